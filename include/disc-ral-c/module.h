@@ -1,0 +1,380 @@
+//===- module.h - What compiled code and the runtime share --------*- C -*-===//
+//
+// The module descriptor, the head of an execution and the built-in calls.
+// Applications use runtime.h; this header is for generated code.
+//
+// Every struct starts with its size and only grows. In an array of structs, the
+// stride is the first element's `struct_size`. Strings end in NUL. A location
+// is "file:line:column", or null when there is none.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DISC_RAL_C_MODULE_H
+#define DISC_RAL_C_MODULE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DISC_RAL_ABI_VERSION 1
+#define DISC_RAL_MODULE_MAGIC 0x4c415244u
+
+/// The descriptor's symbol. A bundle named N exports it as `N_disc_ral_module`.
+#define DISC_RAL_MODULE_SYMBOL "disc_ral_module"
+
+//===----------------------------------------------------------------------===//
+// Calls
+//===----------------------------------------------------------------------===//
+
+/// One call of an entry. `!disc_ral.context` is a pointer to this.
+typedef struct disc_ral_execution_t disc_ral_execution_t;
+
+/// Serves one call name and returns zero on success. `args` holds one pointer
+/// per value: the execution, each operand (a memref as its descriptor's fields,
+/// one by one), the config string if any, then one slot per result (a memref as
+/// one descriptor). An `i1` takes one byte.
+typedef int32_t (*disc_ral_handler_fn)(disc_ral_execution_t *execution,
+                                       void *user_data, void **args);
+
+/// The resolved handler of one import. Its size is fixed.
+typedef struct disc_ral_slot_t {
+  disc_ral_handler_fn function;
+  void *user_data;
+} disc_ral_slot_t;
+
+/// The first member of every execution. A bundle's own `disc_ral_call` reaches
+/// the runtime through it, so a bundle has no undefined runtime symbol.
+typedef struct disc_ral_execution_head_t {
+  uint32_t struct_size;
+  /// Indexed by import index.
+  const disc_ral_slot_t *slots;
+  /// Serves a name that is not in the module's name table.
+  int32_t (*call_by_name)(disc_ral_execution_t *execution, const char *name,
+                          void **args);
+  /// Records that the slot of `name` returned the non-zero `status` when called
+  /// from `location`. Returns the status for the caller to return.
+  int32_t (*call_failed)(disc_ral_execution_t *execution, const char *name,
+                         const char *location, int32_t status);
+} disc_ral_execution_head_t;
+
+/// Calls the handler of `name`, which is `target___device___inputs___outputs`.
+///
+/// A name in the module's name table is preceded by its import index, as four
+/// little-endian bytes, and its call keeps its location in `args[-1]`. Any
+/// other name is looked up, and `args[-1]` is not read.
+int32_t disc_ral_call(disc_ral_execution_t *ctx, const char *name, void **args);
+
+/// The leading fields of a memref descriptor of any rank. `rank` sizes and then
+/// `rank` strides follow as `int64_t`. Offsets and strides count elements.
+typedef struct disc_ral_memref_head_t {
+  /// Identifies the allocation; views keep it.
+  void *allocated;
+  void *aligned;
+  int64_t offset;
+} disc_ral_memref_head_t;
+
+//===----------------------------------------------------------------------===//
+// Built-in calls
+//===----------------------------------------------------------------------===//
+
+/// Targets that take any type: `ral_recv_input___D___pvoid_i64___T` and
+/// `ral_send_output___D___pvoid_i64_T___void`, for any device `D`.
+#define DISC_RAL_TARGET_RECV_INPUT "ral_recv_input"
+#define DISC_RAL_TARGET_SEND_OUTPUT "ral_send_output"
+
+/// (bytes, alignment) -> pointer. A negative size stands for a shape that is
+/// negative or overflows. An alignment of zero asks for the default.
+#define DISC_RAL_CALL_ALLOC_HOST "alloc___cpu___pvoid_i64_i64___pvoid"
+#define DISC_RAL_CALL_ALLOC_DEVICE "alloc___gpu___pvoid_i64_i64___pvoid"
+#define DISC_RAL_CALL_ALLOC_MANAGED "alloc___managed___pvoid_i64_i64___pvoid"
+
+/// (allocated pointer). Frees memory of any kind, in stream order.
+#define DISC_RAL_CALL_DEALLOC "dealloc___cpu___pvoid_pvoid___void"
+
+/// (kernel index, grid x y z, block x y z, dynamic shared bytes, parameters).
+/// The parameters are an array of one pointer per kernel parameter.
+#define DISC_RAL_CALL_LAUNCH                                                   \
+  "ral_kernel_launch___gpu___pvoid_i32_i64_i64_i64_i64_i64_i64_i32_pvoid___"   \
+  "void"
+
+/// Waits for the execution's stream. Free when nothing is pending.
+#define DISC_RAL_CALL_WAIT "ral_wait___gpu___pvoid___void"
+
+/// (element bytes, rank, destination descriptor, source descriptor). Any
+/// strides; the shapes must agree. The `cpu` form copies on the host, at once.
+/// The `gpu` form takes memory of any kind and is in stream order; if either
+/// side is plain host memory, it is done with that side when it returns.
+#define DISC_RAL_CALL_COPY_HOST                                                \
+  "ral_memcpy___cpu___pvoid_i64_i64_pvoid_pvoid___void"
+#define DISC_RAL_CALL_COPY                                                     \
+  "ral_memcpy___gpu___pvoid_i64_i64_pvoid_pvoid___void"
+
+/// (element bytes, rank, destination descriptor, address of one element).
+/// Ordered like the `gpu` copy.
+#define DISC_RAL_CALL_FILL "ral_memset___gpu___pvoid_i64_i64_pvoid_pvoid___void"
+
+/// (element bytes, rank, descriptor). Makes host memory visible to kernels
+/// until it is unregistered or freed, or the execution ends. Does nothing to
+/// memory that kernels see already.
+#define DISC_RAL_CALL_HOST_REGISTER                                            \
+  "ral_host_register___gpu___pvoid_i64_i64_pvoid___void"
+#define DISC_RAL_CALL_HOST_UNREGISTER                                          \
+  "ral_host_unregister___gpu___pvoid_i64_i64_pvoid___void"
+
+/// (index into the device's `globals`) -> pointer to the loaded module's copy.
+#define DISC_RAL_CALL_GET_GLOBAL "ral_get_global___gpu___pvoid_i32___pvoid"
+
+/// (message). Fails the execution.
+#define DISC_RAL_CALL_ASSERT_FAILED                                            \
+  "ral_assert_failed___cpu___pvoid_pvoid___void"
+
+/// (format, kinds, values). `kinds` has one character per value: 'i' for an
+/// `int64_t` or 'f' for a `double`. Each value takes eight bytes.
+#define DISC_RAL_CALL_PRINTF "ral_printf___cpu___pvoid_pvoid_pvoid_pvoid___void"
+
+//===----------------------------------------------------------------------===//
+// Types
+//===----------------------------------------------------------------------===//
+
+/// Element types, as X(enumerator, value, spelling in call names, bytes).
+/// `index` is `i64`, and `siN` is `iN`.
+#define DISC_RAL_ELEMENT_TYPES(X)                                              \
+  X(DISC_RAL_I1, 1, "i1", 1)                                                   \
+  X(DISC_RAL_I8, 2, "i8", 1)                                                   \
+  X(DISC_RAL_I16, 3, "i16", 2)                                                 \
+  X(DISC_RAL_I32, 4, "i32", 4)                                                 \
+  X(DISC_RAL_I64, 5, "i64", 8)                                                 \
+  X(DISC_RAL_UI8, 6, "ui8", 1)                                                 \
+  X(DISC_RAL_UI16, 7, "ui16", 2)                                               \
+  X(DISC_RAL_UI32, 8, "ui32", 4)                                               \
+  X(DISC_RAL_UI64, 9, "ui64", 8)                                               \
+  X(DISC_RAL_F16, 10, "f16", 2)                                                \
+  X(DISC_RAL_BF16, 11, "bf16", 2)                                              \
+  X(DISC_RAL_F32, 12, "f32", 4)                                                \
+  X(DISC_RAL_F64, 13, "f64", 8)
+
+enum {
+  /// An input that the entry never receives, or a result that it never sends.
+  DISC_RAL_UNUSED = 0,
+#define DISC_RAL_ENUMERATOR(name, value, spelling, bytes) name = (value),
+  DISC_RAL_ELEMENT_TYPES(DISC_RAL_ENUMERATOR)
+#undef DISC_RAL_ENUMERATOR
+};
+
+/// The rank of a value that is not a memref.
+#define DISC_RAL_SCALAR (-1)
+
+/// A size, stride or offset that is known only at run time.
+#define DISC_RAL_DYNAMIC INT64_MIN
+
+/// The memref has the identity layout: row-major, without gaps.
+#define DISC_RAL_TYPE_CONTIGUOUS 1u
+
+/// The type of an entry's input or result.
+typedef struct disc_ral_type_t {
+  uint32_t struct_size;
+  int32_t element;
+  int32_t rank;
+  uint32_t flags;
+  int64_t offset;
+  /// `rank` sizes, then `rank` strides.
+  const int64_t *shape;
+  /// As MLIR prints it.
+  const char *text;
+} disc_ral_type_t;
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+/// One launch on the CPU device. The callbacks may be called from any thread.
+typedef struct disc_ral_cpu_launch_t {
+  uint32_t struct_size;
+  uint32_t dynamic_shared_bytes;
+  /// Positive, and within CUDA's limits.
+  int64_t grid[3];
+  int64_t block[3];
+  void **parameters;
+  /// Takes the operands of DISC_RAL_CALL_PRINTF.
+  void (*print)(const struct disc_ral_cpu_launch_t *launch, const char *format,
+                const char *kinds, const void *values);
+  /// Fails the launch. The first failure is the one reported.
+  void (*fail)(const struct disc_ral_cpu_launch_t *launch, const char *message,
+               const char *location);
+} disc_ral_cpu_launch_t;
+
+/// How a CPU kernel divides one launch. The runtime zeroes it first.
+typedef struct disc_ral_cpu_plan_t {
+  uint32_t struct_size;
+  /// Independent pieces of work: blocks, or groups of them.
+  int64_t items;
+  /// Memory that each host thread needs, dynamic shared memory included.
+  int64_t scratch_bytes;
+  /// A rough count of the nanoseconds that one item takes; at least one.
+  int64_t item_cost;
+} disc_ral_cpu_plan_t;
+
+#define DISC_RAL_SCRATCH_ALIGNMENT 128
+
+enum {
+  /// The driver tells the format from the content.
+  DISC_RAL_IMAGE_UNKNOWN = 0,
+  DISC_RAL_IMAGE_CUBIN = 1,
+  DISC_RAL_IMAGE_FATBIN = 2,
+  DISC_RAL_IMAGE_PTX = 3,
+};
+
+/// Code for the CUDA driver. `data` is 16-byte aligned, and a NUL follows it.
+typedef struct disc_ral_image_t {
+  uint32_t struct_size;
+  int32_t format;
+  /// 80 for sm_80; zero when unknown.
+  int32_t arch;
+  /// 'a' for sm_90a, 'f' for sm_100f, otherwise zero.
+  int32_t arch_suffix;
+  const void *data;
+  /// PTX's size counts its NUL.
+  uint64_t size;
+} disc_ral_image_t;
+
+/// The images of one `gpu.binary` or blob: alternatives for the same kernels.
+typedef struct disc_ral_binary_t {
+  uint32_t struct_size;
+  uint32_t num_images;
+  const disc_ral_image_t *images;
+  const char *name;
+} disc_ral_binary_t;
+
+/// In `disc_ral_kernel_t::parameters`, a pointer instead of a size in bytes.
+#define DISC_RAL_PARAMETER_POINTER (-1)
+
+typedef struct disc_ral_kernel_t {
+  uint32_t struct_size;
+  uint32_t num_parameters;
+  /// What the host code passes: a size in bytes, or DISC_RAL_PARAMETER_POINTER.
+  const int32_t *parameters;
+  /// "module::kernel", as in the source; the same on every device.
+  const char *name;
+  const char *location;
+  /// The block size that this code requires, per axis; zero for any. Several
+  /// kernels can share a name and differ here.
+  int32_t block[3];
+
+  /// CUDA: an index into the device's `binaries`, and the name in its images.
+  uint32_t binary;
+  const char *symbol;
+
+  /// CPU: `run` executes the items from `begin` up to `end`.
+  void (*plan)(const disc_ral_cpu_launch_t *launch, disc_ral_cpu_plan_t *plan);
+  void (*run)(const disc_ral_cpu_launch_t *launch, int64_t begin, int64_t end,
+              void *scratch);
+} disc_ral_kernel_t;
+
+//===----------------------------------------------------------------------===//
+// Modules
+//===----------------------------------------------------------------------===//
+
+enum {
+  DISC_RAL_DEVICE_AUTO = 0,
+  DISC_RAL_DEVICE_CPU = 1,
+  DISC_RAL_DEVICE_CUDA = 2,
+};
+
+enum {
+  DISC_RAL_MEMORY_HOST = 0,
+  DISC_RAL_MEMORY_DEVICE = 1,
+  DISC_RAL_MEMORY_MANAGED = 2,
+};
+
+/// What may happen to a memref input. On CUDA, the runtime joins the bits of
+/// overlapping host inputs. With a KERNEL bit, it moves their range to device
+/// memory, or to managed memory if there is a HOST bit too. COPY_WRITE is a
+/// `gpu` copy or fill, which works on memory of any kind.
+enum {
+  DISC_RAL_ACCESS_KERNEL_READ = 1,
+  DISC_RAL_ACCESS_KERNEL_WRITE = 2,
+  DISC_RAL_ACCESS_HOST_READ = 4,
+  DISC_RAL_ACCESS_HOST_WRITE = 8,
+  DISC_RAL_ACCESS_COPY_WRITE = 16,
+};
+
+typedef struct disc_ral_entry_t {
+  uint32_t struct_size;
+  uint32_t num_inputs;
+  uint32_t num_results;
+  const char *name;
+  const char *location;
+  /// The inputs' types, then the results'.
+  const disc_ral_type_t *types;
+  /// DISC_RAL_ACCESS bits, per input.
+  const uint32_t *access;
+  int32_t (*function)(disc_ral_execution_t *execution);
+} disc_ral_entry_t;
+
+/// A call name or an external function that the code needs.
+typedef struct disc_ral_import_t {
+  uint32_t struct_size;
+  /// The import index of a call name. It is below the module's `num_names`.
+  uint32_t index;
+  const char *name;
+  /// Its first use.
+  const char *location;
+} disc_ral_import_t;
+
+/// A `memref.global` that kernels touch. Each loaded module has its own copy.
+typedef struct disc_ral_global_t {
+  uint32_t struct_size;
+  /// DISC_RAL_MEMORY_DEVICE or DISC_RAL_MEMORY_MANAGED.
+  int32_t memory;
+  uint64_t bytes;
+  uint64_t alignment;
+  const void *initial;
+  const char *name;
+} disc_ral_global_t;
+
+/// The code for one device. Every device has the same entries, in one order.
+typedef struct disc_ral_device_code_t {
+  uint32_t struct_size;
+  int32_t device;
+  uint32_t num_entries;
+  uint32_t num_imports;
+  uint32_t num_kernels;
+  uint32_t num_binaries;
+  uint32_t num_globals;
+  const disc_ral_entry_t *entries;
+  const disc_ral_import_t *imports;
+  const disc_ral_kernel_t *kernels;
+  const disc_ral_binary_t *binaries;
+  const disc_ral_global_t *globals;
+} disc_ral_device_code_t;
+
+/// An external function returns a memref, so `dealloc` may be given memory from
+/// `malloc`.
+#define DISC_RAL_MODULE_FOREIGN_MEMORY 1u
+/// The kernels came precompiled, so there can be no code for the CPU.
+#define DISC_RAL_MODULE_PRECOMPILED 2u
+
+typedef struct disc_ral_module_descriptor_t {
+  uint32_t struct_size;
+  uint32_t magic;
+  uint32_t abi_version;
+  uint32_t flags;
+  uint32_t num_devices;
+  uint32_t num_externals;
+  uint32_t num_names;
+  uint32_t names_bytes;
+  /// The name table; see `disc_ral_call`.
+  const char *names;
+  const disc_ral_device_code_t *devices;
+  /// The functions that the module declares, calls and does not define.
+  const disc_ral_import_t *externals;
+} disc_ral_module_descriptor_t;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // DISC_RAL_C_MODULE_H
