@@ -1,0 +1,41 @@
+add_library(DiscRalRuntimeObjects OBJECT
+  Core/BlockPool.cpp
+  Core/BlockTable.cpp
+  Core/Builtins.cpp
+  Core/CApi.cpp
+  Core/CallName.cpp
+  Core/Context.cpp
+  Core/Descriptor.cpp
+  Core/ElfFile.cpp
+  Core/Error.cpp
+  Core/Execution.cpp
+  Core/Input.cpp
+  Core/Launch.cpp
+  Core/Module.cpp
+  Core/Printer.cpp
+  Core/SharedLibrary.cpp
+  Core/ValueType.cpp
+  Core/View.cpp
+  CPU/CpuDevice.cpp
+  CPU/ThreadPool.cpp)
+target_include_directories(DiscRalRuntimeObjects PRIVATE
+  ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+set_target_properties(DiscRalRuntimeObjects PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+
+target_sources(DiscRalRuntimeObjects PRIVATE CUDA/NoCuda.cpp)
+
+add_library(disc_ral SHARED $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
+add_library(disc_ral_static STATIC $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
+foreach(library disc_ral disc_ral_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME disc_ral)
+  target_include_directories(${library} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
+# Visibility alone would still export the standard library's templates.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(disc_ral PRIVATE LINKER:--version-script=${exports})
+set_target_properties(disc_ral PROPERTIES LINK_DEPENDS ${exports})

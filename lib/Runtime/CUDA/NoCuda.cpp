@@ -1,0 +1,14 @@
+//===- NoCuda.cpp - For a build without the CUDA toolkit ------------------===//
+
+#include "Core/Device.h"
+#include "Core/Error.h"
+
+using namespace disc_ral::runtime;
+
+std::unique_ptr<Device>
+disc_ral::runtime::openCudaDevice(int32_t, BlockPool &,
+                                  const disc_ral_allocator_t &) {
+  throwError(
+      DISC_RAL_ERROR_UNAVAILABLE,
+      "CUDA is not available: this runtime was built without the CUDA toolkit");
+}

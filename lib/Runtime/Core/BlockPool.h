@@ -1,0 +1,82 @@
+//===- BlockPool.h - The caching allocator ----------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_BLOCKPOOL_H
+#define DISC_RAL_RUNTIME_CORE_BLOCKPOOL_H
+
+#include "Core/Ref.h"
+#include "disc-ral-c/runtime.h"
+
+#include <array>
+#include <mutex>
+
+namespace disc_ral::runtime {
+
+class BlockPool;
+
+/// One allocation. It returns to its pool with its last reference.
+struct Block : RefCounted<Block> {
+  Block() = default;
+  void dispose();
+
+  /// Whether `bytes` at `alignment` fit without wasting much. If so, the block
+  /// now describes them.
+  bool reuseFor(size_t bytes, size_t alignment);
+
+  char *data = nullptr;
+  size_t bytes = 0;
+  int32_t memory = DISC_RAL_MEMORY_HOST;
+
+  char *base = nullptr;
+  size_t capacity = 0;
+  /// Null while the block is cached.
+  BlockPool *pool = nullptr;
+  Block *nextCached = nullptr;
+};
+
+/// Memory of one kind. Live blocks keep their pool alive, which is how results
+/// outlive their context.
+class BlockPool : public RefCounted<BlockPool> {
+public:
+  /// Caches what `source` returns, which is aligned to `sourceAlignment`. If
+  /// `replacement` serves `memory`, every request goes straight to it instead.
+  static Ref<BlockPool> create(int32_t memory,
+                               const disc_ral_allocator_t &source,
+                               size_t sourceAlignment,
+                               const disc_ral_allocator_t &replacement);
+  static Ref<BlockPool> createForHost(const disc_ral_allocator_t &replacement);
+  ~BlockPool() { trim(); }
+
+  /// `alignment` is a power of two, or zero. Returns null if memory is short.
+  Ref<Block> tryAllocate(size_t bytes, size_t alignment);
+  Ref<Block> allocate(size_t bytes, size_t alignment);
+
+  /// Frees the cached blocks.
+  void trim();
+  /// Trims, and caches no more.
+  void close();
+
+  /// Whether `pointer` is a block that was freed and is still cached.
+  bool isCached(const void *pointer);
+
+private:
+  friend Block;
+  BlockPool() = default;
+  Block *takeCached(size_t sizeClass);
+  void recycle(Block *block);
+  void destroy(Block *block);
+
+  int32_t memory = DISC_RAL_MEMORY_HOST;
+  disc_ral_allocator_t source = {};
+  size_t sourceAlignment = 0;
+  bool replaced = false;
+
+  std::mutex mutex;
+  bool closed = false;
+  size_t cachedBytes = 0;
+  /// A list per size class; there are four classes per power of two.
+  std::array<Block *, 4 * 64> cached = {};
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_BLOCKPOOL_H

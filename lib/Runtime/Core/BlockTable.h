@@ -1,0 +1,34 @@
+//===- BlockTable.h - An execution's live allocations -----------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_BLOCKTABLE_H
+#define DISC_RAL_RUNTIME_CORE_BLOCKTABLE_H
+
+#include "Core/BlockPool.h"
+
+#include <vector>
+
+namespace disc_ral::runtime {
+
+/// Blocks by address. Open addressing, because a node-based map would touch the
+/// heap on every `alloc`.
+class BlockTable {
+public:
+  void insert(Ref<Block> block);
+  /// These return null for an address that is not in the table.
+  Ref<Block> find(const void *data) const;
+  Ref<Block> remove(const void *data);
+  void clear();
+
+private:
+  size_t home(const void *data) const;
+  /// The slot that holds `data`, or the empty one where it would go.
+  size_t probe(const void *data) const;
+
+  /// A power of two in size, and at most half full.
+  std::vector<Ref<Block>> slots = std::vector<Ref<Block>>(16);
+  size_t count = 0;
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_BLOCKTABLE_H

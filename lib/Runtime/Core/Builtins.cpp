@@ -1,0 +1,169 @@
+//===- Builtins.cpp - The calls that the runtime serves -------------------===//
+//
+// module.h documents each call's operands. `args[0]` is the execution.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Core/Builtins.h"
+#include "Core/Execution.h"
+
+using namespace disc_ral::runtime;
+
+template <typename T>
+static T &operand(void **args, int index) {
+  return *static_cast<T *>(args[index]);
+}
+
+/// The descriptor at `index`, in a call that starts with element size and rank.
+static View viewOperand(void **args, int index) {
+  return View::ofDescriptor(operand<void *>(args, index),
+                            operand<int64_t>(args, 1),
+                            operand<int64_t>(args, 2));
+}
+
+template <int32_t Memory>
+static void allocate(Execution &execution, void **args) {
+  operand<void *>(args, 3) = execution.allocate(
+      Memory, operand<int64_t>(args, 1), operand<int64_t>(args, 2));
+}
+
+static void deallocate(Execution &execution, void **args) {
+  execution.deallocate(operand<void *>(args, 1));
+}
+
+static void launchKernel(Execution &execution, void **args) {
+  Launch launch;
+  launch.kernelIndex = operand<int32_t>(args, 1);
+  launch.kernel = &execution.getKernel(launch.kernelIndex);
+  for (int axis = 0; axis < 3; ++axis) {
+    launch.grid[axis] = operand<int64_t>(args, 2 + axis);
+    launch.block[axis] = operand<int64_t>(args, 5 + axis);
+  }
+  launch.sharedBytes = operand<int32_t>(args, 8);
+  launch.parameters = operand<void **>(args, 9);
+  if (isRunnable(launch))
+    execution.getStream().launch(launch);
+  else
+    rejectUnlessEmpty(launch);
+}
+
+static void waitForStream(Execution &execution, void **) {
+  execution.getStream().wait();
+}
+
+static void copyHost(Execution &, void **args) {
+  copyOnHost(viewOperand(args, 3), viewOperand(args, 4));
+}
+
+static void copy(Execution &execution, void **args) {
+  execution.getStream().copy(viewOperand(args, 3), viewOperand(args, 4));
+}
+
+static void fill(Execution &execution, void **args) {
+  execution.getStream().fill(viewOperand(args, 3), operand<void *>(args, 4));
+}
+
+static void registerHost(Execution &execution, void **args) {
+  execution.getStream().registerHost(
+      operand<disc_ral_memref_head_t *>(args, 3)->allocated,
+      viewOperand(args, 3));
+}
+
+static void unregisterHost(Execution &execution, void **args) {
+  execution.getStream().unregisterHost(viewOperand(args, 3));
+}
+
+static void getGlobal(Execution &execution, void **args) {
+  operand<void *>(args, 2) =
+      execution.getModule().getGlobal(operand<int32_t>(args, 1));
+}
+
+static void assertFailed(Execution &, void **args) {
+  const char *message = operand<const char *>(args, 1);
+  throwError(DISC_RAL_ERROR_FAILED,
+             "assertion failed: ", message ? message : "");
+}
+
+static void print(Execution &execution, void **args) {
+  execution.getModule().getContext().getPrinter().print(
+      operand<const char *>(args, 1), operand<const char *>(args, 2),
+      operand<void *>(args, 3));
+}
+
+template <void (*Body)(Execution &, void **)>
+static int32_t serve(disc_ral_execution_t *handle, void *, void **args) {
+  Execution &execution = Execution::from(handle);
+  return execution.guard([&] { Body(execution, args); });
+}
+
+namespace {
+struct Builtin {
+  std::string_view name;
+  disc_ral_handler_fn function;
+};
+} // namespace
+
+static constexpr Builtin builtins[] = {
+    {DISC_RAL_CALL_ALLOC_HOST, serve<allocate<DISC_RAL_MEMORY_HOST>>},
+    {DISC_RAL_CALL_ALLOC_DEVICE, serve<allocate<DISC_RAL_MEMORY_DEVICE>>},
+    {DISC_RAL_CALL_ALLOC_MANAGED, serve<allocate<DISC_RAL_MEMORY_MANAGED>>},
+    {DISC_RAL_CALL_DEALLOC, serve<deallocate>},
+    {DISC_RAL_CALL_LAUNCH, serve<launchKernel>},
+    {DISC_RAL_CALL_WAIT, serve<waitForStream>},
+    {DISC_RAL_CALL_COPY_HOST, serve<copyHost>},
+    {DISC_RAL_CALL_COPY, serve<copy>},
+    {DISC_RAL_CALL_FILL, serve<fill>},
+    {DISC_RAL_CALL_HOST_REGISTER, serve<registerHost>},
+    {DISC_RAL_CALL_HOST_UNREGISTER, serve<unregisterHost>},
+    {DISC_RAL_CALL_GET_GLOBAL, serve<getGlobal>},
+    {DISC_RAL_CALL_ASSERT_FAILED, serve<assertFailed>},
+    {DISC_RAL_CALL_PRINTF, serve<print>},
+};
+
+// The two calls that take any type carry it in their slot's user data.
+
+static void *packType(ValueType type) {
+  return reinterpret_cast<void *>(uintptr_t(type.rank + 1) << 8 | type.element);
+}
+
+static ValueType unpackType(void *packed) {
+  auto bits = reinterpret_cast<uintptr_t>(packed);
+  return {int32_t(bits & 0xff), int32_t(bits >> 8) - 1};
+}
+
+static int32_t receiveInput(disc_ral_execution_t *handle, void *type,
+                            void **args) {
+  Execution &execution = Execution::from(handle);
+  return execution.guard([&] {
+    execution.receiveInput(operand<int64_t>(args, 1), unpackType(type),
+                           args[2]);
+  });
+}
+
+static int32_t sendOutput(disc_ral_execution_t *handle, void *type,
+                          void **args) {
+  Execution &execution = Execution::from(handle);
+  return execution.guard([&] {
+    execution.sendOutput(operand<int64_t>(args, 1), unpackType(type), args + 2);
+  });
+}
+
+std::optional<disc_ral_slot_t>
+disc_ral::runtime::findBuiltin(const CallName &name) {
+  if (name.target == DISC_RAL_TARGET_RECV_INPUT && name.inputs == "pvoid_i64")
+    if (std::optional<ValueType> type = ValueType::parse(name.outputs))
+      return disc_ral_slot_t{receiveInput, packType(*type)};
+
+  constexpr std::string_view prefix = "pvoid_i64_";
+  if (name.target == DISC_RAL_TARGET_SEND_OUTPUT && name.outputs == "void" &&
+      name.inputs.substr(0, prefix.size()) == prefix)
+    if (std::optional<ValueType> type =
+            ValueType::parse(name.inputs.substr(prefix.size())))
+      return disc_ral_slot_t{sendOutput, packType(*type)};
+
+  std::string canonical = name.canonical();
+  for (const Builtin &builtin : builtins)
+    if (builtin.name == canonical)
+      return disc_ral_slot_t{builtin.function, nullptr};
+  return std::nullopt;
+}

@@ -1,0 +1,249 @@
+//===- CApi.cpp - The C API over the runtime's classes --------------------===//
+
+#include "Core/Execution.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace disc_ral::runtime;
+
+static Context *unwrap(disc_ral_context_t *context) {
+  return static_cast<Context *>(context);
+}
+static Module *unwrap(disc_ral_module_t *module) {
+  return static_cast<Module *>(module);
+}
+static const Module *unwrap(const disc_ral_module_t *module) {
+  return static_cast<const Module *>(module);
+}
+
+template <typename T>
+static T *nonNull(T *pointer, const char *name) {
+  if (!pointer)
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "'", name, "' is null");
+  return pointer;
+}
+
+/// Stores what `make` returns in `*out`, or null if it throws.
+template <typename T, typename Make>
+static disc_ral_error_t *create(T **out, const char *name, Make make) {
+  return catchErrors([&] {
+    *nonNull(out, name) = nullptr;
+    *out = make();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Contexts
+//===----------------------------------------------------------------------===//
+
+disc_ral_error_t *
+disc_ral_context_create(const disc_ral_context_options_t *options,
+                        disc_ral_context_t **context) {
+  return create(context, "context", [&] {
+    disc_ral_context_options_t known = {};
+    if (options && options->struct_size < sizeof(options->struct_size))
+      throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+                 "the options' struct_size is not set");
+    if (options)
+      std::memcpy(&known, options,
+                  std::min<size_t>(options->struct_size, sizeof(known)));
+    return new Context(known);
+  });
+}
+
+void disc_ral_context_release(disc_ral_context_t *context) {
+  if (context)
+    unwrap(context)->release();
+}
+
+void disc_ral_context_trim(disc_ral_context_t *context) {
+  if (context)
+    unwrap(context)->trim();
+}
+
+disc_ral_error_t *disc_ral_context_cuda_arch(disc_ral_context_t *context,
+                                             int32_t *arch) {
+  return catchErrors([&] {
+    *nonNull(arch, "arch") = unwrap(nonNull(context, "context"))
+                                 ->getDevice(DISC_RAL_DEVICE_CUDA)
+                                 .getArch();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Handlers
+//===----------------------------------------------------------------------===//
+
+disc_ral_error_t *
+disc_ral_context_register_handler(disc_ral_context_t *context, const char *name,
+                                  disc_ral_handler_fn function, void *userData,
+                                  void (*destroy)(void *)) {
+  disc_ral_error_t *error = catchErrors([&] {
+    unwrap(nonNull(context, "context"))
+        ->registerHandler(nonNull(name, "name"),
+                          {nonNull(function, "function"), userData}, destroy);
+  });
+  if (error && destroy)
+    destroy(userData);
+  return error;
+}
+
+disc_ral_error_t *disc_ral_context_load_library(disc_ral_context_t *context,
+                                                const char *path) {
+  return catchErrors([&] {
+    unwrap(nonNull(context, "context"))->loadLibrary(nonNull(path, "path"));
+  });
+}
+
+void *disc_ral_context_state(disc_ral_context_t *context, const char *key,
+                             void *(*create)(void *), void *argument,
+                             void (*destroy)(void *)) {
+  void *state = nullptr;
+  disc_ral_error_destroy(catchErrors([&] {
+    state = unwrap(nonNull(context, "context"))
+                ->getState(nonNull(key, "key"), nonNull(create, "create"),
+                           argument, destroy);
+  }));
+  return state;
+}
+
+disc_ral_context_t *
+disc_ral_execution_context(disc_ral_execution_t *execution) {
+  return &Execution::from(execution).getModule().getContext();
+}
+
+int32_t disc_ral_execution_device(const disc_ral_execution_t *execution) {
+  return static_cast<const Execution *>(execution)
+      ->getModule()
+      .getCode()
+      .device;
+}
+
+void *disc_ral_execution_stream(disc_ral_execution_t *execution) {
+  return Execution::from(execution).getStream().lendHandle();
+}
+
+void *disc_ral_execution_alloc(disc_ral_execution_t *execution, int32_t memory,
+                               int64_t bytes, int64_t alignment) {
+  Execution &self = Execution::from(execution);
+  void *pointer = nullptr;
+  self.guard([&] { pointer = self.allocate(memory, bytes, alignment); });
+  return pointer;
+}
+
+int32_t disc_ral_execution_dealloc(disc_ral_execution_t *execution,
+                                   void *pointer) {
+  Execution &self = Execution::from(execution);
+  return self.guard([&] { self.deallocate(pointer); });
+}
+
+int32_t disc_ral_execution_fail(disc_ral_execution_t *execution,
+                                const char *message) {
+  return Execution::from(execution).guard([&] {
+    throwError(DISC_RAL_ERROR_FAILED,
+               message && *message ? message
+                                   : "a handler failed without saying why");
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Modules
+//===----------------------------------------------------------------------===//
+
+disc_ral_error_t *disc_ral_module_load(disc_ral_context_t *context,
+                                       const char *path,
+                                       disc_ral_module_t **module) {
+  return create(module, "module", [&] {
+    return new Module(*unwrap(nonNull(context, "context")),
+                      nonNull(path, "path"));
+  });
+}
+
+disc_ral_error_t *
+disc_ral_module_load_linked(disc_ral_context_t *context,
+                            const disc_ral_module_descriptor_t *descriptor,
+                            disc_ral_module_t **module) {
+  return create(module, "module", [&] {
+    return new Module(*unwrap(nonNull(context, "context")),
+                      *nonNull(descriptor, "descriptor"));
+  });
+}
+
+void disc_ral_module_release(disc_ral_module_t *module) {
+  if (module)
+    unwrap(module)->release();
+}
+
+int32_t disc_ral_module_device(const disc_ral_module_t *module) {
+  return unwrap(module)->getCode().device;
+}
+
+const disc_ral_entry_t *disc_ral_module_entry(const disc_ral_module_t *module,
+                                              uint32_t index) {
+  StructArray<disc_ral_entry_t> entries = unwrap(module)->getEntries();
+  return index < entries.size() ? &entries[index] : nullptr;
+}
+
+disc_ral_error_t *disc_ral_module_find_entry(const disc_ral_module_t *module,
+                                             const char *name,
+                                             uint32_t *index) {
+  return catchErrors([&] {
+    *nonNull(index, "index") =
+        unwrap(nonNull(module, "module"))->findEntry(name);
+  });
+}
+
+const disc_ral_type_t *disc_ral_entry_type(const disc_ral_entry_t *entry,
+                                           uint32_t index) {
+  StructArray<disc_ral_type_t> types = typesOf(*entry);
+  return index < types.size() ? &types[index] : nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Executions and results
+//===----------------------------------------------------------------------===//
+
+disc_ral_error_t *disc_ral_execution_create(disc_ral_module_t *module,
+                                            disc_ral_execution_t **execution) {
+  return create(execution, "execution", [&] {
+    return new Execution(*unwrap(nonNull(module, "module")));
+  });
+}
+
+void disc_ral_execution_destroy(disc_ral_execution_t *execution) {
+  delete static_cast<Execution *>(execution);
+}
+
+disc_ral_error_t *disc_ral_execution_run(disc_ral_execution_t *execution,
+                                         uint32_t entry,
+                                         const disc_ral_value_t *inputs,
+                                         uint32_t numInputs) {
+  return catchErrors([&] {
+    Execution::from(nonNull(execution, "execution"))
+        .run(entry, inputs, numInputs);
+  });
+}
+
+disc_ral_result_t *disc_ral_execution_result(disc_ral_execution_t *execution,
+                                             uint32_t index) {
+  return Execution::from(execution).getResult(index);
+}
+
+void disc_ral_result_retain(disc_ral_result_t *result) {
+  if (result)
+    static_cast<Result *>(result)->retain();
+}
+
+void disc_ral_result_release(disc_ral_result_t *result) {
+  if (result)
+    static_cast<Result *>(result)->release();
+}
+
+const disc_ral_value_t *disc_ral_result_value(const disc_ral_result_t *result) {
+  return &static_cast<const Result *>(result)->value;
+}
+
+int32_t disc_ral_result_aliased_input(const disc_ral_result_t *result) {
+  return static_cast<const Result *>(result)->aliasedInput;
+}

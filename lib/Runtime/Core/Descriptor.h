@@ -1,0 +1,23 @@
+//===- Descriptor.h - Checks a module descriptor ----------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_DESCRIPTOR_H
+#define DISC_RAL_RUNTIME_CORE_DESCRIPTOR_H
+
+#include "disc-ral-c/module.h"
+
+#include <string>
+
+namespace disc_ral::runtime {
+
+/// Throws unless the descriptor has this runtime's version and is consistent,
+/// so that nothing later needs to check. `subject` names it in the message.
+void checkDescriptor(const disc_ral_module_descriptor_t &descriptor,
+                     const std::string &subject);
+
+/// Null if the module has no code for `device`.
+const disc_ral_device_code_t *
+findDeviceCode(const disc_ral_module_descriptor_t &descriptor, int32_t device);
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_DESCRIPTOR_H

@@ -1,0 +1,80 @@
+//===- Device.h - What a device implements ----------------------*- C++ -*-===//
+//
+// One class for each of the API's levels: a context has Devices, a module has a
+// DeviceModule, and an execution has a Stream.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_DEVICE_H
+#define DISC_RAL_RUNTIME_CORE_DEVICE_H
+
+#include "Core/BlockPool.h"
+#include "Core/Input.h"
+#include "Core/Launch.h"
+
+#include <memory>
+#include <vector>
+
+namespace disc_ral::runtime {
+
+/// An execution's ordered queue of work. The operations are those of the
+/// built-in calls, and are used only between `begin` and `end`.
+class Stream {
+public:
+  virtual ~Stream() = default;
+
+  /// Starts a run, moving inputs to where kernels can reach them.
+  virtual void begin(std::vector<Input> &inputs) {}
+  /// Completes a run that succeeded: the caller's inputs get what was written.
+  virtual void commit(const std::vector<Input> &inputs) {}
+  /// Drains the queue and lets go of everything. Follows every `begin`, even
+  /// one that threw.
+  virtual void end() noexcept {}
+
+  virtual Ref<Block> allocate(int32_t memory, size_t bytes,
+                              size_t alignment) = 0;
+  /// The program freed `allocated`; `block` is null if it came from `malloc`.
+  virtual void deallocate(const void *allocated, Ref<Block> block) {}
+
+  virtual void launch(const Launch &launch) = 0;
+  virtual void wait() {}
+  virtual void copy(const View &to, const View &from) = 0;
+  virtual void fill(const View &to, const void *element) = 0;
+  virtual void registerHost(const void *allocated, const View &view) {}
+  virtual void unregisterHost(const View &view) {}
+
+  /// The driver's stream, for a handler that is about to queue work on it.
+  virtual void *lendHandle() { return nullptr; }
+};
+
+/// A module's kernels, loaded.
+class DeviceModule {
+public:
+  virtual ~DeviceModule() = default;
+  virtual std::unique_ptr<Stream> createStream() = 0;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+  /// Throws DISC_RAL_ERROR_UNAVAILABLE if the code does not suit this device.
+  virtual std::unique_ptr<DeviceModule>
+  load(const disc_ral_device_code_t &code) = 0;
+  /// Frees cached device memory.
+  virtual void trim() {}
+  /// 80 for sm_80; zero for the CPU.
+  virtual int32_t getArch() const { return 0; }
+};
+
+class Printer;
+
+std::unique_ptr<Device> createCpuDevice(int32_t threads, BlockPool &hostPool,
+                                        Printer &printer);
+
+/// Throws DISC_RAL_ERROR_UNAVAILABLE if there is no driver or no such device.
+std::unique_ptr<Device> openCudaDevice(int32_t ordinal, BlockPool &hostPool,
+                                       const disc_ral_allocator_t &allocator);
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_DEVICE_H

@@ -1,0 +1,319 @@
+//===- Execution.cpp - One call of an entry at a time ---------------------===//
+
+#include "Core/Execution.h"
+#include "Core/CallName.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+using namespace disc_ral::runtime;
+
+/// What MLIR puts in the `allocated` field of a global's descriptor.
+static constexpr uintptr_t globalMarker = 0xdeadbeef;
+
+Execution::Execution(Module &module)
+    : disc_ral_execution_t{
+          {sizeof(head), module.getSlots(), callByName, callFailed}},
+      module(Ref<Module>::share(module)),
+      names(reinterpret_cast<uintptr_t>(module.getDescriptor().names)),
+      namesBytes(module.getDescriptor().names_bytes),
+      kernels(module.getCode().kernels, module.getCode().num_kernels),
+      stream(module.createStream()) {}
+
+//===----------------------------------------------------------------------===//
+// Calls and failures
+//===----------------------------------------------------------------------===//
+
+DISC_RAL_API int32_t disc_ral_call(disc_ral_execution_t *ctx, const char *name,
+                                   void **args) {
+  if (__builtin_expect(!Execution::from(ctx).ownsName(name), 0))
+    return ctx->head.call_by_name(ctx, name, args);
+  const auto *bytes = reinterpret_cast<const unsigned char *>(name) - 4;
+  uint32_t index =
+      bytes[0] | bytes[1] << 8 | bytes[2] << 16 | uint32_t(bytes[3]) << 24;
+  const disc_ral_slot_t &slot = ctx->head.slots[index];
+  int32_t status = slot.function(ctx, slot.user_data, args);
+  if (__builtin_expect(status == 0, 1))
+    return 0;
+  return ctx->head.call_failed(ctx, name, static_cast<const char *>(args[-1]),
+                               status);
+}
+
+int32_t Execution::callByName(disc_ral_execution_t *execution, const char *name,
+                              void **args) {
+  Execution &self = from(execution);
+  disc_ral_slot_t slot = {};
+  if (int32_t status = self.guard([&] {
+        slot = self.module->getContext().resolve(name ? name : "", nullptr);
+      }))
+    return status;
+  int32_t status = slot.function(execution, slot.user_data, args);
+  return status ? callFailed(execution, name, nullptr, status) : 0;
+}
+
+int32_t Execution::callFailed(disc_ral_execution_t *execution, const char *name,
+                              const char *location, int32_t status) {
+  Execution &self = from(execution);
+  self.guard([&] {
+    if (!self.error) {
+      std::optional<CallName> parts = CallName::parse(name);
+      self.fail({{DISC_RAL_ERROR_FAILED,
+                  concat("handler '", parts ? parts->target : name,
+                         "' failed with status ", status)}});
+    }
+    if (location && !self.error->located) {
+      self.error->message.insert(0, concat(location, ": "));
+      self.error->located = true;
+    }
+  });
+  return status;
+}
+
+int32_t Execution::fail(Error failure) noexcept {
+  if (!error)
+    error = std::move(failure);
+  return error->code;
+}
+
+//===----------------------------------------------------------------------===//
+// Running
+//===----------------------------------------------------------------------===//
+
+void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
+                    uint32_t count) {
+  if (entry)
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+               "the execution is running already");
+  numResults = 0;
+  if (entryIndex >= module->getEntries().size())
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+               "the module has no entry with index ", entryIndex);
+  entry = &module->getEntries()[entryIndex];
+  error.reset();
+
+  // The inputs may be the last run's results, so they are taken first.
+  guard([&] { bindInputs(values, count); });
+  clearResults();
+  if (!error) {
+    guard([&] { callEntry(); });
+    stream->end();
+  }
+
+  allocations.clear();
+  for (Input &input : inputs)
+    input.owner = {};
+  const disc_ral_entry_t *finished = std::exchange(entry, nullptr);
+  if (error) {
+    clearResults();
+    throw Error(std::move(*error));
+  }
+  numResults = finished->num_results;
+}
+
+void Execution::bindInputs(const disc_ral_value_t *values, uint32_t count) {
+  if (count != entry->num_inputs)
+    throwErrorAt(DISC_RAL_ERROR_INVALID_ARGUMENT, entry->location, "'",
+                 entry->name, "' takes ",
+                 countOf(entry->num_inputs, "argument"), ", but got ", count);
+  StructArray<disc_ral_value_t> array(values, count);
+  if (!array.isValid())
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+               "the inputs are null, or their struct_size is not set");
+  // Spare inputs are kept for their storage, since entries may take turns.
+  if (inputs.size() < count)
+    inputs.resize(count);
+  for (uint32_t index = 0; index < count; ++index)
+    inputs[index].bind(*entry, index, array[index]);
+  for (size_t index = count; index < inputs.size(); ++index)
+    inputs[index].type = {};
+}
+
+void Execution::clearResults() {
+  for (Ref<Result> &result : results) {
+    if (result && result->isUnique())
+      result->reset({});
+    else
+      result = {};
+  }
+}
+
+void Execution::callEntry() {
+  if (results.size() < entry->num_results)
+    results.resize(entry->num_results);
+  for (uint32_t index = 0; index < entry->num_results; ++index)
+    if (!results[index])
+      results[index] = Ref<Result>::adopt(new Result);
+
+  stream->begin(inputs);
+  int32_t status = entry->function(this);
+  if (error)
+    return;
+  if (status)
+    throwErrorAt(DISC_RAL_ERROR_FAILED, entry->location, "'", entry->name,
+                 "' failed with status ", status);
+  for (uint32_t index = 0; index < entry->num_results; ++index)
+    if (results[index]->value.element == DISC_RAL_UNUSED &&
+        typesOf(*entry)[entry->num_inputs + index].element != DISC_RAL_UNUSED)
+      throwErrorAt(DISC_RAL_ERROR_FAILED, entry->location, "'", entry->name,
+                   "' returned without sending result ", index);
+  stream->commit(inputs);
+  moveResultsToHost();
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+void *Execution::allocate(int32_t memory, int64_t bytes, int64_t alignment) {
+  if (!entry)
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "the execution is not running");
+  if (memory < DISC_RAL_MEMORY_HOST || memory > DISC_RAL_MEMORY_MANAGED)
+    throwError(DISC_RAL_ERROR_FAILED, "unknown kind of memory ", memory);
+  if (bytes < 0)
+    throwError(DISC_RAL_ERROR_OUT_OF_MEMORY,
+               "cannot allocate a buffer whose shape is negative or whose size "
+               "overflows");
+  if (alignment < 0 || (alignment & (alignment - 1)))
+    throwError(DISC_RAL_ERROR_FAILED, "alignment ", alignment,
+               " is not a power of two");
+  Ref<Block> block =
+      stream->allocate(memory, std::min<uint64_t>(bytes, SIZE_MAX),
+                       std::min<uint64_t>(alignment, SIZE_MAX));
+  void *data = block->data;
+  allocations.insert(std::move(block));
+  return data;
+}
+
+int32_t Execution::findInput(const void *allocated) const {
+  for (size_t index = 0; index < inputs.size(); ++index)
+    if (inputs[index].isMemRef() && inputs[index].data == allocated)
+      return index;
+  return -1;
+}
+
+void Execution::deallocate(void *allocated) {
+  if (Ref<Block> block = allocations.remove(allocated))
+    return stream->deallocate(allocated, std::move(block));
+  if (!entry)
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "the execution is not running");
+  if (int32_t index = findInput(allocated); index >= 0)
+    throwError(DISC_RAL_ERROR_FAILED, "cannot deallocate argument ", index,
+               " of '", entry->name, "': the caller owns it");
+
+  bool foreign =
+      (module->getDescriptor().flags & DISC_RAL_MODULE_FOREIGN_MEMORY) &&
+      reinterpret_cast<uintptr_t>(allocated) != globalMarker &&
+      !module->getContext().getHostPool().isCached(allocated) &&
+      std::none_of(
+          results.begin(), results.end(), [&](const Ref<Result> &result) {
+            return result && result->block && result->block->data == allocated;
+          });
+  if (!foreign)
+    throwError(DISC_RAL_ERROR_FAILED,
+               "cannot deallocate a buffer that was deallocated already, or "
+               "that this execution did not allocate");
+  stream->deallocate(allocated, {});
+  std::free(allocated);
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs and results
+//===----------------------------------------------------------------------===//
+
+void Execution::receiveInput(int64_t index, ValueType type, void *slot) {
+  if (uint64_t(index) >= entry->num_inputs)
+    throwError(DISC_RAL_ERROR_FAILED, "cannot receive input ", index, ": '",
+               entry->name, "' has ", countOf(entry->num_inputs, "input"));
+  const Input &input = inputs[index];
+  if (input.type != type)
+    throwError(DISC_RAL_ERROR_FAILED, "cannot receive input ", index, " as ",
+               type.describe(), ": '", entry->name, "' declares another type");
+  input.store(slot);
+}
+
+void Execution::sendOutput(int64_t index, ValueType type, void **fields) {
+  if (uint64_t(index) >= entry->num_results)
+    throwError(DISC_RAL_ERROR_FAILED, "cannot send result ", index, ": '",
+               entry->name, "' has ", countOf(entry->num_results, "result"));
+  const disc_ral_type_t &declared = typesOf(*entry)[entry->num_inputs + index];
+  if (type != ValueType{declared.element, declared.rank})
+    throwError(DISC_RAL_ERROR_FAILED, "cannot send result ", index, " as ",
+               type.describe(), ": '", entry->name, "' declares another type");
+
+  Result &result = *results[index];
+  // A result that is sent twice gives up memory that may still be in use.
+  if (result.block && result.block->isUnique())
+    stream->wait();
+  result.reset(type);
+  int64_t bytes = elementBytes(type.element);
+  if (type.rank == DISC_RAL_SCALAR) {
+    std::memcpy(&result.scalar, fields[0], bytes);
+    if (type.element == DISC_RAL_I1)
+      *reinterpret_cast<char *>(&result.scalar) &= 1;
+    return;
+  }
+
+  void *allocated = *static_cast<void **>(fields[0]);
+  char *data = offsetPointer(*static_cast<void **>(fields[1]),
+                             *static_cast<int64_t *>(fields[2]) * bytes);
+  for (size_t i = 0; i < result.shape.size(); ++i)
+    result.shape[i] = *static_cast<int64_t *>(fields[3 + i]);
+  result.value.data = data;
+  if (!result.view().isRepresentable())
+    throwError(DISC_RAL_ERROR_FAILED, "result ", index, " is ",
+               type.describe(result.value.sizes),
+               ", whose shape is negative or too large");
+
+  result.block = allocations.find(allocated);
+  if (result.block)
+    return;
+  result.aliasedInput = findInput(allocated);
+  if (result.aliasedInput < 0)
+    return copyOut(result);
+  const Input &input = inputs[result.aliasedInput];
+  result.value.data = offsetPointer(input.callerData, data - input.data);
+  result.block = input.owner;
+}
+
+/// For memory that will not last: a global, the stack, or a library's own.
+void Execution::copyOut(Result &result) {
+  View source = result.view();
+  size_t rank = source.rank;
+  // The source's strides move aside, for the copy's to take their place.
+  result.shape.resize(3 * rank);
+  int64_t *sizes = result.shape.data(), *strides = sizes + rank;
+  source.sizes = result.value.sizes = sizes;
+  source.strides = strides + rank;
+  result.value.strides = strides;
+  std::copy_n(strides, rank, strides + rank);
+
+  int64_t count = computeDenseStrides(rank, sizes, strides);
+  result.block =
+      stream->allocate(DISC_RAL_MEMORY_HOST, count * source.elementBytes, 0);
+  result.value.data = result.block->data;
+  stream->copy(result.view(), source);
+}
+
+/// Whole allocations move, so that results that alias go on aliasing.
+void Execution::moveResultsToHost() {
+  for (uint32_t first = 0; first < entry->num_results; ++first) {
+    const Ref<Block> &held = results[first]->block;
+    if (!held || held->memory == DISC_RAL_MEMORY_HOST)
+      continue;
+    Ref<Block> device = held;
+    Ref<Block> host = stream->allocate(DISC_RAL_MEMORY_HOST, device->bytes, 0);
+    // The table holds both until the stream is drained, should the copy fail.
+    allocations.insert(host);
+    stream->copy(View::ofBytes(host->data, host->bytes),
+                 View::ofBytes(device->data, device->bytes));
+    for (uint32_t index = first; index < entry->num_results; ++index) {
+      Result &result = *results[index];
+      if (result.block.get() != device.get())
+        continue;
+      result.value.data = offsetPointer(
+          host->data, static_cast<char *>(result.value.data) - device->data);
+      result.block = host;
+    }
+  }
+}

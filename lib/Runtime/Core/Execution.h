@@ -1,0 +1,97 @@
+//===- Execution.h - One call of an entry at a time -------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_EXECUTION_H
+#define DISC_RAL_RUNTIME_CORE_EXECUTION_H
+
+#include "Core/BlockTable.h"
+#include "Core/Error.h"
+#include "Core/Module.h"
+#include "Core/Result.h"
+
+struct disc_ral_execution_t {
+  disc_ral_execution_head_t head;
+};
+
+namespace disc_ral::runtime {
+
+/// Keeps its buffers between runs, so that a repeated run needs no heap.
+class Execution : public disc_ral_execution_t {
+public:
+  explicit Execution(Module &module);
+
+  static Execution &from(disc_ral_execution_t *execution) {
+    return *static_cast<Execution *>(execution);
+  }
+
+  void run(uint32_t entryIndex, const disc_ral_value_t *values, uint32_t count);
+  Result *getResult(uint32_t index) const {
+    return index < numResults ? results[index].get() : nullptr;
+  }
+
+  Module &getModule() const { return *module; }
+  Stream &getStream() const { return *stream; }
+  const disc_ral_kernel_t &getKernel(int32_t index) const {
+    if (uint32_t(index) >= kernels.size())
+      throwError(DISC_RAL_ERROR_FAILED, "the module has no kernel ",
+                 int32_t(index));
+    return kernels[index];
+  }
+
+  /// Whether `name` lies in the module's name table.
+  bool ownsName(const char *name) const {
+    return reinterpret_cast<uintptr_t>(name) - names < namesBytes;
+  }
+
+  void *allocate(int32_t memory, int64_t bytes, int64_t alignment);
+  void deallocate(void *allocated);
+  void receiveInput(int64_t index, ValueType type, void *slot);
+  /// `fields` points at the scalar's address, or at those of a descriptor's
+  /// fields.
+  void sendOutput(int64_t index, ValueType type, void **fields);
+
+  /// Records the failure if it is the first. Returns a non-zero status.
+  int32_t fail(Error failure) noexcept;
+
+  /// Runs `body` for generated code or a handler, and returns a status.
+  template <typename Body>
+  int32_t guard(Body &&body) noexcept {
+    try {
+      body();
+      return 0;
+    } catch (...) {
+      return fail(currentError());
+    }
+  }
+
+private:
+  static int32_t callByName(disc_ral_execution_t *execution, const char *name,
+                            void **args);
+  static int32_t callFailed(disc_ral_execution_t *execution, const char *name,
+                            const char *location, int32_t status);
+
+  void bindInputs(const disc_ral_value_t *values, uint32_t count);
+  void clearResults();
+  void callEntry();
+  /// The index of the memref input that is `allocated`, or -1.
+  int32_t findInput(const void *allocated) const;
+  void copyOut(Result &result);
+  void moveResultsToHost();
+
+  Ref<Module> module;
+  uintptr_t names;
+  uint32_t namesBytes;
+  StructArray<disc_ral_kernel_t> kernels;
+  std::unique_ptr<Stream> stream;
+
+  /// Null between runs.
+  const disc_ral_entry_t *entry = nullptr;
+  std::vector<Input> inputs;
+  BlockTable allocations;
+  std::vector<Ref<Result>> results;
+  uint32_t numResults = 0;
+  std::optional<Error> error;
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_EXECUTION_H

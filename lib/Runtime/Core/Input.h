@@ -1,0 +1,46 @@
+//===- Input.h - An entry's checked argument --------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_INPUT_H
+#define DISC_RAL_RUNTIME_CORE_INPUT_H
+
+#include "Core/BlockPool.h"
+#include "Core/ValueType.h"
+#include "Core/View.h"
+
+#include <vector>
+
+namespace disc_ral::runtime {
+
+/// Reused from run to run, so that its shape storage is too.
+struct Input {
+  /// Checks `value` against argument `index` of `entry`, and takes it.
+  void bind(const disc_ral_entry_t &entry, uint32_t index,
+            const disc_ral_value_t &value);
+
+  /// Writes the scalar or the descriptor, as `ral_recv_input` returns it.
+  void store(void *slot) const;
+
+  bool isMemRef() const { return type.rank >= 0; }
+  View viewAt(char *address) const {
+    return {address, elementBytes(type.element), type.rank, shape.data(),
+            shape.data() + type.rank};
+  }
+
+  ValueType type;
+  uint32_t access = 0;
+  /// The caller's memory.
+  char *callerData = nullptr;
+  /// What the program sees: the caller's memory, or a device's copy of it. It
+  /// is also the descriptor's `allocated`.
+  char *data = nullptr;
+  int64_t offset = 0;
+  /// Sizes, then strides.
+  std::vector<int64_t> shape;
+  uint64_t scalar = 0;
+  /// The memory, if it is an earlier result's.
+  Ref<Block> owner;
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_INPUT_H

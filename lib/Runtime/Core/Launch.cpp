@@ -1,0 +1,46 @@
+//===- Launch.cpp - Launch geometry ---------------------------------------===//
+
+#include "Core/Launch.h"
+#include "Core/Error.h"
+
+#include <algorithm>
+
+void disc_ral::runtime::rejectUnlessEmpty(const Launch &launch) {
+  auto reject = [&](const auto &...pieces) {
+    throwError(DISC_RAL_ERROR_FAILED, "cannot launch kernel '",
+               launch.kernel->name, "': ", pieces...);
+  };
+  const char *axisNames[] = {"x", "y", "z"};
+  const int64_t *grid = launch.grid, *block = launch.block;
+
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid[axis] < 0)
+      reject("grid size ", axisNames[axis], " is negative: ", grid[axis]);
+    if (block[axis] < 0)
+      reject("block size ", axisNames[axis], " is negative: ", block[axis]);
+  }
+  if (launch.sharedBytes < 0)
+    reject("the dynamic shared memory size is negative: ", launch.sharedBytes);
+  if (std::count(grid, grid + 3, 0) || std::count(block, block + 3, 0))
+    return;
+
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid[axis] > maxGrid[axis])
+      reject("grid size ", axisNames[axis], " is ", grid[axis],
+             ", over the limit of ", maxGrid[axis]);
+    if (block[axis] > maxBlock[axis])
+      reject("block size ", axisNames[axis], " is ", block[axis],
+             ", over the limit of ", maxBlock[axis]);
+    int32_t required = launch.kernel->block[axis];
+    if (required && required != block[axis])
+      reject("block size ", axisNames[axis], " is ", block[axis],
+             ", but the kernel requires ", required);
+  }
+  int64_t threads = block[0] * block[1] * block[2];
+  if (threads > maxBlockThreads)
+    reject("a block of ", block[0], "x", block[1], "x", block[2], " has ",
+           threads, " threads, over the limit of ", maxBlockThreads);
+  reject(launch.sharedBytes,
+         " bytes of dynamic shared memory are over the limit of ",
+         maxSharedBytes);
+}

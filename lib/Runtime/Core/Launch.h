@@ -1,0 +1,46 @@
+//===- Launch.h - Launch geometry -------------------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_LAUNCH_H
+#define DISC_RAL_RUNTIME_CORE_LAUNCH_H
+
+#include "disc-ral-c/module.h"
+
+namespace disc_ral::runtime {
+
+struct Launch {
+  const disc_ral_kernel_t *kernel;
+  uint32_t kernelIndex;
+  int32_t sharedBytes;
+  int64_t grid[3];
+  int64_t block[3];
+  void **parameters;
+};
+
+/// CUDA's limits, which hold on every device so that a program that passes on
+/// the CPU also launches on a GPU.
+inline constexpr int64_t maxGrid[3] = {INT32_MAX, 65535, 65535};
+inline constexpr int64_t maxBlock[3] = {1024, 1024, 64};
+inline constexpr int64_t maxBlockThreads = 1024;
+inline constexpr int32_t maxSharedBytes = 227 * 1024;
+
+/// Whether the launch is valid and has work to do.
+inline bool isRunnable(const Launch &launch) {
+  for (int axis = 0; axis < 3; ++axis) {
+    int32_t required = launch.kernel->block[axis];
+    if (launch.grid[axis] < 1 || launch.grid[axis] > maxGrid[axis] ||
+        launch.block[axis] < 1 || launch.block[axis] > maxBlock[axis] ||
+        (required && required != launch.block[axis]))
+      return false;
+  }
+  return launch.block[0] * launch.block[1] * launch.block[2] <=
+             maxBlockThreads &&
+         launch.sharedBytes >= 0 && launch.sharedBytes <= maxSharedBytes;
+}
+
+/// For a launch that is not runnable: returns if it is merely empty, and
+/// otherwise throws the limit that it breaks.
+void rejectUnlessEmpty(const Launch &launch);
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_LAUNCH_H

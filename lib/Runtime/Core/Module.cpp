@@ -1,0 +1,137 @@
+//===- Module.cpp - A loaded module ---------------------------------------===//
+
+#include "Core/Module.h"
+#include "Core/Descriptor.h"
+#include "Core/Error.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace disc_ral::runtime;
+
+Module::Module(Context &context, const std::string &path)
+    : context(Ref<Context>::share(context)), bundle(path),
+      descriptor(&bundle->getDescriptor()) {
+  load(concat("'", path, "'"));
+}
+
+Module::Module(Context &context, const disc_ral_module_descriptor_t &linked)
+    : context(Ref<Context>::share(context)), descriptor(&linked) {
+  load("the linked module");
+}
+
+static int32_t callUnimported(disc_ral_execution_t *execution, void *,
+                              void **) {
+  return disc_ral_execution_fail(
+      execution, "the code called a name that its device does not import");
+}
+
+void Module::load(const std::string &subject) {
+  checkDescriptor(*descriptor, subject);
+  if (bundle)
+    bundle->checkExternals();
+  loadOnSomeDevice(subject);
+
+  slots.assign(descriptor->num_names, {callUnimported, nullptr});
+  for (const disc_ral_import_t &import :
+       StructArray(code->imports, code->num_imports))
+    slots[import.index] = context->resolve(import.name, import.location);
+  copyGlobals();
+}
+
+void Module::loadOn(const disc_ral_device_code_t &deviceCode) {
+  deviceModule = context->getDevice(deviceCode.device).load(deviceCode);
+  code = &deviceCode;
+}
+
+void Module::loadOnSomeDevice(const std::string &subject) {
+  const disc_ral_device_code_t *cpu =
+      findDeviceCode(*descriptor, DISC_RAL_DEVICE_CPU);
+  const disc_ral_device_code_t *cuda =
+      findDeviceCode(*descriptor, DISC_RAL_DEVICE_CUDA);
+  const char *whyNotCpu =
+      descriptor->flags & DISC_RAL_MODULE_PRECOMPILED
+          ? "the module cannot run on the CPU: its kernels are precompiled "
+            "CUDA binaries, with no bodies to compile for it"
+          : "the module has no code for the CPU; compile it with --device cpu";
+  int32_t requested = context->getRequestedDevice();
+
+  if (requested == DISC_RAL_DEVICE_CUDA) {
+    if (!cuda)
+      throwError(DISC_RAL_ERROR_UNAVAILABLE, subject,
+                 " has no code for CUDA; compile it with --device cuda");
+    return loadOn(*cuda);
+  }
+  if (requested == DISC_RAL_DEVICE_AUTO && cuda) {
+    try {
+      return loadOn(*cuda);
+    } catch (Error &error) {
+      if (error.code != DISC_RAL_ERROR_UNAVAILABLE)
+        throw;
+      if (!cpu)
+        throwError(error.code, error.message, "\n  and ", whyNotCpu);
+    }
+  }
+  if (!cpu)
+    throwError(DISC_RAL_ERROR_UNAVAILABLE, whyNotCpu);
+  loadOn(*cpu);
+}
+
+void Module::copyGlobals() {
+  if (code->num_globals == 0)
+    return;
+  globals.reserve(code->num_globals);
+  std::vector<Input> noInputs;
+  std::unique_ptr<Stream> stream = createStream();
+  try {
+    stream->begin(noInputs);
+    for (const disc_ral_global_t &global :
+         StructArray(code->globals, code->num_globals)) {
+      size_t bytes = std::min<uint64_t>(global.bytes, SIZE_MAX);
+      globals.push_back(
+          stream->allocate(global.memory, bytes, global.alignment));
+      char *data = globals.back()->data;
+      if (global.initial) {
+        stream->copy(View::ofBytes(data, bytes),
+                     View::ofBytes(const_cast<void *>(global.initial), bytes));
+        continue;
+      }
+      int64_t size = bytes, stride = 1;
+      char zero = 0;
+      stream->fill({data, 1, 1, &size, &stride}, &zero);
+    }
+    stream->commit(noInputs);
+  } catch (...) {
+    stream->end();
+    throw;
+  }
+  stream->end();
+}
+
+void *Module::getGlobal(int32_t index) const {
+  if (uint32_t(index) >= globals.size())
+    throwError(DISC_RAL_ERROR_FAILED, "the module has no global ", index);
+  return globals[index]->data;
+}
+
+uint32_t Module::findEntry(const char *name) const {
+  StructArray<disc_ral_entry_t> entries = getEntries();
+  for (uint32_t index = 0; index < entries.size(); ++index)
+    if (std::strcmp(entries[index].name, name ? name : "main") == 0)
+      return index;
+  if (!name && entries.size() == 1)
+    return 0;
+  if (entries.size() == 0)
+    throwError(
+        DISC_RAL_ERROR_NOT_FOUND,
+        "the module has no entries: it needs a public function with a body");
+
+  constexpr uint32_t maxListed = 20;
+  std::string list;
+  for (uint32_t index = 0; index < std::min(entries.size(), maxListed); ++index)
+    list += concat(index ? ", '" : "'", entries[index].name, "'");
+  if (entries.size() > maxListed)
+    list += concat(" and ", entries.size() - maxListed, " more");
+  throwError(DISC_RAL_ERROR_NOT_FOUND, "the module has no entry '",
+             name ? name : "main", "'; choose among ", list);
+}

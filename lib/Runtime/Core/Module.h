@@ -1,0 +1,55 @@
+//===- Module.h - A loaded module -------------------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_MODULE_H
+#define DISC_RAL_RUNTIME_CORE_MODULE_H
+
+#include "Core/Context.h"
+#include "Core/StructArray.h"
+
+#include <optional>
+
+struct disc_ral_module_t {};
+
+namespace disc_ral::runtime {
+
+/// Immutable once loaded, so executions share it without a lock.
+class Module : public disc_ral_module_t, public RefCounted<Module> {
+public:
+  Module(Context &context, const std::string &path);
+  Module(Context &context, const disc_ral_module_descriptor_t &linked);
+
+  Context &getContext() const { return *context; }
+  const disc_ral_module_descriptor_t &getDescriptor() const {
+    return *descriptor;
+  }
+  const disc_ral_device_code_t &getCode() const { return *code; }
+  StructArray<disc_ral_entry_t> getEntries() const {
+    return {code->entries, code->num_entries};
+  }
+  const disc_ral_slot_t *getSlots() const { return slots.data(); }
+  std::unique_ptr<Stream> createStream() const {
+    return deviceModule->createStream();
+  }
+
+  /// A null `name` finds `main`, or else the only entry.
+  uint32_t findEntry(const char *name) const;
+  void *getGlobal(int32_t index) const;
+
+private:
+  void load(const std::string &subject);
+  void loadOnSomeDevice(const std::string &subject);
+  void loadOn(const disc_ral_device_code_t &deviceCode);
+  void copyGlobals();
+
+  Ref<Context> context;
+  std::optional<Bundle> bundle;
+  const disc_ral_module_descriptor_t *descriptor;
+  const disc_ral_device_code_t *code = nullptr;
+  std::vector<disc_ral_slot_t> slots;
+  std::unique_ptr<DeviceModule> deviceModule;
+  std::vector<Ref<Block>> globals;
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_MODULE_H

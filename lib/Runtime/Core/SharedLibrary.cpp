@@ -1,0 +1,137 @@
+//===- SharedLibrary.cpp - Opens bundles and libraries --------------------===//
+
+#include "Core/SharedLibrary.h"
+#include "Core/ElfFile.h"
+#include "Core/Error.h"
+#include "Core/StructArray.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace disc_ral::runtime;
+
+static constexpr int bundleMode = RTLD_LAZY | RTLD_LOCAL;
+/// A larger bundle is mostly constants, which are better mapped than copied.
+static constexpr uint64_t maxCopiedBytes = 64 << 20;
+
+void LibraryCloser::operator()(void *handle) const { dlclose(handle); }
+
+static std::string withSlash(const std::string &path) {
+  return path.find('/') == std::string::npos ? "./" + path : path;
+}
+
+static SharedLibrary openOrThrow(const std::string &name, int mode,
+                                 const std::string &path) {
+  if (void *handle = dlopen(name.c_str(), mode))
+    return SharedLibrary(handle);
+  const char *reason = dlerror();
+  throwError(DISC_RAL_ERROR_BAD_MODULE, "cannot load '", path,
+             "': ", reason ? reason : "unknown reason");
+}
+
+SharedLibrary disc_ral::runtime::openGlobalLibrary(const std::string &path) {
+  constexpr int mode = RTLD_NOW | RTLD_GLOBAL;
+  if (!path.empty() && path.find('/') == std::string::npos &&
+      access(path.c_str(), F_OK) != 0)
+    return openOrThrow(path, mode, path);
+  ElfFile checked(path);
+  return openOrThrow(withSlash(path), mode, path);
+}
+
+/// The loader knows a library by its name, so a path whose file was replaced
+/// yields the old code, and two loads share their globals. An anonymous copy
+/// has neither fault, and survives the file being overwritten. Returns null
+/// where the system does not allow one.
+static SharedLibrary openCopy(const ElfFile &file) {
+  FileDescriptor copy(memfd_create("disc-ral-bundle", MFD_CLOEXEC));
+  struct stat status;
+  char process[32] = {};
+  if (copy.get() < 0 || fstat(copy.get(), &status) != 0 ||
+      readlink("/proc/self", process, sizeof(process) - 1) < 0)
+    return nullptr;
+  for (off_t offset = 0; uint64_t(offset) < file.getSize();)
+    if (sendfile(copy.get(), file.getDescriptor(), &offset,
+                 file.getSize() - offset) <= 0)
+      return nullptr;
+
+  // Descriptor numbers are reused, but the inode is not while it is mapped, so
+  // its bits are spelled into the name. "self" would mislead a debugger.
+  std::string name = concat("/proc/", process, "/fd/");
+  for (uint64_t bits = status.st_ino; bits != 0; bits >>= 1)
+    name += bits & 1 ? "./" : "/";
+  return SharedLibrary(dlopen(concat(name, copy.get()).c_str(), bundleMode));
+}
+
+static SharedLibrary openBundle(const ElfFile &file) {
+  std::string name = withSlash(file.getPath());
+  auto isOpen = [&] {
+    return SharedLibrary(dlopen(name.c_str(), bundleMode | RTLD_NOLOAD)) !=
+           nullptr;
+  };
+  bool preferInPlace =
+      file.getSize() > maxCopiedBytes || std::getenv("DISC_RAL_LOAD_IN_PLACE");
+  if (!preferInPlace || isOpen()) {
+    if (SharedLibrary library = openCopy(file))
+      return library;
+    if (isOpen())
+      throwError(
+          DISC_RAL_ERROR_BAD_MODULE, "cannot load '", file.getPath(),
+          "': that path is loaded already, and a private copy cannot be");
+  }
+  return openOrThrow(name, bundleMode, file.getPath());
+}
+
+static bool isDescriptorSymbol(std::string_view name) {
+  std::string_view suffix = DISC_RAL_MODULE_SYMBOL;
+  return name.size() >= suffix.size() &&
+         name.substr(name.size() - suffix.size()) == suffix;
+}
+
+Bundle::Bundle(const std::string &path) {
+  ElfFile file(path);
+  ElfFile::Symbols symbols = file.readDynamicSymbols();
+  std::string symbol;
+  for (const std::string &name : symbols.defined) {
+    if (!isDescriptorSymbol(name))
+      continue;
+    if (!symbol.empty())
+      throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
+                 "' holds more than one module: '", symbol, "' and '", name,
+                 "'");
+    symbol = name;
+  }
+  if (symbol.empty())
+    throwError(
+        DISC_RAL_ERROR_BAD_MODULE, "'", path,
+        "' is not a DISC RAL bundle: it exports no '" DISC_RAL_MODULE_SYMBOL
+        "'");
+
+  library = openBundle(file);
+  descriptor = static_cast<const disc_ral_module_descriptor_t *>(
+      dlsym(library.get(), symbol.c_str()));
+  if (!descriptor)
+    throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
+               "' is damaged: the loader cannot find '", symbol, "'");
+  needed = std::move(symbols.needed);
+}
+
+void Bundle::checkExternals() const {
+  auto check = [&](const char *name, const char *location) {
+    if (!dlsym(library.get(), name) && !dlsym(RTLD_DEFAULT, name))
+      throwErrorAt(DISC_RAL_ERROR_NOT_FOUND, location, "external function '",
+                   name, "' is not defined; load a library that defines it");
+  };
+  // Only what the file still needs: a declared function may have been linked in
+  // or optimised away.
+  for (const disc_ral_import_t &external :
+       StructArray(descriptor->externals, descriptor->num_externals))
+    for (const std::string &name : needed)
+      if (name == external.name)
+        check(external.name, external.location);
+  for (const std::string &name : needed)
+    check(name.c_str(), nullptr);
+}

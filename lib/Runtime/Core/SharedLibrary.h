@@ -1,0 +1,45 @@
+//===- SharedLibrary.h - Opens bundles and libraries ------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_SHAREDLIBRARY_H
+#define DISC_RAL_RUNTIME_CORE_SHAREDLIBRARY_H
+
+#include "disc-ral-c/module.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace disc_ral::runtime {
+
+struct LibraryCloser {
+  void operator()(void *handle) const;
+};
+/// A handle from `dlopen`.
+using SharedLibrary = std::unique_ptr<void, LibraryCloser>;
+
+/// Opens a library so that its symbols serve what is opened later. A name
+/// without a slash that is no file here is looked for where the loader looks.
+SharedLibrary openGlobalLibrary(const std::string &path);
+
+/// A bundle's shared library, with its own copy of the file's code and data.
+class Bundle {
+public:
+  explicit Bundle(const std::string &path);
+
+  const disc_ral_module_descriptor_t &getDescriptor() const {
+    return *descriptor;
+  }
+
+  /// Throws unless every function that the code calls exists. Binding is lazy
+  /// so that this can name the caller; left to the loader, it ends the process.
+  void checkExternals() const;
+
+private:
+  SharedLibrary library;
+  const disc_ral_module_descriptor_t *descriptor;
+  std::vector<std::string> needed;
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_SHAREDLIBRARY_H

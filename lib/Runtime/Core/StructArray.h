@@ -1,0 +1,49 @@
+//===- StructArray.h - Arrays of structs that grow --------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CORE_STRUCTARRAY_H
+#define DISC_RAL_RUNTIME_CORE_STRUCTARRAY_H
+
+#include "disc-ral-c/module.h"
+
+namespace disc_ral::runtime {
+
+/// An ABI array, whose stride is its first element's `struct_size`.
+template <typename T>
+class StructArray {
+public:
+  StructArray(const T *first, uint32_t count)
+      : bytes(reinterpret_cast<const char *>(first)), count(count),
+        stride(first && count ? first->struct_size : 0) {}
+
+  /// Whether every element has all the fields of `T`.
+  bool isValid() const { return count == 0 || stride >= sizeof(T); }
+  uint32_t size() const { return count; }
+  const T &operator[](size_t index) const {
+    return *reinterpret_cast<const T *>(bytes + index * stride);
+  }
+
+  struct Iterator {
+    const StructArray *array;
+    size_t index;
+    const T &operator*() const { return (*array)[index]; }
+    void operator++() { ++index; }
+    bool operator!=(const Iterator &other) const {
+      return index != other.index;
+    }
+  };
+  Iterator begin() const { return {this, 0}; }
+  Iterator end() const { return {this, count}; }
+
+private:
+  const char *bytes;
+  uint32_t count;
+  uint32_t stride;
+};
+
+inline StructArray<disc_ral_type_t> typesOf(const disc_ral_entry_t &entry) {
+  return {entry.types, entry.num_inputs + entry.num_results};
+}
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CORE_STRUCTARRAY_H
