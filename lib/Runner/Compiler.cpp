@@ -1,0 +1,94 @@
+//===- Compiler.cpp - Runs disc-compile -----------------------------------===//
+
+#include "Runner/Compiler.h"
+#include "Core/Error.h"
+#include "Runner/Files.h"
+
+#include <cerrno>
+#include <cstring>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace disc_ral::runner;
+using namespace disc_ral::runtime;
+
+/// Returns the wait status. Files stand in for pipes, which could fill up.
+static int runProgram(std::vector<std::string> command,
+                      const std::string &input, const std::string &log) {
+  std::vector<char *> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string &argument : command)
+    argv.push_back(argument.data());
+  argv.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!input.empty())
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input.c_str(),
+                                     O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  int reason =
+      posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (reason)
+    throwError(DISC_RAL_ERROR_NOT_FOUND, "cannot run '", command[0],
+               "': ", std::strerror(reason),
+               "; without it, only a bundle's .so can be run");
+
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0)
+    if (errno != EINTR)
+      throwError(DISC_RAL_ERROR_FAILED, "cannot wait for '", command[0],
+                 "': ", std::strerror(errno));
+  return status;
+}
+
+static std::vector<std::string> splitLines(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    size_t end = std::min(text.find('\n'), text.size());
+    if (end > 0)
+      lines.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+Compilation disc_ral::runner::compile(const CompileRequest &request,
+                                      const std::string &folder) {
+  std::string input, log = folder + "/log", deps = folder + "/deps",
+                     output = folder + "/out";
+  std::string file = request.file;
+  if (file == "-") {
+    input = folder + "/source";
+    AtomicFile(input, {request.source}).commit();
+  } else if (file[0] == '-') {
+    file.insert(0, "./");
+  }
+  std::vector<std::string> command = {request.compiler, file,     "-o",
+                                      output,           "--name", "program",
+                                      "--deps-file",    deps};
+  command.insert(command.end(), request.flags.begin(), request.flags.end());
+
+  int status = runProgram(command, input, log);
+  Compilation compilation;
+  compilation.diagnostics = tryReadFile(log).value_or("");
+  if (WIFSIGNALED(status))
+    throwError(DISC_RAL_ERROR_FAILED, "disc-compile was ended by signal ",
+               WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")\n",
+               compilation.diagnostics);
+  if (WEXITSTATUS(status) != 0) {
+    if (compilation.diagnostics.empty())
+      throwError(DISC_RAL_ERROR_FAILED, "disc-compile failed with status ",
+                 WEXITSTATUS(status));
+    return compilation;
+  }
+  compilation.bundle = output + "/libprogram.so";
+  compilation.dependencies = splitLines(tryReadFile(deps).value_or(""));
+  return compilation;
+}

@@ -1,0 +1,35 @@
+//===- Compiler.h - Runs disc-compile ---------------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNNER_COMPILER_H
+#define DISC_RAL_RUNNER_COMPILER_H
+
+#include <string>
+#include <vector>
+
+namespace disc_ral::runner {
+
+struct CompileRequest {
+  /// The path of disc-compile.
+  std::string compiler;
+  /// As the user gave it, since locations repeat it. With "-", the compiler
+  /// reads `source` from its standard input.
+  std::string file;
+  std::string source;
+  std::vector<std::string> flags;
+};
+
+struct Compilation {
+  /// The bundle's path, or empty if the compiler refused the program.
+  std::string bundle;
+  /// Everything that the compiler printed.
+  std::string diagnostics;
+  /// The files that shaped the bundle; empty if the compiler did not say.
+  std::vector<std::string> dependencies;
+};
+
+/// Compiles into `folder`. Throws if the compiler cannot run, or dies.
+Compilation compile(const CompileRequest &request, const std::string &folder);
+
+} // namespace disc_ral::runner
+
+#endif // DISC_RAL_RUNNER_COMPILER_H

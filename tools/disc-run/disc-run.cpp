@@ -1,0 +1,9 @@
+//===- disc-run.cpp - Compiles and runs a program -------------------------===//
+
+#include "Runner/Runner.h"
+#include "Runner/Signals.h"
+
+int main(int argc, char **argv) {
+  disc_ral::runner::prepareProcess();
+  return disc_ral::runner::runCommand({argv + (argc > 0), argv + argc});
+}
