@@ -24,7 +24,21 @@ set_target_properties(DiscRalRuntimeObjects PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)
 
-target_sources(DiscRalRuntimeObjects PRIVATE CUDA/NoCuda.cpp)
+if(DISC_RAL_CUDA_ROOT)
+  target_sources(DiscRalRuntimeObjects PRIVATE
+    CUDA/CudaDevice.cpp
+    CUDA/CudaModule.cpp
+    CUDA/CudaStream.cpp
+    CUDA/Driver.cpp
+    CUDA/Images.cpp
+    CUDA/Registration.cpp
+    CUDA/Staging.cpp
+    CUDA/Transfer.cpp)
+  target_include_directories(DiscRalRuntimeObjects SYSTEM PRIVATE
+    ${DISC_RAL_CUDA_ROOT}/include)
+else()
+  target_sources(DiscRalRuntimeObjects PRIVATE CUDA/NoCuda.cpp)
+endif()
 
 add_library(disc_ral SHARED $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
 add_library(disc_ral_static STATIC $<TARGET_OBJECTS:DiscRalRuntimeObjects>)

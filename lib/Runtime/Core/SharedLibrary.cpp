@@ -120,8 +120,10 @@ Bundle::Bundle(const std::string &path) {
 }
 
 void Bundle::checkExternals() const {
+  // A look-up through RTLD_DEFAULT would keep what it finds loaded for good.
+  SharedLibrary global(dlopen(nullptr, RTLD_LAZY));
   auto check = [&](const char *name, const char *location) {
-    if (!dlsym(library.get(), name) && !dlsym(RTLD_DEFAULT, name))
+    if (!dlsym(library.get(), name) && !dlsym(global.get(), name))
       throwErrorAt(DISC_RAL_ERROR_NOT_FOUND, location, "external function '",
                    name, "' is not defined; load a library that defines it");
   };

@@ -1,0 +1,109 @@
+//===- CudaDevice.cpp - One GPU and its memory ----------------------------===//
+
+#include "CUDA/CudaDevice.h"
+#include "CUDA/CudaModule.h"
+
+using namespace disc_ral::runtime;
+
+CudaDevice::Scope::Scope(const CudaDevice &device) : driver(device.driver) {
+  driver.check(driver.cuCtxPushCurrent(device.context),
+               "make the CUDA context current");
+}
+
+CudaDevice::Scope::~Scope() {
+  CUcontext popped = nullptr;
+  driver.cuCtxPopCurrent(&popped);
+}
+
+CudaDevice::CudaDevice(int32_t ordinal, BlockPool &hostPool,
+                       const disc_ral_allocator_t &allocator)
+    : hostPool(hostPool) {
+  int count = 0;
+  driver.check(driver.cuDeviceGetCount(&count), "count the CUDA devices");
+  if (ordinal >= count)
+    throwError(DISC_RAL_ERROR_UNAVAILABLE, "there is no CUDA device ", ordinal,
+               ": the driver sees ", countOf(count, "device"));
+  driver.check(driver.cuDeviceGet(&device, ordinal), "open CUDA device ",
+               ordinal);
+  if (!getAttribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING))
+    throwError(DISC_RAL_ERROR_UNAVAILABLE, "CUDA device ", ordinal,
+               " lacks unified addressing");
+  arch = 10 * getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  maxPitch = getAttribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH);
+  maxSharedMemory =
+      getAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  seesRegisteredHostPointers =
+      getAttribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
+
+  disc_ral_allocator_t source = {sizeof(source), 0, this, allocate, deallocate};
+  devicePool = BlockPool::create(DISC_RAL_MEMORY_DEVICE, source, cudaAlignment,
+                                 allocator);
+  managedPool = BlockPool::create(DISC_RAL_MEMORY_MANAGED, source,
+                                  cudaAlignment, allocator);
+
+  // Last, so that nothing can throw while it is held. It fails when another
+  // process has the device to itself, or has filled it.
+  if (CUresult result = driver.cuDevicePrimaryCtxRetain(&context, device))
+    throwError(DISC_RAL_ERROR_UNAVAILABLE, "cannot use CUDA device ", ordinal,
+               ": ", driver.describe(result));
+}
+
+CudaDevice::~CudaDevice() {
+  // Results are moved to the host, so no block of these pools is still alive.
+  devicePool = {};
+  managedPool = {};
+  driver.cuDevicePrimaryCtxRelease(device);
+}
+
+int32_t CudaDevice::getAttribute(CUdevice_attribute attribute) const {
+  int value = 0;
+  driver.check(driver.cuDeviceGetAttribute(&value, attribute, device),
+               "query the CUDA device");
+  return value;
+}
+
+void *CudaDevice::allocate(void *self, int32_t memory, size_t bytes, size_t) {
+  const auto &owner = *static_cast<CudaDevice *>(self);
+  const Driver &driver = owner.driver;
+  // Only a running stream allocates, so the context is current.
+  CUdeviceptr pointer = 0;
+  CUresult result =
+      memory == DISC_RAL_MEMORY_DEVICE
+          ? driver.cuMemAlloc(&pointer, bytes)
+          : driver.cuMemAllocManaged(&pointer, bytes, CU_MEM_ATTACH_GLOBAL);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY)
+    return nullptr;
+  driver.check(result, "allocate ", countOf(bytes, "byte"),
+               " on the CUDA device");
+  return reinterpret_cast<void *>(uintptr_t(pointer));
+}
+
+void CudaDevice::deallocate(void *self, int32_t, void *pointer, size_t) {
+  const auto &owner = *static_cast<CudaDevice *>(self);
+  owner.tryInScope([&] { owner.driver.cuMemFree(toDevicePointer(pointer)); });
+}
+
+BlockPool &CudaDevice::getPool(int32_t memory) const {
+  if (memory == DISC_RAL_MEMORY_HOST)
+    return hostPool;
+  return memory == DISC_RAL_MEMORY_DEVICE ? *devicePool : *managedPool;
+}
+
+void CudaDevice::trim() {
+  devicePool->trim();
+  managedPool->trim();
+}
+
+std::unique_ptr<DeviceModule>
+CudaDevice::load(const disc_ral_device_code_t &code) {
+  auto module = std::make_unique<CudaModule>(*this, code);
+  module->load();
+  return module;
+}
+
+std::unique_ptr<Device>
+disc_ral::runtime::openCudaDevice(int32_t ordinal, BlockPool &hostPool,
+                                  const disc_ral_allocator_t &allocator) {
+  return std::make_unique<CudaDevice>(ordinal, hostPool, allocator);
+}

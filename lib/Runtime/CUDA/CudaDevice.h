@@ -1,0 +1,70 @@
+//===- CudaDevice.h - One GPU and its memory --------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CUDA_CUDADEVICE_H
+#define DISC_RAL_RUNTIME_CUDA_CUDADEVICE_H
+
+#include "CUDA/Driver.h"
+#include "Core/Device.h"
+
+namespace disc_ral::runtime {
+
+/// Uses the device's primary context, which CUDA's libraries share.
+class CudaDevice final : public Device {
+public:
+  CudaDevice(int32_t ordinal, BlockPool &hostPool,
+             const disc_ral_allocator_t &allocator);
+  ~CudaDevice() override;
+
+  std::unique_ptr<DeviceModule>
+  load(const disc_ral_device_code_t &code) override;
+  void trim() override;
+  int32_t getArch() const override { return arch; }
+
+  BlockPool &getPool(int32_t memory) const;
+
+  /// Makes the context current while it lives, then restores the thread's own.
+  class Scope {
+  public:
+    explicit Scope(const CudaDevice &device);
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope();
+
+  private:
+    const Driver &driver;
+  };
+
+  /// For clean-up, which has nobody to report a failure to.
+  template <typename Body>
+  void tryInScope(Body body) const noexcept {
+    disc_ral_error_destroy(catchErrors([&] {
+      Scope scope(*this);
+      body();
+    }));
+  }
+
+  const Driver driver;
+  int64_t maxPitch = 0;
+  /// Per block, static and dynamic together, for a kernel that opts in.
+  int32_t maxSharedMemory = 0;
+  bool seesRegisteredHostPointers = false;
+
+private:
+  int32_t getAttribute(CUdevice_attribute attribute) const;
+  static void *allocate(void *self, int32_t memory, size_t bytes, size_t);
+  static void deallocate(void *self, int32_t, void *pointer, size_t);
+
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  int32_t arch = 0;
+  BlockPool &hostPool;
+  Ref<BlockPool> devicePool;
+  Ref<BlockPool> managedPool;
+};
+
+/// What the driver guarantees for an allocation.
+inline constexpr size_t cudaAlignment = 256;
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CUDA_CUDADEVICE_H

@@ -1,0 +1,135 @@
+//===- CudaModule.cpp - Kernels loaded into the driver --------------------===//
+
+#include "CUDA/CudaModule.h"
+#include "CUDA/CudaStream.h"
+#include "CUDA/Images.h"
+
+using namespace disc_ral::runtime;
+
+CudaModule::CudaModule(CudaDevice &device, const disc_ral_device_code_t &code)
+    : kernels(code.kernels, code.num_kernels), device(device),
+      driver(device.driver), binaries(code.binaries, code.num_binaries),
+      modules(code.num_binaries), functions(code.num_kernels) {}
+
+CudaModule::~CudaModule() {
+  device.tryInScope([&] {
+    for (CUmodule module : modules)
+      if (module)
+        driver.cuModuleUnload(module);
+  });
+}
+
+void CudaModule::load() {
+  CudaDevice::Scope scope(device);
+  for (uint32_t index = 0; index < kernels.size(); ++index) {
+    const disc_ral_kernel_t &kernel = kernels[index];
+    try {
+      if (!modules[kernel.binary])
+        modules[kernel.binary] = loadBinary(binaries[kernel.binary]);
+      loadFunction(kernel, functions[index]);
+    } catch (const Error &error) {
+      throwErrorAt(error.code, kernel.location, "kernel '", kernel.name,
+                   "': ", error.message);
+    }
+  }
+}
+
+/// Whether the image is sound, but not for this GPU or this driver.
+static bool isUnsuitable(CUresult result) {
+  return result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+         result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
+         result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND ||
+         result == CUDA_ERROR_JIT_COMPILATION_DISABLED;
+}
+
+CUmodule CudaModule::loadBinary(const disc_ral_binary_t &binary) {
+  std::string refusals;
+  int32_t code = DISC_RAL_ERROR_UNAVAILABLE;
+  for (const disc_ral_image_t *image : rankImages(binary, device.getArch())) {
+    char log[2048] = {};
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, reinterpret_cast<void *>(sizeof(log) - 1)};
+    CUmodule module = nullptr;
+    CUresult result =
+        driver.cuModuleLoadDataEx(&module, image->data, 2, options, values);
+    if (result == CUDA_SUCCESS)
+      return module;
+    // The next image may do: a driver calls a cubin of a newer toolkit invalid.
+    refusals += concat("\n  ", driver.describe(result), *log ? ": " : "", log);
+    if (!isUnsuitable(result))
+      code = DISC_RAL_ERROR_DEVICE;
+  }
+  throwError(code, "cannot load binary '", binary.name, "' on this sm_",
+             device.getArch(), " GPU; its images are: ", describeImages(binary),
+             refusals);
+}
+
+void CudaModule::loadFunction(const disc_ral_kernel_t &kernel,
+                              Function &function) {
+  driver.check(driver.cuModuleGetFunction(
+                   &function.handle, modules[kernel.binary], kernel.symbol),
+               "find '", kernel.symbol, "' in binary '",
+               binaries[kernel.binary].name, "'");
+  int maxDynamicShared = 0;
+  driver.check(driver.cuFuncGetAttribute(&function.staticShared,
+                                         CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+                                         function.handle),
+               "query its shared memory");
+  driver.check(
+      driver.cuFuncGetAttribute(&maxDynamicShared,
+                                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                function.handle),
+      "query its shared memory");
+  function.maxDynamicShared = maxDynamicShared;
+  if (driver.getParamInfo)
+    checkParameters(kernel, function.handle);
+}
+
+/// The driver reads as many parameters, and bytes, as the image declares.
+void CudaModule::checkParameters(const disc_ral_kernel_t &kernel,
+                                 CUfunction function) {
+  std::vector<size_t> sizes;
+  for (;;) {
+    size_t offset = 0, size = 0;
+    CUresult result =
+        driver.getParamInfo(function, sizes.size(), &offset, &size);
+    // An index past the last is the only way to learn the count.
+    if (result == CUDA_ERROR_INVALID_VALUE)
+      break;
+    driver.check(result, "query its parameters");
+    sizes.push_back(size);
+  }
+  if (sizes.size() != kernel.num_parameters)
+    throwError(DISC_RAL_ERROR_BAD_MODULE, "its binary takes ",
+               countOf(sizes.size(), "parameter"), ", but the launch passes ",
+               kernel.num_parameters);
+  for (size_t index = 0; index < sizes.size(); ++index) {
+    int32_t kind = kernel.parameters[index];
+    size_t passed = kind == DISC_RAL_PARAMETER_POINTER ? sizeof(void *) : kind;
+    if (passed != sizes[index])
+      throwError(DISC_RAL_ERROR_BAD_MODULE, "parameter ", index, " takes ",
+                 countOf(sizes[index], "byte"),
+                 " in its binary, but the launch passes ", passed);
+  }
+}
+
+void CudaModule::raiseSharedLimit(Function &function, const Launch &launch) {
+  // Straight to the most, so that threads that race here all set one value.
+  int limit = device.maxSharedMemory - function.staticShared;
+  if (launch.sharedBytes > limit)
+    throwError(DISC_RAL_ERROR_FAILED, "cannot launch kernel '",
+               launch.kernel->name, "': ", launch.sharedBytes,
+               " bytes of dynamic and ", function.staticShared,
+               " of static shared memory are over this GPU's limit of ",
+               device.maxSharedMemory);
+  driver.check(driver.cuFuncSetAttribute(
+                   function.handle,
+                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit),
+               "give kernel '", launch.kernel->name, "' more shared memory");
+  function.maxDynamicShared.store(limit, std::memory_order_release);
+}
+
+std::unique_ptr<Stream> CudaModule::createStream() {
+  return std::make_unique<CudaStream>(device, *this);
+}

@@ -1,0 +1,82 @@
+//===- Driver.h - The CUDA driver, opened at run time -----------*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CUDA_DRIVER_H
+#define DISC_RAL_RUNTIME_CUDA_DRIVER_H
+
+#include "Core/Error.h"
+
+#include <cuda.h>
+
+/// Every driver function that the runtime needs. cuda.h's macros turn a name
+/// into its versioned symbol, here and at each call alike.
+#define DISC_RAL_CUDA_FUNCTIONS(X)                                             \
+  X(cuCtxPopCurrent)                                                           \
+  X(cuCtxPushCurrent)                                                          \
+  X(cuDeviceGet)                                                               \
+  X(cuDeviceGetAttribute)                                                      \
+  X(cuDeviceGetCount)                                                          \
+  X(cuDevicePrimaryCtxRelease)                                                 \
+  X(cuDevicePrimaryCtxRetain)                                                  \
+  X(cuFuncGetAttribute)                                                        \
+  X(cuFuncSetAttribute)                                                        \
+  X(cuGetErrorName)                                                            \
+  X(cuGetErrorString)                                                          \
+  X(cuInit)                                                                    \
+  X(cuLaunchKernel)                                                            \
+  X(cuMemAlloc)                                                                \
+  X(cuMemAllocManaged)                                                         \
+  X(cuMemFree)                                                                 \
+  X(cuMemHostRegister)                                                         \
+  X(cuMemHostUnregister)                                                       \
+  X(cuMemcpy2DAsync)                                                           \
+  X(cuMemcpyAsync)                                                             \
+  X(cuMemsetD16Async)                                                          \
+  X(cuMemsetD2D16Async)                                                        \
+  X(cuMemsetD2D32Async)                                                        \
+  X(cuMemsetD2D8Async)                                                         \
+  X(cuMemsetD32Async)                                                          \
+  X(cuMemsetD8Async)                                                           \
+  X(cuModuleGetFunction)                                                       \
+  X(cuModuleLoadDataEx)                                                        \
+  X(cuModuleUnload)                                                            \
+  X(cuPointerGetAttributes)                                                    \
+  X(cuStreamCreate)                                                            \
+  X(cuStreamDestroy)                                                           \
+  X(cuStreamSynchronize)
+
+namespace disc_ral::runtime {
+
+struct Driver {
+  /// Opens and initialises the driver, or throws DISC_RAL_ERROR_UNAVAILABLE.
+  Driver();
+
+  /// The result's name and the driver's own words for it.
+  std::string describe(CUresult result) const;
+
+  /// Throws "cannot <action>: <description>" unless `result` is success.
+  template <typename... Ts>
+  void check(CUresult result, const Ts &...action) const {
+    if (result != CUDA_SUCCESS)
+      throwError(result == CUDA_ERROR_OUT_OF_MEMORY
+                     ? DISC_RAL_ERROR_OUT_OF_MEMORY
+                     : DISC_RAL_ERROR_DEVICE,
+                 "cannot ", action..., ": ", describe(result));
+  }
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator.
+#define DISC_RAL_DECLARE(name) decltype(&::name) name = nullptr;
+  DISC_RAL_CUDA_FUNCTIONS(DISC_RAL_DECLARE)
+#undef DISC_RAL_DECLARE
+
+  /// Null before CUDA 12.4, whose cuda.h is also the first to declare it.
+  CUresult (*getParamInfo)(CUfunction, size_t, size_t *, size_t *) = nullptr;
+};
+
+/// With unified addressing, a device address is an ordinary one.
+inline CUdeviceptr toDevicePointer(const void *pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CUDA_DRIVER_H
