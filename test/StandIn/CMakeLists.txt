@@ -1,0 +1,37 @@
+if(NOT DISC_RAL_CUDA_ROOT)
+  return()
+endif()
+
+# In a folder of its own, so that only a test that asks for it finds it.
+add_library(disc-ral-standin SHARED
+  Contexts.cpp
+  Image.cpp
+  Kernels.cpp
+  Memory.cpp
+  Ptx.cpp
+  State.cpp
+  Streams.cpp
+  Twins.cpp)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(disc-ral-standin PROPERTIES
+  OUTPUT_NAME cuda
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin
+  LINK_DEPENDS ${exports})
+target_link_options(disc-ral-standin PRIVATE LINKER:--version-script=${exports})
+target_include_directories(disc-ral-standin
+  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+  PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_include_directories(disc-ral-standin SYSTEM
+  PUBLIC ${DISC_RAL_CUDA_ROOT}/include)
+target_link_libraries(disc-ral-standin PRIVATE disc_ral_static)
+
+# nvcc compresses the PTX in a fatbin.
+find_path(DISC_RAL_ZSTD_INCLUDE_DIR zstd.h)
+find_library(DISC_RAL_ZSTD_LIBRARY zstd)
+if(DISC_RAL_ZSTD_INCLUDE_DIR AND DISC_RAL_ZSTD_LIBRARY)
+  target_compile_definitions(disc-ral-standin PUBLIC DISC_RAL_STANDIN_HAS_ZSTD)
+  target_include_directories(disc-ral-standin SYSTEM
+    PRIVATE ${DISC_RAL_ZSTD_INCLUDE_DIR})
+  target_link_libraries(disc-ral-standin PRIVATE ${DISC_RAL_ZSTD_LIBRARY})
+endif()

@@ -1,0 +1,212 @@
+//===- Image.cpp - Reads cubins and fatbins -------------------------------===//
+//
+// NVIDIA documents neither layout. The constants are read off what the toolkit
+// writes, and the unit tests check them against files that nvcc builds.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Image.h"
+#include "State.h"
+
+#include <algorithm>
+#include <cstring>
+#include <elf.h>
+#include <optional>
+#include <tuple>
+
+#ifdef DISC_RAL_STANDIN_HAS_ZSTD
+#include <zstd.h>
+#endif
+
+using namespace standin;
+
+static constexpr uint32_t fatbinMagic = 0xba55ed50;
+
+template <typename T>
+static T readAt(std::string_view bytes, uint64_t offset) {
+  if (offset > bytes.size() || sizeof(T) > bytes.size() - offset)
+    throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof(T));
+  return value;
+}
+
+static std::string_view sliceAt(std::string_view bytes, uint64_t offset,
+                                uint64_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset)
+    throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+  return bytes.substr(offset, size);
+}
+
+/// Calls `visit(attribute, payload)` for each record of an `.nv.*` section.
+template <typename Visit>
+static void forEachRecord(std::string_view section, Visit visit) {
+  constexpr uint8_t sizedFormat = 4;
+  for (size_t offset = 0; offset < section.size();) {
+    bool sized = readAt<uint8_t>(section, offset) == sizedFormat;
+    size_t size = sized ? readAt<uint16_t>(section, offset + 2) : 0;
+    visit(readAt<uint8_t>(section, offset + 1),
+          sized ? sliceAt(section, offset + 4, size)
+                : sliceAt(section, offset + 2, 2));
+    offset += 4 + size;
+  }
+}
+
+static void readKernelInfo(std::string_view section, KernelInfo &kernel) {
+  constexpr uint8_t maxBlock = 0x05, requiredBlock = 0x10, parameter = 0x17;
+  forEachRecord(section, [&](uint8_t attribute, std::string_view payload) {
+    if (attribute == parameter) {
+      size_t ordinal = readAt<uint16_t>(payload, 4);
+      kernel.parameterSizes.resize(
+          std::max(kernel.parameterSizes.size(), ordinal + 1));
+      kernel.parameterSizes[ordinal] = readAt<uint32_t>(payload, 8) >> 18;
+    } else if (attribute == maxBlock) {
+      auto block = readAt<std::array<unsigned, 3>>(payload, 0);
+      kernel.maxThreads = size_t(block[0]) * block[1] * block[2];
+    } else if (attribute == requiredBlock) {
+      kernel.requiredBlock = readAt<std::array<unsigned, 3>>(payload, 0);
+    }
+  });
+}
+
+static Code parseCubin(std::string_view bytes) {
+  auto header = readAt<Elf64_Ehdr>(bytes, 0);
+  std::vector<Elf64_Shdr> sections;
+  sections.reserve(header.e_shnum);
+  for (size_t index = 0; index < header.e_shnum; ++index)
+    sections.push_back(
+        readAt<Elf64_Shdr>(bytes, header.e_shoff + index * sizeof(Elf64_Shdr)));
+  auto contentOf = [&](size_t index) {
+    if (index >= sections.size())
+      throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+    return sliceAt(bytes, sections[index].sh_offset, sections[index].sh_size);
+  };
+  auto nameAt = [&](size_t table, size_t offset) {
+    std::string_view names = contentOf(table);
+    names.remove_prefix(std::min(offset, names.size()));
+    return std::string(names.substr(0, names.find('\0')));
+  };
+  std::map<std::string, size_t> byName;
+  for (size_t index = 0; index < sections.size(); ++index)
+    byName[nameAt(header.e_shstrndx, sections[index].sh_name)] = index;
+
+  // CUDA 13 moved the architecture and its suffix.
+  Code code;
+  bool recent = header.e_ident[EI_ABIVERSION] >= 8;
+  code.arch = header.e_flags >> (recent ? 8 : 0) & 0xff;
+  if (!recent && (header.e_flags & 0x800))
+    code.suffix = 'a';
+  if (byName.count(".nv.compat"))
+    forEachRecord(contentOf(byName[".nv.compat"]),
+                  [&](uint8_t attribute, std::string_view payload) {
+                    if (attribute == 0x09 && readAt<uint8_t>(payload, 0))
+                      code.suffix = 'a';
+                  });
+
+  constexpr uint8_t entryFlag = 0x10;
+  size_t table = byName[".symtab"];
+  std::string_view symbols = contentOf(table);
+  for (size_t offset = 0; offset < symbols.size();
+       offset += sizeof(Elf64_Sym)) {
+    auto symbol = readAt<Elf64_Sym>(symbols, offset);
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
+        !(symbol.st_other & entryFlag))
+      continue;
+    std::string name = nameAt(sections[table].sh_link, symbol.st_name);
+    KernelInfo &kernel = code.kernels[name];
+    if (byName.count(".nv.info." + name))
+      readKernelInfo(contentOf(byName[".nv.info." + name]), kernel);
+    if (byName.count(".nv.shared." + name))
+      kernel.staticShared = sections[byName[".nv.shared." + name]].sh_size;
+    // From sm_90, the section also counts what the system keeps for itself.
+    if (code.arch >= 90 && kernel.staticShared >= 1024)
+      kernel.staticShared -= 1024;
+  }
+  return code;
+}
+
+/// Returns nothing for a compression that this build cannot undo.
+static std::optional<std::string> unpackEntry(std::string_view header,
+                                              std::string_view payload) {
+  auto unpackedSize = readAt<uint64_t>(header, 56);
+  if (unpackedSize == 0)
+    return std::string(payload);
+#ifdef DISC_RAL_STANDIN_HAS_ZSTD
+  payload = sliceAt(payload, 0, readAt<uint32_t>(header, 16));
+  std::string unpacked(std::min<uint64_t>(unpackedSize, 1 << 28), '\0');
+  if (!ZSTD_isError(ZSTD_decompress(unpacked.data(), unpacked.size(),
+                                    payload.data(), payload.size())))
+    return unpacked;
+#endif
+  return std::nullopt;
+}
+
+static Code parseFatbin(std::string_view bytes, int deviceArch) {
+  constexpr uint16_t ptxKind = 1, cubinKind = 2;
+  std::optional<Code> best;
+  bool skipped = false;
+  for (uint64_t offset = readAt<uint16_t>(bytes, 6); offset < bytes.size();) {
+    std::string_view header =
+        sliceAt(bytes, offset, readAt<uint32_t>(bytes, offset + 4));
+    std::string_view payload =
+        sliceAt(bytes, offset + header.size(), readAt<uint64_t>(header, 8));
+    offset += header.size() + payload.size();
+    auto kind = readAt<uint16_t>(header, 0);
+    if (kind != ptxKind && kind != cubinKind)
+      continue;
+    std::optional<std::string> content = unpackEntry(header, payload);
+    skipped |= !content;
+    if (!content)
+      continue;
+    Code code = kind == ptxKind
+                    ? parsePtx(content->substr(0, content->find('\0')))
+                    : parseCubin(*content);
+    if (code.runsOn(deviceArch) &&
+        (!best || std::tuple(!code.isPtx, code.arch) >
+                      std::tuple(!best->isPtx, best->arch)))
+      best = code;
+  }
+  if (!best && skipped)
+    violate(
+        CUDA_ERROR_NOT_SUPPORTED,
+        "the stand-in cannot unpack this fatbin; build it with --no-compress");
+  if (!best)
+    throw Refusal{CUDA_ERROR_NO_BINARY_FOR_GPU};
+  return *best;
+}
+
+bool Code::runsOn(int deviceArch) const {
+  if (suffix == 'a' || arch > deviceArch)
+    return arch == deviceArch;
+  return (isPtx && !suffix) || arch / 10 == deviceArch / 10;
+}
+
+Image::Image(const void *data, int deviceArch) {
+  const auto *start = static_cast<const char *>(data);
+  // These stop at a NUL, so that a short text is not read past its end.
+  bool isElf = std::strncmp(start, ELFMAG, SELFMAG) == 0;
+  bool isFatbin =
+      std::strncmp(start, reinterpret_cast<const char *>(&fatbinMagic), 4) == 0;
+  if ((isElf || isFatbin) && reinterpret_cast<uintptr_t>(data) % 8 != 0)
+    violate(CUDA_ERROR_INVALID_IMAGE, "the image is not aligned to 8 bytes");
+
+  if (isElf) {
+    auto header = readAt<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)}, 0);
+    if (header.e_machine != EM_CUDA || header.e_ident[EI_CLASS] != ELFCLASS64)
+      throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+    bytes.assign(
+        start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                        header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)));
+    code = parseCubin(bytes);
+  } else if (isFatbin) {
+    std::string_view header(start, 16);
+    bytes.assign(start,
+                 readAt<uint16_t>(header, 6) + readAt<uint64_t>(header, 8));
+    code = parseFatbin(bytes, deviceArch);
+  } else {
+    bytes = start;
+    code = parsePtx(bytes);
+  }
+  if (!code.runsOn(deviceArch))
+    throw Refusal{CUDA_ERROR_NO_BINARY_FOR_GPU};
+}

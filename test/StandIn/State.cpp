@@ -1,0 +1,196 @@
+//===- State.cpp - Calls, failures and the control API --------------------===//
+
+#include "State.h"
+#include "Twins.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <unistd.h>
+
+using namespace standin;
+
+static void readEnvironment(State &state) {
+  if (const char *arch = std::getenv("DISC_RAL_STANDIN_ARCH"))
+    state.arch = std::strtol(arch, nullptr, 10);
+  if (const char *devices = std::getenv("DISC_RAL_STANDIN_DEVICES"))
+    state.contexts.resize(std::strtoul(devices, nullptr, 10));
+  if (const char *path = std::getenv("DISC_RAL_STANDIN_LOG")) {
+    state.log = std::fopen(path, "we");
+    if (!state.log)
+      recordProblem(concat("cannot write the log '", path, "'"));
+  }
+  if (const char *failure = std::getenv("DISC_RAL_STANDIN_FAIL")) {
+    size_t length = std::strcspn(failure, ":");
+    state.failure.function.assign(failure, length);
+    state.failure.skip =
+        failure[length] ? std::strtol(failure + length + 1, nullptr, 10) : 0;
+    state.failure.error = CUDA_ERROR_UNKNOWN;
+  }
+  if (const char *paths = std::getenv("DISC_RAL_STANDIN_TWINS"))
+    loadTwinLibraries(paths);
+}
+
+State &standin::getState() {
+  // Never destroyed, because the check at exit reads it.
+  static auto *state = new State;
+  return *state;
+}
+
+std::vector<CUcontext> &standin::getContextStack() {
+  thread_local std::vector<CUcontext> stack;
+  return stack;
+}
+
+CUcontext standin::getCurrentContext() {
+  return getContextStack().empty() ? nullptr : getContextStack().back();
+}
+
+void standin::recordProblem(const std::string &message) {
+  std::fprintf(stderr, "CUDA stand-in: %s\n", message.c_str());
+  getState().problems += message + "\n";
+}
+
+static CUresult takeInjectedFailure(const std::string &function) {
+  auto &failure = getState().failure;
+  if (failure.skip < 0 ||
+      (!failure.function.empty() && failure.function != function) ||
+      failure.skip-- > 0)
+    return CUDA_SUCCESS;
+  failure.hit = function;
+  return failure.error;
+}
+
+static void checkAndRun(const std::string &function, Needs needs,
+                        const std::function<void()> &body) {
+  if (needs != Needs::Nothing && !getState().initialised)
+    violate(CUDA_ERROR_NOT_INITIALIZED, "cuInit has not been called");
+  CUresult failure = takeInjectedFailure(function);
+  if (needs == Needs::Context || needs == Needs::ContextToRelease) {
+    CUcontext current = getCurrentContext();
+    if (!current || current->retains == 0)
+      violate(CUDA_ERROR_INVALID_CONTEXT, "no live context is current");
+    if (!failure)
+      failure = current->fault;
+  }
+  if (!failure || needs == Needs::InitToRelease ||
+      needs == Needs::ContextToRelease)
+    body();
+  if (failure)
+    throw Refusal{failure};
+}
+
+CUresult standin::serve(const char *versionedName, Needs needs,
+                        const std::function<void()> &body) {
+  State &state = getState();
+  std::lock_guard lock(state.mutex);
+  std::string function(versionedName, std::strcspn(versionedName, "_"));
+  ++state.counts[function];
+  CUresult result = CUDA_SUCCESS;
+  try {
+    checkAndRun(function, needs, body);
+  } catch (const Refusal &refusal) {
+    result = refusal.result;
+  } catch (const Violation &violation) {
+    result = violation.result;
+    recordProblem(concat("violation in ", function, ": ", violation.message));
+  }
+  if (state.log) {
+    const char *name = "an unknown error";
+    cuGetErrorName(result, &name);
+    std::fprintf(state.log, "%s%s%s\n", function.c_str(), result ? " -> " : "",
+                 result ? name : "");
+    std::fflush(state.log);
+  }
+  return result;
+}
+
+void standin::releaseLeaks(CUcontext context) {
+  State &state = getState();
+  auto sweep = [&](auto &objects, const char *noun) {
+    objects.remove_if([&](const auto &object) {
+      if (object.context == context)
+        recordProblem(concat("leak: a ", noun));
+      return object.context == context;
+    });
+  };
+  sweep(state.streams, "stream");
+  sweep(state.modules, "module");
+  for (auto next = state.regions.begin(); next != state.regions.end();) {
+    Region &region = next++->second;
+    if (region.context != context)
+      continue;
+    const char *kinds[] = {"device", "managed", "registered host"};
+    recordProblem(concat("leak: ", region.size, " bytes of ",
+                         kinds[region.kind], " memory"));
+    eraseRegion(region);
+  }
+  context->fault = CUDA_SUCCESS;
+}
+
+const char *disc_ral_standin_take_problems() {
+  State &state = getState();
+  std::lock_guard lock(state.mutex);
+  for (CUctx_st &context : state.contexts) {
+    if (std::exchange(context.retains, 0) != 0)
+      recordProblem("leak: a primary context is still retained");
+    releaseLeaks(&context);
+  }
+  static auto *taken = new std::string;
+  *taken = std::exchange(state.problems, "");
+  return taken->c_str();
+}
+
+__attribute__((constructor)) static void setUp() {
+  readEnvironment(getState());
+}
+
+__attribute__((destructor)) static void checkAtExit() {
+  if (!*disc_ral_standin_take_problems())
+    return;
+  std::fflush(nullptr);
+  _exit(DISC_RAL_STANDIN_EXIT_STATUS);
+}
+
+void disc_ral_standin_reset(int devices, int arch, size_t memoryBytes) {
+  State &state = getState();
+  std::lock_guard lock(state.mutex);
+  state.problems = disc_ral_standin_take_problems();
+  state.initialised = false;
+  state.contexts.assign(devices, {});
+  state.arch = arch;
+  state.memoryBytes = memoryBytes;
+  state.twins.clear();
+  state.twinModules.clear();
+  state.failure = {};
+  state.counts.clear();
+}
+
+void disc_ral_standin_add_twin(const disc_ral_standin_twin_t *twin) {
+  std::lock_guard lock(getState().mutex);
+  getState().twins[twin->symbol] = *twin;
+}
+
+void disc_ral_standin_add_module(const disc_ral_module_descriptor_t *module) {
+  std::lock_guard lock(getState().mutex);
+  getState().twinModules.push_back(module);
+}
+
+void disc_ral_standin_fail(const char *function, long skip, int error) {
+  std::lock_guard lock(getState().mutex);
+  getState().failure = {function ? function : "", skip, CUresult(error), ""};
+}
+
+const char *disc_ral_standin_failed() {
+  std::lock_guard lock(getState().mutex);
+  const std::string &hit = getState().failure.hit;
+  return hit.empty() ? nullptr : hit.c_str();
+}
+
+long disc_ral_standin_count(const char *function) {
+  std::lock_guard lock(getState().mutex);
+  long total = 0;
+  for (const auto &[name, count] : getState().counts)
+    if (!function || name == function)
+      total += count;
+  return total;
+}

@@ -1,0 +1,174 @@
+//===- State.h - All that the stand-in driver knows -------------*- C++ -*-===//
+
+#ifndef DISC_RAL_TEST_STANDIN_STATE_H
+#define DISC_RAL_TEST_STANDIN_STATE_H
+
+#include "Core/Error.h"
+#include "Image.h"
+#include "StandIn.h"
+
+#include <cstdio>
+#include <deque>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <utility>
+
+struct CUctx_st {
+  int retains = 0;
+  size_t usedBytes = 0;
+  /// A kernel's fault, which every later call returns.
+  CUresult fault = CUDA_SUCCESS;
+};
+
+namespace standin {
+
+using disc_ral::runtime::concat;
+
+/// Device or managed memory, or a registration of host memory.
+struct Region {
+  enum Kind { Device, Managed, Registered };
+  Kind kind;
+  CUcontext context;
+  uintptr_t begin;
+  size_t size;
+  /// The pages that hold it, and the inaccessible ones around them.
+  uintptr_t mapping = 0;
+  size_t mappingSize = 0;
+  int pendingUses = 0;
+};
+
+struct Operation {
+  std::vector<Region *> regions;
+  std::function<void()> run;
+  CUmodule module = nullptr;
+};
+
+} // namespace standin
+
+struct CUstream_st {
+  CUcontext context;
+  std::deque<standin::Operation> queue;
+};
+
+struct CUfunc_st {
+  CUmodule module;
+  std::string symbol;
+  standin::KernelInfo info;
+  size_t maxDynamicShared;
+};
+
+struct CUmod_st {
+  CUcontext context;
+  standin::Image image;
+  std::map<std::string, CUfunc_st> functions;
+};
+
+namespace standin {
+
+inline constexpr size_t defaultSharedBytes = 48 * 1024;
+
+struct State {
+  std::recursive_mutex mutex;
+  bool initialised = false;
+  int arch = 80;
+  size_t memoryBytes = size_t(4) << 30;
+
+  /// The primary context of each device.
+  std::deque<CUctx_st> contexts = std::deque<CUctx_st>(2);
+  std::map<uintptr_t, Region> regions;
+  std::list<CUstream_st> streams;
+  std::list<CUmod_st> modules;
+
+  std::map<std::string, disc_ral_standin_twin_t> twins;
+  std::vector<const disc_ral_module_descriptor_t *> twinModules;
+
+  struct {
+    std::string function;
+    /// Negative when no failure is due.
+    long skip = -1;
+    CUresult error = CUDA_SUCCESS;
+    std::string hit;
+  } failure;
+  std::map<std::string, long> counts;
+  std::string problems;
+  std::FILE *log = nullptr;
+};
+
+State &getState();
+
+/// A documented failure that a correct caller can meet.
+struct Refusal {
+  CUresult result;
+};
+
+/// A failure that only a wrong caller meets. It fails the process too.
+struct Violation {
+  CUresult result;
+  std::string message;
+};
+
+template <typename... Ts>
+[[noreturn]] void violate(CUresult result, const Ts &...pieces) {
+  throw Violation{result, concat(pieces...)};
+}
+
+void recordProblem(const std::string &message);
+
+/// What a driver function needs before its body runs.
+enum class Needs {
+  Nothing,
+  Init,
+  /// A current context that has had no fault.
+  Context,
+  /// It releases something, so its body runs even if it is to fail.
+  InitToRelease,
+  ContextToRelease,
+};
+
+/// Runs one driver call: locks, counts, logs, and fails it if asked to.
+CUresult serve(const char *function, Needs needs,
+               const std::function<void()> &body);
+
+/// This thread's stack of contexts.
+std::vector<CUcontext> &getContextStack();
+CUcontext getCurrentContext();
+
+/// Releases what `context` still holds, and records it as leaked.
+void releaseLeaks(CUcontext context);
+
+size_t getOptInSharedBytes();
+
+/// The region that holds the byte at `address`, or null.
+Region *findRegion(uintptr_t address);
+/// Also finds one that `address` is just outside of.
+Region *findNearbyRegion(uintptr_t address);
+void eraseRegion(Region &region);
+/// Gives the pages the protection that they have while no operation runs.
+void protect(const Region &region);
+void unprotect(const Region &region);
+/// Reports a host access to protected pages.
+void installFaultHandler();
+
+/// Queues `operation`. Nothing runs until the stream is awaited.
+void enqueue(CUstream stream, Operation operation);
+
+/// Finds the object that `handle` points at, which the current context must
+/// own.
+template <typename T>
+typename std::list<T>::iterator findHandle(std::list<T> &objects,
+                                           const T *handle, const char *noun) {
+  for (auto object = objects.begin(); object != objects.end(); ++object) {
+    if (&*object != handle)
+      continue;
+    if (object->context != getCurrentContext())
+      violate(CUDA_ERROR_INVALID_HANDLE, "the ", noun,
+              " belongs to a context that is not current");
+    return object;
+  }
+  violate(CUDA_ERROR_INVALID_HANDLE, "no such ", noun);
+}
+
+} // namespace standin
+
+#endif // DISC_RAL_TEST_STANDIN_STATE_H
