@@ -1,0 +1,53 @@
+find_package(GTest REQUIRED)
+
+add_library(UnitCounterBundle MODULE Inputs/Bundle.c)
+add_library(UnitExternalBundle MODULE Inputs/Bundle.c)
+add_library(UnitHandlers MODULE Inputs/Handlers.c)
+target_compile_definitions(UnitCounterBundle PRIVATE STEP=1)
+target_compile_options(UnitExternalBundle PRIVATE "-DSTEP=hundred()")
+set(libraries UnitCounterBundle UnitExternalBundle UnitHandlers)
+set_target_properties(${libraries} PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(disc-ral-unit-tests
+  Runner/CacheTest.cpp
+  Runner/ValueTest.cpp
+  Runtime/CpuTest.cpp
+  Runtime/DeviceTest.cpp
+  Runtime/ExecutionTest.cpp
+  Runtime/HandlerTest.cpp
+  Runtime/LoadTest.cpp
+  Support/Program.cpp
+  Support/Testing.cpp)
+add_dependencies(disc-ral-unit-tests ${libraries})
+target_include_directories(disc-ral-unit-tests PRIVATE .)
+target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalRunner GTest::gtest_main)
+target_compile_definitions(disc-ral-unit-tests PRIVATE
+  DISC_RAL_COUNTER_BUNDLE="$<TARGET_FILE:UnitCounterBundle>"
+  DISC_RAL_EXTERNAL_BUNDLE="$<TARGET_FILE:UnitExternalBundle>"
+  DISC_RAL_HANDLER_LIBRARY="$<TARGET_FILE:UnitHandlers>")
+# The handler library calls the C API.
+set_target_properties(disc-ral-unit-tests PROPERTIES ENABLE_EXPORTS ON)
+# Optimising the tests themselves would take far longer than running them.
+target_compile_options(disc-ral-unit-tests PRIVATE -O0)
+
+if(TARGET disc-ral-standin)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/Scale)
+  foreach(format cubin fatbin ptx)
+    add_custom_command(OUTPUT ${stem}.${format}
+      COMMAND ${DISC_RAL_CUDA_ROOT}/bin/nvcc -${format} -arch=sm_80
+              ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/Scale.cu -o ${stem}.${format}
+      DEPENDS Inputs/Scale.cu)
+    target_sources(disc-ral-unit-tests PRIVATE ${stem}.${format})
+  endforeach()
+  target_sources(disc-ral-unit-tests PRIVATE
+    Runtime/CudaTest.cpp
+    StandIn/StandInTest.cpp)
+  target_compile_definitions(disc-ral-unit-tests PRIVATE
+    DISC_RAL_HAS_STANDIN DISC_RAL_NVCC_OUTPUT="${stem}")
+  # Being loaded already, it is the libcuda.so.1 that the runtime opens. An
+  # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
+  target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)
+  target_link_options(disc-ral-unit-tests PRIVATE LINKER:--disable-new-dtags)
+endif()

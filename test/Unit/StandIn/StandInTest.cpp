@@ -1,0 +1,100 @@
+//===- StandInTest.cpp - The stand-in is really strict --------------------===//
+
+#include "StandIn.h"
+#include "Support/Testing.h"
+
+#include <cuda.h>
+
+using namespace disc_ral::test;
+
+namespace {
+struct StandInTest : RuntimeTest {
+  void SetUp() override {
+    RuntimeTest::SetUp();
+    static const disc_ral_standin_twin_t twin = {
+        "store", "p", [](const disc_ral_cpu_launch_t *launch) {
+          *parameter<int *>(launch, 0) = 7;
+        }};
+    disc_ral_standin_add_twin(&twin);
+    cuInit(0);
+    cuDeviceGet(&device, 0);
+    cuDevicePrimaryCtxRetain(&context, device);
+    cuCtxPushCurrent(context);
+    cuStreamCreate(&stream, 0);
+    cuModuleLoadDataEx(&module,
+                       ".version 7.0\n.target sm_80\n.entry store(.param .u64 "
+                       "p) .maxntid 64 {}",
+                       0, nullptr, nullptr);
+    cuModuleGetFunction(&function, module, "store");
+    cuMemAlloc(&onDevice, 4);
+    ASSERT_EQ(cuMemAllocManaged(&managed, 4, CU_MEM_ATTACH_GLOBAL),
+              CUDA_SUCCESS);
+  }
+
+  /// Taking the problems releases everything, and lists it as leaked.
+  void TearDown() override { takeProblems(); }
+  std::string takeProblems() {
+    CUcontext current = nullptr;
+    if (cuCtxGetCurrent(&current) == CUDA_SUCCESS && current)
+      cuCtxPopCurrent(&current);
+    return disc_ral_standin_take_problems();
+  }
+
+  CUresult launch(CUdeviceptr address, unsigned threads = 1,
+                  unsigned shared = 0) {
+    void *parameters[] = {&address};
+    return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, shared, stream,
+                          parameters, nullptr);
+  }
+
+  static int readOnHost(CUdeviceptr address) {
+    return *reinterpret_cast<volatile int *>(address);
+  }
+
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  CUstream stream = nullptr;
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  CUdeviceptr onDevice = 0, managed = 0;
+};
+} // namespace
+
+TEST_F(StandInTest, NothingRunsUntilTheStreamIsAwaited) {
+  int copy = 0;
+  launch(onDevice);
+  cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(&copy), onDevice, 4, stream);
+  EXPECT_EQ(copy, 0);
+  cuStreamSynchronize(stream);
+  EXPECT_EQ(copy, 7);
+}
+
+TEST_F(StandInTest, HostAccessAndLeaksEndTheProcess) {
+  ::testing::ExitedWithCode failed(DISC_RAL_STANDIN_EXIT_STATUS);
+  EXPECT_EXIT(readOnHost(onDevice), failed, "the host touched device memory");
+  launch(managed);
+  EXPECT_EXIT(readOnHost(managed), failed,
+              "managed memory that queued work uses");
+  cuStreamSynchronize(stream);
+  EXPECT_EQ(readOnHost(managed), 7);
+  EXPECT_EXIT(std::exit(0), failed, "leak: 4 bytes of device memory");
+}
+
+TEST_F(StandInTest, MisuseIsRecorded) {
+  int onHost = 0;
+  launch(reinterpret_cast<CUdeviceptr>(&onHost));
+  launch(onDevice, 65);
+  launch(onDevice, 1, 48 * 1024 + 1);
+  cuMemsetD32Async(onDevice, 0, 2, stream);
+  launch(onDevice);
+  cuMemFree(onDevice);
+  cuModuleUnload(module);
+  cuCtxPopCurrent(&context);
+  EXPECT_EQ(cuStreamSynchronize(stream), CUDA_ERROR_INVALID_CONTEXT);
+  std::string problems = takeProblems();
+  for (const char *expected :
+       {"the device cannot see", "more threads than", "has not opted in",
+        "crosses the edge", "still uses the memory", "is still queued",
+        "no live context", "leak: a stream", "leak: a module"})
+    EXPECT_CONTAINS(problems, expected);
+}

@@ -1,0 +1,50 @@
+//===- Testing.h - Fixtures and checks --------------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_TEST_UNIT_SUPPORT_TESTING_H
+#define DISC_RAL_TEST_UNIT_SUPPORT_TESTING_H
+
+#include "Core/Error.h"
+#include "Support/Program.h"
+
+#include <gtest/gtest.h>
+
+namespace disc_ral::test {
+
+/// The message that `body` throws, or "no error".
+std::string errorOf(const std::function<void()> &body);
+
+#define EXPECT_CONTAINS(text, part)                                            \
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, text)
+#define EXPECT_ERROR(statement, part)                                          \
+  EXPECT_CONTAINS(errorOf([&] { (void)(statement); }), part)
+
+/// The calls of `operator new` that this thread has made.
+long countHeapAllocations();
+
+/// Gives each test a fresh stand-in driver with two sm_80 GPUs, where the build
+/// has one, and fails the test on a violation or a leak.
+class RuntimeTest : public ::testing::Test {
+protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  /// Builds and loads `program`, whose CPU kernels are the stand-in's twins.
+  static Module load(const Context &context, Program &program);
+  static Execution start(Program &program,
+                         int32_t device = DISC_RAL_DEVICE_CPU) {
+    return Execution(load(Context(device), program));
+  }
+};
+
+/// For behaviour that is the same on every device.
+class DeviceTest : public RuntimeTest,
+                   public ::testing::WithParamInterface<int32_t> {
+protected:
+  static Execution start(Program &program) {
+    return RuntimeTest::start(program, GetParam());
+  }
+};
+
+} // namespace disc_ral::test
+
+#endif // DISC_RAL_TEST_UNIT_SUPPORT_TESTING_H
