@@ -107,7 +107,7 @@ static Array parseType(std::string_view text) {
   while (!text.empty() && text[0] >= '0' && text[0] <= '9') {
     int64_t size = 0;
     const char *end = text.data() + text.size();
-    auto [next, status] = std::from_chars(text.data(), end, size);
+    auto [next, status] = std::from_chars(&text[0], end, size);
     if (status != std::errc())
       reject("the shape is too large");
     if (next == end || *next != 'x')

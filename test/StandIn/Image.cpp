@@ -20,7 +20,7 @@
 
 using namespace standin;
 
-static constexpr uint32_t fatbinMagic = 0xba55ed50;
+static constexpr char fatbinMagic[] = "\x50\xed\x55\xba";
 
 template <typename T>
 static T readAt(std::string_view bytes, uint64_t offset) {
@@ -185,8 +185,7 @@ Image::Image(const void *data, int deviceArch) {
   const auto *start = static_cast<const char *>(data);
   // These stop at a NUL, so that a short text is not read past its end.
   bool isElf = std::strncmp(start, ELFMAG, SELFMAG) == 0;
-  bool isFatbin =
-      std::strncmp(start, reinterpret_cast<const char *>(&fatbinMagic), 4) == 0;
+  bool isFatbin = std::strncmp(start, fatbinMagic, 4) == 0;
   if ((isElf || isFatbin) && reinterpret_cast<uintptr_t>(data) % 8 != 0)
     violate(CUDA_ERROR_INVALID_IMAGE, "the image is not aligned to 8 bytes");
 

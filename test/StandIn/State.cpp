@@ -53,8 +53,9 @@ void standin::recordProblem(const std::string &message) {
 static CUresult takeInjectedFailure(const std::string &function) {
   auto &failure = getState().failure;
   if (failure.skip < 0 ||
-      (!failure.function.empty() && failure.function != function) ||
-      failure.skip-- > 0)
+      (!failure.function.empty() && failure.function != function))
+    return CUDA_SUCCESS;
+  if (failure.skip-- > 0)
     return CUDA_SUCCESS;
   failure.hit = function;
   return failure.error;

@@ -2,16 +2,23 @@ find_package(GTest REQUIRED)
 
 add_library(UnitCounterBundle MODULE Inputs/Bundle.c)
 add_library(UnitExternalBundle MODULE Inputs/Bundle.c)
+add_library(UnitKernelBundle MODULE Inputs/KernelBundle.cpp Support/Program.cpp)
 add_library(UnitHandlers MODULE Inputs/Handlers.c)
 target_compile_definitions(UnitCounterBundle PRIVATE STEP=1)
 target_compile_options(UnitExternalBundle PRIVATE "-DSTEP=hundred()")
-set(libraries UnitCounterBundle UnitExternalBundle UnitHandlers)
-set_target_properties(${libraries} PROPERTIES
-  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(UnitKernelBundle PRIVATE
+  . ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_compile_options(UnitKernelBundle PRIVATE -O0)
+set(libraries UnitCounterBundle UnitExternalBundle UnitKernelBundle UnitHandlers)
+foreach(library ${libraries})
+  target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(${library} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
 
 add_executable(disc-ral-unit-tests
   Runner/CacheTest.cpp
+  Runner/CommandTest.cpp
   Runner/ValueTest.cpp
   Runtime/CpuTest.cpp
   Runtime/DeviceTest.cpp
@@ -20,10 +27,12 @@ add_executable(disc-ral-unit-tests
   Runtime/LoadTest.cpp
   Support/Program.cpp
   Support/Testing.cpp)
-add_dependencies(disc-ral-unit-tests ${libraries})
+add_dependencies(disc-ral-unit-tests disc-run ${libraries})
 target_include_directories(disc-ral-unit-tests PRIVATE .)
 target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalRunner GTest::gtest_main)
 target_compile_definitions(disc-ral-unit-tests PRIVATE
+  DISC_RAL_RUN="$<TARGET_FILE:disc-run>"
+  DISC_RAL_KERNEL_BUNDLE="$<TARGET_FILE:UnitKernelBundle>"
   DISC_RAL_COUNTER_BUNDLE="$<TARGET_FILE:UnitCounterBundle>"
   DISC_RAL_EXTERNAL_BUNDLE="$<TARGET_FILE:UnitExternalBundle>"
   DISC_RAL_HANDLER_LIBRARY="$<TARGET_FILE:UnitHandlers>")
@@ -41,11 +50,20 @@ if(TARGET disc-ral-standin)
       DEPENDS Inputs/Scale.cu)
     target_sources(disc-ral-unit-tests PRIVATE ${stem}.${format})
   endforeach()
+  add_library(UnitTwins MODULE Inputs/Twins.c)
+  target_include_directories(UnitTwins PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ../StandIn)
+  set_target_properties(UnitTwins PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(disc-ral-unit-tests UnitTwins)
   target_sources(disc-ral-unit-tests PRIVATE
     Runtime/CudaTest.cpp
     StandIn/StandInTest.cpp)
   target_compile_definitions(disc-ral-unit-tests PRIVATE
-    DISC_RAL_HAS_STANDIN DISC_RAL_NVCC_OUTPUT="${stem}")
+    DISC_RAL_HAS_STANDIN
+    DISC_RAL_NVCC_OUTPUT="${stem}"
+    DISC_RAL_STANDIN_FOLDER="$<TARGET_FILE_DIR:disc-ral-standin>"
+    DISC_RAL_TWIN_LIBRARY="$<TARGET_FILE:UnitTwins>")
   # Being loaded already, it is the libcuda.so.1 that the runtime opens. An
   # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)

@@ -22,7 +22,8 @@ void disc_ral::runtime::enqueueCopy(const CudaDevice &device, CUstream stream,
 
   plan.forEach(1, [&](char *target, const char *source) {
     if (pitched) {
-      CUDA_MEMCPY2D copy = {};
+      CUDA_MEMCPY2D copy;
+      std::memset(&copy, 0, sizeof(copy));
       copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
       copy.srcDevice = toDevicePointer(source);
       copy.srcPitch = rows.fromStride;

@@ -5,8 +5,6 @@
 #include "Runner/Options.h"
 #include "Support/Testing.h"
 
-#include <random>
-
 using namespace disc_ral::runner;
 using namespace disc_ral::test;
 
@@ -30,7 +28,7 @@ TEST(InlineValueTest, PrintsWhatItReads) {
 }
 
 TEST(InlineValueTest, FloatsRoundTripBitForBit) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random = makeRandom();
   for (int32_t element :
        {DISC_RAL_F16, DISC_RAL_BF16, DISC_RAL_F32, DISC_RAL_F64}) {
     size_t size = disc_ral_element_bytes(element);

@@ -3,7 +3,6 @@
 #include "Support/Testing.h"
 
 #include <numeric>
-#include <random>
 #include <thread>
 
 using namespace disc_ral;
@@ -195,7 +194,7 @@ TEST_P(DeviceTest, LaunchGeometryIsChecked) {
 /// A random view of a 6x6x6 buffer: its axes permuted, stepped or reversed.
 template <typename T>
 static MemRef<T, 3> randomView(T *base, const Code::Dim3 &sizes,
-                               std::mt19937 &random) {
+                               std::mt19937_64 &random) {
   MemRef<T, 3> view{base, base, 0, sizes, {36, 6, 1}};
   if (random() % 3 == 0)
     return MemRef<T, 3>::dense(base, sizes);
@@ -213,7 +212,7 @@ static MemRef<T, 3> randomView(T *base, const Code::Dim3 &sizes,
 
 template <typename T>
 static void checkRandomCopiesAndFills(Code &code, T value) {
-  std::mt19937 random(sizeof(T));
+  std::mt19937_64 random = makeRandom(sizeof(T));
   const char *kinds[] = {DISC_RAL_CALL_ALLOC_HOST, DISC_RAL_CALL_ALLOC_DEVICE,
                          DISC_RAL_CALL_ALLOC_MANAGED};
   for (int round = 0; round < 90; ++round) {

@@ -3,7 +3,6 @@
 #include "Support/Testing.h"
 
 #include <map>
-#include <random>
 
 using namespace disc_ral;
 using namespace disc_ral::test;
@@ -146,7 +145,7 @@ TEST_F(ExecutionTest, ForeignMemoryIsFreedButOursIsNotFreedTwice) {
 
 TEST_F(ExecutionTest, LiveAllocationsAreAlignedAndDistinct) {
   Program program({}, {}, [](Code &code) {
-    std::mt19937 random(1);
+    std::mt19937_64 random = makeRandom();
     std::vector<std::pair<uint8_t *, int64_t>> live;
     for (int step = 0; step < 20000; ++step) {
       if (live.empty() || random() % 9 < 5) {

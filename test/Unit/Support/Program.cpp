@@ -95,7 +95,7 @@ void Program::buildNames() {
   imports.insert(imports.end(),
                  {DISC_RAL_CALL_ALLOC_HOST, DISC_RAL_CALL_ALLOC_DEVICE,
                   DISC_RAL_CALL_ALLOC_MANAGED, DISC_RAL_CALL_DEALLOC,
-                  DISC_RAL_CALL_LAUNCH, DISC_RAL_CALL_WAIT,
+                  (DISC_RAL_CALL_LAUNCH), DISC_RAL_CALL_WAIT,
                   DISC_RAL_CALL_COPY_HOST, DISC_RAL_CALL_COPY,
                   DISC_RAL_CALL_FILL, DISC_RAL_CALL_HOST_REGISTER,
                   DISC_RAL_CALL_HOST_UNREGISTER, DISC_RAL_CALL_GET_GLOBAL,

@@ -123,7 +123,7 @@ public:
   template <typename... Ts>
   void call(std::string_view name, const Ts &...values) {
     const void *pack[32] = {"test.mlir:2:3", &execution};
-    const void **next = pack + 2;
+    [[maybe_unused]] const void **next = pack + 2;
     (append(next, values), ...);
     callPacked(name, const_cast<void **>(pack + 1));
   }

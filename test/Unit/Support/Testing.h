@@ -7,6 +7,7 @@
 #include "Support/Program.h"
 
 #include <gtest/gtest.h>
+#include <random>
 
 namespace disc_ral::test {
 
@@ -17,6 +18,11 @@ std::string errorOf(const std::function<void()> &body);
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, part, text)
 #define EXPECT_ERROR(statement, part)                                          \
   EXPECT_CONTAINS(errorOf([&] { (void)(statement); }), part)
+
+/// The same numbers on every run, so that a failure repeats.
+inline std::mt19937_64 makeRandom(uint64_t seed = 1) {
+  return std::mt19937_64(seed);
+}
 
 /// The calls of `operator new` that this thread has made.
 long countHeapAllocations();
