@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <optional>
+#include <set>
 
 using namespace disc_ral::runner;
 using namespace disc_ral::runtime;
@@ -34,9 +34,11 @@ namespace {
 class Header {
 public:
   explicit Header(std::string_view text) : rest(text) {
+    std::set<std::string_view> keys;
     expect("{");
     while (!consume("}")) {
       std::string_view key = parseString();
+      keys.insert(key);
       expect(":");
       if (key == "descr")
         descr = parseDescr();
@@ -48,13 +50,13 @@ public:
         malformed();
       consume(",");
     }
-    if (!descr || !fortranOrder || !shape)
+    if (keys.size() != 3)
       malformed();
   }
 
-  std::optional<std::string_view> descr;
-  std::optional<bool> fortranOrder;
-  std::optional<std::vector<int64_t>> shape;
+  std::string_view descr;
+  bool fortranOrder = false;
+  std::vector<int64_t> shape;
 
 private:
   [[noreturn]] static void malformed() {
@@ -159,8 +161,8 @@ Array disc_ral::runner::decodeNpy(std::string file) {
   require(start + length);
 
   Header header(std::string_view(file).substr(start, length));
-  Array array{parseElement(*header.descr), *header.shape, {}};
-  bool swapped = header.descr->front() == (nativeOrder == '<' ? '>' : '<');
+  Array array{parseElement(header.descr), header.shape, {}};
+  bool swapped = header.descr.front() == (nativeOrder == '<' ? '>' : '<');
   array.bytes = std::move(file.erase(0, start + length));
   if (array.bytes.size() != array.countBytes())
     reject("its shape needs ", countOf(array.countBytes(), "byte"),
@@ -173,7 +175,7 @@ Array disc_ral::runner::decodeNpy(std::string file) {
   if (array.element == DISC_RAL_I1)
     for (char &byte : array.bytes)
       byte = byte != 0;
-  return *header.fortranOrder ? toRowMajor(std::move(array)) : std::move(array);
+  return header.fortranOrder ? toRowMajor(std::move(array)) : std::move(array);
 }
 
 std::string disc_ral::runner::encodeNpyHeader(const Array &array) {
