@@ -1,0 +1,62 @@
+# Finds MLIR 22 and defines disc_ral_add_library().
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT LLVM_VERSION_MAJOR EQUAL 22)
+  message(FATAL_ERROR
+    "DISC RAL needs MLIR 22, but ${MLIR_DIR} is ${LLVM_PACKAGE_VERSION}")
+endif()
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+include(AddLLVM)
+include(AddMLIR)
+
+# TableGen takes its include path from the directory.
+include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS}
+                    ${PROJECT_BINARY_DIR}/include)
+include_directories(${PROJECT_SOURCE_DIR}/include)
+
+add_library(DiscRalFlags INTERFACE)
+separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
+target_compile_options(DiscRalFlags INTERFACE
+  ${llvm_definitions} -fno-exceptions -fvisibility-inlines-hidden
+  $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
+
+# What the tools link. The plugin takes MLIR from its host instead when there is
+# no shared library: a second static copy would have its own type ids.
+add_library(DiscRalMlir INTERFACE)
+if(TARGET MLIR AND TARGET LLVM)
+  set(DISC_RAL_SHARED_MLIR ON)
+  target_link_libraries(DiscRalMlir INTERFACE MLIR LLVM)
+else()
+  set(DISC_RAL_SHARED_MLIR OFF)
+  llvm_map_components_to_libnames(llvm_libraries
+    ${LLVM_TARGETS_TO_BUILD} irreader linker passes)
+  target_link_libraries(DiscRalMlir INTERFACE
+    MLIRRegisterAllDialects MLIRRegisterAllExtensions MLIRRegisterAllPasses
+    MLIROptLib MLIRToLLVMIRTranslationRegistration ${llvm_libraries})
+endif()
+
+# disc_ral_add_library(NAME SOURCES... [LINKS LIBRARIES...])
+function(disc_ral_add_library name)
+  cmake_parse_arguments(ARG "" "" "LINKS" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC DiscRalFlags ${ARG_LINKS})
+  add_dependencies(${name} DiscRalGenerated)
+  # MLIR's headers are most of each file's compile time, so parse them once.
+  if(name STREQUAL "DiscRalSupport")
+    target_precompile_headers(${name} PRIVATE
+      <mlir/Conversion/LLVMCommon/Pattern.h>
+      <mlir/Dialect/Arith/IR/Arith.h>
+      <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
+      <mlir/Dialect/Func/IR/FuncOps.h>
+      <mlir/Dialect/GPU/IR/GPUDialect.h>
+      <mlir/Dialect/LLVMIR/LLVMDialect.h>
+      <mlir/Dialect/Math/IR/Math.h>
+      <mlir/Dialect/MemRef/IR/MemRef.h>
+      <mlir/Dialect/SCF/IR/SCF.h>
+      <mlir/Dialect/Vector/IR/VectorOps.h>
+      <mlir/Pass/PassManager.h>)
+  else()
+    target_precompile_headers(${name} REUSE_FROM DiscRalSupport)
+  endif()
+endfunction()

@@ -1,0 +1,24 @@
+//===- Process.h - What a compiler's main needs ---------------------------===//
+
+#ifndef DISC_RAL_COMPILER_PROCESS_H
+#define DISC_RAL_COMPILER_PROCESS_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir::disc_ral {
+
+/// Parses the text or bytecode at `path`, or standard input for "-", and calls
+/// `action` on it, with diagnostics going to standard error. Returns the exit
+/// status. It takes over the process: a crash exits with status 1 too.
+int runOnFile(StringRef tool, StringRef path,
+              function_ref<LogicalResult(ModuleOp)> action);
+
+/// The paths of this program and of the libraries that it has loaded.
+std::vector<std::string> getLoadedFiles();
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_COMPILER_PROCESS_H

@@ -1,0 +1,84 @@
+//===- Passes.td - Passes on host code ------------------------------------===//
+
+#ifndef DISC_RAL_TRANSFORMS_PASSES_TD
+#define DISC_RAL_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def InjectExecutionContextPass
+    : Pass<"disc-ral-inject-execution-context", "::mlir::ModuleOp"> {
+  let summary = "Makes entries, and passes the context through their calls";
+  let description = [{
+    Each entry becomes a wrapper that takes only the context. It receives the
+    inputs, calls an inner function that takes `(ctx, args...)`, and sends the
+    results. Every function that an entry calls, or that needs the runtime,
+    gains the context as its first argument.
+
+    A function that already takes a context keeps its signature. So do external
+    declarations, functions whose address is taken, and functions that kernels
+    call. A public function whose types no entry can have gets a warning and
+    stays callable inside the module.
+  }];
+  let options = [
+    Option<"entryFuncName", "entry-func-name", "std::string", "",
+           "The only entry; by default, every public function with a body">,
+  ];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::disc_ral::RalDialect",
+  ];
+}
+
+def HoistKernelGlobalsPass
+    : Pass<"disc-ral-hoist-kernel-globals", "::mlir::ModuleOp"> {
+  let summary = "Passes host globals to `gpu.launch` bodies as values";
+  let description = [{
+    Outlining copies each global that a kernel names into the kernel's module,
+    after which the host and the kernel would each write their own. This pass
+    moves `memref.get_global` in front of the launch, and inlines the functions
+    through which a launch reaches a mutable global.
+  }];
+}
+
+def AssignDevicesPass : Pass<"disc-ral-assign-devices", "::mlir::ModuleOp"> {
+  let summary = "Gives each device its own host code and kernels";
+  let description = [{
+    Marks each function that takes a context, and each `gpu.module` with bodies,
+    with `disc_ral.device`. With two devices, the second gets copies.
+  }];
+  let options = [
+    ListOption<"devices", "devices", "std::string",
+               "Any of cpu and cuda; by default cpu, or cuda if the kernels "
+               "are precompiled">,
+  ];
+  let dependentDialects = ["::mlir::disc_ral::RalDialect"];
+}
+
+def GuardHostCodePass : Pass<"disc-ral-guard-host-code", "::mlir::func::FuncOp"> {
+  let summary = "Turns what would be a signal in host code into an error";
+  let description = [{
+    Asserts that an integer division neither divides by zero nor overflows, and
+    moves each `memref.alloca` that is dynamic or above 64 KiB off the stack.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::vector::VectorDialect",
+  ];
+}
+
+def PlaceBuffersPass : Pass<"disc-ral-place-buffers", "::mlir::ModuleOp"> {
+  let summary = "Decides where the buffers of CUDA host code live";
+  let description = [{
+    A buffer that only kernels touch goes to device memory. One that the host
+    touches too, or whose aliases are unknown, goes to managed memory, with a
+    wait before the host's access. Entries record how each input is used,
+    so that the runtime can move it at the entry's edge.
+
+    Only functions with `disc_ral.device = "cuda"` change.
+  }];
+  let dependentDialects = [
+    "::mlir::disc_ral::RalDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::memref::MemRefDialect",
+  ];
+}
+
+#endif // DISC_RAL_TRANSFORMS_PASSES_TD

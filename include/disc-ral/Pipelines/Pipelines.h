@@ -1,0 +1,50 @@
+//===- Pipelines.h - The named pass pipelines -----------------------------===//
+
+#ifndef DISC_RAL_PIPELINES_PIPELINES_H
+#define DISC_RAL_PIPELINES_PIPELINES_H
+
+#include "mlir/IR/DialectRegistry.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::disc_ral {
+
+struct LowerToLLVMPipelineOptions
+    : PassPipelineOptions<LowerToLLVMPipelineOptions> {
+  ListOption<std::string> devices{
+      *this, "devices",
+      llvm::cl::desc("Any of cpu and cuda; by default cpu, or cuda if the "
+                     "kernels are precompiled")};
+  ListOption<std::string> cudaArchs{
+      *this, "cuda-arch",
+      llvm::cl::desc("The CUDA architectures; by default sm_80")};
+  Option<std::string> triple{
+      *this, "triple",
+      llvm::cl::desc("The host's triple; by default, this machine's")};
+  Option<std::string> cpu{
+      *this, "cpu",
+      llvm::cl::desc("The host's CPU; by default this machine's, unless a "
+                     "triple is given")};
+  Option<std::string> features{
+      *this, "features",
+      llvm::cl::desc("The host's features, such as +avx2,-fma")};
+  Option<bool> barePointers{
+      *this, "kernel-bare-ptr-calling-convention",
+      llvm::cl::desc("Pass each memref to a precompiled kernel as one pointer"),
+      llvm::cl::init(false)};
+};
+
+/// Adds `disc-lower-to-llvm`: from host code and kernels on memrefs to a module
+/// in the LLVM dialect.
+void buildLowerToLLVMPipeline(OpPassManager &pm,
+                              const LowerToLLVMPipelineOptions &options);
+
+/// Makes the `disc_ral` dialect available.
+void registerDialect(DialectRegistry &registry);
+
+/// Makes every pass and pipeline available by name.
+void registerPassesAndPipelines();
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_PIPELINES_PIPELINES_H

@@ -1,0 +1,44 @@
+//===- Programs.h - The programs that a compilation runs ------------------===//
+
+#ifndef DISC_RAL_SUPPORT_PROGRAMS_H
+#define DISC_RAL_SUPPORT_PROGRAMS_H
+
+#include "mlir/IR/Location.h"
+#include "llvm/ADT/SmallString.h"
+
+#include <optional>
+#include <string>
+
+namespace mlir::disc_ral {
+
+struct CudaToolkit {
+  std::string root, ptxas, libdevice;
+
+  /// The one at CUDA_ROOT, CUDA_HOME or CUDA_PATH, else the one whose `ptxas`
+  /// is on the PATH, else /usr/local/cuda. Reports at `loc` what it lacks.
+  static FailureOr<CudaToolkit> find(Location loc);
+};
+
+/// Runs `command`, whose first word is a path. If it fails, reports at `loc`
+/// that it could not `purpose`, with what it printed.
+LogicalResult runProgram(Location loc, ArrayRef<StringRef> command,
+                         const Twine &purpose);
+
+/// Writes the file at `path`. Reports at `loc` if that fails.
+LogicalResult writeFile(Location loc, StringRef path, StringRef content);
+
+/// A new folder that is removed, with all in it, at the end of a scope.
+class TemporaryFolder {
+public:
+  ~TemporaryFolder();
+  /// Creates it in `parent`, or in the system's place for such folders.
+  LogicalResult create(Location loc, StringRef parent = "");
+  std::string operator/(const Twine &name) const;
+
+private:
+  llvm::SmallString<128> path;
+};
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_SUPPORT_PROGRAMS_H

@@ -1,0 +1,24 @@
+//===- Structure.h - Makes kernel code structured and flat ----------------===//
+
+#ifndef DISC_RAL_SUPPORT_STRUCTURE_H
+#define DISC_RAL_SUPPORT_STRUCTURE_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir::disc_ral {
+
+/// Lifts the branches in every region of `op` to `scf`, which leaves each with
+/// one block, and dissolves `scf.execute_region` and `memref.alloca_scope`.
+LogicalResult liftToStructuredControlFlow(Operation *op);
+
+/// Inlines each `func.call` under `root` whose callee `shouldInline` accepts,
+/// then the calls that this brings in. The callees' branches are lifted first,
+/// so a call may stand in any region. Recursion is an error that ends in `why`.
+LogicalResult inlineCalls(Operation *root, const SymbolTable &symbols,
+                          function_ref<bool(func::FuncOp)> shouldInline,
+                          StringRef why);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_SUPPORT_STRUCTURE_H

@@ -1,0 +1,75 @@
+# Dependencies point upwards in this file. The runtime is built on its own.
+
+disc_ral_add_library(DiscRalSupport
+  Support/HostTarget.cpp
+  Support/Programs.cpp
+  Support/Structure.cpp
+  Support/Symbols.cpp)
+
+disc_ral_add_library(DiscRalDialect
+  Dialect/Ral/IR/CallNames.cpp
+  Dialect/Ral/IR/Entries.cpp
+  Dialect/Ral/IR/RalDialect.cpp
+  Dialect/Ral/IR/RalOps.cpp
+  Dialect/Ral/Transforms/AssignDevices.cpp
+  Dialect/Ral/Transforms/BufferClasses.cpp
+  Dialect/Ral/Transforms/GuardHostCode.cpp
+  Dialect/Ral/Transforms/HeapAllocas.cpp
+  Dialect/Ral/Transforms/HoistKernelGlobals.cpp
+  Dialect/Ral/Transforms/InjectExecutionContext.cpp
+  Dialect/Ral/Transforms/PlaceBuffers.cpp
+  LINKS DiscRalSupport)
+
+disc_ral_add_library(DiscRalConversion
+  Conversion/CorePatterns.cpp
+  Conversion/Expand/Allocas.cpp
+  Conversion/Expand/Atomics.cpp
+  Conversion/Expand/ExpandOps.cpp
+  Conversion/Expand/KernelOps.cpp
+  Conversion/Expand/Math.cpp
+  Conversion/GPUToCPU/BlockEmitter.cpp
+  Conversion/GPUToCPU/BlockMemory.cpp
+  Conversion/GPUToCPU/Builder.cpp
+  Conversion/GPUToCPU/Flatten.cpp
+  Conversion/GPUToCPU/GPUToCPU.cpp
+  Conversion/GPUToCPU/KernelFunctions.cpp
+  Conversion/GPUToCPU/NormalizeControlFlow.cpp
+  Conversion/GPUToCPU/Scalarize.cpp
+  Conversion/GPUToCPU/Schedule.cpp
+  Conversion/GPUToCPU/Shapes.cpp
+  Conversion/GPUToCPU/VectorMath.cpp
+  Conversion/GPUToCPU/WarpControl.cpp
+  Conversion/GPUToCPU/WarpLanes.cpp
+  Conversion/GPUToCPU/WarpMemory.cpp
+  Conversion/GPUToCPU/WarpValues.cpp
+  Conversion/GPUToCUDA/GPUToCUDA.cpp
+  Conversion/GPUToCUDA/NVVM.cpp
+  Conversion/GPUToCUDA/Objects.cpp
+  Conversion/GPUToCUDA/WarpOps.cpp
+  Conversion/RalToLLVM/Descriptor.cpp
+  Conversion/RalToLLVM/Dispatch.cpp
+  Conversion/RalToLLVM/Functions.cpp
+  Conversion/RalToLLVM/Images.cpp
+  Conversion/RalToLLVM/Launch.cpp
+  Conversion/RalToLLVM/Libm.cpp
+  Conversion/RalToLLVM/Memory.cpp
+  Conversion/RalToLLVM/ModuleData.cpp
+  Conversion/RalToLLVM/Preconditions.cpp
+  Conversion/RalToLLVM/Print.cpp
+  Conversion/RalToLLVM/RalToLLVM.cpp
+  Conversion/RalToLLVM/Records.cpp
+  Conversion/RalToLLVM/RuntimeCall.cpp
+  Conversion/Warps.cpp
+  LINKS DiscRalDialect)
+
+disc_ral_add_library(DiscRalPipelines
+  Pipelines/Pipelines.cpp
+  LINKS DiscRalConversion)
+
+disc_ral_add_library(DiscRalCompiler
+  Compiler/Bundle.cpp
+  Compiler/Compiler.cpp
+  Compiler/Helpers.cpp
+  Compiler/Object.cpp
+  Compiler/Process.cpp
+  LINKS DiscRalPipelines)

@@ -1,0 +1,97 @@
+//===- Process.cpp - What a compiler's main needs -------------------------===//
+
+#include "disc-ral/Compiler/Process.h"
+
+#include "disc-ral/Compiler/Compiler.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/thread.h"
+
+#include <csignal>
+#include <link.h>
+#include <unistd.h>
+
+using namespace mlir;
+
+/// MLIR's parser and walks recurse as deep as the input nests.
+static constexpr unsigned kStackBytes = 512u << 20;
+
+static void exitOnCrash() {
+  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+    llvm::errs() << "error: LLVM cannot compile this program: " << reason << "\n";
+    _exit(1);
+  });
+  // LLVM gives the handler a stack of its own on the thread that installs it.
+  llvm::sys::AddSignalHandler(
+      [](void *) {
+        llvm::errs() << "error: the compiler crashed; this is a fault in it, "
+                        "or in the input's depth\n";
+        llvm::sys::PrintStackTrace(llvm::errs(), /*Depth=*/16);
+        _exit(1);
+      },
+      nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+static LogicalResult parseAndRun(StringRef tool, StringRef path,
+                                 function_ref<LogicalResult(ModuleOp)> action) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file) {
+    llvm::errs() << tool << ": error: cannot read '" << path
+                 << "': " << file.getError().message() << "\n";
+    return failure();
+  }
+  if (StringRef text = (*file)->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
+    file = llvm::MemoryBuffer::getMemBufferCopy(text,
+                                                (*file)->getBufferIdentifier());
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(*file), {});
+
+  DialectRegistry registry;
+  disc_ral::registerCompilerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  SourceMgrDiagnosticHandler located(*sources, &context);
+  // What is about no line of the file is said in the tool's name.
+  ScopedDiagnosticHandler unlocated(&context, [&](Diagnostic &diagnostic) {
+    auto position = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
+    if ((position && position.getLine() != 0) || !diagnostic.getNotes().empty())
+      return failure();
+    llvm::errs() << (position ? position.getFilename().getValue() : tool)
+                 << (diagnostic.getSeverity() == DiagnosticSeverity::Error
+                         ? ": error: "
+                         : ": warning: ")
+                 << diagnostic << "\n";
+    return success();
+  });
+
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  return module ? action(*module) : failure();
+}
+
+int disc_ral::runOnFile(StringRef tool, StringRef path,
+                        function_ref<LogicalResult(ModuleOp)> action) {
+  bool ok = false;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    exitOnCrash();
+    ok = succeeded(parseAndRun(tool, path, action));
+  }).join();
+  return ok ? 0 : 1;
+}
+
+std::vector<std::string> disc_ral::getLoadedFiles() {
+  std::vector<std::string> files{llvm::sys::fs::getMainExecutable(nullptr, nullptr)};
+  dl_iterate_phdr(
+      [](dl_phdr_info *object, size_t, void *files) {
+        if (StringRef(object->dlpi_name).contains('/'))
+          static_cast<std::vector<std::string> *>(files)->push_back(
+              object->dlpi_name);
+        return 0;
+      },
+      &files);
+  return files;
+}

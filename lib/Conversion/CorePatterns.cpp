@@ -1,0 +1,80 @@
+//===- CorePatterns.cpp - Upstream's lowerings to LLVM --------------------===//
+
+#include "CorePatterns.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+using namespace mlir;
+
+void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
+                                    RewritePatternSet &patterns,
+                                    SymbolTableCollection &symbolTables) {
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  index::populateIndexToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  populateComplexToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns,
+                                                 &symbolTables);
+  populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+}
+
+LogicalResult disc_ral::lowerToBranches(ArrayRef<Operation *> roots) {
+  if (roots.empty())
+    return success();
+  MLIRContext *context = roots.front()->getContext();
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  ConversionTarget target(*context);
+  target.addIllegalOp<scf::ForallOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp,
+                      scf::ParallelOp, scf::WhileOp, scf::ExecuteRegionOp>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  return applyPartialConversion(roots, target, std::move(patterns));
+}
+
+LogicalResult disc_ral::checkLowered(Operation *root, StringRef what,
+                                     function_ref<bool(Operation *)> isLowered) {
+  SmallVector<UnrealizedConversionCastOp> casts;
+  root->walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
+  reconcileUnrealizedCasts(casts);
+
+  // A cast is mostly left because of another op, which tells the user more.
+  Operation *culprit = nullptr;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isLowered(op))
+      return WalkResult::advance();
+    if (isa<UnrealizedConversionCastOp>(op)) {
+      culprit = culprit ? culprit : op;
+      return WalkResult::advance();
+    }
+    culprit = op;
+    return WalkResult::interrupt();
+  });
+  if (!culprit)
+    return success();
+
+  InFlightDiagnostic error = emitError(culprit->getLoc())
+                             << "cannot lower '" << culprit->getName()
+                             << "' for " << what;
+  auto function = dyn_cast<FunctionOpInterface>(culprit);
+  Type type = function ? function.getFunctionType()
+                       : FunctionType::get(root->getContext(),
+                                           culprit->getOperandTypes(),
+                                           culprit->getResultTypes());
+  Diagnostic &note = error.attachNote() << "its type is " << type;
+  if (type.walk([](TensorType) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    note << "; tensors must be bufferized first";
+  return error;
+}

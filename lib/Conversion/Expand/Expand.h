@@ -1,0 +1,26 @@
+//===- Expand.h - The families of ops that are expanded -------------------===//
+
+#ifndef DISC_RAL_LIB_CONVERSION_EXPAND_EXPAND_H
+#define DISC_RAL_LIB_CONVERSION_EXPAND_EXPAND_H
+
+#include "disc-ral/Conversion/Passes.h"
+
+namespace mlir::disc_ral {
+
+/// Expands `op` if it is an atomic that no target has.
+void expandAtomic(Operation *op);
+
+/// Expands `op` if it is a math op that LLVM cannot compile for every type.
+void expandMath(Operation *op);
+
+/// If `op` is a static `memref.alloca`, moves it to the start of its function,
+/// since in a loop LLVM would take more stack in every iteration.
+void hoistAlloca(Operation *op);
+
+/// Expands the block reductions, shuffles, derived ids, copies and parallel
+/// loops of kernels.
+LogicalResult expandKernelOps(gpu::GPUModuleOp module);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_LIB_CONVERSION_EXPAND_EXPAND_H

@@ -1,0 +1,225 @@
+//===- GPUToCPU.cpp - Kernels as vectorised host functions ----------------===//
+
+#include "KernelFunctions.h"
+#include "disc-ral/Support/HostTarget.h"
+#include "disc-ral/Support/Symbols.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_GPUTOCPUPASS
+#include "disc-ral/Conversion/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// A kernel is compiled for each block size that it is launched with, up to
+/// this many; beyond that, once for all.
+static constexpr size_t kMaxVariants = 4;
+
+namespace {
+/// Launches that share one compilation of their kernel.
+struct Variant {
+  Extents block, grid;
+  SmallVector<gpu::LaunchFuncOp> launches;
+};
+
+/// Compiles the kernels of one `gpu.module` into the host module.
+class ModuleCompiler {
+public:
+  ModuleCompiler(gpu::GPUModuleOp module, SymbolTable &host,
+                 const llvm::TargetMachine &machine)
+      : module(module), symbols(module), host(host), machine(machine) {}
+  LogicalResult compile(ArrayRef<gpu::LaunchFuncOp> launches);
+
+private:
+  FailureOr<DictionaryAttr> compile(gpu::GPUFuncOp kernel,
+                                    const Variant &variant);
+  void importSymbols(Operation *root, const SymbolTable &flattened,
+                     DenseMap<StringAttr, StringAttr> &local);
+
+  gpu::GPUModuleOp module;
+  SymbolTable symbols;
+  SymbolTable &host;
+  const llvm::TargetMachine &machine;
+  /// The host's names for the module's symbols, which its kernels share.
+  DenseMap<StringAttr, StringAttr> imported;
+};
+
+struct GPUToCPUPass : disc_ral::impl::GPUToCPUPassBase<GPUToCPUPass> {
+  using Base::Base;
+  void runOnOperation() override;
+};
+} // namespace
+
+/// Sizes that the runtime will refuse count as unknown.
+static Extents getKnownSizes(gpu::KernelDim3 sizes, int64_t limit) {
+  Extents known;
+  for (auto [size, value] :
+       llvm::zip_equal(known, std::array{sizes.x, sizes.y, sizes.z})) {
+    size = getConstantIntValue(value).value_or(0);
+    size = size > 0 && size <= limit ? size : 0;
+  }
+  return known;
+}
+
+static void merge(Variant &into, const Variant &other) {
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    into.block[axis] *= into.block[axis] == other.block[axis];
+    into.grid[axis] *= into.grid[axis] == other.grid[axis];
+  }
+  llvm::append_range(into.launches, other.launches);
+}
+
+static SmallVector<Variant> findVariants(ArrayRef<gpu::LaunchFuncOp> launches) {
+  SmallVector<Variant> variants;
+  bool tooMany = false;
+  for (gpu::LaunchFuncOp launch : launches) {
+    Variant own{getKnownSizes(launch.getBlockSizeOperandValues(), 1024),
+                getKnownSizes(launch.getGridSizeOperandValues(), INT32_MAX),
+                {launch}};
+    auto *same = llvm::find_if(variants, [&](const Variant &variant) {
+      return tooMany || variant.block == own.block;
+    });
+    if (same != variants.end()) {
+      merge(*same, own);
+      continue;
+    }
+    variants.push_back(own);
+    tooMany = variants.size() > kMaxVariants;
+    while (tooMany && variants.size() > 1)
+      merge(variants.front(), variants.pop_back_val());
+  }
+  return variants;
+}
+
+/// Gives the host a copy of each symbol of `flattened` that `root` uses.
+void ModuleCompiler::importSymbols(Operation *root, const SymbolTable &flattened,
+                                   DenseMap<StringAttr, StringAttr> &local) {
+  auto import = [&](FlatSymbolRefAttr reference) {
+    StringAttr name = reference.getAttr();
+    Operation *original = flattened.lookup(name);
+    auto function = dyn_cast<LLVM::LLVMFuncOp>(original);
+    if (function && function.isExternal())
+      return declareLibraryFunction(host, name, function.getFunctionType())
+          .getSymNameAttr();
+    auto &names = symbols.lookup(name) ? imported : local;
+    if (StringAttr known = names.lookup(name))
+      return known;
+
+    Operation *copy = original->clone();
+    StringAttr unique =
+        getUnusedName(host, module.getName() + "_" + name.getValue());
+    SymbolTable::setSymbolName(copy, unique);
+    host.insert(copy, module->getIterator());
+    names[name] = unique;
+    if (auto global = dyn_cast<LLVM::GlobalOp>(copy);
+        global && (global.getValueOrNull() || global.getInitializerBlock()))
+      global.setLinkage(LLVM::Linkage::Internal);
+    importSymbols(copy, flattened, local);
+    return unique;
+  };
+  root->walk([&](Operation *op) {
+    if (auto address = dyn_cast<LLVM::AddressOfOp>(op))
+      address.setGlobalName(import(address.getGlobalNameAttr()));
+    else if (auto call = dyn_cast<LLVM::CallOp>(op); call && call.getCallee())
+      call.setCallee(import(call.getCalleeAttr()).getValue());
+  });
+}
+
+FailureOr<DictionaryAttr> ModuleCompiler::compile(gpu::GPUFuncOp kernel,
+                                                  const Variant &variant) {
+  llvm::DataLayout layout = machine.createDataLayout();
+  OwningOpRef<ModuleOp> flat =
+      flatten(kernel, symbols, variant.block, variant.grid, layout);
+  if (!flat)
+    return failure();
+  SymbolTable flattened(*flat);
+  FailureOr<ScalarKernel> scalar =
+      scalarize(flattened.lookup<LLVM::LLVMFuncOp>(kernel.getName()), layout);
+  if (failed(scalar))
+    return failure();
+  scalar->block = variant.block;
+  scalar->grid = variant.grid;
+  DenseMap<StringAttr, StringAttr> local;
+  importSymbols(*scalar->function, flattened, local);
+
+  FailureOr<KernelFunctions> functions = emitKernelFunctions(
+      *scalar, host, module.getName() + "_" + kernel.getName(), machine);
+  if (failed(functions))
+    return failure();
+  Builder b(kernel);
+  return b.getDictionaryAttr(
+      {b.getNamedAttr("plan", functions->plan.getSymNameAttr()),
+       b.getNamedAttr("run", functions->run.getSymNameAttr()),
+       b.getNamedAttr("block", b.getDenseI32ArrayAttr(
+                                   llvm::to_vector_of<int32_t>(variant.block)))});
+}
+
+LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
+  llvm::MapVector<StringAttr, SmallVector<gpu::LaunchFuncOp>> byKernel;
+  for (gpu::LaunchFuncOp launch : launches)
+    byKernel[launch.getKernelName()].push_back(launch);
+
+  Block declarations;
+  auto b = OpBuilder::atBlockEnd(module.getBody());
+  b.setInsertionPointToEnd(&declarations);
+  for (const auto &[name, own] : byKernel) {
+    auto kernel = symbols.lookup<gpu::GPUFuncOp>(name);
+    if (!kernel)
+      return emitError(symbols.lookup(name)->getLoc())
+             << "the kernel '" << name.getValue()
+             << "' cannot run on the CPU, which needs it as a 'gpu.func' with a "
+                "body; the module has no '"
+             << kBlobAttr << "' either";
+    for (auto [i, variant] : llvm::enumerate(findVariants(own))) {
+      FailureOr<DictionaryAttr> functions = compile(kernel, variant);
+      if (failed(functions))
+        return failure();
+      StringAttr unique =
+          i == 0 ? name
+                 : getUnusedName(symbols, name.getValue() + "." + Twine(i));
+      auto declaration = LLVM::LLVMFuncOp::create(
+          b, kernel.getLoc(), unique,
+          LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), {}));
+      declaration->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                           b.getUnitAttr());
+      declaration->setAttr(kCpuKernelAttr, *functions);
+      for (gpu::LaunchFuncOp launch : variant.launches)
+        launch.setKernelAttr(SymbolRefAttr::get(module.getSymNameAttr(),
+                                                FlatSymbolRefAttr::get(unique)));
+    }
+  }
+  module.getBody()->clear();
+  module.getBody()->getOperations().splice(module.getBody()->end(),
+                                           declarations.getOperations());
+  module->removeAttr(kDeviceAttr);
+  return success();
+}
+
+void GPUToCPUPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  SymbolTable symbols(module);
+  llvm::MapVector<Operation *, SmallVector<gpu::LaunchFuncOp>> launches;
+  module.walk([&](gpu::LaunchFuncOp launch) {
+    Operation *container = symbols.lookup(launch.getKernelModuleName());
+    if (isa_and_present<gpu::GPUModuleOp>(container) &&
+        getAssignedDevice(container) == kCpuDevice)
+      launches[container].push_back(launch);
+  });
+  if (launches.empty())
+    return markAllAnalysesPreserved();
+
+  std::unique_ptr<llvm::TargetMachine> machine =
+      HostTarget{triple, cpu, features}.createMachine(module.getLoc());
+  if (!machine)
+    return signalPassFailure();
+  if (!machine->getTargetTriple().isLittleEndian()) {
+    emitError(module.getLoc(), "the CPU device needs a little-endian target");
+    return signalPassFailure();
+  }
+  for (const auto &[container, own] : launches)
+    if (failed(ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, *machine)
+                   .compile(own)))
+      return signalPassFailure();
+}

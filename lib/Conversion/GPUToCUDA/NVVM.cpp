@@ -1,0 +1,101 @@
+//===- NVVM.cpp - Lowers kernels to the NVVM dialect ----------------------===//
+
+#include "../CorePatterns.h"
+#include "GPUToCUDA.h"
+#include "disc-ral/Support/MemorySpaces.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// Upstream has workgroup memory as attributions and globals only.
+static LogicalResult replaceWorkgroupAllocations(gpu::GPUModuleOp module,
+                                                 SymbolTable &symbols) {
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (isa<memref::DeallocOp>(op) &&
+        isWorkgroupMemory(cast<BaseMemRefType>(op->getOperand(0).getType()))) {
+      op->erase();
+      return success();
+    }
+    if (!isa<memref::AllocOp, memref::AllocaOp>(op))
+      return success();
+    auto type = cast<MemRefType>(op->getResult(0).getType());
+    if (!isWorkgroupMemory(type))
+      return success();
+    if (!type.hasStaticShape())
+      return op->emitOpError("needs a static shape for workgroup memory");
+
+    OpBuilder builder(op->getContext());
+    auto global = memref::GlobalOp::create(
+        builder, op->getLoc(), "disc_ral_workgroup",
+        builder.getStringAttr("private"), type, builder.getUnitAttr(), false,
+        op->getAttrOfType<IntegerAttr>("alignment"));
+    symbols.insert(global, module.getBody()->begin());
+    builder.setInsertionPoint(op);
+    op->replaceAllUsesWith(memref::GetGlobalOp::create(builder, op->getLoc(), type,
+                                                       global.getName()));
+    op->erase();
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// An empty array in workgroup memory is the dynamic shared memory, but only if
+/// it is external. Upstream makes it a static variable of one byte.
+static void exposeDynamicSharedMemory(gpu::GPUModuleOp module) {
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
+    if (global.getAddrSpace() != kWorkgroupSpace || !array ||
+        array.getNumElements() != 0)
+      continue;
+    global.setLinkage(LLVM::Linkage::External);
+    global.removeValueAttr();
+    global.getInitializerRegion().dropAllReferences();
+    global.getInitializerRegion().getBlocks().clear();
+    global.setAlignment(std::max<uint64_t>(global.getAlignment().value_or(0), 16));
+  }
+}
+
+LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
+  WalkResult asserts = module.walk([](cf::AssertOp op) -> WalkResult {
+    return op.emitOpError("in a kernel is not supported on CUDA, whose own "
+                          "assertion would destroy the caller's context");
+  });
+  SymbolTableCollection symbolTables;
+  if (asserts.wasInterrupted() ||
+      failed(replaceWorkgroupAllocations(module,
+                                         symbolTables.getSymbolTable(module))))
+    return failure();
+  lowerWarpOpsToNVVM(module);
+  if (failed(lowerToBranches(module.getOperation())))
+    return failure();
+
+  MLIRContext *context = module.getContext();
+  LowerToLLVMOptions options(context);
+  options.overrideIndexBitwidth(64);
+  LLVMTypeConverter converter(context, options);
+  configureGpuToNVVMTypeConverter(converter);
+  mapAddressSpaces(converter, [](unsigned space) -> unsigned {
+    return space == kPrivateSpace ? kGenericSpace : space;
+  });
+  RewritePatternSet patterns(context);
+  populateCorePatterns(converter, patterns, symbolTables);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateMathToLLVMConversionPatterns(converter, patterns);
+  populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
+  populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
+  ConversionTarget target(*context);
+  target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
+  target.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();
+  if (failed(applyPartialConversion(module, target, std::move(patterns))))
+    return failure();
+
+  exposeDynamicSharedMemory(module);
+  return checkLowered(module, "CUDA", [](Operation *op) {
+    return isa<gpu::GPUModuleOp>(op) ||
+           isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect());
+  });
+}

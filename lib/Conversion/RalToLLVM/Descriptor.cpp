@@ -1,0 +1,311 @@
+//===- Descriptor.cpp - Emits the module's descriptor ---------------------===//
+
+#include "Images.h"
+#include "Lowering.h"
+#include "Records.h"
+#include "disc-ral-c/module.h"
+#include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "mlir/Target/LLVMIR/TypeToLLVM.h"
+#include "llvm/IR/LLVMContext.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static_assert(DISC_RAL_DYNAMIC == ShapedType::kDynamic);
+
+namespace {
+/// Each `emit` method returns the name of a new or shared global that holds an
+/// array, or null for an empty one.
+class DescriptorEmitter {
+public:
+  explicit DescriptorEmitter(ModuleLowering &lowering)
+      : lowering(lowering), data(lowering.data), loc(lowering.module.getLoc()) {
+  }
+  LogicalResult emit();
+
+private:
+  template <typename Range, typename Fn>
+  StringAttr emitArray(StringRef name, const Range &items, Fn createElement);
+  template <typename T>
+  StringAttr emitIntegers(StringRef name, ArrayRef<T> values);
+  StringAttr emitTypes(FunctionType signature);
+  StringAttr emitEntries(const DeviceCode &code);
+  StringAttr emitImports(const DeviceCode &code);
+  StringAttr emitExternals();
+  StringAttr emitKernels(const DeviceCode &code);
+  StringAttr emitBinaries();
+  StringAttr emitGlobals(const DeviceCode &code);
+
+  Value createType(Initializer &b, Type type);
+  Value createDevice(Initializer &b, int32_t device);
+  Value getString(Initializer &b, StringRef text) {
+    return data.getString(b, loc, text);
+  }
+
+  ModuleLowering &lowering;
+  ModuleData &data;
+  Location loc;
+  DenseMap<Attribute, StringAttr> shared;
+  llvm::MapVector<Operation *, SmallVector<Image>> binaries;
+};
+} // namespace
+
+template <typename Range, typename Fn>
+StringAttr DescriptorEmitter::emitArray(StringRef name, const Range &items,
+                                        Fn createElement) {
+  if (items.empty())
+    return nullptr;
+  Initializer b(loc, lowering.layout);
+  SmallVector<Value> elements;
+  for (const auto &item : items)
+    elements.push_back(createElement(b, item));
+  return b.finish(data, "disc_ral_" + name, b.createArray(elements))
+      .getSymNameAttr();
+}
+
+template <typename T>
+StringAttr DescriptorEmitter::emitIntegers(StringRef name, ArrayRef<T> values) {
+  if (values.empty())
+    return nullptr;
+  Type element = IntegerType::get(loc.getContext(), 8 * sizeof(T));
+  auto content = DenseElementsAttr::get(
+      RankedTensorType::get(values.size(), element), values);
+  StringAttr &symbol = shared[content];
+  if (!symbol)
+    symbol = data.createConstant(loc, "disc_ral_" + name,
+                                 LLVM::LLVMArrayType::get(element, values.size()),
+                                 content)
+                 .getSymNameAttr();
+  return symbol;
+}
+
+Value DescriptorEmitter::createType(Initializer &b, Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  SmallVector<int64_t> shape;
+  int64_t offset = 0;
+  if (memref) {
+    SmallVector<int64_t> strides;
+    std::tie(strides, offset) = memref.getStridesAndOffset();
+    llvm::append_range(shape, memref.getShape());
+    llvm::append_range(shape, strides);
+  }
+  std::string text;
+  llvm::raw_string_ostream(text) << type;
+  using T = disc_ral_type_t;
+  return Record<T>(b)
+      .set(&T::element, getElementCode(getElementTypeOrSelf(type))
+                            .value_or(DISC_RAL_UNUSED))
+      .set(&T::rank, memref ? memref.getRank() : DISC_RAL_SCALAR)
+      .set(&T::flags, memref && memref.getLayout().isIdentity()
+                          ? DISC_RAL_TYPE_CONTIGUOUS
+                          : 0)
+      .set(&T::offset, offset)
+      .set(&T::shape, b.getAddress(emitIntegers<int64_t>("shape", shape)))
+      .set(&T::text, getString(b, text))
+      .get();
+}
+
+StringAttr DescriptorEmitter::emitTypes(FunctionType signature) {
+  auto key = TypeAttr::get(signature);
+  if (StringAttr symbol = shared.lookup(key))
+    return symbol;
+  SmallVector<Type> types(signature.getInputs());
+  llvm::append_range(types, signature.getResults());
+  StringAttr symbol = emitArray("types", types, [&](Initializer &b, Type type) {
+    return createType(b, type);
+  });
+  return shared[key] = symbol;
+}
+
+StringAttr DescriptorEmitter::emitEntries(const DeviceCode &code) {
+  return emitArray(
+      "entries", code.entries, [&](Initializer &b, const EntryRecord &entry) {
+        // Without placement, nothing is known but that the host has the input.
+        SmallVector<int32_t> access;
+        if (entry.access)
+          llvm::append_range(access, entry.access.asArrayRef());
+        access.resize(entry.signature.getNumInputs(),
+                      entry.access ? 0
+                                   : DISC_RAL_ACCESS_HOST_READ |
+                                         DISC_RAL_ACCESS_HOST_WRITE);
+        using T = disc_ral_entry_t;
+        return Record<T>(b)
+            .set(&T::num_inputs, entry.signature.getNumInputs())
+            .set(&T::num_results, entry.signature.getNumResults())
+            .set(&T::name, getString(b, entry.name))
+            .set(&T::location, data.getLocation(b, entry.loc))
+            .set(&T::types, b.getAddress(emitTypes(entry.signature)))
+            .set(&T::access,
+                 b.getAddress(emitIntegers<int32_t>("access", access)))
+            .set(&T::function, b.getAddress(entry.function))
+            .get();
+      });
+}
+
+static Value createImport(Initializer &b, uint32_t index, Value name,
+                          Value location) {
+  using T = disc_ral_import_t;
+  return Record<T>(b)
+      .set(&T::index, index)
+      .set(&T::name, name)
+      .set(&T::location, location)
+      .get();
+}
+
+StringAttr DescriptorEmitter::emitImports(const DeviceCode &code) {
+  return emitArray("imports", code.imports, [&](Initializer &b, auto import) {
+    Value name = data.getName(b, loc, import.first);
+    return createImport(b, import.first, name,
+                        data.getLocation(b, import.second));
+  });
+}
+
+StringAttr DescriptorEmitter::emitExternals() {
+  return emitArray(
+      "externals", lowering.externals, [&](Initializer &b, auto external) {
+        Value name = getString(b, external.first);
+        return createImport(b, 0, name, data.getLocation(b, external.second));
+      });
+}
+
+StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
+  return emitArray(
+      "kernels", code.kernels, [&](Initializer &b, const KernelRecord &kernel) {
+        DictionaryAttr cpu = kernel.cpu;
+        auto getFunction = [&](StringRef field) {
+          return b.getAddress(cpu ? cpu.getAs<StringAttr>(field) : nullptr);
+        };
+        int32_t anyBlock[3] = {};
+        using T = disc_ral_kernel_t;
+        return Record<T>(b)
+            .set(&T::num_parameters, kernel.parameters.size())
+            .set(&T::parameters,
+                 b.getAddress(
+                     emitIntegers("parameters", kernel.parameters.asArrayRef())))
+            .set(&T::name, getString(b, kernel.name))
+            .set(&T::location, data.getLocation(b, kernel.loc))
+            .set(&T::block,
+                 cpu ? cpu.getAs<DenseI32ArrayAttr>("block").asArrayRef()
+                     : ArrayRef(anyBlock))
+            .set(&T::binary,
+                 cpu ? 0 : binaries.find(kernel.container) - binaries.begin())
+            .set(&T::symbol,
+                 cpu ? b.getAddress(nullptr) : getString(b, kernel.symbol))
+            .set(&T::plan, getFunction("plan"))
+            .set(&T::run, getFunction("run"))
+            .get();
+      });
+}
+
+StringAttr DescriptorEmitter::emitBinaries() {
+  return emitArray("binaries", binaries, [&](Initializer &b, auto &binary) {
+    Operation *container = binary.first;
+    StringRef name = SymbolTable::getSymbolName(container);
+    StringAttr images = emitArray(
+        "images", binary.second, [&](Initializer &b, const Image &image) {
+          LLVM::GlobalOp blob =
+              data.getBlob(container->getLoc(), name + "_blob", image.content);
+          bool addsNul = image.format == DISC_RAL_IMAGE_PTX &&
+                         image.content.getValue().back() != '\0';
+          using T = disc_ral_image_t;
+          return Record<T>(b)
+              .set(&T::format, image.format)
+              .set(&T::arch, image.arch)
+              .set(&T::arch_suffix, image.archSuffix)
+              .set(&T::data, b.getAddress(blob.getSymNameAttr()))
+              .set(&T::size, image.content.size() + addsNul)
+              .get();
+        });
+    using T = disc_ral_binary_t;
+    return Record<T>(b)
+        .set(&T::num_images, binary.second.size())
+        .set(&T::images, b.getAddress(images))
+        .set(&T::name, getString(b, name))
+        .get();
+  });
+}
+
+StringAttr DescriptorEmitter::emitGlobals(const DeviceCode &code) {
+  llvm::LLVMContext context;
+  LLVM::TypeToLLVMIRTranslator translator(context);
+  return emitArray("globals", code.globals, [&](Initializer &b, auto placed) {
+    auto global = lowering.symbols.lookup<LLVM::GlobalOp>(placed.first);
+    llvm::Type *type = translator.translateType(global.getType());
+    using T = disc_ral_global_t;
+    return Record<T>(b)
+        .set(&T::memory, placed.second == kManagedMemory
+                             ? DISC_RAL_MEMORY_MANAGED
+                             : DISC_RAL_MEMORY_DEVICE)
+        .set(&T::bytes, lowering.layout.getTypeAllocSize(type))
+        .set(&T::alignment, global.getAlignment().value_or(
+                                lowering.layout.getABITypeAlign(type).value()))
+        .set(&T::initial, b.getAddress(placed.first))
+        .set(&T::name, getString(b, placed.first))
+        .get();
+  });
+}
+
+Value DescriptorEmitter::createDevice(Initializer &b, int32_t device) {
+  bool cuda = device == DISC_RAL_DEVICE_CUDA;
+  const DeviceCode &code = cuda ? lowering.cuda : lowering.cpu;
+  using T = disc_ral_device_code_t;
+  return Record<T>(b)
+      .set(&T::device, device)
+      .set(&T::num_entries, code.entries.size())
+      .set(&T::num_imports, code.imports.size())
+      .set(&T::num_kernels, code.kernels.size())
+      .set(&T::num_binaries, cuda ? binaries.size() : 0)
+      .set(&T::num_globals, code.globals.size())
+      .set(&T::entries, b.getAddress(emitEntries(code)))
+      .set(&T::imports, b.getAddress(emitImports(code)))
+      .set(&T::kernels, b.getAddress(emitKernels(code)))
+      .set(&T::binaries, b.getAddress(cuda ? emitBinaries() : nullptr))
+      .set(&T::globals, b.getAddress(emitGlobals(code)))
+      .get();
+}
+
+LogicalResult DescriptorEmitter::emit() {
+  if (Operation *existing = lowering.symbols.lookup(DISC_RAL_MODULE_SYMBOL))
+    return existing->emitError()
+           << "the name '" DISC_RAL_MODULE_SYMBOL
+              "' is the module descriptor's; is the module lowered already?";
+  for (const KernelRecord &kernel : lowering.cuda.kernels) {
+    if (binaries.contains(kernel.container))
+      continue;
+    FailureOr<SmallVector<Image>> images = getImages(kernel.container);
+    if (failed(images))
+      return failure();
+    binaries[kernel.container] = std::move(*images);
+  }
+
+  SmallVector<int32_t> devices;
+  if (lowering.hasCpu)
+    devices.push_back(DISC_RAL_DEVICE_CPU);
+  if (lowering.hasCuda)
+    devices.push_back(DISC_RAL_DEVICE_CUDA);
+  StringAttr code = emitArray("devices", devices, [&](Initializer &b, auto d) {
+    return createDevice(b, d);
+  });
+
+  Initializer b(loc, lowering.layout);
+  using T = disc_ral_module_descriptor_t;
+  Value descriptor = Record<T>(b)
+                         .set(&T::magic, DISC_RAL_MODULE_MAGIC)
+                         .set(&T::abi_version, DISC_RAL_ABI_VERSION)
+                         .set(&T::flags, lowering.flags)
+                         .set(&T::num_devices, devices.size())
+                         .set(&T::num_externals, lowering.externals.size())
+                         .set(&T::num_names, data.getNumNames())
+                         .set(&T::names_bytes, data.getNameTableBytes())
+                         .set(&T::names, data.getNameTable(b, loc))
+                         .set(&T::devices, b.getAddress(code))
+                         .set(&T::externals, b.getAddress(emitExternals()))
+                         .get();
+  b.finish(data, DISC_RAL_MODULE_SYMBOL, descriptor)
+      .setLinkage(LLVM::Linkage::External);
+  return success();
+}
+
+LogicalResult disc_ral::emitDescriptor(ModuleLowering &lowering) {
+  return DescriptorEmitter(lowering).emit();
+}

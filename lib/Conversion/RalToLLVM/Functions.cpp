@@ -1,0 +1,219 @@
+//===- Functions.cpp - Entries, frames and statuses -----------------------===//
+
+#include "Lowering.h"
+#include "disc-ral-c/module.h"
+#include "disc-ral/Dialect/Ral/IR/Entries.h"
+#include "disc-ral/Support/Symbols.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static constexpr llvm::StringLiteral kCallFunction = "disc_ral_call";
+
+ModuleLowering::ModuleLowering(ModuleOp module, const llvm::DataLayout &layout)
+    : module(module), layout(layout),
+      symbols(symbolTables.getSymbolTable(module)), data(module, symbols) {
+  // Code that no pass gave a device serves the one that its kernels need.
+  bool precompiled = llvm::any_of(
+      *module.getBody(), [](Operation &op) { return isPrecompiled(&op); });
+  for (auto function : module.getOps<func::FuncOp>()) {
+    Value context = getContextArgument(function);
+    if (!context)
+      continue;
+    StringRef device = getAssignedDevice(function);
+    bool onCuda = device.empty() ? precompiled : device == kCudaDevice;
+    (onCuda ? hasCuda : hasCpu) = true;
+    frames[function.getSymNameAttr()] = {context, {}, 0, onCuda ? &cuda : &cpu};
+  }
+  hasCpu |= !hasCuda;
+}
+
+Frame *ModuleLowering::getFrame(Operation *op) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  auto found = function ? frames.find(function.getNameAttr()) : frames.end();
+  return found == frames.end() ? nullptr : &found->second;
+}
+
+static LogicalResult collectEntries(ModuleLowering &lowering) {
+  auto functions = lowering.module.getOps<func::FuncOp>();
+  bool marked = llvm::any_of(
+      functions, [](Operation *op) { return op->hasAttr(kEntryAttr); });
+  TransferFinder finder(lowering.module, lowering.symbols);
+  for (func::FuncOp function : functions) {
+    auto name = function->getAttrOfType<StringAttr>(kEntryAttr);
+    bool fits = hasEntryType(function) && !function.isExternal();
+    if (marked ? !name : !(fits && function.isPublic()))
+      continue;
+    if (!fits)
+      return function.emitOpError("is marked as an entry, so it needs a body "
+                                  "and the type (!disc_ral.context) -> ()");
+
+    FailureOr<FunctionType> signature;
+    if (auto recorded = function->getAttrOfType<TypeAttr>(kSignatureAttr))
+      signature = cast<FunctionType>(recorded.getValue());
+    else
+      signature = finder.inferSignature(function);
+    if (failed(signature))
+      return failure();
+    StringAttr symbol = function.getSymNameAttr();
+    lowering.frames[symbol].device->entries.push_back(
+        {name ? name : symbol, symbol, *signature,
+         function->getAttrOfType<DenseI32ArrayAttr>(kAccessAttr),
+         function.getLoc()});
+  }
+  return success();
+}
+
+/// Notes the external functions that `op` refers to.
+static void collectExternals(ModuleLowering &lowering, Operation *op) {
+  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
+      launch && !op->hasAttr(kKernelNameAttr) &&
+      isPrecompiled(lowering.symbols.lookup(launch.getKernelModuleName())))
+    lowering.flags |= DISC_RAL_MODULE_PRECOMPILED;
+
+  FlatSymbolRefAttr name;
+  if (auto constant = dyn_cast<func::ConstantOp>(op))
+    name = constant.getValueAttr();
+  else if (auto call = dyn_cast<func::CallOp>(op))
+    name = call.getCalleeAttr();
+  else if (auto call = dyn_cast<LLVM::CallOp>(op))
+    name = call.getCalleeAttr();
+  auto callee = name ? lowering.symbols.lookup<FunctionOpInterface>(name.getAttr())
+                     : nullptr;
+  if (!callee || !callee.isExternal() || name.getValue() == kCallFunction ||
+      name.getValue().starts_with("llvm."))
+    return;
+  if (llvm::any_of(callee.getResultTypes(), llvm::IsaPred<BaseMemRefType>))
+    lowering.flags |= DISC_RAL_MODULE_FOREIGN_MEMORY;
+  bool wrapped =
+      isa<func::FuncOp>(*callee) &&
+      callee->hasAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName());
+  lowering.externals.try_emplace(
+      StringAttr::get(op->getContext(), (wrapped ? "_mlir_ciface_" : "") +
+                                            name.getValue().ltrim('\1')),
+      op->getLoc());
+}
+
+/// Makes `call` take the status that its callee now returns first.
+static void addStatusToCall(func::CallOp call) {
+  OpBuilder builder(call);
+  SmallVector<Type> types{builder.getI32Type()};
+  llvm::append_range(types, call.getResultTypes());
+  auto replacement = func::CallOp::create(
+      builder, call.getLoc(), call.getCalleeAttr(), types, call.getOperands());
+  call.replaceAllUsesWith(replacement.getResults().drop_front());
+  call.erase();
+}
+
+static void createFrame(func::FuncOp function, Frame &frame) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  Value size = LLVM::ConstantOp::create(builder, builder.getI32Type(), 0);
+  frame.pack =
+      LLVM::AllocaOp::create(builder, builder.getType<LLVM::LLVMPointerType>(),
+                             builder.getI8Type(), size, /*alignment=*/8);
+
+  (void)function.insertResult(0, builder.getI32Type(), {});
+  for (Block &block : function) {
+    if (auto ret = dyn_cast<func::ReturnOp>(block.getTerminator())) {
+      builder.setInsertionPoint(ret);
+      Value ok = LLVM::ConstantOp::create(builder, builder.getI32Type(), 0);
+      ret->insertOperands(0, ok);
+    }
+  }
+  for (StringRef name : {kEntryAttr, kSignatureAttr, kAccessAttr, kDeviceAttr})
+    function->removeAttr(name);
+}
+
+static LogicalResult declareCallFunction(ModuleLowering &lowering) {
+  Builder builder(lowering.module);
+  Type pointer = builder.getType<LLVM::LLVMPointerType>();
+  auto type = LLVM::LLVMFunctionType::get(builder.getI32Type(),
+                                          {pointer, pointer, pointer});
+  Operation *existing = lowering.symbols.lookup(kCallFunction);
+  lowering.callFunction =
+      declareLibraryFunction(lowering.symbols, kCallFunction, type);
+  if (existing && existing != lowering.callFunction)
+    return existing->emitError()
+           << "the name '" << kCallFunction
+           << "' is the runtime's, whose function has the type " << type;
+  return success();
+}
+
+LogicalResult disc_ral::prepareFunctions(ModuleLowering &lowering) {
+  if (failed(collectEntries(lowering)) || failed(declareCallFunction(lowering)))
+    return failure();
+  for (auto function : lowering.module.getOps<FunctionOpInterface>()) {
+    function.walk([&](Operation *op) {
+      collectExternals(lowering, op);
+      if (auto call = dyn_cast<func::CallOp>(op);
+          call && lowering.frames.contains(call.getCalleeAttr().getAttr()))
+        addStatusToCall(call);
+    });
+    auto found = lowering.frames.find(function.getNameAttr());
+    if (found != lowering.frames.end())
+      createFrame(cast<func::FuncOp>(*function), found->second);
+    if (isa<func::FuncOp>(*function) && !function.isExternal() &&
+        !function.isPublic() && !function->hasAttr("llvm.linkage"))
+      function->setAttr("llvm.linkage",
+                        LLVM::LinkageAttr::get(function.getContext(),
+                                               LLVM::Linkage::Internal));
+  }
+  return success();
+}
+
+/// Adds the block that takes a status and returns it.
+static Block *createFailureBlock(LLVM::LLVMFuncOp function) {
+  ImplicitLocOpBuilder builder(function.getLoc(), function.getContext());
+  Region &body = function.getBody();
+  Block *block = builder.createBlock(&body, body.end(), builder.getI32Type(),
+                                     function.getLoc());
+  Value result = block->getArgument(0);
+  Type type = function.getFunctionType().getReturnType();
+  if (isa<LLVM::LLVMStructType>(type))
+    result = LLVM::InsertValueOp::create(
+        builder, LLVM::PoisonOp::create(builder, type), result,
+        ArrayRef<int64_t>{0});
+  LLVM::ReturnOp::create(builder, result);
+  return block;
+}
+
+void disc_ral::finishFunction(ModuleLowering &lowering,
+                              LLVM::LLVMFuncOp function) {
+  auto found = lowering.frames.find(function.getSymNameAttr());
+  if (found == lowering.frames.end())
+    return;
+  Frame &frame = found->second;
+  auto size = frame.pack.getArraySize().getDefiningOp<LLVM::ConstantOp>();
+  size.setValueAttr(IntegerAttr::get(size.getType(), frame.packBytes));
+  if (frame.pack->use_empty()) {
+    frame.pack.erase();
+    size.erase();
+  }
+
+  SmallVector<LLVM::CallOp> calls;
+  function.walk([&](LLVM::CallOp call) {
+    FlatSymbolRefAttr callee = call.getCalleeAttr();
+    if (callee && (callee.getValue() == kCallFunction ||
+                   lowering.frames.contains(callee.getAttr())))
+      calls.push_back(call);
+  });
+  if (calls.empty())
+    return;
+
+  Block *failure = createFailureBlock(function);
+  // Last first, so that each split moves only the ops up to the next call.
+  for (LLVM::CallOp call : llvm::reverse(calls)) {
+    Block *block = call->getBlock();
+    Block *rest = block->splitBlock(std::next(call->getIterator()));
+    auto builder = ImplicitLocOpBuilder::atBlockEnd(call.getLoc(), block);
+    Value status = call.getResult();
+    if (isa<LLVM::LLVMStructType>(status.getType()))
+      status = LLVM::ExtractValueOp::create(builder, status, 0);
+    Value failed = LLVM::ICmpOp::create(
+        builder, LLVM::ICmpPredicate::ne, status,
+        LLVM::ZeroOp::create(builder, builder.getI32Type()));
+    LLVM::CondBrOp::create(builder, failed, failure, status, rest, ValueRange(),
+                           std::pair<uint32_t, uint32_t>{1, 2000});
+  }
+}

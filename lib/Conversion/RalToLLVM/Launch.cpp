@@ -1,0 +1,102 @@
+//===- Launch.cpp - Lowers launches and waits -----------------------------===//
+
+#include "RuntimeCall.h"
+#include "Tokens.h"
+#include "disc-ral-c/module.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+namespace {
+struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
+  using RalPattern::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(gpu::LaunchFuncOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    bool bare = lowering.barePointers && !op->hasAttr(kKernelNameAttr);
+    SmallVector<Value> parameters;
+    for (auto [original, value] :
+         llvm::zip_equal(op.getKernelOperands(), adaptor.getKernelOperands())) {
+      auto memref = dyn_cast<MemRefType>(original.getType());
+      if (!memref)
+        parameters.push_back(value);
+      else if (bare)
+        parameters.push_back(MemRefDescriptor(value).bufferPtr(
+            rewriter, loc, *getTypeConverter(), memref));
+      else
+        MemRefDescriptor::unpack(rewriter, loc, value, memref, parameters);
+    }
+
+    RuntimeCall call(lowering, op, rewriter);
+    call.addInteger(32, getKernelIndex(op, ValueRange(parameters).getTypes()));
+    for (Value size : {adaptor.getGridSizeX(), adaptor.getGridSizeY(),
+                       adaptor.getGridSizeZ(), adaptor.getBlockSizeX(),
+                       adaptor.getBlockSizeY(), adaptor.getBlockSizeZ()})
+      call.add(size.getType().isInteger(64)
+                   ? size
+                   : LLVM::SExtOp::create(rewriter, loc, getIndexType(), size));
+    if (Value bytes = adaptor.getDynamicSharedMemorySize())
+      call.add(bytes);
+    else
+      call.addInteger(32, 0);
+    for (Value &parameter : parameters)
+      parameter = call.spill(parameter);
+    call.add(call.spillPointers(parameters)).emit(DISC_RAL_CALL_LAUNCH);
+    replaceWithToken(rewriter, op);
+    return success();
+  }
+
+  /// Finds or adds the kernel's record on the launching function's device.
+  uint32_t getKernelIndex(gpu::LaunchFuncOp op, TypeRange types) const {
+    auto sizes = llvm::map_to_vector(types, [](Type type) -> int32_t {
+      return isa<LLVM::LLVMPointerType>(type)
+                 ? DISC_RAL_PARAMETER_POINTER
+                 : DataLayout().getTypeSize(type).getFixedValue();
+    });
+    auto parameters = DenseI32ArrayAttr::get(op.getContext(), sizes);
+    DeviceCode &device = *lowering.getFrame(op)->device;
+    auto [found, added] = device.kernelIndices.try_emplace(
+        {op.getKernel(), parameters}, device.kernels.size());
+    if (!added)
+      return found->second;
+
+    Operation *container = lowering.symbols.lookup(op.getKernelModuleName());
+    Operation *declaration =
+        isa<gpu::BinaryOp>(container)
+            ? nullptr
+            : lowering.symbolTables.lookupSymbolIn(container,
+                                                   op.getKernelName());
+    auto name = op->getAttrOfType<StringAttr>(kKernelNameAttr);
+    device.kernels.push_back(
+        {name ? name.str()
+              : op.getKernelModuleName().str() + "::" + op.getKernelName().str(),
+         (declaration ? declaration : op)->getLoc(), container,
+         op.getKernelName(),
+         declaration ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
+                     : nullptr,
+         parameters});
+    return found->second;
+  }
+};
+
+struct WaitLowering : RalPattern<gpu::WaitOp> {
+  using RalPattern::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(gpu::WaitOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!op.getAsyncToken())
+      RuntimeCall(lowering, op, rewriter).emit(DISC_RAL_CALL_WAIT);
+    replaceWithToken(rewriter, op);
+    return success();
+  }
+};
+} // namespace
+
+void disc_ral::populateLaunchPatterns(const LLVMTypeConverter &converter,
+                                      RewritePatternSet &patterns,
+                                      ModuleLowering &lowering) {
+  patterns.add<LaunchLowering, WaitLowering>(converter, lowering);
+}

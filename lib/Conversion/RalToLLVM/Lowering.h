@@ -1,0 +1,107 @@
+//===- Lowering.h - What the patterns of one module share -----------------===//
+
+#ifndef DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
+#define DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
+
+#include "ModuleData.h"
+#include "disc-ral/Conversion/Passes.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::disc_ral {
+
+struct EntryRecord {
+  StringAttr name;
+  StringAttr function;
+  FunctionType signature;
+  DenseI32ArrayAttr access;
+  Location loc;
+};
+
+struct KernelRecord {
+  std::string name;
+  Location loc;
+  /// The `gpu.binary` or `gpu.module` that holds the kernel.
+  Operation *container;
+  StringAttr symbol;
+  /// The kCpuKernelAttr, or null for a CUDA kernel.
+  DictionaryAttr cpu;
+  DenseI32ArrayAttr parameters;
+};
+
+/// What the descriptor will say about one device.
+struct DeviceCode {
+  SmallVector<EntryRecord> entries;
+  /// Import indices, each with its first use.
+  llvm::MapVector<uint32_t, LocationAttr> imports;
+  SmallVector<KernelRecord> kernels;
+  /// Keyed by the kernel's symbol and its parameters.
+  DenseMap<std::pair<Attribute, Attribute>, uint32_t> kernelIndices;
+  /// The globals that have a copy on the device, each with its kMemoryAttr.
+  llvm::MapVector<StringAttr, StringAttr> globals;
+};
+
+/// A function that takes a context, and so returns a status.
+struct Frame {
+  /// The argument as it was before conversion.
+  Value context;
+  /// The entry-block space that the function's runtime calls share.
+  LLVM::AllocaOp pack;
+  int64_t packBytes = 0;
+  DeviceCode *device = nullptr;
+};
+
+struct ModuleLowering {
+  ModuleLowering(ModuleOp module, const llvm::DataLayout &layout);
+
+  /// The frame of the function around `op`, or null if it has no context.
+  Frame *getFrame(Operation *op);
+
+  ModuleOp module;
+  const llvm::DataLayout &layout;
+  SymbolTableCollection symbolTables;
+  SymbolTable &symbols;
+  ModuleData data;
+  /// The declaration of `disc_ral_call`, once something calls it.
+  LLVM::LLVMFuncOp callFunction;
+  bool barePointers = false;
+
+  DenseMap<StringAttr, Frame> frames;
+  DeviceCode cpu, cuda;
+  bool hasCpu = false, hasCuda = false;
+  /// DISC_RAL_MODULE bits.
+  uint32_t flags = 0;
+  /// The names of external functions, each with its first use.
+  llvm::MapVector<StringAttr, LocationAttr> externals;
+};
+
+/// A pattern that needs the module's shared state. It outranks upstream's.
+template <typename Op>
+struct RalPattern : ConvertOpToLLVMPattern<Op> {
+  RalPattern(const LLVMTypeConverter &converter, ModuleLowering &lowering)
+      : ConvertOpToLLVMPattern<Op>(converter, /*benefit=*/2),
+        lowering(lowering) {}
+  ModuleLowering &lowering;
+};
+
+using PopulateFn = void(const LLVMTypeConverter &, RewritePatternSet &,
+                        ModuleLowering &);
+PopulateFn populateDispatchPatterns, populateLaunchPatterns,
+    populateMemoryPatterns, populatePrintPatterns, populateLibmPatterns;
+
+/// Reports what no pattern will be able to lower, in the user's terms.
+LogicalResult checkPreconditions(ModuleLowering &lowering);
+
+/// Finds the entries and externals, and gives each function with a context its
+/// frame and its status result.
+LogicalResult prepareFunctions(ModuleLowering &lowering);
+
+/// After conversion: sizes `function`'s pack, and returns each failed status.
+void finishFunction(ModuleLowering &lowering, LLVM::LLVMFuncOp function);
+
+/// Embeds the binaries and emits the module's descriptor.
+LogicalResult emitDescriptor(ModuleLowering &lowering);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H

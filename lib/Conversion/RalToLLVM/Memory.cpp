@@ -1,0 +1,268 @@
+//===- Memory.cpp - Lowers allocations, copies and globals ----------------===//
+
+#include "RuntimeCall.h"
+#include "Tokens.h"
+#include "disc-ral-c/module.h"
+#include "disc-ral/Support/Allocas.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static StringRef getAllocCall(Operation *op) {
+  auto placed = op->getAttrOfType<StringAttr>(kMemoryAttr);
+  auto gpuAlloc = dyn_cast<gpu::AllocOp>(op);
+  if ((placed && placed == kManagedMemory) ||
+      (gpuAlloc && gpuAlloc.getHostShared()))
+    return DISC_RAL_CALL_ALLOC_MANAGED;
+  return placed || gpuAlloc ? DISC_RAL_CALL_ALLOC_DEVICE
+                            : DISC_RAL_CALL_ALLOC_HOST;
+}
+
+/// The product of `bytes` and `sizes`, or -1 if one is negative or it overflows.
+static Value multiplyChecked(ImplicitLocOpBuilder &b, Value bytes,
+                             ValueRange sizes) {
+  Type i64 = b.getI64Type();
+  auto pair =
+      LLVM::LLVMStructType::getLiteral(b.getContext(), {i64, b.getI1Type()});
+  Value zero = LLVM::ConstantOp::create(b, i64, 0);
+  Value bad = LLVM::ConstantOp::create(b, b.getBoolAttr(false));
+  for (Value size : sizes) {
+    Value product = LLVM::SMulWithOverflowOp::create(b, pair, bytes, size);
+    bytes = LLVM::ExtractValueOp::create(b, product, 0);
+    bad = LLVM::OrOp::create(b, bad, LLVM::ExtractValueOp::create(b, product, 1));
+    bad = LLVM::OrOp::create(
+        b, bad, LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::slt, size, zero));
+  }
+  return LLVM::SelectOp::create(b, bad, LLVM::ConstantOp::create(b, i64, -1),
+                                bytes);
+}
+
+namespace {
+template <typename Op>
+struct MemoryPattern : RalPattern<Op> {
+  using RalPattern<Op>::RalPattern;
+
+  /// Adds the element's size and the rank of the memref `value`.
+  void addShape(RuntimeCall &call, ConversionPatternRewriter &rewriter,
+                Value original, Value value) const {
+    auto type = cast<BaseMemRefType>(original.getType());
+    Location loc = original.getLoc();
+    call.add(this->getSizeInBytes(loc, type.getElementType(), rewriter));
+    if (type.hasRank())
+      call.addInteger(64, type.getRank());
+    else
+      call.add(UnrankedMemRefDescriptor(value).rank(rewriter, loc));
+  }
+
+  /// Adds the address of the ranked descriptor of the memref `value`.
+  void addDescriptor(RuntimeCall &call, ConversionPatternRewriter &rewriter,
+                     Value original, Value value) const {
+    call.add(isa<MemRefType>(original.getType())
+                 ? call.spill(value)
+                 : UnrankedMemRefDescriptor(value).memRefDescPtr(
+                       rewriter, original.getLoc()));
+  }
+};
+
+template <typename Op>
+struct AllocLowering : RalPattern<Op> {
+  using RalPattern<Op>::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    MemRefType type = op.getType();
+    Location loc = op.getLoc();
+    SmallVector<Value> sizes, strides;
+    Value unchecked;
+    this->getMemRefDescriptorSizes(loc, type, adaptor.getDynamicSizes(),
+                                   rewriter, sizes, strides, unchecked);
+    ImplicitLocOpBuilder builder(loc, rewriter);
+    Value bytes = multiplyChecked(
+        builder, this->getSizeInBytes(loc, type.getElementType(), rewriter),
+        sizes);
+
+    uint64_t alignment = 0;
+    if constexpr (std::is_same_v<Op, memref::AllocOp>)
+      alignment = op.getAlignment().value_or(0);
+    if (isa<VectorType>(type.getElementType()))
+      alignment = std::max(
+          alignment, DataLayout().getTypeABIAlignment(type.getElementType()));
+
+    Value pointer = RuntimeCall(this->lowering, op, rewriter)
+                        .add(bytes)
+                        .addInteger(64, alignment)
+                        .emit(getAllocCall(op), this->getPtrType())[0];
+    replaceWithToken(rewriter, op,
+                     {this->createMemRefDescriptor(loc, type, pointer, pointer,
+                                                   sizes, strides, rewriter)});
+    return success();
+  }
+};
+
+template <typename Op>
+struct DeallocLowering : RalPattern<Op> {
+  using RalPattern<Op>::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Value memref = adaptor.getMemref();
+    Value pointer;
+    if (isa<MemRefType>(Value(op.getMemref()).getType()))
+      pointer = MemRefDescriptor(memref).allocatedPtr(rewriter, loc);
+    else
+      pointer = LLVM::LoadOp::create(
+          rewriter, loc, this->getPtrType(),
+          UnrankedMemRefDescriptor(memref).memRefDescPtr(rewriter, loc));
+    RuntimeCall(this->lowering, op, rewriter)
+        .add(pointer)
+        .emit(DISC_RAL_CALL_DEALLOC);
+    replaceWithToken(rewriter, op);
+    return success();
+  }
+};
+
+struct CopyLowering : MemoryPattern<memref::CopyOp> {
+  using MemoryPattern::MemoryPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::CopyOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    bool onStream = op->hasAttr(kMemoryAttr);
+    bool isMemcpy = llvm::all_of(op->getOperandTypes(), [](Type type) {
+      auto memref = dyn_cast<MemRefType>(type);
+      return memref && memref.hasStaticShape() &&
+             memref.getLayout().isIdentity();
+    });
+    if (isMemcpy && !onStream)
+      return rewriter.notifyMatchFailure(op, "upstream emits llvm.memcpy");
+    if (!lowering.getFrame(op))
+      return failure();
+
+    RuntimeCall call(lowering, op, rewriter);
+    addShape(call, rewriter, op.getTarget(), adaptor.getTarget());
+    addDescriptor(call, rewriter, op.getTarget(), adaptor.getTarget());
+    addDescriptor(call, rewriter, op.getSource(), adaptor.getSource());
+    call.emit(onStream ? DISC_RAL_CALL_COPY : DISC_RAL_CALL_COPY_HOST);
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct MemcpyLowering : MemoryPattern<gpu::MemcpyOp> {
+  using MemoryPattern::MemoryPattern;
+
+  LogicalResult
+  matchAndRewrite(gpu::MemcpyOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    RuntimeCall call(lowering, op, rewriter);
+    addShape(call, rewriter, op.getDst(), adaptor.getDst());
+    addDescriptor(call, rewriter, op.getDst(), adaptor.getDst());
+    addDescriptor(call, rewriter, op.getSrc(), adaptor.getSrc());
+    call.emit(DISC_RAL_CALL_COPY);
+    replaceWithToken(rewriter, op);
+    return success();
+  }
+};
+
+struct MemsetLowering : MemoryPattern<gpu::MemsetOp> {
+  using MemoryPattern::MemoryPattern;
+
+  LogicalResult
+  matchAndRewrite(gpu::MemsetOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    RuntimeCall call(lowering, op, rewriter);
+    addShape(call, rewriter, op.getDst(), adaptor.getDst());
+    addDescriptor(call, rewriter, op.getDst(), adaptor.getDst());
+    call.add(call.spill(adaptor.getValue())).emit(DISC_RAL_CALL_FILL);
+    replaceWithToken(rewriter, op);
+    return success();
+  }
+};
+
+template <typename Op>
+struct RegistrationLowering : MemoryPattern<Op> {
+  using MemoryPattern<Op>::MemoryPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    RuntimeCall call(this->lowering, op, rewriter);
+    this->addShape(call, rewriter, op.getValue(), adaptor.getValue());
+    this->addDescriptor(call, rewriter, op.getValue(), adaptor.getValue());
+    call.emit(std::is_same_v<Op, gpu::HostRegisterOp>
+                  ? DISC_RAL_CALL_HOST_REGISTER
+                  : DISC_RAL_CALL_HOST_UNREGISTER);
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+/// Upstream puts the ranked descriptor in a new alloca at the cast, which in a
+/// loop takes more stack in every iteration.
+struct UnrankedCastLowering : RalPattern<memref::CastOp> {
+  using RalPattern::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::CastOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto from = dyn_cast<MemRefType>(op.getSource().getType());
+    auto to = dyn_cast<UnrankedMemRefType>(op.getType());
+    auto function = op->getParentOfType<LLVM::LLVMFuncOp>();
+    if (!from || !to || !function || mayLeaveBlock(op))
+      return failure();
+
+    Location loc = op.getLoc();
+    rewriter.setInsertionPointToStart(&function.front());
+    Value slot = LLVM::AllocaOp::create(
+        rewriter, loc, getPtrType(), adaptor.getSource().getType(),
+        createIndexAttrConstant(rewriter, loc, getIndexType(), 1));
+    rewriter.setInsertionPoint(op);
+    LLVM::StoreOp::create(rewriter, loc, adaptor.getSource(), slot);
+    Value rank =
+        createIndexAttrConstant(rewriter, loc, getIndexType(), from.getRank());
+    rewriter.replaceOp(op, UnrankedMemRefDescriptor::pack(
+                               rewriter, loc, *getTypeConverter(), to,
+                               {rank, slot}));
+    return success();
+  }
+};
+
+/// A global that kernels touch is a copy that the runtime keeps.
+struct GetGlobalLowering : RalPattern<memref::GetGlobalOp> {
+  using RalPattern::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::GetGlobalOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto memory = op->getAttrOfType<StringAttr>(kMemoryAttr);
+    Frame *frame = lowering.getFrame(op);
+    if (!memory || !frame)
+      return rewriter.notifyMatchFailure(op, "the global stays on the host");
+
+    auto &globals = frame->device->globals;
+    auto found = globals.try_emplace(op.getNameAttr().getAttr(), memory).first;
+    Value pointer = RuntimeCall(lowering, op, rewriter)
+                        .addInteger(32, found - globals.begin())
+                        .emit(DISC_RAL_CALL_GET_GLOBAL, getPtrType())[0];
+    rewriter.replaceOp(op, Value(MemRefDescriptor::fromStaticShape(
+                               rewriter, op.getLoc(), *getTypeConverter(),
+                               op.getType(), pointer)));
+    return success();
+  }
+};
+} // namespace
+
+void disc_ral::populateMemoryPatterns(const LLVMTypeConverter &converter,
+                                      RewritePatternSet &patterns,
+                                      ModuleLowering &lowering) {
+  patterns.add<AllocLowering<memref::AllocOp>, AllocLowering<gpu::AllocOp>,
+               DeallocLowering<memref::DeallocOp>,
+               DeallocLowering<gpu::DeallocOp>, CopyLowering, MemcpyLowering,
+               MemsetLowering, RegistrationLowering<gpu::HostRegisterOp>,
+               RegistrationLowering<gpu::HostUnregisterOp>, GetGlobalLowering,
+ UnrankedCastLowering>(
+      converter, lowering);
+}

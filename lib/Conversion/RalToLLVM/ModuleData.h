@@ -1,0 +1,66 @@
+//===- ModuleData.h - The constants of a lowered module -------------------===//
+
+#ifndef DISC_RAL_LIB_CONVERSION_RALTOLLVM_MODULEDATA_H
+#define DISC_RAL_LIB_CONVERSION_RALTOLLVM_MODULEDATA_H
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::disc_ral {
+
+/// Emits each string, call name and blob of a module once.
+class ModuleData {
+public:
+  ModuleData(ModuleOp module, SymbolTable &symbols);
+
+  /// The address of `text`, followed by a NUL.
+  Value getString(OpBuilder &builder, Location loc, StringRef text);
+
+  /// The address of "file:line:column", or a null pointer.
+  Value getLocation(OpBuilder &builder, Location loc);
+
+  /// Adds the call name to the name table, and returns its import index.
+  uint32_t getImportIndex(StringRef name);
+  /// The address of the name with that index, in the table.
+  Value getName(OpBuilder &builder, Location loc, uint32_t index);
+  Value getNameTable(OpBuilder &builder, Location loc);
+  size_t getNumNames() const { return nameOffsets.size(); }
+  size_t getNameTableBytes() const { return names.bytes.size(); }
+
+  /// An aligned global that holds `content` and a NUL. One that is already
+  /// called `name` is reused if it holds the same.
+  LLVM::GlobalOp getBlob(Location loc, const Twine &name, StringAttr content);
+
+  /// Creates an internal constant called `name`, or something like it.
+  LLVM::GlobalOp createConstant(Location loc, const Twine &name, Type type,
+                                Attribute value);
+
+  /// Gives the tables their content. Nothing may be added afterwards.
+  void finish();
+
+private:
+  struct Table {
+    StringRef name;
+    LLVM::GlobalOp global;
+    std::string bytes;
+  };
+  Value getAddress(OpBuilder &builder, Location loc, Table &table,
+                   size_t offset);
+
+  ModuleOp module;
+  SymbolTable &symbols;
+  Table strings{"disc_ral_strings", {}, {}};
+  Table names{"disc_ral_names", {}, {}};
+  llvm::StringMap<size_t> stringOffsets;
+  llvm::StringMap<uint32_t> importIndices;
+  SmallVector<size_t> nameOffsets;
+  DenseMap<StringAttr, LLVM::GlobalOp> blobs;
+  Operation *lastConstant = nullptr;
+  unsigned numRenamed = 0;
+};
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_LIB_CONVERSION_RALTOLLVM_MODULEDATA_H

@@ -1,0 +1,65 @@
+//===- CallNames.cpp - How types are spelled in call names ----------------===//
+
+#include "disc-ral/Dialect/Ral/IR/CallNames.h"
+
+#include "disc-ral-c/module.h"
+#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// Spells any scalar; whether the ABI has it is up to the caller.
+static std::string spellScalar(Type type) {
+  if (type.isIndex())
+    return "i64";
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return (integer.isUnsigned() ? "ui" : "i") +
+           std::to_string(integer.getWidth());
+  if (type.isBF16())
+    return "bf16";
+  if (isa<Float16Type, Float32Type, Float64Type>(type))
+    return "f" + std::to_string(type.getIntOrFloatBitWidth());
+  return "";
+}
+
+std::optional<int32_t> disc_ral::getElementCode(Type type) {
+  std::string spelled = spellScalar(type);
+#define CASE(name, value, spelling, bytes) .Case(spelling, name)
+  return llvm::StringSwitch<std::optional<int32_t>>(spelled)
+      DISC_RAL_ELEMENT_TYPES(CASE)
+          .Default(std::nullopt);
+#undef CASE
+}
+
+bool disc_ral::isEntryType(Type type) {
+  if (auto memref = dyn_cast<MemRefType>(type))
+    return memref.isStrided() && getElementCode(memref.getElementType());
+  return getElementCode(type).has_value();
+}
+
+std::optional<std::string> disc_ral::getTypeSpelling(Type type) {
+  if (isa<ContextType, LLVM::LLVMPointerType>(type))
+    return "pvoid";
+  if (!isEntryType(type))
+    return std::nullopt;
+  if (auto memref = dyn_cast<MemRefType>(type))
+    return "m" + std::to_string(memref.getRank()) + "d" +
+           spellScalar(memref.getElementType());
+  return spellScalar(type);
+}
+
+std::string disc_ral::getCallName(StringRef target, StringRef device,
+                                  TypeRange inputs, bool hasConfig,
+                                  TypeRange outputs) {
+  std::string name = (target + "___" + device + "___pvoid").str();
+  for (Type type : inputs)
+    name += "_" + *getTypeSpelling(type);
+  if (hasConfig)
+    name += "_pvoid";
+  name += outputs.empty() ? "___void" : "__";
+  for (Type type : outputs)
+    name += "_" + *getTypeSpelling(type);
+  return name;
+}

@@ -1,0 +1,98 @@
+//===- RalDialect.cpp - The dialect, its type and its attributes ----------===//
+
+#include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+#include "disc-ral/Dialect/Ral/IR/RalDialect.cpp.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "disc-ral/Dialect/Ral/IR/RalTypes.cpp.inc"
+
+namespace {
+struct RalInlinerInterface : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void RalDialect::initialize() {
+  addTypes<ContextType>();
+  addOperations<DispatchOp, RecvInputOp, SendOutputOp>();
+  addInterfaces<RalInlinerInterface>();
+}
+
+static bool isOneOf(Attribute value, ArrayRef<StringRef> choices) {
+  auto string = dyn_cast_or_null<StringAttr>(value);
+  return string && llvm::is_contained(choices, string.getValue());
+}
+
+static bool isSignature(Attribute value) {
+  auto attr = dyn_cast<TypeAttr>(value);
+  auto type = attr ? dyn_cast<FunctionType>(attr.getValue()) : nullptr;
+  auto fits = [](Type t) { return isa<NoneType>(t) || isEntryType(t); };
+  return type && llvm::all_of(type.getInputs(), fits) &&
+         llvm::all_of(type.getResults(), fits);
+}
+
+static bool isCpuKernel(Attribute value) {
+  auto fields = dyn_cast<DictionaryAttr>(value);
+  auto block = fields ? fields.getAs<DenseI32ArrayAttr>("block") : nullptr;
+  return block && block.size() == 3 && fields.getAs<StringAttr>("plan") &&
+         fields.getAs<StringAttr>("run");
+}
+
+LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attr) {
+  StringRef name = attr.getName();
+  Attribute value = attr.getValue();
+  auto require = [&](bool holds, StringRef what) -> LogicalResult {
+    if (holds)
+      return success();
+    return op->emitError() << "'" << name << "' must be " << what;
+  };
+  if (name == kEntryAttr || name == kKernelNameAttr)
+    return require(isa<StringAttr>(value), "a string");
+  if (name == kSignatureAttr)
+    return require(isSignature(value),
+                   "a function type of scalars and strided memrefs");
+  if (name == kAccessAttr)
+    return require(isa<DenseI32ArrayAttr>(value), "an array<i32>");
+  if (name == kDeviceAttr)
+    return require(isOneOf(value, {kCpuDevice, kCudaDevice}),
+                   R"("cpu" or "cuda")");
+  if (name == kMemoryAttr)
+    return require(isOneOf(value, {kDeviceMemory, kManagedMemory}),
+                   R"("device" or "managed")");
+  if (name == kCpuKernelAttr)
+    return require(isCpuKernel(value),
+                   "a dictionary with 'plan', 'run' and 'block'");
+  return op->emitError() << "unknown attribute '" << name << "'";
+}
+
+Value disc_ral::getContextArgument(FunctionOpInterface function) {
+  if (function.isExternal())
+    return nullptr;
+  for (Value argument : function.getArguments())
+    if (isa<ContextType>(argument.getType()))
+      return argument;
+  return nullptr;
+}
+
+StringRef disc_ral::getAssignedDevice(Operation *op) {
+  auto device = op->getAttrOfType<StringAttr>(kDeviceAttr);
+  return device ? device.getValue() : "";
+}
+
+bool disc_ral::isPrecompiled(Operation *op) {
+  return isa<gpu::BinaryOp>(op) ||
+         (isa<gpu::GPUModuleOp>(op) && op->hasAttr(kBlobAttr));
+}

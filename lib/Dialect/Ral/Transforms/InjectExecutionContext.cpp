@@ -1,0 +1,249 @@
+//===- InjectExecutionContext.cpp - Entries and the context ---------------===//
+
+#include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Dialect/Ral/IR/Entries.h"
+#include "disc-ral/Dialect/Ral/Transforms/Passes.h"
+#include "disc-ral/Support/Symbols.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_INJECTEXECUTIONCONTEXTPASS
+#include "disc-ral/Dialect/Ral/Transforms/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+namespace {
+using Functions = SetVector<Operation *>;
+using Edges = DenseMap<Operation *, SmallVector<Operation *>>;
+
+/// How the functions of a module refer to each other.
+struct References {
+  References(ModuleOp module, const SymbolTable &symbols);
+
+  Edges callees, callers;
+  /// The calls and `func.constant`s that name each function.
+  Edges users;
+  /// Called from where there is no context: a kernel, or through a pointer.
+  Functions pinned;
+  /// Holding an op that is lowered to a call of the runtime.
+  Functions needy;
+};
+
+struct InjectExecutionContextPass
+    : disc_ral::impl::InjectExecutionContextPassBase<
+          InjectExecutionContextPass> {
+  using Base::Base;
+  void runOnOperation() override;
+  FailureOr<SmallVector<func::FuncOp>> selectEntries();
+};
+} // namespace
+
+static bool needsRuntime(Operation *op) {
+  return isa<gpu::GPUDialect>(op->getDialect()) ||
+         isa<memref::AllocOp, memref::DeallocOp, memref::ReallocOp,
+             memref::CopyOp, cf::AssertOp, vector::PrintOp>(op);
+}
+
+static void addReachable(Functions &functions, const Edges &edges) {
+  for (size_t i = 0; i < functions.size(); ++i)
+    functions.insert_range(edges.lookup(functions[i]));
+}
+
+References::References(ModuleOp module, const SymbolTable &symbols) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    function.walk([&](Operation *op) {
+      if (auto constant = dyn_cast<func::ConstantOp>(op)) {
+        Operation *target = symbols.lookup(constant.getValue());
+        users[target].push_back(op);
+        pinned.insert(target);
+      } else if (auto call = dyn_cast<func::CallOp>(op)) {
+        Operation *callee = symbols.lookup(call.getCallee());
+        users[callee].push_back(op);
+        if (op->getParentOfType<gpu::LaunchOp>()) {
+          pinned.insert(callee);
+          return;
+        }
+        callees[function].push_back(callee);
+        callers[callee].push_back(function);
+      } else if (op->getDialect() && needsRuntime(op)) {
+        needy.insert(function);
+      }
+    });
+  }
+  addReachable(pinned, callees);
+}
+
+/// Returns a type of `function` that an entry cannot have, or null.
+static Type findForeignType(func::FuncOp function) {
+  for (Type type : function.getArgumentTypes())
+    if (!isa<ContextType, TensorType>(type) && !isEntryType(type))
+      return type;
+  for (Type type : function.getResultTypes())
+    if (!isa<TensorType>(type) && !isEntryType(type))
+      return type;
+  return nullptr;
+}
+
+FailureOr<SmallVector<func::FuncOp>>
+InjectExecutionContextPass::selectEntries() {
+  SmallVector<func::FuncOp> candidates;
+  llvm::StringSet<> existing;
+  for (auto function : getOperation().getOps<func::FuncOp>()) {
+    if (auto name = function->getAttrOfType<StringAttr>(kEntryAttr))
+      existing.insert(name);
+    else if (!function.isExternal() &&
+             (entryFuncName.empty() ? function.isPublic()
+                                    : function.getName() == entryFuncName))
+      candidates.push_back(function);
+  }
+  // A module that has entries has been here before, and its other public
+  // functions were left out on purpose.
+  if (entryFuncName.empty() ? !existing.empty()
+                            : existing.contains(entryFuncName))
+    return SmallVector<func::FuncOp>();
+  if (!entryFuncName.empty() && candidates.empty())
+    return emitError(getOperation().getLoc())
+           << "the entry '" << entryFuncName
+           << "' is not a function with a body in this module";
+
+  auto entries = llvm::filter_to_vector(
+      candidates, [](func::FuncOp f) { return !findForeignType(f); });
+  for (func::FuncOp function : candidates) {
+    Type type = findForeignType(function);
+    if (!type)
+      continue;
+    (entries.empty() ? emitError(function.getLoc())
+                     : emitWarning(function.getLoc()))
+        << "'" << function.getName() << "' cannot be an entry: " << type
+        << " is neither a scalar nor a ranked, strided memref of one";
+    if (entries.empty())
+      return failure();
+  }
+  return entries;
+}
+
+/// Passes the caller's context first at each of `calls`.
+static void addContextOperands(ArrayRef<Operation *> calls) {
+  for (Operation *call : calls) {
+    call->insertOperands(
+        0, getContextArgument(call->getParentOfType<func::FuncOp>()));
+    auto op = cast<func::CallOp>(call);
+    if (ArrayAttr attrs = op.getArgAttrsAttr()) {
+      SmallVector<Attribute> shifted{DictionaryAttr::get(op.getContext())};
+      llvm::append_range(shifted, attrs);
+      op.setArgAttrsAttr(ArrayAttr::get(op.getContext(), shifted));
+    }
+  }
+}
+
+/// Creates the function that receives `inner`'s inputs and sends its results.
+static func::FuncOp createWrapper(func::FuncOp inner, StringAttr name,
+                                  SymbolTable &symbols) {
+  ImplicitLocOpBuilder builder(inner.getLoc(), inner);
+  auto wrapper = func::FuncOp::create(
+      builder, name,
+      builder.getFunctionType(builder.getType<ContextType>(), {}));
+  symbols.insert(wrapper);
+  builder.setInsertionPointToStart(wrapper.addEntryBlock());
+  Value context = wrapper.getArgument(0);
+
+  SmallVector<Value> operands;
+  int64_t numInputs = 0;
+  for (Type type : inner.getArgumentTypes()) {
+    if (isa<ContextType>(type)) {
+      operands.push_back(context);
+      continue;
+    }
+    Value index = arith::ConstantIndexOp::create(builder, numInputs++);
+    operands.push_back(RecvInputOp::create(builder, type, context, index));
+  }
+  auto call = func::CallOp::create(builder, inner, operands);
+  for (OpResult result : call.getResults()) {
+    Value index =
+        arith::ConstantIndexOp::create(builder, result.getResultNumber());
+    SendOutputOp::create(builder, context, index, result);
+  }
+  func::ReturnOp::create(builder);
+  return wrapper;
+}
+
+/// Frees `function`'s name for its wrapper.
+static void hide(func::FuncOp function, ArrayRef<Operation *> users,
+                 SymbolTable &symbols) {
+  StringAttr name = getUnusedName(symbols, function.getName() + "_impl");
+  symbols.remove(function);
+  function.setName(name);
+  function.setPrivate();
+  function->removeAttr("llvm.emit_c_interface");
+  symbols.insert(function);
+  for (Operation *user : users) {
+    if (auto call = dyn_cast<func::CallOp>(user))
+      call.setCallee(name);
+    else
+      cast<func::ConstantOp>(user).setValue(name);
+  }
+}
+
+static bool hasTensors(const TransferFinder &finder, func::FuncOp entry) {
+  return llvm::any_of(finder.getTransfers(entry), [](const Transfer &t) {
+    return isa<TensorType>(t.value.getType());
+  });
+}
+
+void InjectExecutionContextPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  SymbolTable symbols(module);
+  FailureOr<SmallVector<func::FuncOp>> entries = selectEntries();
+  if (failed(entries))
+    return signalPassFailure();
+
+  References references(module, symbols);
+  Functions injected = references.needy;
+  injected.insert_range(*entries);
+  addReachable(injected, references.callees);
+  injected.remove_if([&](Operation *op) {
+    return cast<func::FuncOp>(op).isExternal() ||
+           references.pinned.contains(op);
+  });
+  addReachable(injected, references.callers);
+  injected.remove_if(
+      [](Operation *op) { return getContextArgument(cast<func::FuncOp>(op)); });
+
+  Type contextType = ContextType::get(&getContext());
+  DenseSet<Operation *> keepsName;
+  for (func::FuncOp entry : *entries)
+    if (getContextArgument(entry))
+      keepsName.insert(entry);
+  for (Operation *op : injected)
+    (void)cast<func::FuncOp>(op).insertArgument(0, contextType, {},
+                                                op->getLoc());
+  for (Operation *op : injected)
+    addContextOperands(references.users.lookup(op));
+
+  for (func::FuncOp &entry : *entries) {
+    StringAttr name = entry.getSymNameAttr();
+    if (!keepsName.contains(entry)) {
+      hide(entry, references.users.lookup(entry), symbols);
+      entry = createWrapper(entry, name, symbols);
+    } else if (!hasEntryType(entry)) {
+      entry = createWrapper(
+          entry, getUnusedName(symbols, name.getValue() + "_entry"), symbols);
+    }
+    entry->setAttr(kEntryAttr, name);
+  }
+
+  // Record the types now, while unused inputs are still received. Tensors will
+  // change, so theirs are left for the lowering to infer.
+  TransferFinder finder(module, symbols);
+  for (func::FuncOp entry : *entries) {
+    if (hasTensors(finder, entry))
+      continue;
+    FailureOr<FunctionType> signature = finder.inferSignature(entry);
+    if (failed(signature))
+      return signalPassFailure();
+    entry->setAttr(kSignatureAttr, TypeAttr::get(*signature));
+  }
+}

@@ -1,0 +1,56 @@
+//===- Pipelines.cpp - The named pass pipelines ---------------------------===//
+
+#include "disc-ral/Pipelines/Pipelines.h"
+
+#include "disc-ral/Conversion/Passes.h"
+#include "disc-ral/Dialect/Ral/Transforms/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+void disc_ral::buildLowerToLLVMPipeline(
+    OpPassManager &pm, const LowerToLLVMPipelineOptions &options) {
+  // First, while an entry still receives the inputs that it does not use.
+  pm.addPass(createInjectExecutionContextPass());
+  pm.addPass(createHoistKernelGlobalsPass());
+  OpPassManager &early = pm.nestAny();
+  early.addPass(createConvertLinalgToLoopsPass());
+  early.addPass(memref::createExpandReallocPass());
+  early.addPass(createConvertComplexToStandardPass());
+  early.addPass(createLowerAffinePass());
+  early.addPass(createGpuLaunchSinkIndexComputationsPass());
+  pm.addPass(createGpuKernelOutliningPass());
+  // What only kernels call has been copied into their modules.
+  pm.addPass(createSymbolDCEPass());
+
+  pm.addPass(createAssignDevicesPass({llvm::to_vector(options.devices)}));
+  pm.addNestedPass<func::FuncOp>(createGuardHostCodePass());
+  pm.addPass(createPlaceBuffersPass());
+  OpPassManager &late = pm.nestAny();
+  late.addPass(createExpandOpsPass());
+  late.addPass(createLowerAffinePass());
+
+  pm.addPass(createGPUToCPUPass({options.triple, options.cpu, options.features}));
+  pm.addPass(createGPUToCUDAPass({llvm::to_vector(options.cudaArchs)}));
+  pm.addPass(createRalToLLVMPass(
+      {options.triple, options.cpu, options.features, options.barePointers}));
+}
+
+void disc_ral::registerDialect(DialectRegistry &registry) {
+  registry.insert<RalDialect>();
+}
+
+void disc_ral::registerPassesAndPipelines() {
+  disc_ral::registerTransformsPasses();
+  disc_ral::registerConversionPasses();
+  PassPipelineRegistration<LowerToLLVMPipelineOptions>(
+      "disc-lower-to-llvm",
+      "Lowers host code and gpu kernels to LLVM and calls of the runtime",
+      buildLowerToLLVMPipeline);
+}

@@ -1,0 +1,98 @@
+//===- Programs.cpp - The programs that a compilation runs ----------------===//
+
+#include "disc-ral/Support/Programs.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+namespace fs = llvm::sys::fs;
+
+static std::string findCudaRoot() {
+  for (StringRef variable : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"})
+    if (auto root = llvm::sys::Process::GetEnv(variable); root && !root->empty())
+      return *root;
+  SmallString<128> ptxas;
+  llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName("ptxas");
+  if (!found || fs::real_path(*found, ptxas))
+    return "/usr/local/cuda";
+  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas)).str();
+}
+
+FailureOr<CudaToolkit> CudaToolkit::find(Location loc) {
+  std::string root = findCudaRoot();
+  CudaToolkit toolkit{root, root + "/bin/ptxas",
+                      root + "/nvvm/libdevice/libdevice.10.bc"};
+  for (const std::string &file : {toolkit.ptxas, toolkit.libdevice})
+    if (!fs::exists(file))
+      return emitError(loc)
+             << "compiling kernels for CUDA needs the CUDA toolkit, but there "
+                "is no '"
+             << file << "'; install it, or set CUDA_ROOT to its folder";
+  return toolkit;
+}
+
+LogicalResult disc_ral::runProgram(Location loc, ArrayRef<StringRef> command,
+                                   const Twine &purpose) {
+  TemporaryFolder folder;
+  if (failed(folder.create(loc)))
+    return failure();
+  std::string log = folder / "output", problem;
+  std::optional<StringRef> redirects[] = {"", log, log};
+  if (llvm::sys::ExecuteAndWait(command[0], command, std::nullopt, redirects, 0,
+                                0, &problem) == 0)
+    return success();
+  if (auto output = llvm::MemoryBuffer::getFile(log))
+    problem += (*output)->getBuffer().rtrim();
+  return emitError(loc) << "'" << command[0] << "' could not " << purpose
+                        << ": " << problem;
+}
+
+LogicalResult disc_ral::writeFile(Location loc, StringRef path,
+                                  StringRef content) {
+  std::error_code error;
+  llvm::raw_fd_ostream stream(path, error);
+  if (!error) {
+    stream << content;
+    stream.close();
+    error = stream.error();
+    stream.clear_error();
+  }
+  if (error)
+    return emitError(loc) << "cannot write '" << path << "': " << error.message();
+  return success();
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (!path.empty())
+    std::ignore = fs::remove_directories(path);
+}
+
+LogicalResult TemporaryFolder::create(Location loc, StringRef parent) {
+  SmallString<128> prefix(parent);
+  if (parent.empty())
+    llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, prefix);
+  std::string where(prefix);
+  std::error_code error = fs::make_absolute(prefix);
+  // LLVM's own function would replace each '%' in the parent's path.
+  for (bool taken = !error; taken; taken = error == std::errc::file_exists) {
+    path = prefix;
+    llvm::sys::path::append(
+        path, ".disc-ral-" + Twine(llvm::sys::Process::GetRandomNumber()));
+    error = fs::create_directory(path, /*IgnoreExisting=*/false, fs::owner_all);
+  }
+  if (!error)
+    return success();
+  path.clear();
+  return emitError(loc) << "cannot write in '" << where
+                        << "': " << error.message();
+}
+
+std::string TemporaryFolder::operator/(const Twine &name) const {
+  return (path + "/" + name).str();
+}

@@ -1,0 +1,84 @@
+//===- disc-compile.cpp - Compiles a program into a bundle ----------------===//
+
+#include "disc-ral/Compiler/Compiler.h"
+#include "disc-ral/Compiler/Process.h"
+#include "disc-ral/Support/Programs.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  cl::OptionCategory category{"disc-compile options"};
+  cl::opt<std::string> input{cl::Positional, cl::Required,
+                             cl::desc("<.mlir or .mlirbc file, or ->"),
+                             cl::cat(category)};
+  cl::opt<std::string> folder{"o", cl::Required, cl::value_desc("DIR"),
+                              cl::desc("The folder for N.h, N.o and libN.so"),
+                              cl::cat(category)};
+  cl::opt<std::string> name{
+      "name", cl::value_desc("N"),
+      cl::desc("The bundle's name; by default, the file's stem"),
+      cl::cat(category)};
+  cl::list<std::string> devices{
+      "device", cl::CommaSeparated, cl::value_desc("cpu,cuda"),
+      cl::desc("By default cpu, or cuda if the kernels are precompiled"),
+      cl::cat(category)};
+  cl::list<std::string> cudaArchs{
+      "cuda-arch", cl::CommaSeparated, cl::value_desc("sm_80,sm_90"),
+      cl::desc("Each gets a cubin and PTX; by default sm_80"), cl::cat(category)};
+  cl::opt<std::string> triple{"target-triple", cl::value_desc("T"),
+                              cl::desc("By default, this machine's"),
+                              cl::cat(category)};
+  cl::opt<std::string> cpu{
+      "target-cpu", cl::value_desc("C"),
+      cl::desc("By default this machine's, unless a triple is given"),
+      cl::cat(category)};
+  cl::opt<std::string> features{"target-features", cl::value_desc("F"),
+                                cl::desc("Such as +avx2,-fma"), cl::cat(category)};
+  cl::opt<bool> barePointers{
+      "kernel-bare-ptr-calling-convention",
+      cl::desc("Pass each memref to a precompiled kernel as one pointer"),
+      cl::cat(category)};
+  cl::opt<std::string> depsFile{
+      "deps-file", cl::value_desc("FILE"),
+      cl::desc("List there the programs and libraries that shaped the bundle"),
+      cl::cat(category)};
+};
+} // namespace
+
+static LogicalResult compile(const Flags &flags, ModuleOp module) {
+  CompileOptions options;
+  options.name = flags.name;
+  if (flags.name.getNumOccurrences() == 0)
+    options.name =
+        flags.input == "-" ? "stdin" : llvm::sys::path::stem(flags.input);
+  llvm::append_range(options.devices, flags.devices);
+  llvm::append_range(options.cudaArchs, flags.cudaArchs);
+  options.target = {flags.triple, flags.cpu, flags.features};
+  options.barePointers = flags.barePointers;
+
+  std::vector<std::string> dependencies = getLoadedFiles();
+  if (failed(compileBundle(module, options, flags.folder, &dependencies)))
+    return failure();
+  if (flags.depsFile.empty())
+    return success();
+  return writeFile(UnknownLoc::get(module.getContext()), flags.depsFile,
+                   llvm::join(dependencies, "\n") + "\n");
+}
+
+int main(int argc, char **argv) {
+  Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
+  cl::SetVersionPrinter([](raw_ostream &stream) {
+    stream << "disc-compile " DISC_RAL_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  cl::ParseCommandLineOptions(
+      argc, argv, "Compiles host code and gpu kernels into a bundle\n");
+  return runOnFile("disc-compile", flags.input,
+                   [&](ModuleOp module) { return compile(flags, module); });
+}
