@@ -46,6 +46,7 @@ disc_ral_add_library(DiscRalConversion
   Conversion/GPUToCUDA/NVVM.cpp
   Conversion/GPUToCUDA/Objects.cpp
   Conversion/GPUToCUDA/WarpOps.cpp
+  Conversion/RalToLLVM/Cleanup.cpp
   Conversion/RalToLLVM/Descriptor.cpp
   Conversion/RalToLLVM/Dispatch.cpp
   Conversion/RalToLLVM/Functions.cpp

@@ -34,12 +34,14 @@ config.environment["CUDA_VISIBLE_DEVICES"] = ""
 
 include = os.path.join(config.source_dir, "include")
 library = os.path.join(config.build_dir, "lib")
+everywhere = os.path.join(config.test_source_root, "Inputs", "run-everywhere.sh")
 config.substitutions += [
     ("%python", f"{config.python} -B"),
     ("%plugin", os.path.join(library, "DiscRalPlugin.so")),
     ("%runner_utils", f"{config.llvm_library_dir}/libmlir_runner_utils.so"),
     ("%runtime", f"{library}/libdisc_ral.a -lstdc++ -lm -lpthread -ldl"),
     ("%standin", f"env LD_LIBRARY_PATH={config.build_dir}/standin"),
+    ("%everywhere", f"{everywhere} {config.build_dir}/standin"),
     ("%source", config.source_dir),
     ("%cxx", f"{config.cxx_compiler} -std=c++17 -I{include}"),
     ("%cc", f"{config.c_compiler} -I{include}"),

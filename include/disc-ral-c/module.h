@@ -35,7 +35,8 @@ typedef struct disc_ral_execution_t disc_ral_execution_t;
 /// Serves one call name and returns zero on success. `args` holds one pointer
 /// per value: the execution, each operand (a memref as its descriptor's fields,
 /// one by one), the config string if any, then one slot per result (a memref as
-/// one descriptor). An `i1` takes one byte.
+/// one descriptor). An `i1` takes one byte. Only the result slots may be
+/// written.
 typedef int32_t (*disc_ral_handler_fn)(disc_ral_execution_t *execution,
                                        void *user_data, void **args);
 
@@ -109,8 +110,7 @@ typedef struct disc_ral_memref_head_t {
 /// side is plain host memory, it is done with that side when it returns.
 #define DISC_RAL_CALL_COPY_HOST                                                \
   "ral_memcpy___cpu___pvoid_i64_i64_pvoid_pvoid___void"
-#define DISC_RAL_CALL_COPY                                                     \
-  "ral_memcpy___gpu___pvoid_i64_i64_pvoid_pvoid___void"
+#define DISC_RAL_CALL_COPY "ral_memcpy___gpu___pvoid_i64_i64_pvoid_pvoid___void"
 
 /// (element bytes, rank, destination descriptor, address of one element).
 /// Ordered like the `gpu` copy.

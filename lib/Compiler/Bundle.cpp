@@ -49,15 +49,16 @@ extern const disc_ral_module_descriptor_t {0}_{2};
 }
 
 /// The C compiler knows where the target's libm and libgcc are.
-static FailureOr<std::string> findLinker(Location loc, const llvm::Triple &triple) {
+static FailureOr<std::string> findLinker(Location loc,
+                                         const llvm::Triple &triple) {
   llvm::Triple host(llvm::sys::getProcessTriple());
   SmallVector<std::string> names;
   if (triple.getArch() == host.getArch() && triple.getOS() == host.getOS())
     names = {"cc", "gcc", "clang"};
   else
-    names = {(triple.getArchName() + "-" + triple.getOSAndEnvironmentName() +
-              "-gcc")
-                 .str()};
+    names = {
+        (triple.getArchName() + "-" + triple.getOSAndEnvironmentName() + "-gcc")
+            .str()};
   for (const std::string &name : names)
     if (llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name))
       return *path;
@@ -67,8 +68,9 @@ static FailureOr<std::string> findLinker(Location loc, const llvm::Triple &tripl
 }
 
 LogicalResult disc_ral::writeBundle(Location loc, const CompileOptions &options,
-                                    const llvm::Triple &triple, StringRef folder,
-                                    StringRef header, StringRef object,
+                                    const llvm::Triple &triple,
+                                    StringRef folder, StringRef header,
+                                    StringRef object,
                                     std::vector<std::string> &dependencies) {
   FailureOr<std::string> linker = findLinker(loc, triple);
   if (failed(linker))

@@ -47,8 +47,8 @@ void mlir::disc_ral::defineCallFunction(Module &module) {
 
   Constant *descriptor =
       module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL)->getInitializer();
-  llvm::Value *offset = b.CreatePtrDiff(b.getInt8Ty(), name,
-                                        descriptor->getAggregateElement(kNames));
+  llvm::Value *offset = b.CreatePtrDiff(
+      b.getInt8Ty(), name, descriptor->getAggregateElement(kNames));
   llvm::Value *size = b.CreateZExt(descriptor->getAggregateElement(kNamesBytes),
                                    offset->getType());
   BasicBlock *listed = addBlock(), *unlisted = addBlock();
@@ -60,14 +60,15 @@ void mlir::disc_ral::defineCallFunction(Module &module) {
 
   b.SetInsertPoint(listed);
   llvm::Value *index = b.CreateAlignedLoad(
-      status, b.CreatePtrAdd(name, ConstantInt::getSigned(status, -4)), Align(1));
+      status, b.CreatePtrAdd(name, ConstantInt::getSigned(status, -4)),
+      Align(1));
   if (module.getDataLayout().isBigEndian())
     index = b.CreateUnaryIntrinsic(Intrinsic::bswap, index);
   llvm::Value *slot =
       b.CreateGEP(ArrayType::get(pointer, 2), loadHead(kSlots), index);
-  llvm::Value *result =
-      b.CreateCall(function->getFunctionType(), loadPointer(slot, b.getInt32(0)),
-                   {execution, loadPointer(slot, b.getInt32(1)), args});
+  llvm::Value *result = b.CreateCall(
+      function->getFunctionType(), loadPointer(slot, b.getInt32(0)),
+      {execution, loadPointer(slot, b.getInt32(1)), args});
   BasicBlock *passed = addBlock(), *failed = addBlock();
   b.CreateCondBr(b.CreateIsNull(result), passed, failed,
                  MDBuilder(module.getContext()).createLikelyBranchWeights());
@@ -77,7 +78,8 @@ void mlir::disc_ral::defineCallFunction(Module &module) {
 
   b.SetInsertPoint(failed);
   CallInst *report = b.CreateCall(
-      llvm::FunctionType::get(status, {pointer, pointer, pointer, status}, false),
+      llvm::FunctionType::get(status, {pointer, pointer, pointer, status},
+                              false),
       loadHead(kCallFailed),
       {execution, name, loadPointer(args, ConstantInt::getSigned(status, -1)),
        result});
@@ -94,7 +96,8 @@ static llvm::Value *roundToBFloat(IRBuilder<> &b, llvm::Value *bits) {
   llvm::Value *isNan =
       b.CreateICmpUGT(b.CreateAnd(bits, 0x7fffffff), b.getInt32(0x7f800000));
   llvm::Value *result = b.CreateSelect(isNan, b.CreateOr(high, 0x40), rounded);
-  return b.CreateBitCast(b.CreateTrunc(result, b.getInt16Ty()), b.getBFloatTy());
+  return b.CreateBitCast(b.CreateTrunc(result, b.getInt16Ty()),
+                         b.getBFloatTy());
 }
 
 /// The bits of `wide` as a float, rounded to odd, so that rounding it again

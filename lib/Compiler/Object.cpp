@@ -12,7 +12,8 @@ using namespace mlir;
 /// The prefix also keeps a function that is called `exp` or `memcpy` from
 /// catching the calls that LLVM makes to the C library.
 static void exportOnlyDescriptor(llvm::Module &module, StringRef prefix) {
-  llvm::GlobalObject *descriptor = module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL);
+  llvm::GlobalObject *descriptor =
+      module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL);
   for (llvm::GlobalObject &object : module.global_objects()) {
     if (object.isDeclaration() || object.getName().starts_with("llvm.") ||
         &object == descriptor)

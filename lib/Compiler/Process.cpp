@@ -21,7 +21,8 @@ static constexpr unsigned kStackBytes = 512u << 20;
 
 static void exitOnCrash() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    llvm::errs() << "error: LLVM cannot compile this program: " << reason << "\n";
+    llvm::errs() << "error: LLVM cannot compile this program: " << reason
+                 << "\n";
     _exit(1);
   });
   // LLVM gives the handler a stack of its own on the thread that installs it.
@@ -84,7 +85,8 @@ int disc_ral::runOnFile(StringRef tool, StringRef path,
 }
 
 std::vector<std::string> disc_ral::getLoadedFiles() {
-  std::vector<std::string> files{llvm::sys::fs::getMainExecutable(nullptr, nullptr)};
+  std::vector<std::string> files{
+      llvm::sys::fs::getMainExecutable(nullptr, nullptr)};
   dl_iterate_phdr(
       [](dl_phdr_info *object, size_t, void *files) {
         if (StringRef(object->dlpi_name).contains('/'))

@@ -17,12 +17,12 @@ void defineMissingHelpers(llvm::Module &module);
 /// Makes the descriptor `module`'s only export, under `prefix`. Optimizes it,
 /// and returns its object file.
 FailureOr<std::string> emitObject(Location loc, llvm::Module &module,
-                                  StringRef prefix, llvm::TargetMachine &machine);
+                                  StringRef prefix,
+                                  llvm::TargetMachine &machine);
 
 /// The bundle's C header. `entries` are their names and types.
-std::string
-emitHeader(StringRef prefix,
-           ArrayRef<std::pair<std::string, FunctionType>> entries);
+std::string emitHeader(StringRef prefix,
+                       ArrayRef<std::pair<std::string, FunctionType>> entries);
 
 /// Links the shared library, and puts the three files in `folder`.
 LogicalResult writeBundle(Location loc, const CompileOptions &options,

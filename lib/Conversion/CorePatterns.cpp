@@ -43,8 +43,9 @@ LogicalResult disc_ral::lowerToBranches(ArrayRef<Operation *> roots) {
   return applyPartialConversion(roots, target, std::move(patterns));
 }
 
-LogicalResult disc_ral::checkLowered(Operation *root, StringRef what,
-                                     function_ref<bool(Operation *)> isLowered) {
+LogicalResult
+disc_ral::checkLowered(Operation *root, StringRef what,
+                       function_ref<bool(Operation *)> isLowered) {
   SmallVector<UnrealizedConversionCastOp> casts;
   root->walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
   reconcileUnrealizedCasts(casts);

@@ -16,8 +16,9 @@ static bool areBlockUniform(ValueRange values) {
   for (size_t i = 0; i < sources.size(); ++i) {
     Value value = sources[i];
     if (Operation *op = value.getDefiningOp()) {
-      bool isShared = isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp>(op) ||
-                      op->hasTrait<OpTrait::ConstantLike>();
+      bool isShared =
+          isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp>(op) ||
+          op->hasTrait<OpTrait::ConstantLike>();
       if (!isShared &&
           (op->getNumOperands() == 0 || op->getNumRegions() != 0 ||
            !isMemoryEffectFree(op) || isa<gpu::GPUDialect>(op->getDialect())))

@@ -16,18 +16,20 @@ using namespace mlir::disc_ral;
 
 void disc_ral::buildLowerToLLVMPipeline(
     OpPassManager &pm, const LowerToLLVMPipelineOptions &options) {
-  // First, while an entry still receives the inputs that it does not use.
-  pm.addPass(createInjectExecutionContextPass());
   pm.addPass(createHoistKernelGlobalsPass());
+  pm.addNestedPass<func::FuncOp>(createGpuLaunchSinkIndexComputationsPass());
+  pm.addPass(createGpuKernelOutliningPass());
+  // What only kernels call has been copied into their modules.
+  pm.addPass(createSymbolDCEPass());
+  // Before any pass that folds, while an entry still receives the inputs that
+  // it does not use.
+  pm.addPass(createInjectExecutionContextPass());
+
   OpPassManager &early = pm.nestAny();
   early.addPass(createConvertLinalgToLoopsPass());
   early.addPass(memref::createExpandReallocPass());
   early.addPass(createConvertComplexToStandardPass());
   early.addPass(createLowerAffinePass());
-  early.addPass(createGpuLaunchSinkIndexComputationsPass());
-  pm.addPass(createGpuKernelOutliningPass());
-  // What only kernels call has been copied into their modules.
-  pm.addPass(createSymbolDCEPass());
 
   pm.addPass(createAssignDevicesPass({llvm::to_vector(options.devices)}));
   pm.addNestedPass<func::FuncOp>(createGuardHostCodePass());
@@ -36,7 +38,8 @@ void disc_ral::buildLowerToLLVMPipeline(
   late.addPass(createExpandOpsPass());
   late.addPass(createLowerAffinePass());
 
-  pm.addPass(createGPUToCPUPass({options.triple, options.cpu, options.features}));
+  pm.addPass(
+      createGPUToCPUPass({options.triple, options.cpu, options.features}));
   pm.addPass(createGPUToCUDAPass({llvm::to_vector(options.cudaArchs)}));
   pm.addPass(createRalToLLVMPass(
       {options.triple, options.cpu, options.features, options.barePointers}));

@@ -15,13 +15,15 @@ namespace fs = llvm::sys::fs;
 
 static std::string findCudaRoot() {
   for (StringRef variable : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"})
-    if (auto root = llvm::sys::Process::GetEnv(variable); root && !root->empty())
+    if (auto root = llvm::sys::Process::GetEnv(variable);
+        root && !root->empty())
       return *root;
   SmallString<128> ptxas;
   llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName("ptxas");
   if (!found || fs::real_path(*found, ptxas))
     return "/usr/local/cuda";
-  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas)).str();
+  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas))
+      .str();
 }
 
 FailureOr<CudaToolkit> CudaToolkit::find(Location loc) {
@@ -64,7 +66,8 @@ LogicalResult disc_ral::writeFile(Location loc, StringRef path,
     stream.clear_error();
   }
   if (error)
-    return emitError(loc) << "cannot write '" << path << "': " << error.message();
+    return emitError(loc) << "cannot write '" << path
+                          << "': " << error.message();
   return success();
 }
 

@@ -57,8 +57,8 @@ static LogicalResult inlineUnder(Operation *root, const SymbolTable &symbols,
     if (!callee || callee.isExternal() || !shouldInline(callee))
       continue;
     if (!active.insert(callee).second)
-      return call.emitOpError() << "to '" << call.getCallee()
-                                << "' is recursive, " << why;
+      return call.emitOpError()
+             << "to '" << call.getCallee() << "' is recursive, " << why;
     OwningOpRef<func::FuncOp> copy = callee.clone();
     if (failed(disc_ral::liftToStructuredControlFlow(*copy)) ||
         failed(inlineUnder(*copy, symbols, shouldInline, why, active)))

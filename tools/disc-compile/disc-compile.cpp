@@ -30,7 +30,8 @@ struct Flags {
       cl::cat(category)};
   cl::list<std::string> cudaArchs{
       "cuda-arch", cl::CommaSeparated, cl::value_desc("sm_80,sm_90"),
-      cl::desc("Each gets a cubin and PTX; by default sm_80"), cl::cat(category)};
+      cl::desc("Each gets a cubin and PTX; by default sm_80"),
+      cl::cat(category)};
   cl::opt<std::string> triple{"target-triple", cl::value_desc("T"),
                               cl::desc("By default, this machine's"),
                               cl::cat(category)};
@@ -39,7 +40,8 @@ struct Flags {
       cl::desc("By default this machine's, unless a triple is given"),
       cl::cat(category)};
   cl::opt<std::string> features{"target-features", cl::value_desc("F"),
-                                cl::desc("Such as +avx2,-fma"), cl::cat(category)};
+                                cl::desc("Such as +avx2,-fma"),
+                                cl::cat(category)};
   cl::opt<bool> barePointers{
       "kernel-bare-ptr-calling-convention",
       cl::desc("Pass each memref to a precompiled kernel as one pointer"),
@@ -75,7 +77,8 @@ int main(int argc, char **argv) {
   Flags flags;
   cl::HideUnrelatedOptions(flags.category);
   cl::SetVersionPrinter([](raw_ostream &stream) {
-    stream << "disc-compile " DISC_RAL_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+    stream << "disc-compile " DISC_RAL_VERSION " (LLVM " LLVM_VERSION_STRING
+              ")\n";
   });
   cl::ParseCommandLineOptions(
       argc, argv, "Compiles host code and gpu kernels into a bundle\n");

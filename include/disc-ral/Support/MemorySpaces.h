@@ -39,8 +39,8 @@ inline bool isWorkgroupMemory(BaseMemRefType type) {
 inline void mapAddressSpaces(TypeConverter &converter,
                              unsigned (*map)(unsigned)) {
   converter.addTypeAttributeConversion(
-      [map](BaseMemRefType type, Attribute space)
-          -> TypeConverter::AttributeConversionResult {
+      [map](BaseMemRefType type,
+            Attribute space) -> TypeConverter::AttributeConversionResult {
         return IntegerAttr::get(IntegerType::get(type.getContext(), 64),
                                 map(getAddressSpace(space)));
       });

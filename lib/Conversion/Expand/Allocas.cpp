@@ -1,7 +1,7 @@
 //===- Allocas.cpp - Keeps the stack constant in loops --------------------===//
 
-#include "Expand.h"
 #include "disc-ral/Support/Allocas.h"
+#include "Expand.h"
 
 using namespace mlir;
 

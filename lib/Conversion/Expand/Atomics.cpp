@@ -41,8 +41,8 @@ replaceWithLoop(Operation *op, Value memref, ValueRange indices,
     return;
 
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  bool shared = isWorkgroupMemory(memrefType) &&
-                op->getParentOfType<gpu::GPUModuleOp>();
+  bool shared =
+      isWorkgroupMemory(memrefType) && op->getParentOfType<gpu::GPUModuleOp>();
   Value pointer = getElementPointer(b, memref, indices, width / 8,
                                     shared ? kWorkgroupSpace : kGenericSpace);
   Type bits = b.getIntegerType(width);

@@ -31,8 +31,12 @@ private:
   Values expand(gpu::SubgroupSizeOp) { return {getIndex(kWarpSize)}; }
   Values expand(memref::CopyOp op);
 
-  Value getI32(int32_t value) { return arith::ConstantIntOp::create(b, value, 32); }
-  Value getIndex(int64_t value) { return arith::ConstantIndexOp::create(b, value); }
+  Value getI32(int32_t value) {
+    return arith::ConstantIntOp::create(b, value, 32);
+  }
+  Value getIndex(int64_t value) {
+    return arith::ConstantIndexOp::create(b, value);
+  }
   Value toI32(Value index) {
     return arith::IndexCastOp::create(b, b.getI32Type(), index);
   }
@@ -58,7 +62,8 @@ private:
 Value KernelOpExpander::getNumWarps() {
   Value threads = getIndex(1);
   for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-    threads = arith::MulIOp::create(b, threads, gpu::BlockDimOp::create(b, axis));
+    threads =
+        arith::MulIOp::create(b, threads, gpu::BlockDimOp::create(b, axis));
   return arith::DivUIOp::create(
       b, arith::AddIOp::create(b, threads, getIndex(kWarpSize - 1)),
       getIndex(kWarpSize));
@@ -179,7 +184,8 @@ KernelOpExpander::Values KernelOpExpander::expand(gpu::RotateOp op) {
 KernelOpExpander::Values KernelOpExpander::expand(gpu::GlobalIdOp op) {
   gpu::Dimension axis = op.getDimension();
   Value block = gpu::BlockIdOp::create(b, axis);
-  Value first = arith::MulIOp::create(b, block, gpu::BlockDimOp::create(b, axis));
+  Value first =
+      arith::MulIOp::create(b, block, gpu::BlockDimOp::create(b, axis));
   return {arith::AddIOp::create(b, first, gpu::ThreadIdOp::create(b, axis))};
 }
 
@@ -189,7 +195,8 @@ KernelOpExpander::Values KernelOpExpander::expand(memref::CopyOp op) {
   Values zeros(sizes.size(), getIndex(0)), ones(sizes.size(), getIndex(1));
   scf::buildLoopNest(b, b.getLoc(), zeros, sizes, ones,
                      [&](OpBuilder &, Location, ValueRange at) {
-                       Value value = memref::LoadOp::create(b, op.getSource(), at);
+                       Value value =
+                           memref::LoadOp::create(b, op.getSource(), at);
                        memref::StoreOp::create(b, value, op.getTarget(), at);
                      });
   return {};
@@ -249,8 +256,9 @@ static LogicalResult serialize(Operation *op) {
 
 LogicalResult disc_ral::expandKernelOps(gpu::GPUModuleOp module) {
   WalkResult result = module.walk([](Operation *op) {
-    return WalkResult(isa<gpu::AllReduceOp>(op) ? liftToStructuredControlFlow(op)
-                                                : serialize(op));
+    return WalkResult(isa<gpu::AllReduceOp>(op)
+                          ? liftToStructuredControlFlow(op)
+                          : serialize(op));
   });
   if (result.wasInterrupted())
     return failure();

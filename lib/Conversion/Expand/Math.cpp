@@ -28,11 +28,11 @@ static Value createIntegerPower(ImplicitLocOpBuilder &b, math::IPowIOp op) {
         Value odd = compare(arith::CmpIPredicate::ne,
                             arith::AndIOp::create(b, exponent, one), zero);
         scf::YieldOp::create(
-            b, ValueRange{arith::SelectOp::create(
-                              b, odd, arith::MulIOp::create(b, result, base),
-                              result),
-                          arith::MulIOp::create(b, base, base),
-                          arith::ShRUIOp::create(b, exponent, one)});
+            b, ValueRange{
+                   arith::SelectOp::create(
+                       b, odd, arith::MulIOp::create(b, result, base), result),
+                   arith::MulIOp::create(b, base, base),
+                   arith::ShRUIOp::create(b, exponent, one)});
       });
   // With a negative exponent, only the powers of 1 and -1 are not zero.
   Value vanishes = arith::AndIOp::create(

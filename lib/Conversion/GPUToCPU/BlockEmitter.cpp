@@ -7,12 +7,13 @@ using namespace mlir::disc_ral;
 
 BlockEmitter::BlockEmitter(KernelBuilder &b, WarpEmitter &warp,
                            const ScalarKernel &kernel, const Schedule &schedule,
-                           const ShapeAnalysis &shapes, const Geometry &geometry,
-                           Value scratch)
+                           const ShapeAnalysis &shapes,
+                           const Geometry &geometry, Value scratch)
     : b(b), warp(warp), kernel(kernel), schedule(schedule), shapes(shapes),
       geometry(geometry), scratch(scratch) {}
 
-SmallVector<BlockEmitter::Segment> BlockEmitter::getSegments(Block &block) const {
+SmallVector<BlockEmitter::Segment>
+BlockEmitter::getSegments(Block &block) const {
   SmallVector<Segment> segments;
   Block::iterator begin = block.begin();
   for (Operation &op : block) {
@@ -73,8 +74,9 @@ void BlockEmitter::forEachGroup(function_ref<void()> body) {
         for (auto [axis, position] : llvm::enumerate(Values{x, y, z})) {
           unsigned id = kThreadId + axis;
           warp.bind(kernel.getId(id),
-                    {id == schedule.laneId ? b.mul(position, b.i64(schedule.width))
-                                           : position});
+                    {id == schedule.laneId
+                         ? b.mul(position, b.i64(schedule.width))
+                         : position});
         }
         warp.bind(kernel.getId(kLaneId), {b.i64(0)});
         warp.bind(kernel.getId(kWarpId), {group});
@@ -110,7 +112,8 @@ void BlockEmitter::emitSegmentBody(const Segment &segment, Mask mask,
   auto storeMask = [&](MaskSlot slot, Value flag, bool value) {
     if (!slot)
       return;
-    Mask lanes = exit.condition ? warp.restrict(mask, exit.condition, value) : mask;
+    Mask lanes =
+        exit.condition ? warp.restrict(mask, exit.condition, value) : mask;
     store(*slot, warp.getBits(lanes));
     if (!flag)
       return;
@@ -219,8 +222,9 @@ void BlockEmitter::emitIf(const Segment &before, scf::IfOp op, MaskSlot mask) {
   exit.condition = op.getCondition();
   exit.whenTrue = addSlot(b.getI32Type());
   exit.anyTrue = createFlag();
-  bool hasElse = op.elseBlock() && (op.getNumResults() != 0 ||
-                                    !op.elseBlock()->without_terminator().empty());
+  bool hasElse =
+      op.elseBlock() && (op.getNumResults() != 0 ||
+                         !op.elseBlock()->without_terminator().empty());
   if (hasElse) {
     exit.whenFalse = addSlot(b.getI32Type());
     exit.anyFalse = createFlag();
@@ -272,10 +276,10 @@ void BlockEmitter::emitWhile(const Segment &before, scf::WhileOp op,
         }
         emitBlock(*op.getBeforeBody(), inside, exit);
         Values passed = packPerBlock(test.getArgs(), op.getAfterArguments());
-        passed.insert(passed.begin(),
-                      together
-                          ? warp.getLine(test.getCondition()).base
-                          : LLVM::LoadOp::create(b, b.getI1Type(), exit.anyTrue));
+        passed.insert(
+            passed.begin(),
+            together ? warp.getLine(test.getCondition()).base
+                     : LLVM::LoadOp::create(b, b.getI1Type(), exit.anyTrue));
         return passed;
       },
       [&](ValueRange packed) {

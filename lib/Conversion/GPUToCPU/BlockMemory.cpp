@@ -35,7 +35,8 @@ Geometry::Geometry(KernelBuilder &b, Value launch, const ScalarKernel &kernel,
   items = grid;
   if (schedule.flattensBlock)
     groups = {multiply(block), b.i64(1), b.i64(1)};
-  Value &along = (schedule.isAcrossBlocks() ? items : groups)[schedule.getAxis()];
+  Value &along =
+      (schedule.isAcrossBlocks() ? items : groups)[schedule.getAxis()];
   along = b.createOrFold<arith::DivUIOp>(
       b.createOrFold<arith::AddIOp>(along, b.i64(schedule.width - 1)),
       b.i64(schedule.width));
@@ -61,9 +62,11 @@ BlockEmitter::Slot BlockEmitter::addSlot(Type type, int64_t bytes) {
     // A vector of i1 is stored as bits, and a pointer takes 8 bytes at most.
     bytes = llvm::PowerOf2Ceil(DataLayout().getTypeSize(type));
   }
-  int64_t alignment = std::min<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(bytes, 1)),
-                                        DISC_RAL_SCRATCH_ALIGNMENT);
-  Slot slot{type, static_cast<int64_t>(llvm::alignTo(layout.groupBytes, alignment)),
+  int64_t alignment =
+      std::min<int64_t>(llvm::PowerOf2Ceil(std::max<int64_t>(bytes, 1)),
+                        DISC_RAL_SCRATCH_ALIGNMENT);
+  Slot slot{type,
+            static_cast<int64_t>(llvm::alignTo(layout.groupBytes, alignment)),
             static_cast<int64_t>(llvm::alignTo(bytes, alignment))};
   layout.groupBytes = slot.offset + slot.bytes;
   return slot;

@@ -43,7 +43,8 @@ private:
   Value bridge(Value value, Type type) {
     return value.getType() == type
                ? value
-               : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+               : UnrealizedConversionCastOp::create(b, type, value)
+                     .getResult(0);
   }
 
   gpu::GPUFuncOp kernel;
@@ -211,16 +212,16 @@ LogicalResult Flattener::replaceMemory(Operation *op) {
     auto global = kernelSymbols.lookup<memref::GlobalOp>(get.getName());
     Value &shared = sharedBuffers[get.getNameAttr()];
     // An empty global stands for dynamic shared memory, as in CUDA.
-    buffer = shared ? shared
-                    : createBuffer(op->getLoc(), type,
-                                   type.getNumElements() == 0
-                                       ? Buffer::Dynamic
-                                       : Buffer::Workgroup,
-                                   global.getAlignment().value_or(0));
+    buffer = shared
+                 ? shared
+                 : createBuffer(op->getLoc(), type,
+                                type.getNumElements() == 0 ? Buffer::Dynamic
+                                                           : Buffer::Workgroup,
+                                global.getAlignment().value_or(0));
     shared = buffer.value_or(nullptr);
   } else if (isa<gpu::DynamicSharedMemoryOp>(op)) {
-    Value empty =
-        *createBuffer(op->getLoc(), type.clone(ArrayRef<int64_t>{0}), Buffer::Dynamic);
+    Value empty = *createBuffer(op->getLoc(), type.clone(ArrayRef<int64_t>{0}),
+                                Buffer::Dynamic);
     MemRefDescriptor descriptor(empty.getDefiningOp()->getOperand(0));
     descriptor.setSize(b, b.getLoc(), 0, function.getArgument(kDynamicBytes));
     buffer = bridge(descriptor, type);
@@ -331,8 +332,8 @@ LogicalResult Flattener::convert() {
              shuffle.getValid().use_empty();
     return isa_and_present<LLVM::LLVMDialect, math::MathDialect>(
                op->getDialect()) ||
-           isa<ModuleOp, scf::IfOp, scf::WhileOp, scf::YieldOp, scf::ConditionOp,
-               gpu::BarrierOp, gpu::SubgroupReduceOp,
+           isa<ModuleOp, scf::IfOp, scf::WhileOp, scf::YieldOp,
+               scf::ConditionOp, gpu::BarrierOp, gpu::SubgroupReduceOp,
                gpu::SubgroupBroadcastOp, UnrealizedConversionCastOp>(op);
   });
 }
@@ -345,7 +346,8 @@ OwningOpRef<ModuleOp> Flattener::run() {
     return nullptr;
   function.walk([&](Operation *op) { replaceId(op); });
   simplify();
-  if (function.walk([&](Operation *op) { return WalkResult(replaceMemory(op)); })
+  if (function
+          .walk([&](Operation *op) { return WalkResult(replaceMemory(op)); })
           .wasInterrupted())
     return nullptr;
   copySymbols();

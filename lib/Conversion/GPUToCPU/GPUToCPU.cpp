@@ -94,7 +94,8 @@ static SmallVector<Variant> findVariants(ArrayRef<gpu::LaunchFuncOp> launches) {
 }
 
 /// Gives the host a copy of each symbol of `flattened` that `root` uses.
-void ModuleCompiler::importSymbols(Operation *root, const SymbolTable &flattened,
+void ModuleCompiler::importSymbols(Operation *root,
+                                   const SymbolTable &flattened,
                                    DenseMap<StringAttr, StringAttr> &local) {
   auto import = [&](FlatSymbolRefAttr reference) {
     StringAttr name = reference.getAttr();
@@ -152,8 +153,9 @@ FailureOr<DictionaryAttr> ModuleCompiler::compile(gpu::GPUFuncOp kernel,
   return b.getDictionaryAttr(
       {b.getNamedAttr("plan", functions->plan.getSymNameAttr()),
        b.getNamedAttr("run", functions->run.getSymNameAttr()),
-       b.getNamedAttr("block", b.getDenseI32ArrayAttr(
-                                   llvm::to_vector_of<int32_t>(variant.block)))});
+       b.getNamedAttr("block",
+                      b.getDenseI32ArrayAttr(
+                          llvm::to_vector_of<int32_t>(variant.block)))});
 }
 
 LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
@@ -169,7 +171,8 @@ LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
     if (!kernel)
       return emitError(symbols.lookup(name)->getLoc())
              << "the kernel '" << name.getValue()
-             << "' cannot run on the CPU, which needs it as a 'gpu.func' with a "
+             << "' cannot run on the CPU, which needs it as a 'gpu.func' with "
+                "a "
                 "body; the module has no '"
              << kBlobAttr << "' either";
     for (auto [i, variant] : llvm::enumerate(findVariants(own))) {
@@ -186,8 +189,8 @@ LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
                            b.getUnitAttr());
       declaration->setAttr(kCpuKernelAttr, *functions);
       for (gpu::LaunchFuncOp launch : variant.launches)
-        launch.setKernelAttr(SymbolRefAttr::get(module.getSymNameAttr(),
-                                                FlatSymbolRefAttr::get(unique)));
+        launch.setKernelAttr(SymbolRefAttr::get(
+            module.getSymNameAttr(), FlatSymbolRefAttr::get(unique)));
     }
   }
   module.getBody()->clear();
@@ -219,7 +222,8 @@ void GPUToCPUPass::runOnOperation() {
     return signalPassFailure();
   }
   for (const auto &[container, own] : launches)
-    if (failed(ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, *machine)
-                   .compile(own)))
+    if (failed(
+            ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, *machine)
+                .compile(own)))
       return signalPassFailure();
 }

@@ -110,8 +110,9 @@ static void insertStops(LLVM::LLVMFuncOp function) {
 }
 
 static LogicalResult checkBuffers(const ScalarKernel &kernel) {
-  for (auto [kind, limit] : {std::pair(Buffer::Private, kMaxPrivateBytes),
-                             std::pair(Buffer::Workgroup, kMaxWorkgroupBytes)}) {
+  for (auto [kind, limit] :
+       {std::pair(Buffer::Private, kMaxPrivateBytes),
+        std::pair(Buffer::Workgroup, kMaxWorkgroupBytes)}) {
     int64_t bytes = 0;
     for (const Buffer &buffer : kernel.buffers)
       bytes += buffer.kind == kind ? buffer.bytes : 0;
@@ -119,7 +120,8 @@ static LogicalResult checkBuffers(const ScalarKernel &kernel) {
       return emitError(kernel.function.get().getLoc())
              << "the kernel needs more than the limit of " << limit
              << " bytes of "
-             << (kind == Buffer::Private ? "private" : "workgroup") << " memory";
+             << (kind == Buffer::Private ? "private" : "workgroup")
+             << " memory";
   }
   return success();
 }
@@ -141,26 +143,27 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   run.setArgAttr(3, LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr());
   ScratchLayout layout;
   {
-    bool hasFastGather = machine.getTargetTriple().isX86() &&
-                         machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
+    bool hasFastGather =
+        machine.getTargetTriple().isX86() &&
+        machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
     WarpEmitter warp(b, kernel, shapes, schedule.width, hasFastGather);
     WarpEmitter::Scope scope(warp);
     Geometry geometry(b, run.getArgument(0), kernel, schedule);
     bindArguments(b, warp, kernel, geometry, run.getArgument(0));
-    forEachItem(
-        b, geometry.items, run.getArgument(1), run.getArgument(2),
-        [&](ValueRange item) {
-          WarpEmitter::Scope itemScope(warp);
-          for (auto [axis, position] : llvm::enumerate(item)) {
-            Value id = LLVM::AndOp::create(b, position, b.i64(INT32_MAX));
-            if (kBlockId + axis == schedule.laneId)
-              id = b.mul(id, b.i64(schedule.width));
-            warp.bind(kernel.getId(kBlockId + axis), {id});
-          }
-          layout = BlockEmitter(b, warp, kernel, schedule, shapes, geometry,
-                                run.getArgument(3))
-                       .emit();
-        });
+    forEachItem(b, geometry.items, run.getArgument(1), run.getArgument(2),
+                [&](ValueRange item) {
+                  WarpEmitter::Scope itemScope(warp);
+                  for (auto [axis, position] : llvm::enumerate(item)) {
+                    Value id =
+                        LLVM::AndOp::create(b, position, b.i64(INT32_MAX));
+                    if (kBlockId + axis == schedule.laneId)
+                      id = b.mul(id, b.i64(schedule.width));
+                    warp.bind(kernel.getId(kBlockId + axis), {id});
+                  }
+                  layout = BlockEmitter(b, warp, kernel, schedule, shapes,
+                                        geometry, run.getArgument(3))
+                               .emit();
+                });
     b.setLoc(loc);
     LLVM::ReturnOp::create(b, ValueRange());
   }
@@ -178,7 +181,8 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   Value nanoseconds = b.i64(std::clamp(cost / 4, 1.0, 1e6));
   Value result = plan.getArgument(1);
   storePlanField(b, result, PlanField::Items, geometry.numItems);
-  storePlanField(b, result, PlanField::ScratchBytes, layout.getSize(b, geometry));
+  storePlanField(b, result, PlanField::ScratchBytes,
+                 layout.getSize(b, geometry));
   storePlanField(b, result, PlanField::ItemCost,
                  b.mul(nanoseconds, geometry.numGroups));
   LLVM::ReturnOp::create(b, ValueRange());

@@ -9,7 +9,14 @@
 namespace mlir::disc_ral {
 
 /// The fields of `disc_ral_cpu_launch_t`.
-enum class LaunchField { DynamicBytes = 1, Grid, Block, Parameters, Print, Fail };
+enum class LaunchField {
+  DynamicBytes = 1,
+  Grid,
+  Block,
+  Parameters,
+  Print,
+  Fail
+};
 
 /// The fields of `disc_ral_cpu_plan_t`.
 enum class PlanField { Items = 1, ScratchBytes, ItemCost };
@@ -32,8 +39,8 @@ inline Value loadLaunchField(ImplicitLocOpBuilder &b, Value launch,
   Type pointer = launch.getType();
   Type sizes = LLVM::LLVMArrayType::get(b.getI64Type(), 3);
   auto type = LLVM::LLVMStructType::getLiteral(
-      b.getContext(),
-      {b.getI32Type(), b.getI32Type(), sizes, sizes, pointer, pointer, pointer});
+      b.getContext(), {b.getI32Type(), b.getI32Type(), sizes, sizes, pointer,
+                       pointer, pointer});
   SmallVector<LLVM::GEPArg> path{0, static_cast<int32_t>(field)};
   Type result = type.getBody()[static_cast<int32_t>(field)];
   if (result == sizes) {
@@ -51,8 +58,9 @@ inline void storePlanField(ImplicitLocOpBuilder &b, Value plan, PlanField field,
                                                {b.getI32Type(), i64, i64, i64});
   LLVM::StoreOp::create(
       b, value,
-      LLVM::GEPOp::create(b, plan.getType(), type, plan,
-                          ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(field)}));
+      LLVM::GEPOp::create(
+          b, plan.getType(), type, plan,
+          ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(field)}));
 }
 
 } // namespace mlir::disc_ral

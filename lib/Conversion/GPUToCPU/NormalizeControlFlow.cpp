@@ -18,11 +18,11 @@ static void rewriteFor(IRRewriter &rewriter, scf::ForOp op) {
       b, ValueRange(initial).getTypes(), initial,
       [&](OpBuilder &, Location, ValueRange state) {
         Value position = b.createOrFold<arith::AddIOp>(state[0], lower);
-        Value inside = arith::CmpIOp::create(
-            b,
-            op.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                : arith::CmpIPredicate::slt,
-            position, op.getUpperBound());
+        Value inside = arith::CmpIOp::create(b,
+                                             op.getUnsignedCmp()
+                                                 ? arith::CmpIPredicate::ult
+                                                 : arith::CmpIPredicate::slt,
+                                             position, op.getUpperBound());
         scf::ConditionOp::create(b, inside, state);
       },
       nullptr);

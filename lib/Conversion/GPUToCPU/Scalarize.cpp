@@ -87,8 +87,7 @@ SmallVector<Leaf> Scalarizer::getLeaves(Type type) {
   } else if (auto array = dyn_cast<LLVM::LLVMArrayType>(type)) {
     repeat(array.getElementType(), array.getNumElements());
   } else if (auto vector = dyn_cast<VectorType>(type)) {
-    repeat(getLeaves(vector.getElementType())[0].type,
-           vector.getNumElements());
+    repeat(getLeaves(vector.getElementType())[0].type, vector.getNumElements());
   } else if (isa<LLVM::LLVMPointerType>(type)) {
     leaves.push_back({b.getPointerType(), 0});
   } else {
@@ -126,8 +125,9 @@ Values Scalarizer::refuse(Operation *op, const Twine &why) {
 
 Value Scalarizer::addBuffer(Buffer::Kind kind, Type type, int64_t count,
                             uint64_t alignment) {
-  alignment = std::max(
-      alignment, layout.getABITypeAlign(translator.translateType(type)).value());
+  alignment =
+      std::max(alignment,
+               layout.getABITypeAlign(translator.translateType(type)).value());
   Value argument = kernel.getBody().addArgument(b.getPointerType(), b.getLoc());
   kernel.buffers.push_back(
       {argument, kind,
@@ -197,7 +197,8 @@ Values Scalarizer::copyBitcast(LLVM::BitcastOp op) {
   SmallVector<Leaf> leaves = getLeaves(op.getType());
   Type type = leaves[0].type;
   auto as = [&](Value value, Type to) -> Value {
-    return value.getType() == to ? value : LLVM::BitcastOp::create(b, to, value);
+    return value.getType() == to ? value
+                                 : LLVM::BitcastOp::create(b, to, value);
   };
   if (parts.size() == leaves.size())
     return llvm::map_to_vector<6>(parts,
@@ -226,14 +227,14 @@ Values Scalarizer::copyBitcast(LLVM::BitcastOp op) {
 }
 
 Values Scalarizer::copyReduction(Operation *op, StringRef kind) {
-  std::string name = llvm::StringSwitch<std::string>(kind)
-                         .Case("fmax", "llvm.intr.maxnum")
-                         .Case("fmin", "llvm.intr.minnum")
-                         .Case("fmaximum", "llvm.intr.maximum")
-                         .Case("fminimum", "llvm.intr.minimum")
-                         .Cases({"smax", "smin", "umax", "umin"},
-                                ("llvm.intr." + kind).str())
-                         .Default(("llvm." + kind).str());
+  std::string name =
+      llvm::StringSwitch<std::string>(kind)
+          .Case("fmax", "llvm.intr.maxnum")
+          .Case("fmin", "llvm.intr.minnum")
+          .Case("fmaximum", "llvm.intr.maximum")
+          .Case("fminimum", "llvm.intr.minimum")
+          .Cases({"smax", "smin", "umax", "umin"}, ("llvm.intr." + kind).str())
+          .Default(("llvm." + kind).str());
   Values terms = get(op->getOperands());
   Value sum = terms[0];
   for (Value term : ArrayRef(terms).drop_front())
@@ -309,9 +310,8 @@ Value Scalarizer::divide(Operation *op, Value dividend, Value divisor) {
   Value one = b.constant(type, 1);
   bool isSigned = isa<LLVM::SDivOp, LLVM::SRemOp>(op);
   // For a signed divisor, this catches -1 as well as 0.
-  Value unsafe =
-      isSigned ? b.compare(Predicate::ule, b.add(divisor, one), one)
-               : b.compare(Predicate::eq, divisor, b.zero(type));
+  Value unsafe = isSigned ? b.compare(Predicate::ule, b.add(divisor, one), one)
+                          : b.compare(Predicate::eq, divisor, b.zero(type));
   Value result = b.rebuild(op, {dividend, b.select(unsafe, one, divisor)}, type)
                      ->getResult(0);
   return isa<LLVM::SDivOp>(op) ? b.mul(result, b.select(unsafe, divisor, one))
@@ -417,8 +417,12 @@ Values Scalarizer::copy(Operation *op) {
       .Case([&](scf::WhileOp op) {
         return b.whileLoop(
             get(op.getInits()),
-            [&](ValueRange flat) { return copyBlock(*op.getBeforeBody(), flat); },
-            [&](ValueRange flat) { return copyBlock(*op.getAfterBody(), flat); });
+            [&](ValueRange flat) {
+              return copyBlock(*op.getBeforeBody(), flat);
+            },
+            [&](ValueRange flat) {
+              return copyBlock(*op.getAfterBody(), flat);
+            });
       })
       .Case([&](LLVM::ConstantOp op) {
         return copyConstant(op, op.getType(), op.getValue());
@@ -445,10 +449,9 @@ Values Scalarizer::copy(Operation *op) {
         if (!count)
           return refuse(op, "a thread's memory needs a static size");
         auto kind = op->getAttrOfType<IntegerAttr>(kBufferKindAttr);
-        return {addBuffer(kind ? static_cast<Buffer::Kind>(kind.getInt())
-                               : Buffer::Private,
-                          op.getElemType(), *count,
-                          op.getAlignment().value_or(1))};
+        return {addBuffer(
+            kind ? static_cast<Buffer::Kind>(kind.getInt()) : Buffer::Private,
+            op.getElemType(), *count, op.getAlignment().value_or(1))};
       })
       .Case([&](LLVM::AddressOfOp op) -> Values {
         if (op.getType().getAddressSpace() != kWorkgroupSpace)
@@ -457,21 +460,23 @@ Values Scalarizer::copy(Operation *op) {
             op, op.getGlobalNameAttr());
         Value &buffer = sharedGlobals[op.getGlobalNameAttr()];
         if (!buffer)
-          buffer = addBuffer(getSize(global.getType()) == 0 ? Buffer::Dynamic
-                                                            : Buffer::Workgroup,
-                             global.getType(), 1,
-                             global.getAlignment().value_or(1));
+          buffer =
+              addBuffer(getSize(global.getType()) == 0 ? Buffer::Dynamic
+                                                       : Buffer::Workgroup,
+                        global.getType(), 1, global.getAlignment().value_or(1));
         return {buffer};
       })
       .Case([&](LLVM::ExtractValueOp op) {
         auto [first, count] =
             findField(op.getContainer().getType(), op.getPosition());
-        return Values(ArrayRef(scalars.at(op.getContainer())).slice(first, count));
+        return Values(
+            ArrayRef(scalars.at(op.getContainer())).slice(first, count));
       })
       .Case([&](LLVM::InsertValueOp op) {
         Values all = get(op.getContainer());
         llvm::copy(get(op.getValue()),
-                   all.begin() + findField(op.getType(), op.getPosition()).first);
+                   all.begin() +
+                       findField(op.getType(), op.getPosition()).first);
         return all;
       })
       .Case<LLVM::ExtractElementOp, LLVM::InsertElementOp>([&](auto op) {
@@ -505,7 +510,8 @@ Values Scalarizer::copy(Operation *op) {
       .Case([&](LLVM::LoadOp op) {
         if (isPackedVector(op.getType()))
           return refuse(op, "its elements are not whole bytes");
-        if (op.getVolatile_() || op.getOrdering() != LLVM::AtomicOrdering::not_atomic)
+        if (op.getVolatile_() ||
+            op.getOrdering() != LLVM::AtomicOrdering::not_atomic)
           return copyElementwise(op);
         Values results;
         for (Leaf leaf : getLeaves(op.getType()))
@@ -517,7 +523,8 @@ Values Scalarizer::copy(Operation *op) {
       .Case([&](LLVM::StoreOp op) {
         if (isPackedVector(op.getValue().getType()))
           return refuse(op, "its elements are not whole bytes");
-        if (op.getVolatile_() || op.getOrdering() != LLVM::AtomicOrdering::not_atomic)
+        if (op.getVolatile_() ||
+            op.getOrdering() != LLVM::AtomicOrdering::not_atomic)
           return copyElementwise(op);
         for (auto [leaf, value] : llvm::zip_equal(
                  getLeaves(op.getValue().getType()), get(op.getValue())))
@@ -579,7 +586,8 @@ FailureOr<ScalarKernel> disc_ral::scalarize(LLVM::LLVMFuncOp function,
 const Buffer *ScalarKernel::findBuffer(Value pointer) const {
   while (auto address = pointer.getDefiningOp<LLVM::GEPOp>())
     pointer = address.getBase();
-  const auto *found = llvm::find_if(
-      buffers, [&](const Buffer &buffer) { return buffer.argument == pointer; });
+  const auto *found = llvm::find_if(buffers, [&](const Buffer &buffer) {
+    return buffer.argument == pointer;
+  });
   return found == buffers.end() ? nullptr : found;
 }

@@ -9,9 +9,9 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 
 int64_t disc_ral::getAccessBytes(Operation *access, int64_t pointerBytes) {
-  Type type = (isa<LLVM::LoadOp>(access) ? access->getResult(0)
-                                         : access->getOperand(0))
-                  .getType();
+  Type type =
+      (isa<LLVM::LoadOp>(access) ? access->getResult(0) : access->getOperand(0))
+          .getType();
   if (!type.isIntOrFloat())
     return pointerBytes;
   unsigned bits = type.getIntOrFloatBitWidth();
@@ -105,15 +105,15 @@ static Schedule chooseSchedule(const ScalarKernel &kernel) {
     Schedule schedule{(acrossBlocks ? kBlockId : kThreadId) + axis};
     int64_t extent = getExtent(kernel, schedule);
     // A block's y or z that is unknown is likely to be small.
-    if (extent == 1 || (extent == 0 && !acrossBlocks && axis != 0 &&
-                        bestCost != INFINITY))
+    if (extent == 1 ||
+        (extent == 0 && !acrossBlocks && axis != 0 && bestCost != INFINITY))
       continue;
     schedule.width = extent == 0 || extent >= kWarpSize
                          ? kWarpSize
                          : llvm::PowerOf2Ceil(extent);
-    double lanes = extent == 0 ? schedule.width
-                               : double(extent) /
-                                     llvm::divideCeil(extent, schedule.width);
+    double lanes =
+        extent == 0 ? schedule.width
+                    : double(extent) / llvm::divideCeil(extent, schedule.width);
     double cost = estimateCost(kernel, analyzeShapes(kernel, schedule),
                                schedule.width, /*loopTrips=*/16) /
                   lanes;
@@ -223,9 +223,8 @@ Schedule disc_ral::applySchedule(ScalarKernel &kernel) {
   // The lanes of one group are in step, so a block that is no more needs no
   // barriers.
   int64_t threads = kernel.block[0] * kernel.block[1] * kernel.block[2];
-  if (threads == 1 ||
-      (threads != 0 && threads == getExtent(kernel, schedule) &&
-       threads <= schedule.width))
+  if (threads == 1 || (threads != 0 && threads == getExtent(kernel, schedule) &&
+                       threads <= schedule.width))
     kernel.getBody().walk([](gpu::BarrierOp barrier) { barrier.erase(); });
 
   for (Buffer &buffer : kernel.buffers) {

@@ -20,7 +20,9 @@ struct Shape {
   static Shape uniform(bool perBlock = false) {
     return {Linear, 0, false, perBlock};
   }
-  static Shape linear(std::optional<int64_t> stride) { return {Linear, stride}; }
+  static Shape linear(std::optional<int64_t> stride) {
+    return {Linear, stride};
+  }
   static Shape varying() { return {Varying}; }
 
   bool isUniform() const { return kind == Linear && stride == 0 && !guarded; }

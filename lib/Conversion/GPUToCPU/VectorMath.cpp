@@ -32,7 +32,7 @@ static constexpr MathFunction kFunctions[] = {
     {"acos", "acos", false, true},    {"acosh", "acosh", true, true},
     {"asin", "asin", false, false},   {"asinh", "asinh", true, true},
     {"atan", "atan", false, false},   {"atan2", "atan2", false, false},
-    {"atanh", "atanh", true, false},  {"cbrt", "cbrt", false, true},
+    {"atanh", "atanh", true, false},  {"cbrt", "cbrt", false, false},
     {"cos", "cos", false, false},     {"cosh", "cosh", false, false},
     {"erf", "erf", false, false},     {"erfc", "erfc", true, true},
     {"exp2", "exp2", true, false},    {"expm1", "expm1", false, false},
@@ -143,13 +143,40 @@ static Value callLibrary(KernelBuilder &b, SymbolTable &symbols,
   return b.slice(parts[0], 0, width);
 }
 
+/// Computes the f64 `x` in the x87's long double, one lane at a time.
+static Value callLongDouble(KernelBuilder &b, SymbolTable &symbols,
+                            StringRef name, Value x) {
+  if (auto type = dyn_cast<VectorType>(x.getType())) {
+    for (int64_t lane = 0; lane < type.getNumElements(); ++lane)
+      x = b.insert(x, callLongDouble(b, symbols, name, b.extract(x, lane)),
+                   lane);
+    return x;
+  }
+  Type wide = b.getF80Type();
+  LLVM::LLVMFuncOp function = declareLibraryFunction(
+      symbols, (name + "l").str(), LLVM::LLVMFunctionType::get(wide, wide));
+  Value argument = LLVM::FPExtOp::create(b, wide, x);
+  return LLVM::FPTruncOp::create(
+      b, x.getType(), LLVM::CallOp::create(b, function, argument).getResult());
+}
+
 void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
                                const llvm::TargetMachine &machine) {
   std::optional<VectorLibrary> library = findLibrary(machine);
   function.walk([&](Operation *op) {
     if (!isa<math::MathDialect>(op->getDialect()))
       return;
-    Type type = op->getResult(0).getType(), element = getElementTypeOrSelf(type);
+    Type type = op->getResult(0).getType(),
+         element = getElementTypeOrSelf(type);
+    KernelBuilder b(op->getLoc(), op);
+    auto replace = [&](Value result) {
+      op->getResult(0).replaceAllUsesWith(result);
+      op->erase();
+    };
+    // For these two, even glibc's scalar code is too loose.
+    if (library && element.isF64() && isa<math::CbrtOp, math::TanhOp>(op))
+      return replace(callLongDouble(b, symbols, op->getName().stripDialect(),
+                                    op->getOperand(0)));
     if (!isa<VectorType>(type) ||
         !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element))
       return;
@@ -162,20 +189,19 @@ void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
                    (element.isF64() && !found->goodF64)))
       return;
 
-    KernelBuilder b(op->getLoc(), op);
     bool needsDouble =
         element.isF64() || (element.isF32() && !isExp && !found->goodF32);
-    Type wide =
-        cast<VectorType>(type).clone(needsDouble ? b.getF64Type() : b.getF32Type());
+    Type wide = cast<VectorType>(type).clone(needsDouble ? b.getF64Type()
+                                                         : b.getF32Type());
     Values operands(op->getOperands());
     if (wide != type)
       for (Value &operand : operands)
         operand = LLVM::FPExtOp::create(b, wide, operand);
-    Value result = isExp ? emitExp(b, operands[0])
-                         : callLibrary(b, symbols, *library, found->name, operands);
+    Value result =
+        isExp ? emitExp(b, operands[0])
+              : callLibrary(b, symbols, *library, found->name, operands);
     if (wide != type)
       result = LLVM::FPTruncOp::create(b, type, result);
-    op->getResult(0).replaceAllUsesWith(result);
-    op->erase();
+    replace(result);
   });
 }

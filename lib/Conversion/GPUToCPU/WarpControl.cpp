@@ -111,7 +111,8 @@ void WarpEmitter::emitIf(scf::IfOp op, Mask mask) {
   unpack(op.getResults(), results);
 }
 
-Values WarpEmitter::emitLoopBody(scf::WhileOp op, ValueRange packed, Mask mask) {
+Values WarpEmitter::emitLoopBody(scf::WhileOp op, ValueRange packed,
+                                 Mask mask) {
   Scope scope(*this);
   unpack(op.getAfterArguments(), packed);
   return emitBranch(op.getAfterBody(), op.getBeforeArguments(), mask);
@@ -133,7 +134,8 @@ Values WarpEmitter::emitFullIterations(scf::WhileOp op, Values carried) {
         auto [agree, stay] = findAgreement(exit.getCondition());
         Values passed{b.both(agree, stay)};
         llvm::append_range(passed, packed);
-        llvm::append_range(passed, pack(exit.getArgs(), op.getAfterArguments()));
+        llvm::append_range(passed,
+                           pack(exit.getArgs(), op.getAfterArguments()));
         return passed;
       },
       [&](ValueRange passed) {
@@ -185,7 +187,8 @@ void WarpEmitter::emitWhile(scf::WhileOp op, Mask mask) {
         llvm::append_range(passed,
                            blend(inside, pack(exit.getArgs(), op.getResults()),
                                  state.slice(1, head - 1)));
-        llvm::append_range(passed, pack(exit.getArgs(), op.getAfterArguments()));
+        llvm::append_range(passed,
+                           pack(exit.getArgs(), op.getAfterArguments()));
         return passed;
       },
       [&](ValueRange passed) {
@@ -226,8 +229,9 @@ void WarpEmitter::emit(llvm::iterator_range<Block::iterator> ops, Mask mask) {
         continue;
       }
       for (Operation *user : op.getUsers())
-        vectors.insert(user->getResult(0),
-                       results[cast<LLVM::ExtractValueOp>(user).getPosition()[0]]);
+        vectors.insert(
+            user->getResult(0),
+            results[cast<LLVM::ExtractValueOp>(user).getPosition()[0]]);
     }
   }
 }

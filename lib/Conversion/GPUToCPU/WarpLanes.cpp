@@ -20,7 +20,8 @@ static Type getStoredType(Type type) {
       std::max<unsigned>(8, llvm::PowerOf2Ceil(integer.getWidth())));
 }
 
-Values WarpEmitter::forEachLane(Mask mask, ValueRange sources, TypeRange results,
+Values WarpEmitter::forEachLane(Mask mask, ValueRange sources,
+                                TypeRange results,
                                 function_ref<Values(ValueRange)> body) {
   DenseMap<Type, size_t> used;
   auto takeBuffer = [&](Type type) {
@@ -45,10 +46,10 @@ Values WarpEmitter::forEachLane(Mask mask, ValueRange sources, TypeRange results
       return;
     Shape shape = shapes.getDefined(source);
     Operation *op = source.getDefiningOp();
-    bool isCheap = shape.guarded ||
-                   (isa_and_present<LLVM::GEPOp, LLVM::MulOp, LLVM::AddOp,
-                                    LLVM::SExtOp, LLVM::ZExtOp>(op) &&
-                    !reloaded.contains(source) && source.hasOneUse());
+    bool isCheap =
+        shape.guarded || (isa_and_present<LLVM::GEPOp, LLVM::MulOp, LLVM::AddOp,
+                                          LLVM::SExtOp, LLVM::ZExtOp>(op) &&
+                          !reloaded.contains(source) && source.hasOneUse());
     if (shape.isExact()) {
       linear.emplace_back(source, getLine(source));
     } else if (isCheap && depth < kMaxRecomputeDepth) {
@@ -68,17 +69,18 @@ Values WarpEmitter::forEachLane(Mask mask, ValueRange sources, TypeRange results
 
   auto runLane = [&](Value lane) {
     auto getElement = [&](Value buffer, Type type) {
-      return LLVM::GEPOp::create(b, buffer.getType(), getStoredType(type), buffer,
-                                 ValueRange(lane));
+      return LLVM::GEPOp::create(b, buffer.getType(), getStoredType(type),
+                                 buffer, ValueRange(lane));
     };
     IRMapping scalars;
     for (auto [source, line] : linear)
       scalars.map(source, getAtLane(source, line, lane));
     for (auto [source, buffer] : spilled) {
       Type type = source.getType();
-      scalars.map(source, convert(LLVM::LoadOp::create(b, getStoredType(type),
-                                                       getElement(buffer, type)),
-                                  type));
+      scalars.map(source,
+                  convert(LLVM::LoadOp::create(b, getStoredType(type),
+                                               getElement(buffer, type)),
+                          type));
     }
     auto lookUp = [&](ValueRange values) {
       return llvm::map_to_vector<6>(values,
@@ -102,7 +104,8 @@ Values WarpEmitter::forEachLane(Mask mask, ValueRange sources, TypeRange results
   }
 
   for (auto [output, type] : llvm::zip_equal(outputs, results)) {
-    output = LLVM::LoadOp::create(b, getVectorType(getStoredType(type)), output);
+    output =
+        LLVM::LoadOp::create(b, getVectorType(getStoredType(type)), output);
     output = LLVM::FreezeOp::create(b, convert(output, getVectorType(type)));
   }
   return outputs;
@@ -113,18 +116,18 @@ Values WarpEmitter::emitPerLane(Operation *op, Mask mask) {
   TypeRange types = op->getResultTypes();
   auto structure =
       types.empty() ? nullptr : dyn_cast<LLVM::LLVMStructType>(types[0]);
-  return forEachLane(
-      mask, op->getOperands(), structure ? structure.getBody() : types,
-      [&](ValueRange operands) -> Values {
-        Operation *scalar = b.rebuild(op, operands, types);
-        if (!structure)
-          return scalar->getResults();
-        Values fields;
-        for (size_t i = 0; i < structure.getBody().size(); ++i)
-          fields.push_back(
-              LLVM::ExtractValueOp::create(b, scalar->getResult(0), i));
-        return fields;
-      });
+  return forEachLane(mask, op->getOperands(),
+                     structure ? structure.getBody() : types,
+                     [&](ValueRange operands) -> Values {
+                       Operation *scalar = b.rebuild(op, operands, types);
+                       if (!structure)
+                         return scalar->getResults();
+                       Values fields;
+                       for (size_t i = 0; i < structure.getBody().size(); ++i)
+                         fields.push_back(LLVM::ExtractValueOp::create(
+                             b, scalar->getResult(0), i));
+                       return fields;
+                     });
 }
 
 Value WarpEmitter::getLane(Value source, Value lane) {
@@ -184,8 +187,9 @@ Value WarpEmitter::reduce(gpu::AllReduceOperation kind, Value vector, Mask mask,
     SmallVector<int32_t> partners;
     for (unsigned lane = 0; lane < width; ++lane)
       partners.push_back(lane ^ distance);
-    vector = combine(b, b.getLoc(), kind, vector,
-                     LLVM::ShuffleVectorOp::create(b, vector, vector, partners));
+    vector =
+        combine(b, b.getLoc(), kind, vector,
+                LLVM::ShuffleVectorOp::create(b, vector, vector, partners));
   }
   return vector;
 }
@@ -193,10 +197,9 @@ Value WarpEmitter::reduce(gpu::AllReduceOperation kind, Value vector, Mask mask,
 void WarpEmitter::emitCollective(Operation *op, Mask mask) {
   Value result = op->getResult(0), source = op->getOperand(0);
   if (auto reduction = dyn_cast<gpu::SubgroupReduceOp>(op))
-    return unpack(result,
-                  reduce(reduction.getOp(), getVector(source), mask,
-                         reduction.getClusterSize().value_or(kWarpSize),
-                         reduction.getClusterStride()));
+    return unpack(result, reduce(reduction.getOp(), getVector(source), mask,
+                                 reduction.getClusterSize().value_or(kWarpSize),
+                                 reduction.getClusterStride()));
 
   // What is left reads one lane: a shuffle by index, or a broadcast.
   auto toLane = [&](Value number) {

@@ -56,13 +56,14 @@ Values WarpEmitter::emitStrided(const Access &access, const Line &line) {
   Type element = access.type.getElementType();
   std::optional<int64_t> stride = shapes[access.address].stride;
   if (!access.stored && stride == 0)
-    return {b.splat(LLVM::LoadOp::create(b, element, line.base, access.alignment),
-                    width)};
+    return {b.splat(
+        LLVM::LoadOp::create(b, element, line.base, access.alignment), width)};
   if (!access.mask.isFull())
     return emitScattered(access);
 
   // Everything between the first and the last lane is in the same buffer.
-  int64_t step = stride && *stride % access.bytes == 0 ? *stride / access.bytes : 0;
+  int64_t step =
+      stride && *stride % access.bytes == 0 ? *stride / access.bytes : 0;
   if (!access.stored && step != 0 && std::abs(step) <= kMaxShuffledStride) {
     int64_t span = std::abs(step) * (width - 1);
     Value lowest = b.offset(line.base, step < 0 ? -span * access.bytes : 0);
@@ -162,7 +163,8 @@ void WarpEmitter::emitAccess(Operation *op, Mask mask) {
          choose(line.guard, linear, [&] { return emitPerLane(op, mask); }));
 }
 
-static std::optional<gpu::AllReduceOperation> getReduction(LLVM::AtomicBinOp op) {
+static std::optional<gpu::AllReduceOperation>
+getReduction(LLVM::AtomicBinOp op) {
   using Kind = gpu::AllReduceOperation;
   switch (op) {
   case LLVM::AtomicBinOp::add:

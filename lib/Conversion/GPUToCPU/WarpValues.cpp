@@ -2,7 +2,6 @@
 
 #include "WarpEmitter.h"
 
-
 using namespace mlir;
 using namespace mlir::disc_ral;
 using Predicate = LLVM::ICmpPredicate;
@@ -49,8 +48,8 @@ static bool isUnsigned(Operation *op) {
     return llvm::is_contained(
         {Predicate::ult, Predicate::ule, Predicate::ugt, Predicate::uge},
         compare.getPredicate());
-  return isa<LLVM::ZExtOp, LLVM::UDivOp, LLVM::URemOp, LLVM::LShrOp, LLVM::AndOp,
-             LLVM::UMinOp, LLVM::UMaxOp>(op);
+  return isa<LLVM::ZExtOp, LLVM::UDivOp, LLVM::URemOp, LLVM::LShrOp,
+             LLVM::AndOp, LLVM::UMinOp, LLVM::UMaxOp>(op);
 }
 
 Line WarpEmitter::applyMonotoneRule(Operation *op, Rule rule, Line result,
@@ -97,8 +96,8 @@ Line WarpEmitter::applyRule(Operation *op, Rule rule) {
       result.guard = b.both(result.guard, operands.back().guard);
   }
   result.base = b.rebuild(op, bases, source.getType())->getResult(0);
-  if (llvm::is_contained({Rule::Extend, Rule::Step, Rule::Slope, Rule::Equality},
-                         rule))
+  if (llvm::is_contained(
+          {Rule::Extend, Rule::Step, Rule::Slope, Rule::Equality}, rule))
     return applyMonotoneRule(op, rule, result, bases);
   if (shapes[source].stride)
     return result;
@@ -127,7 +126,8 @@ Line WarpEmitter::getLine(Value source) {
         return lines.count(value) || shapes[value].kind == Shape::Undefined;
       },
       [&](Operation *op) {
-        bind(op->getResult(0), applyRule(op, *shapes.getRule(op->getResult(0))));
+        bind(op->getResult(0),
+             applyRule(op, *shapes.getRule(op->getResult(0))));
       });
   return lines.lookup(source);
 }
@@ -149,7 +149,9 @@ Value WarpEmitter::widen(Operation *op) {
 Value WarpEmitter::getVector(Value source) {
   emitInOrder(
       source,
-      [&](Value value) { return vectors.count(value) || !shapes[value].guarded; },
+      [&](Value value) {
+        return vectors.count(value) || !shapes[value].guarded;
+      },
       [&](Operation *op) { vectors.insert(op->getResult(0), widen(op)); });
   if (Value vector = vectors.lookup(source))
     return vector;

@@ -42,10 +42,10 @@ struct GPUToCUDAPass : disc_ral::impl::GPUToCUDAPassBase<GPUToCUDAPass> {
 SetVector<StringRef> GPUToCUDAPass::getArchs(gpu::GPUModuleOp module) const {
   SetVector<StringRef> chosen(archs.begin(), archs.end());
   if (chosen.empty() && module.getTargets()) {
-    StringRef unset = NVVM::NVVMTargetAttr::get(module.getContext()).getChip();
-    for (Attribute attr : *module.getTargets())
+    auto unset = NVVM::NVVMTargetAttr::get(module.getContext());
+    for (Attribute attr : module.getTargetsAttr())
       if (auto target = dyn_cast<NVVM::NVVMTargetAttr>(attr))
-        if (target.getChip() != unset)
+        if (target.getChip() != unset.getChip())
           chosen.insert(target.getChip());
   }
   if (chosen.empty())
@@ -74,10 +74,11 @@ static LogicalResult renameKernels(gpu::GPUModuleOp module,
           return failure();
       }
     }
-    launch.setKernelAttr(
-        SymbolRefAttr::get(module.getSymNameAttr(), FlatSymbolRefAttr::get(name)));
+    launch.setKernelAttr(SymbolRefAttr::get(module.getSymNameAttr(),
+                                            FlatSymbolRefAttr::get(name)));
   }
-  for (auto kernel : llvm::make_early_inc_range(module.getOps<gpu::GPUFuncOp>()))
+  for (auto kernel :
+       llvm::make_early_inc_range(module.getOps<gpu::GPUFuncOp>()))
     if (kernel.isKernel() &&
         !llvm::is_contained(llvm::make_second_range(names), kernel.getName()))
       kernel.erase();
@@ -90,14 +91,20 @@ LogicalResult GPUToCUDAPass::compileAll() {
     if (failed(checkCudaArch(host.getLoc(), arch)))
       return failure();
 
+  if (!archs.empty() && llvm::none_of(host.getOps(), [](Operation &op) {
+        return getAssignedDevice(&op) == kCudaDevice;
+      }))
+    return emitError(
+        host.getLoc(),
+        "a CUDA architecture is given, but cuda is not among the devices");
+
   DenseMap<StringAttr, SmallVector<gpu::LaunchFuncOp>> launches;
   host.walk([&](gpu::LaunchFuncOp launch) {
     launches[launch.getKernelModuleName()].push_back(launch);
   });
-  auto modules =
-      llvm::filter_to_vector(host.getOps<gpu::GPUModuleOp>(), [](Operation *op) {
-        return getAssignedDevice(op) == kCudaDevice;
-      });
+  auto modules = llvm::filter_to_vector(
+      host.getOps<gpu::GPUModuleOp>(),
+      [](Operation *op) { return getAssignedDevice(op) == kCudaDevice; });
   if (modules.empty()) {
     markAllAnalysesPreserved();
     return success();
@@ -108,7 +115,8 @@ LogicalResult GPUToCUDAPass::compileAll() {
     return failure();
   for (gpu::GPUModuleOp module : modules) {
     module->removeAttr(kDeviceAttr);
-    if (failed(renameKernels(module, launches.lookup(module.getSymNameAttr()))) ||
+    if (failed(
+            renameKernels(module, launches.lookup(module.getSymNameAttr()))) ||
         failed(lowerToNVVM(module)))
       return failure();
     SmallVector<Attribute> objects;

@@ -35,8 +35,8 @@ static LogicalResult replaceWorkgroupAllocations(gpu::GPUModuleOp module,
         op->getAttrOfType<IntegerAttr>("alignment"));
     symbols.insert(global, module.getBody()->begin());
     builder.setInsertionPoint(op);
-    op->replaceAllUsesWith(memref::GetGlobalOp::create(builder, op->getLoc(), type,
-                                                       global.getName()));
+    op->replaceAllUsesWith(memref::GetGlobalOp::create(builder, op->getLoc(),
+                                                       type, global.getName()));
     op->erase();
     return success();
   });
@@ -55,7 +55,8 @@ static void exposeDynamicSharedMemory(gpu::GPUModuleOp module) {
     global.removeValueAttr();
     global.getInitializerRegion().dropAllReferences();
     global.getInitializerRegion().getBlocks().clear();
-    global.setAlignment(std::max<uint64_t>(global.getAlignment().value_or(0), 16));
+    global.setAlignment(
+        std::max<uint64_t>(global.getAlignment().value_or(0), 16));
   }
 }
 
@@ -96,6 +97,7 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
   exposeDynamicSharedMemory(module);
   return checkLowered(module, "CUDA", [](Operation *op) {
     return isa<gpu::GPUModuleOp>(op) ||
-           isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect());
+           isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(
+               op->getDialect());
   });
 }

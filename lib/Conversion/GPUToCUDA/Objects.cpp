@@ -18,15 +18,17 @@ LogicalResult disc_ral::checkCudaArch(Location loc, StringRef arch) {
   initializeLLVMTargets();
   std::string error;
   llvm::Triple triple(kTriple);
-  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target)
     return emitError(loc, "this LLVM was built without its NVPTX target");
   std::unique_ptr<llvm::MCSubtargetInfo> info(
       target->createMCSubtargetInfo(triple, "", ""));
   if (info->isCPUStringValid(arch))
     return success();
-  auto known = llvm::map_to_vector(info->getAllProcessorDescriptions(),
-                                   [](auto &row) { return StringRef(row.Key); });
+  auto known =
+      llvm::map_to_vector(info->getAllProcessorDescriptions(),
+                          [](auto &row) { return StringRef(row.Key); });
   return emitError(loc) << "unknown CUDA architecture '" << arch << "'"
                         << suggest(arch, known);
 }
@@ -36,7 +38,8 @@ static void internalize(llvm::Module &module) {
   for (llvm::GlobalObject &object : module.global_objects()) {
     auto *function = dyn_cast<llvm::Function>(&object);
     if (!object.isDeclaration() &&
-        !(function && function->getCallingConv() == llvm::CallingConv::PTX_Kernel))
+        !(function &&
+          function->getCallingConv() == llvm::CallingConv::PTX_Kernel))
       object.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
 }
@@ -47,8 +50,9 @@ LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module, StringRef arch,
   // Without a feature, LLVM writes the oldest PTX that the chip allows, which
   // is what the most assemblers and drivers read.
   MLIRContext *context = module.getContext();
-  auto target = NVVM::NVVMTargetAttr::get(context, /*optLevel=*/3, kTriple, arch,
-                                          /*features=*/"");
+  auto target =
+      NVVM::NVVMTargetAttr::get(context, /*optLevel=*/3, kTriple, arch,
+                                /*features=*/"");
   gpu::TargetOptions options(toolkit.root, {}, {}, {},
                              gpu::CompilationTarget::Assembly, {}, internalize);
   std::optional<SmallVector<char, 0>> text =
@@ -63,7 +67,8 @@ LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module, StringRef arch,
     return failure();
   std::string input = folder / "kernels.ptx", output = folder / "kernels.cubin";
   if (failed(writeFile(loc, input, ptx)) ||
-      failed(runProgram(loc, {toolkit.ptxas, "-arch", arch, input, "-o", output},
+      failed(runProgram(loc,
+                        {toolkit.ptxas, "-arch", arch, input, "-o", output},
                         "assemble '" + module.getName() + "' for " + arch)))
     return failure();
   auto cubin = llvm::MemoryBuffer::getFile(output);
@@ -73,7 +78,7 @@ LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module, StringRef arch,
   objects.push_back(
       gpu::ObjectAttr::get(target, gpu::CompilationTarget::Binary,
                            StringAttr::get(context, (*cubin)->getBuffer())));
-  objects.push_back(gpu::ObjectAttr::get(target, gpu::CompilationTarget::Assembly,
-                                         StringAttr::get(context, ptx)));
+  objects.push_back(gpu::ObjectAttr::get(
+      target, gpu::CompilationTarget::Assembly, StringAttr::get(context, ptx)));
   return success();
 }

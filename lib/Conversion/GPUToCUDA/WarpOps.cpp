@@ -15,7 +15,8 @@ using Predicate = arith::CmpIPredicate;
 
 namespace {
 struct WarpBuilder : ImplicitLocOpBuilder {
-  explicit WarpBuilder(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  explicit WarpBuilder(Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
   Value lower(gpu::ShuffleOp op);
   Value lower(gpu::SubgroupReduceOp op);
@@ -23,7 +24,9 @@ struct WarpBuilder : ImplicitLocOpBuilder {
   Value lower(gpu::SubgroupIdOp op);
 
 private:
-  Value i32(int32_t value) { return arith::ConstantIntOp::create(*this, value, 32); }
+  Value i32(int32_t value) {
+    return arith::ConstantIntOp::create(*this, value, 32);
+  }
   Value getLane() { return NVVM::LaneIdOp::create(*this, getI32Type()); }
   /// The lanes that run `op` together.
   Value getMembers(Operation *op);
@@ -47,7 +50,8 @@ Value WarpBuilder::read(Value value, Value source, Value members) {
   Type type = value.getType();
   if (auto vector = dyn_cast<VectorType>(type)) {
     SmallVector<Value> elements;
-    for (Value element : vector::ToElementsOp::create(*this, value).getResults())
+    for (Value element :
+         vector::ToElementsOp::create(*this, value).getResults())
       elements.push_back(read(element, source, members));
     return vector::FromElementsOp::create(*this, vector, elements);
   }
@@ -86,7 +90,8 @@ Value WarpBuilder::lower(gpu::ShuffleOp op) {
   if (getConstantIntValue(op.getWidth()) != kWarpSize) {
     Value lane = getLane();
     members = arith::SelectOp::create(
-        *this, arith::CmpIOp::create(*this, Predicate::ult, lane, op.getWidth()),
+        *this,
+        arith::CmpIOp::create(*this, Predicate::ult, lane, op.getWidth()),
         arith::ShRUIOp::create(
             *this, members,
             arith::SubIOp::create(*this, i32(kWarpSize), op.getWidth())),
@@ -133,8 +138,8 @@ Value WarpBuilder::lower(gpu::SubgroupReduceOp op) {
         Value counts =
             arith::CmpIOp::create(*this, Predicate::eq, difference, i32(0));
         Value added = arith::SelectOp::create(
-            *this, state[1], combine(*this, getLoc(), op.getOp(), state[0], term),
-            term);
+            *this, state[1],
+            combine(*this, getLoc(), op.getOp(), state[0], term), term);
         return SmallVector<Value>{
             arith::SelectOp::create(*this, counts, added, state[0]),
             arith::OrIOp::create(*this, state[1], counts)};
@@ -151,8 +156,8 @@ Value WarpBuilder::lower(gpu::SubgroupIdOp) {
     position = arith::AddIOp::create(*this, position,
                                      gpu::ThreadIdOp::create(*this, axis));
   }
-  return arith::DivUIOp::create(*this, position,
-                                arith::ConstantIndexOp::create(*this, kWarpSize));
+  return arith::DivUIOp::create(
+      *this, position, arith::ConstantIndexOp::create(*this, kWarpSize));
 }
 
 void disc_ral::lowerWarpOpsToNVVM(gpu::GPUModuleOp module) {

@@ -72,9 +72,9 @@ StringAttr DescriptorEmitter::emitIntegers(StringRef name, ArrayRef<T> values) {
       RankedTensorType::get(values.size(), element), values);
   StringAttr &symbol = shared[content];
   if (!symbol)
-    symbol = data.createConstant(loc, "disc_ral_" + name,
-                                 LLVM::LLVMArrayType::get(element, values.size()),
-                                 content)
+    symbol = data.createConstant(
+                     loc, "disc_ral_" + name,
+                     LLVM::LLVMArrayType::get(element, values.size()), content)
                  .getSymNameAttr();
   return symbol;
 }
@@ -93,8 +93,8 @@ Value DescriptorEmitter::createType(Initializer &b, Type type) {
   llvm::raw_string_ostream(text) << type;
   using T = disc_ral_type_t;
   return Record<T>(b)
-      .set(&T::element, getElementCode(getElementTypeOrSelf(type))
-                            .value_or(DISC_RAL_UNUSED))
+      .set(&T::element,
+           getElementCode(getElementTypeOrSelf(type)).value_or(DISC_RAL_UNUSED))
       .set(&T::rank, memref ? memref.getRank() : DISC_RAL_SCALAR)
       .set(&T::flags, memref && memref.getLayout().isIdentity()
                           ? DISC_RAL_TYPE_CONTIGUOUS
@@ -180,8 +180,8 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
         return Record<T>(b)
             .set(&T::num_parameters, kernel.parameters.size())
             .set(&T::parameters,
-                 b.getAddress(
-                     emitIntegers("parameters", kernel.parameters.asArrayRef())))
+                 b.getAddress(emitIntegers("parameters",
+                                           kernel.parameters.asArrayRef())))
             .set(&T::name, getString(b, kernel.name))
             .set(&T::location, data.getLocation(b, kernel.loc))
             .set(&T::block,
@@ -198,29 +198,42 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
 }
 
 StringAttr DescriptorEmitter::emitBinaries() {
+  SmallVector<std::pair<Operation *, Image>> all;
+  for (const auto &[container, images] : binaries)
+    for (const Image &image : images)
+      all.emplace_back(container, image);
+  Type imageType;
+  StringAttr images = emitArray("images", all, [&](Initializer &b, auto &item) {
+    const auto &[container, image] = item;
+    LLVM::GlobalOp blob =
+        data.getBlob(container->getLoc(),
+                     SymbolTable::getSymbolName(container).getValue() + "_blob",
+                     image.content);
+    bool addsNul = image.format == DISC_RAL_IMAGE_PTX &&
+                   image.content.getValue().back() != '\0';
+    using T = disc_ral_image_t;
+    Value record = Record<T>(b)
+                       .set(&T::format, image.format)
+                       .set(&T::arch, image.arch)
+                       .set(&T::arch_suffix, image.archSuffix)
+                       .set(&T::data, b.getAddress(blob.getSymNameAttr()))
+                       .set(&T::size, image.content.size() + addsNul)
+                       .get();
+    imageType = record.getType();
+    return record;
+  });
+
+  int32_t next = 0;
   return emitArray("binaries", binaries, [&](Initializer &b, auto &binary) {
-    Operation *container = binary.first;
-    StringRef name = SymbolTable::getSymbolName(container);
-    StringAttr images = emitArray(
-        "images", binary.second, [&](Initializer &b, const Image &image) {
-          LLVM::GlobalOp blob =
-              data.getBlob(container->getLoc(), name + "_blob", image.content);
-          bool addsNul = image.format == DISC_RAL_IMAGE_PTX &&
-                         image.content.getValue().back() != '\0';
-          using T = disc_ral_image_t;
-          return Record<T>(b)
-              .set(&T::format, image.format)
-              .set(&T::arch, image.arch)
-              .set(&T::arch_suffix, image.archSuffix)
-              .set(&T::data, b.getAddress(blob.getSymNameAttr()))
-              .set(&T::size, image.content.size() + addsNul)
-              .get();
-        });
+    Value start = b.getAddress(images);
+    Value own = LLVM::GEPOp::create(b, start.getType(), imageType, start,
+                                    ArrayRef<LLVM::GEPArg>{next});
+    next += binary.second.size();
     using T = disc_ral_binary_t;
     return Record<T>(b)
         .set(&T::num_images, binary.second.size())
-        .set(&T::images, b.getAddress(images))
-        .set(&T::name, getString(b, name))
+        .set(&T::images, own)
+        .set(&T::name, getString(b, SymbolTable::getSymbolName(binary.first)))
         .get();
   });
 }

@@ -51,10 +51,10 @@ struct CallLowering : RalPattern<Op> {
     Callee callee = getCallee(op);
     if (!callee.config.empty())
       call.addString(callee.config);
-    rewriter.replaceOp(op, call.emit(getCallName(callee.target, callee.device,
-                                                 inputs, !callee.config.empty(),
-                                                 op->getResultTypes()),
-                                     results));
+    rewriter.replaceOp(
+        op, call.emit(getCallName(callee.target, callee.device, inputs,
+                                  !callee.config.empty(), op->getResultTypes()),
+                      results));
     return success();
   }
 };

@@ -78,16 +78,16 @@ static void collectExternals(ModuleLowering &lowering, Operation *op) {
     name = call.getCalleeAttr();
   else if (auto call = dyn_cast<LLVM::CallOp>(op))
     name = call.getCalleeAttr();
-  auto callee = name ? lowering.symbols.lookup<FunctionOpInterface>(name.getAttr())
-                     : nullptr;
+  auto callee =
+      name ? lowering.symbols.lookup<FunctionOpInterface>(name.getAttr())
+           : nullptr;
   if (!callee || !callee.isExternal() || name.getValue() == kCallFunction ||
       name.getValue().starts_with("llvm."))
     return;
   if (llvm::any_of(callee.getResultTypes(), llvm::IsaPred<BaseMemRefType>))
     lowering.flags |= DISC_RAL_MODULE_FOREIGN_MEMORY;
-  bool wrapped =
-      isa<func::FuncOp>(*callee) &&
-      callee->hasAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName());
+  bool wrapped = isa<func::FuncOp>(*callee) &&
+                 callee->hasAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName());
   lowering.externals.try_emplace(
       StringAttr::get(op->getContext(), (wrapped ? "_mlir_ciface_" : "") +
                                             name.getValue().ltrim('\1')),
@@ -125,6 +125,29 @@ static void createFrame(func::FuncOp function, Frame &frame) {
     function->removeAttr(name);
 }
 
+static void findPreheaders(ModuleLowering &lowering, Region &region) {
+  for (Operation &op : region.getOps()) {
+    if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
+      continue;
+    SmallVector<Operation *> calls;
+    op.walk([&](Operation *nested) {
+      if (needsRuntime(nested) || nested->hasAttr(kMemoryAttr) ||
+          isa<memref::CopyOp, vector::PrintOp>(nested))
+        calls.push_back(nested);
+      return calls.size() > 1 ? WalkResult::interrupt() : WalkResult::advance();
+    });
+    if (calls.size() == 1 && !isa<scf::IfOp>(op)) {
+      // It outlasts the loop's lowering, and goes with the other unused ops.
+      OpBuilder builder(&op);
+      lowering.preheaders[calls[0]] =
+          LLVM::PoisonOp::create(builder, op.getLoc(), builder.getI1Type());
+    } else if (!calls.empty()) {
+      for (Region &nested : op.getRegions())
+        findPreheaders(lowering, nested);
+    }
+  }
+}
+
 static LogicalResult declareCallFunction(ModuleLowering &lowering) {
   Builder builder(lowering.module);
   Type pointer = builder.getType<LLVM::LLVMPointerType>();
@@ -151,8 +174,10 @@ LogicalResult disc_ral::prepareFunctions(ModuleLowering &lowering) {
         addStatusToCall(call);
     });
     auto found = lowering.frames.find(function.getNameAttr());
-    if (found != lowering.frames.end())
+    if (found != lowering.frames.end()) {
       createFrame(cast<func::FuncOp>(*function), found->second);
+      findPreheaders(lowering, function.getFunctionBody());
+    }
     if (isa<func::FuncOp>(*function) && !function.isExternal() &&
         !function.isPublic() && !function->hasAttr("llvm.linkage"))
       function->setAttr("llvm.linkage",
@@ -171,9 +196,9 @@ static Block *createFailureBlock(LLVM::LLVMFuncOp function) {
   Value result = block->getArgument(0);
   Type type = function.getFunctionType().getReturnType();
   if (isa<LLVM::LLVMStructType>(type))
-    result = LLVM::InsertValueOp::create(
-        builder, LLVM::PoisonOp::create(builder, type), result,
-        ArrayRef<int64_t>{0});
+    result = LLVM::InsertValueOp::create(builder,
+                                         LLVM::PoisonOp::create(builder, type),
+                                         result, ArrayRef<int64_t>{0});
   LLVM::ReturnOp::create(builder, result);
   return block;
 }

@@ -13,8 +13,8 @@ using namespace mlir::disc_ral;
 /// Whether the binary's `#gpu.select_object`, if it says, picks this object.
 static bool isSelected(gpu::BinaryOp binary, gpu::ObjectAttr object,
                        int64_t index) {
-  auto select =
-      dyn_cast_or_null<gpu::SelectObjectAttr>(binary.getOffloadingHandlerAttr());
+  auto select = dyn_cast_or_null<gpu::SelectObjectAttr>(
+      binary.getOffloadingHandlerAttr());
   if (!select || !select.getTarget())
     return true;
   if (auto number = dyn_cast<IntegerAttr>(select.getTarget()))

@@ -41,9 +41,7 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
       call.add(bytes);
     else
       call.addInteger(32, 0);
-    for (Value &parameter : parameters)
-      parameter = call.spill(parameter);
-    call.add(call.spillPointers(parameters)).emit(DISC_RAL_CALL_LAUNCH);
+    call.addAddresses(parameters).emit(DISC_RAL_CALL_LAUNCH);
     replaceWithToken(rewriter, op);
     return success();
   }
@@ -63,19 +61,20 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
       return found->second;
 
     Operation *container = lowering.symbols.lookup(op.getKernelModuleName());
-    Operation *declaration =
-        isa<gpu::BinaryOp>(container)
-            ? nullptr
-            : lowering.symbolTables.lookupSymbolIn(container,
-                                                   op.getKernelName());
+    Operation *declaration = isa<gpu::BinaryOp>(container)
+                                 ? nullptr
+                                 : lowering.symbolTables.lookupSymbolIn(
+                                       container, op.getKernelName());
     auto name = op->getAttrOfType<StringAttr>(kKernelNameAttr);
     device.kernels.push_back(
-        {name ? name.str()
-              : op.getKernelModuleName().str() + "::" + op.getKernelName().str(),
+        {name
+             ? name.str()
+             : op.getKernelModuleName().str() + "::" + op.getKernelName().str(),
          (declaration ? declaration : op)->getLoc(), container,
          op.getKernelName(),
-         declaration ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
-                     : nullptr,
+         declaration
+             ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
+             : nullptr,
          parameters});
     return found->second;
   }

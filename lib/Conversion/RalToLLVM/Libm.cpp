@@ -38,7 +38,8 @@ struct LibmLowering : RalPattern<Op> {
       return callScalar(builder, loc, x);
     Value result = x;
     for (int64_t i = 0; i < type.getNumElements(); ++i) {
-      Value at = LLVM::ConstantOp::create(builder, loc, builder.getI32Type(), i);
+      Value at =
+          LLVM::ConstantOp::create(builder, loc, builder.getI32Type(), i);
       Value element = LLVM::ExtractElementOp::create(builder, loc, x, at);
       result = LLVM::InsertElementOp::create(
           builder, loc, result, callScalar(builder, loc, element), at);
@@ -61,7 +62,8 @@ struct LibmLowering : RalPattern<Op> {
             return callEach(rewriter, op.getLoc(), row[0]);
           },
           rewriter);
-    rewriter.replaceOp(op, callEach(rewriter, op.getLoc(), adaptor.getOperand()));
+    rewriter.replaceOp(op,
+                       callEach(rewriter, op.getLoc(), adaptor.getOperand()));
     return success();
   }
 };

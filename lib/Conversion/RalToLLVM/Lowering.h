@@ -51,6 +51,13 @@ struct Frame {
   DeviceCode *device = nullptr;
 };
 
+/// Where the runtime calls of one type keep their values in a pack.
+struct PackLayout {
+  LLVM::LLVMFuncOp filler;
+  int64_t bytes = 0;
+  SmallVector<int32_t> resultOffsets;
+};
+
 struct ModuleLowering {
   ModuleLowering(ModuleOp module, const llvm::DataLayout &layout);
 
@@ -67,6 +74,10 @@ struct ModuleLowering {
   bool barePointers = false;
 
   DenseMap<StringAttr, Frame> frames;
+  DenseMap<std::pair<Type, Attribute>, PackLayout> packLayouts;
+  /// For a runtime call that is the only one in a loop, a place in front of the
+  /// loop. Nothing else writes the pack from there on.
+  DenseMap<Operation *, Operation *> preheaders;
   DeviceCode cpu, cuda;
   bool hasCpu = false, hasCuda = false;
   /// DISC_RAL_MODULE bits.
@@ -89,6 +100,9 @@ using PopulateFn = void(const LLVMTypeConverter &, RewritePatternSet &,
 PopulateFn populateDispatchPatterns, populateLaunchPatterns,
     populateMemoryPatterns, populatePrintPatterns, populateLibmPatterns;
 
+/// Whether `op` cannot be lowered without a call of the runtime.
+bool needsRuntime(Operation *op);
+
 /// Reports what no pattern will be able to lower, in the user's terms.
 LogicalResult checkPreconditions(ModuleLowering &lowering);
 
@@ -98,6 +112,11 @@ LogicalResult prepareFunctions(ModuleLowering &lowering);
 
 /// After conversion: sizes `function`'s pack, and returns each failed status.
 void finishFunction(ModuleLowering &lowering, LLVM::LLVMFuncOp function);
+
+/// Shares constants, and drops descriptors that are built only to be taken
+/// apart. That is most of a function, and it costs less than to print and
+/// parse.
+void removeRedundantOps(Region &region);
 
 /// Embeds the binaries and emits the module's descriptor.
 LogicalResult emitDescriptor(ModuleLowering &lowering);

@@ -18,7 +18,8 @@ static StringRef getAllocCall(Operation *op) {
                             : DISC_RAL_CALL_ALLOC_HOST;
 }
 
-/// The product of `bytes` and `sizes`, or -1 if one is negative or it overflows.
+/// The product of `bytes` and `sizes`, or -1 if one is negative or it
+/// overflows.
 static Value multiplyChecked(ImplicitLocOpBuilder &b, Value bytes,
                              ValueRange sizes) {
   Type i64 = b.getI64Type();
@@ -29,7 +30,8 @@ static Value multiplyChecked(ImplicitLocOpBuilder &b, Value bytes,
   for (Value size : sizes) {
     Value product = LLVM::SMulWithOverflowOp::create(b, pair, bytes, size);
     bytes = LLVM::ExtractValueOp::create(b, product, 0);
-    bad = LLVM::OrOp::create(b, bad, LLVM::ExtractValueOp::create(b, product, 1));
+    bad =
+        LLVM::OrOp::create(b, bad, LLVM::ExtractValueOp::create(b, product, 1));
     bad = LLVM::OrOp::create(
         b, bad, LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::slt, size, zero));
   }
@@ -57,10 +59,11 @@ struct MemoryPattern : RalPattern<Op> {
   /// Adds the address of the ranked descriptor of the memref `value`.
   void addDescriptor(RuntimeCall &call, ConversionPatternRewriter &rewriter,
                      Value original, Value value) const {
-    call.add(isa<MemRefType>(original.getType())
-                 ? call.spill(value)
-                 : UnrankedMemRefDescriptor(value).memRefDescPtr(
-                       rewriter, original.getLoc()));
+    if (isa<MemRefType>(original.getType()))
+      call.addArray(value);
+    else
+      call.add(UnrankedMemRefDescriptor(value).memRefDescPtr(
+          rewriter, original.getLoc()));
   }
 };
 
@@ -176,7 +179,7 @@ struct MemsetLowering : MemoryPattern<gpu::MemsetOp> {
     RuntimeCall call(lowering, op, rewriter);
     addShape(call, rewriter, op.getDst(), adaptor.getDst());
     addDescriptor(call, rewriter, op.getDst(), adaptor.getDst());
-    call.add(call.spill(adaptor.getValue())).emit(DISC_RAL_CALL_FILL);
+    call.addArray(adaptor.getValue()).emit(DISC_RAL_CALL_FILL);
     replaceWithToken(rewriter, op);
     return success();
   }
@@ -223,9 +226,9 @@ struct UnrankedCastLowering : RalPattern<memref::CastOp> {
     LLVM::StoreOp::create(rewriter, loc, adaptor.getSource(), slot);
     Value rank =
         createIndexAttrConstant(rewriter, loc, getIndexType(), from.getRank());
-    rewriter.replaceOp(op, UnrankedMemRefDescriptor::pack(
-                               rewriter, loc, *getTypeConverter(), to,
-                               {rank, slot}));
+    rewriter.replaceOp(op, UnrankedMemRefDescriptor::pack(rewriter, loc,
+                                                          *getTypeConverter(),
+                                                          to, {rank, slot}));
     return success();
   }
 };
@@ -263,6 +266,5 @@ void disc_ral::populateMemoryPatterns(const LLVMTypeConverter &converter,
                DeallocLowering<gpu::DeallocOp>, CopyLowering, MemcpyLowering,
                MemsetLowering, RegistrationLowering<gpu::HostRegisterOp>,
                RegistrationLowering<gpu::HostUnregisterOp>, GetGlobalLowering,
- UnrankedCastLowering>(
-      converter, lowering);
+               UnrankedCastLowering>(converter, lowering);
 }

@@ -17,18 +17,22 @@ static Type getBytesType(MLIRContext *context, size_t size) {
 ModuleData::ModuleData(ModuleOp module, SymbolTable &symbols)
     : module(module), symbols(symbols) {}
 
-LLVM::GlobalOp ModuleData::createConstant(Location loc, const Twine &name,
-                                          Type type, Attribute value) {
+std::string ModuleData::getUnusedName(const Twine &name) {
   // One counter for all names, so that no name is searched for from zero.
   std::string unique = name.str();
   while (symbols.lookup(unique))
     unique = (name + "_" + Twine(numRenamed++)).str();
+  return unique;
+}
 
+LLVM::GlobalOp ModuleData::createConstant(Location loc, const Twine &name,
+                                          Type type, Attribute value) {
   auto builder = OpBuilder::atBlockBegin(module.getBody());
   if (lastConstant)
     builder.setInsertionPointAfter(lastConstant);
   auto global = LLVM::GlobalOp::create(builder, loc, type, /*isConstant=*/true,
-                                       LLVM::Linkage::Internal, unique, value);
+                                       LLVM::Linkage::Internal,
+                                       getUnusedName(name), value);
   symbols.insert(global);
   lastConstant = global;
   return global;

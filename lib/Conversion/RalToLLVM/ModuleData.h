@@ -33,6 +33,9 @@ public:
   /// called `name` is reused if it holds the same.
   LLVM::GlobalOp getBlob(Location loc, const Twine &name, StringAttr content);
 
+  /// `name`, or something like it that the module does not have.
+  std::string getUnusedName(const Twine &name);
+
   /// Creates an internal constant called `name`, or something like it.
   LLVM::GlobalOp createConstant(Location loc, const Twine &name, Type type,
                                 Attribute value);

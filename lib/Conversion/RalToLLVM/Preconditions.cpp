@@ -46,9 +46,9 @@ static LogicalResult checkLaunch(ModuleLowering &lowering,
   Operation *container = lowering.symbols.lookup(op.getKernelModuleName());
   bool onCuda = lowering.getFrame(op)->device == &lowering.cuda;
   if (isPrecompiled(container) != onCuda)
-    return op.emitOpError() << "is in host code for " << (onCuda ? "CUDA" : "the CPU")
-                            << ", but " << op.getKernel()
-                            << " is compiled for the other device";
+    return op.emitOpError()
+           << "is in host code for " << (onCuda ? "CUDA" : "the CPU")
+           << ", but " << op.getKernel() << " is compiled for the other device";
   return success();
 }
 
@@ -63,7 +63,7 @@ static LogicalResult checkDispatch(DispatchOp op) {
   return success();
 }
 
-static bool callsRuntime(Operation *op) {
+bool disc_ral::needsRuntime(Operation *op) {
   return isa<DispatchOp, RecvInputOp, SendOutputOp, memref::AllocOp,
              memref::DeallocOp, cf::AssertOp, gpu::LaunchFuncOp, gpu::AllocOp,
              gpu::DeallocOp, gpu::MemcpyOp, gpu::MemsetOp, gpu::WaitOp,
@@ -74,7 +74,7 @@ static LogicalResult checkOp(ModuleLowering &lowering, Operation *op) {
   if (isa<gpu::LaunchOp>(op))
     return op->emitOpError(
         "is not compiled; use the 'disc-lower-to-llvm' pipeline");
-  if (callsRuntime(op) && !lowering.getFrame(op)) {
+  if (needsRuntime(op) && !lowering.getFrame(op)) {
     InFlightDiagnostic error =
         op->emitOpError("needs the runtime, but its function has no context");
     error.attachNote() << "'disc-ral-inject-execution-context' gives one to "

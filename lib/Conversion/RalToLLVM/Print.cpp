@@ -17,10 +17,10 @@ static void replaceWithPrintf(ModuleLowering &lowering,
   for (auto [type, value] : llvm::zip(op->getOperandTypes(), values))
     words.push_back(widenForPrintf(rewriter, op->getLoc(), value,
                                    type.isUnsignedInteger(), kinds));
-  RuntimeCall call(lowering, op, rewriter);
-  call.addString(format)
+  RuntimeCall(lowering, op, rewriter)
+      .addString(format)
       .addString(kinds)
-      .add(call.spillWords(words))
+      .addArray(words)
       .emit(DISC_RAL_CALL_PRINTF);
   rewriter.eraseOp(op);
 }

@@ -99,6 +99,7 @@ LogicalResult RalToLLVMPass::lower() {
     if (!function || function.isExternal())
       continue;
     finishFunction(lowering, function);
+    removeRedundantOps(function.getBody());
     // Otherwise the choice is left to whoever compiles the LLVM IR.
     if (!cpu.empty() || !features.empty())
       setTargetAttributes(function, *machine);

@@ -2,6 +2,7 @@
 
 #include "Records.h"
 
+#include "Lowering.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -30,12 +31,23 @@ Value Initializer::createAggregate(Type type, ValueRange elements) {
   Value &zero = constants[TypeAttr::get(type)];
   if (!zero)
     zero = LLVM::ZeroOp::create(*this, type);
+  // What other aggregates have too goes in first, so that they share that part.
+  SmallVector<int64_t> order;
+  for (bool fresh : {false, true})
+    for (auto [i, element] : llvm::enumerate(elements))
+      if (element.use_empty() == fresh)
+        order.push_back(i);
   Value aggregate = zero;
-  for (auto [i, element] : llvm::enumerate(elements))
-    if (!element.getDefiningOp<LLVM::ZeroOp>() &&
-        !matchPattern(element, m_Zero()))
-      aggregate = LLVM::InsertValueOp::create(*this, aggregate, element,
-                                              static_cast<int64_t>(i));
+  for (int64_t i : order) {
+    Value element = elements[i];
+    if (element.getDefiningOp<LLVM::ZeroOp>() ||
+        matchPattern(element, m_Zero()))
+      continue;
+    Value &inserted = insertions[{aggregate, element, i}];
+    if (!inserted)
+      inserted = LLVM::InsertValueOp::create(*this, aggregate, element, i);
+    aggregate = inserted;
+  }
   return aggregate;
 }
 
@@ -57,7 +69,8 @@ Value Initializer::createArray(ValueRange elements) {
   for (; elements.size() >= kRun; elements = elements.drop_front(kRun))
     runs.push_back(createArray(elements.take_front(kRun)));
   Value whole = createArray(runs);
-  return elements.empty() ? whole : createStruct({whole, createArray(elements)});
+  return elements.empty() ? whole
+                          : createStruct({whole, createArray(elements)});
 }
 
 LLVM::GlobalOp Initializer::finish(ModuleData &data, const Twine &name,
@@ -66,5 +79,6 @@ LLVM::GlobalOp Initializer::finish(ModuleData &data, const Twine &name,
   LLVM::GlobalOp global =
       data.createConstant(getLoc(), name, value.getType(), {});
   global.getInitializerRegion().push_back(block.release());
+  removeRedundantOps(global.getInitializerRegion());
   return global;
 }

@@ -32,6 +32,7 @@ private:
 
   std::unique_ptr<Block> block = std::make_unique<Block>();
   DenseMap<Attribute, Value> constants;
+  DenseMap<std::tuple<Value, Value, int64_t>, Value> insertions;
 };
 
 /// Builds a value of the ABI's struct T for any target. Each field is named, in
@@ -82,9 +83,10 @@ private:
 
     constexpr bool isPointer = std::is_pointer_v<Field>;
     const llvm::DataLayout &layout = builder.layout;
-    llvm::Align align = isPointer ? layout.getPointerABIAlignment(0)
-                                  : layout.getABIIntegerTypeAlignment(
-                                        8 * sizeof(std::remove_extent_t<Field>));
+    llvm::Align align = isPointer
+                            ? layout.getPointerABIAlignment(0)
+                            : layout.getABIIntegerTypeAlignment(
+                                  8 * sizeof(std::remove_extent_t<Field>));
     bytes = llvm::alignTo(bytes, align) +
             (isPointer ? layout.getPointerSize() : sizeof(Field));
     // NOLINTEND(bugprone-sizeof-expression)

@@ -8,7 +8,8 @@ using namespace mlir::disc_ral;
 /// Every place in a pack is aligned to this.
 static constexpr int64_t kWordBytes = 8;
 
-int64_t disc_ral::getStorageBytes(Type type) {
+/// An upper bound on the bytes that a value of the LLVM `type` takes.
+static int64_t getStorageBytes(Type type) {
   // The default layout has 64-bit pointers, but aligns i64 to four bytes.
   if (auto structure = dyn_cast<LLVM::LLVMStructType>(type)) {
     int64_t bytes = 0;
@@ -21,54 +22,58 @@ int64_t disc_ral::getStorageBytes(Type type) {
   return llvm::PowerOf2Ceil(DataLayout().getTypeSize(type));
 }
 
-RuntimeCall::RuntimeCall(ModuleLowering &lowering, Operation *op,
-                         ConversionPatternRewriter &rewriter, Value context)
-    : lowering(lowering), rewriter(rewriter), loc(op->getLoc()),
-      frame(*lowering.getFrame(op)),
-      context(context ? context : rewriter.getRemappedValue(frame.context)) {
-  add(this->context);
-}
-
-Value RuntimeCall::getElement(Value array, Type element, int32_t index) {
+static Value getElement(OpBuilder &builder, Location loc, Value array,
+                        Type element, int32_t index) {
   if (index == 0)
     return array;
-  return LLVM::GEPOp::create(rewriter, loc, array.getType(), element, array,
+  return LLVM::GEPOp::create(builder, loc, array.getType(), element, array,
                              ArrayRef<LLVM::GEPArg>{index});
 }
 
-Value RuntimeCall::reserve(int64_t bytes) {
-  Value address = getElement(frame.pack, rewriter.getI8Type(), usedBytes);
-  usedBytes += llvm::alignTo(bytes, kWordBytes);
-  frame.packBytes = std::max(frame.packBytes, usedBytes);
-  return address;
+namespace {
+/// Hands out the space of a pack from its start, and stores into it.
+struct PackWriter {
+  Value reserve(int64_t size) {
+    Value address = getElement(b, b.getLoc(), pack, b.getI8Type(), bytes);
+    bytes += llvm::alignTo(size, kWordBytes);
+    return address;
+  }
+
+  Value spill(Value value) {
+    // LLVM leaves the other seven bits of a stored i1 unspecified.
+    if (value.getType().isInteger(1))
+      value = LLVM::ZExtOp::create(b, b.getI8Type(), value);
+    Value address = reserve(getStorageBytes(value.getType()));
+    LLVM::StoreOp::create(b, value, address, kWordBytes);
+    return address;
+  }
+
+  Value spillPointers(ValueRange pointers) {
+    Value array = reserve(pointers.size() * kWordBytes);
+    for (auto [i, pointer] : llvm::enumerate(pointers))
+      LLVM::StoreOp::create(
+          b, pointer, getElement(b, b.getLoc(), array, pointer.getType(), i));
+    return array;
+  }
+
+  ImplicitLocOpBuilder &b;
+  Value pack;
+  int32_t bytes = 0;
+};
+} // namespace
+
+RuntimeCall::RuntimeCall(ModuleLowering &lowering, Operation *op,
+                         ConversionPatternRewriter &rewriter, Value context)
+    : lowering(lowering), rewriter(rewriter), loc(op->getLoc()),
+      frame(*lowering.getFrame(op)), preheader(lowering.preheaders.lookup(op)) {
+  lowering.preheaders.erase(op);
+  add(context ? context : rewriter.getRemappedValue(frame.context));
 }
 
-Value RuntimeCall::spill(Value value) {
-  // LLVM leaves the other seven bits of a stored i1 unspecified.
-  if (value.getType().isInteger(1))
-    value = LLVM::ZExtOp::create(rewriter, loc, rewriter.getI8Type(), value);
-  Value address = reserve(getStorageBytes(value.getType()));
-  LLVM::StoreOp::create(rewriter, loc, value, address, kWordBytes);
-  return address;
-}
-
-Value RuntimeCall::spillArray(ValueRange values, Type element) {
-  Value array = reserve(values.size() * kWordBytes);
-  for (auto [i, value] : llvm::enumerate(values))
-    LLVM::StoreOp::create(rewriter, loc, value, getElement(array, element, i));
-  return array;
-}
-
-Value RuntimeCall::spillWords(ValueRange values) {
-  return spillArray(values, rewriter.getI64Type());
-}
-
-Value RuntimeCall::spillPointers(ValueRange pointers) {
-  return spillArray(pointers, context.getType());
-}
-
-RuntimeCall &RuntimeCall::add(Value operand) {
-  arguments.push_back(spill(operand));
+RuntimeCall &RuntimeCall::add(Form form, ValueRange operands) {
+  llvm::append_range(values, operands);
+  forms.append(
+      {static_cast<int32_t>(form), static_cast<int32_t>(operands.size())});
   return *this;
 }
 
@@ -81,29 +86,108 @@ RuntimeCall &RuntimeCall::addString(StringRef text) {
   return add(lowering.data.getString(rewriter, loc, text));
 }
 
+/// The function takes the pack, the location and the values, and returns
+/// `args`.
+PackLayout RuntimeCall::createFiller(TypeRange inputs, TypeRange results,
+                                     bool refills) {
+  ImplicitLocOpBuilder b(lowering.module.getLoc(), loc.getContext());
+  Type pointer = frame.pack.getType();
+  PackLayout layout;
+  layout.filler = LLVM::LLVMFuncOp::create(
+      b, lowering.data.getUnusedName("disc_ral_pack"),
+      LLVM::LLVMFunctionType::get(pointer, llvm::to_vector(inputs)),
+      LLVM::Linkage::Internal);
+  layout.filler.setAlwaysInline(true);
+  lowering.symbols.insert(layout.filler);
+  b.setInsertionPointToStart(layout.filler.addEntryBlock(b));
+
+  PackWriter writer{b, layout.filler.getArgument(0)};
+  SmallVector<Value> args{layout.filler.getArgument(1)}, slots;
+  for (Type type : results) {
+    layout.resultOffsets.push_back(writer.bytes);
+    slots.push_back(writer.reserve(getStorageBytes(type)));
+  }
+  ValueRange rest = layout.filler.getArguments().drop_front(2);
+  for (size_t i = 0; i < forms.size(); i += 2) {
+    auto form = static_cast<Form>(forms[i]);
+    SmallVector<Value> addresses;
+    for (Value value : rest.take_front(forms[i + 1]))
+      addresses.push_back(writer.spill(value));
+    rest = rest.drop_front(addresses.size());
+    if (form == Form::Itself)
+      args.push_back(addresses[0]);
+    else if (form == Form::Array && !addresses.empty())
+      args.push_back(writer.spill(addresses[0]));
+    else
+      args.push_back(writer.spill(writer.spillPointers(addresses)));
+  }
+  llvm::append_range(args, slots);
+  LLVM::ReturnOp::create(
+      b, getElement(b, b.getLoc(), writer.spillPointers(args), pointer, 1));
+  layout.bytes = writer.bytes;
+  if (refills) {
+    layout.filler.walk([&](LLVM::StoreOp store) {
+      auto argument = dyn_cast<BlockArgument>(store.getValue());
+      if (argument ? argument.getArgNumber() <= 2
+                   : store.getValue().getDefiningOp<LLVM::GEPOp>() != nullptr)
+        store.erase();
+    });
+  }
+  return layout;
+}
+
+const PackLayout &RuntimeCall::getLayout(ValueRange operands, TypeRange results,
+                                         bool refills) {
+  SmallVector<int32_t> key(forms);
+  key.push_back(refills);
+  FunctionType type = rewriter.getFunctionType(operands.getTypes(), results);
+  PackLayout &layout =
+      lowering.packLayouts[{type, rewriter.getDenseI32ArrayAttr(key)}];
+  if (!layout.filler)
+    layout = createFiller(type.getInputs(), results, refills);
+  return layout;
+}
+
 SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
-  SmallVector<Value> slots;
-  for (Type type : results)
-    slots.push_back(reserve(getStorageBytes(type)));
-  SmallVector<Value> pack{lowering.data.getLocation(rewriter, loc)};
-  llvm::append_range(pack, llvm::concat<Value>(arguments, slots));
-  Value args = getElement(spillPointers(pack), context.getType(), 1);
+  SmallVector<Value> operands{frame.pack,
+                              lowering.data.getLocation(rewriter, loc)};
+  llvm::append_range(operands, values);
+  // In a loop of its own, a call stores only its operands each time round.
+  bool refills =
+      preheader && values[0] == rewriter.getRemappedValue(frame.context);
+  if (refills) {
+    OpBuilder::InsertionGuard guard(rewriter);
+    rewriter.setInsertionPoint(preheader);
+    SmallVector<Value> fixed{
+        frame.pack, lowering.data.getLocation(rewriter, loc), values[0]};
+    for (Value value : llvm::drop_begin(values))
+      fixed.push_back(LLVM::PoisonOp::create(rewriter, loc, value.getType()));
+    LLVM::CallOp::create(rewriter, loc, getLayout(fixed, results, false).filler,
+                         fixed);
+  }
+  const PackLayout &layout = getLayout(operands, results, refills);
+  frame.packBytes = std::max(frame.packBytes, layout.bytes);
 
   uint32_t index = lowering.data.getImportIndex(name);
   frame.device->imports.try_emplace(index, loc);
+  Value args =
+      LLVM::CallOp::create(rewriter, loc, layout.filler, operands).getResult();
   LLVM::CallOp::create(
       rewriter, loc, lowering.callFunction,
-      ValueRange{context, lowering.data.getName(rewriter, loc, index), args});
+      ValueRange{values[0], lowering.data.getName(rewriter, loc, index), args});
 
-  for (auto [type, slot] : llvm::zip_equal(results, slots)) {
-    if (!type.isInteger(1)) {
-      slot = LLVM::LoadOp::create(rewriter, loc, type, slot, kWordBytes);
-      continue;
-    }
-    Type byte = rewriter.getI8Type();
-    Value loaded = LLVM::LoadOp::create(rewriter, loc, byte, slot);
-    slot = LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::ne, loaded,
-                                LLVM::ZeroOp::create(rewriter, loc, byte));
+  SmallVector<Value> loaded;
+  Type byte = rewriter.getI8Type();
+  for (auto [type, offset] : llvm::zip_equal(results, layout.resultOffsets)) {
+    bool isBit = type.isInteger(1);
+    Value value = LLVM::LoadOp::create(
+        rewriter, loc, isBit ? byte : type,
+        getElement(rewriter, loc, frame.pack, byte, offset), kWordBytes);
+    if (isBit)
+      value =
+          LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::ne, value,
+                               LLVM::ZeroOp::create(rewriter, loc, byte));
+    loaded.push_back(value);
   }
-  return slots;
+  return loaded;
 }

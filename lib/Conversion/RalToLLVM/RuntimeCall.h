@@ -9,41 +9,46 @@ namespace mlir::disc_ral {
 
 /// Fills the argument pack of the function around `op`, and calls the runtime.
 /// The function must have a context. `finishFunction` checks the status.
+///
+/// Filling a pack takes four ops per value. Calls with the same types share one
+/// function that does it, which LLVM inlines.
 class RuntimeCall {
 public:
   /// `context` defaults to the function's own.
   RuntimeCall(ModuleLowering &lowering, Operation *op,
               ConversionPatternRewriter &rewriter, Value context = nullptr);
 
-  RuntimeCall &add(Value operand);
+  RuntimeCall &add(Value operand) { return add(Form::Itself, operand); }
   RuntimeCall &addInteger(unsigned width, int64_t value);
   RuntimeCall &addString(StringRef text);
-
-  /// Stores `values`, which take eight bytes each, and returns their address.
-  Value spillWords(ValueRange values);
-  /// Stores `pointers` as an array, and returns its address.
-  Value spillPointers(ValueRange pointers);
-  /// Stores `value`, and returns its address.
-  Value spill(Value value);
+  /// Adds the address of an array of `values`, in which each takes eight bytes
+  /// or, if it is the last, more.
+  RuntimeCall &addArray(ValueRange values) { return add(Form::Array, values); }
+  /// Adds the address of an array with the address of each of `values`.
+  RuntimeCall &addAddresses(ValueRange values) {
+    return add(Form::Addresses, values);
+  }
 
   SmallVector<Value> emit(StringRef name, TypeRange results = {});
 
 private:
-  Value reserve(int64_t bytes);
-  Value getElement(Value array, Type element, int32_t index);
-  Value spillArray(ValueRange values, Type element);
+  enum class Form { Itself, Array, Addresses };
+  RuntimeCall &add(Form form, ValueRange operands);
+  /// A filler that `refills` leaves the pointers and the context as they are.
+  PackLayout createFiller(TypeRange inputs, TypeRange results, bool refills);
+  const PackLayout &getLayout(ValueRange operands, TypeRange results,
+                              bool refills);
 
   ModuleLowering &lowering;
   ConversionPatternRewriter &rewriter;
   Location loc;
   Frame &frame;
-  Value context;
-  int64_t usedBytes = 0;
-  SmallVector<Value> arguments;
+  Operation *preheader;
+  /// The values of all operands; the first is the context.
+  SmallVector<Value> values;
+  /// For each operand, its Form and its number of values.
+  SmallVector<int32_t> forms;
 };
-
-/// An upper bound on the bytes that a value of the LLVM `type` takes.
-int64_t getStorageBytes(Type type);
 
 } // namespace mlir::disc_ral
 

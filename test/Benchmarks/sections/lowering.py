@@ -19,7 +19,7 @@ GROWTH_TARGET = 1.5
 PASS_REPETITIONS = 3
 
 OUR_PASSES = ["--disc-ral-inject-execution-context", "--disc-ral-to-llvm"]
-STOCK_PASSES = ["--gpu-to-llvm", "--reconcile-unrealized-casts"]
+STOCK_PASSES = ["--gpu-to-llvm"]
 
 FUNCTION = """\
   gpu.binary @binary{n} [#gpu.object<#nvvm.target<chip = "sm_80">, bin = "{blob}">]

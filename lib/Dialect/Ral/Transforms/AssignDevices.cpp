@@ -71,11 +71,11 @@ void AssignDevicesPass::runOnOperation() {
         return;
       }
       code.insert(container);
-      launch->setAttr(kKernelNameAttr,
-                      StringAttr::get(&getContext(),
-                                      launch.getKernelModuleName().getValue() +
-                                          "::" +
-                                          launch.getKernelName().getValue()));
+      launch->setAttr(
+          kKernelNameAttr,
+          StringAttr::get(&getContext(),
+                          launch.getKernelModuleName().getValue() +
+                              "::" + launch.getKernelName().getValue()));
     });
   }
 

@@ -133,7 +133,8 @@ void BufferClasses::visit(Operation *op) {
     return;
   }
   if (auto get = dyn_cast<memref::GetGlobalOp>(op)) {
-    classes.join(getNode(get.getResult()), getNode(get.getNameAttr().getAsOpaquePointer()));
+    classes.join(getNode(get.getResult()),
+                 getNode(get.getNameAttr().getAsOpaquePointer()));
     return;
   }
   if (isa<memref::CopyOp, gpu::MemcpyOp, gpu::MemsetOp>(op)) {
@@ -168,9 +169,9 @@ void BufferClasses::visitControlFlow(Operation *op) {
   } else if (isa<func::ReturnOp>(op)) {
     for (OpOperand &operand : op->getOpOperands())
       if (isBuffer(operand.get()))
-        classes.join(getNode(operand.get()),
-                     getResultNode(op->getParentOp(),
-                                   operand.getOperandNumber()));
+        classes.join(
+            getNode(operand.get()),
+            getResultNode(op->getParentOp(), operand.getOperandNumber()));
   }
 }
 

@@ -31,8 +31,8 @@ static void require(ImplicitLocOpBuilder &builder, Value holds,
   if (auto type = dyn_cast<VectorType>(holds.getType())) {
     Value flat = builder.createOrFold<vector::ShapeCastOp>(
         VectorType::get(type.getNumElements(), builder.getI1Type()), holds);
-    holds = vector::ReductionOp::create(builder, vector::CombiningKind::AND,
-                                        flat);
+    holds =
+        vector::ReductionOp::create(builder, vector::CombiningKind::AND, flat);
   }
   cf::AssertOp::create(builder, holds, message);
 }

@@ -212,6 +212,14 @@ void InjectExecutionContextPass::runOnOperation() {
   injected.remove_if(
       [](Operation *op) { return getContextArgument(cast<func::FuncOp>(op)); });
 
+  // After each pass, upstream's verifier searches the module from its start for
+  // every launch's kernels. With those in front, it passes no function.
+  Block *body = module.getBody();
+  for (Operation *op :
+       llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*body))))
+    if (isa<gpu::BinaryOp, gpu::GPUModuleOp>(op) && op != &body->front())
+      op->moveBefore(body, body->begin());
+
   Type contextType = ContextType::get(&getContext());
   DenseSet<Operation *> keepsName;
   for (func::FuncOp entry : *entries)

@@ -135,7 +135,8 @@ void Placement::insertWaits(Block &block, bool &pending) {
     if (accesses) {
       for (Region &region : op.getRegions()) {
         for (Block &nested : region) {
-          bool inside = pending || (enqueues && (isLoop || !region.hasOneBlock()));
+          bool inside =
+              pending || (enqueues && (isLoop || !region.hasOneBlock()));
           insertWaits(nested, inside);
         }
       }

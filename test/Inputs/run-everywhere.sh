@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# usage: run-everywhere.sh STANDIN_FOLDER FILE [ARGS...]
+# Prints what disc-run prints on the CPU. If there is a stand-in driver, it must
+# print the same there, addresses aside.
+set -euo pipefail
+standin=$1 file=$2
+shift 2
+devices=cpu
+[[ ! -e $standin/libcuda.so.1 ]] || devices=cpu,cuda
+# The lit configuration empties this cache before each run.
+folder=$DISC_RAL_CACHE_DIR/everywhere/$(cat "$file" - <<<"$file" | cksum | tr ' ' -)
+bundle=$folder/libprogram.so
+
+if [[ ! -e $bundle ]]; then
+  # disc-compile verifies only its result, and disc-opt after every pass.
+  disc-opt "$file" --disc-lower-to-llvm="devices=$devices" -o /dev/null
+  disc-compile "$file" -o "$folder" --name program --device $devices
+fi
+run() {
+  disc-run "$bundle" "$@" | sed -E 's/0x[0-9a-f]+/ADDRESS/g'
+}
+run --device cpu "$@" | tee "$folder/cpu.txt"
+[[ $devices == cpu ]] ||
+  LD_LIBRARY_PATH=$standin DISC_RAL_STANDIN_TWINS=$bundle run --device cuda "$@" |
+  diff "$folder/cpu.txt" - >&2
