@@ -310,9 +310,10 @@ class KernelGenerator:
         else:
             more = self.name()
             self.lines += [
-                f"{name}:3 = scf.while ({state}, {at} = {start}) : {types} -> {types} {{",
+                f"{name}:3 = scf.while ({state}, {at} = {start})",
+                f": {types} -> {types} {{",
                 f"{more} = arith.cmpi slt, {at}, {end} : i32",
-                f"scf.condition({more}) {carried[0]}, {carried[1]}, {at} : i32, i32, i32",
+                f"scf.condition({more}) {', '.join(carried)}, {at} : i32, i32, i32",
                 "} do {",
                 f"^bb0({carried[0]}: i32, {carried[1]}: i32, {at}: i32):",
             ]
