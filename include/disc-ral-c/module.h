@@ -101,7 +101,27 @@ typedef struct disc_ral_memref_head_t {
   "ral_kernel_launch___gpu___pvoid_i32_i64_i64_i64_i64_i64_i64_i32_pvoid___"   \
   "void"
 
-/// Waits for the execution's stream. Free when nothing is pending.
+/// As the launch, with the cluster's x y z, in blocks, after the block's.
+#define DISC_RAL_CALL_LAUNCH_CLUSTERS                                          \
+  "ral_kernel_launch___gpu___pvoid_i32_i64_i64_i64_i64_i64_i64_i64_i64_i64_"   \
+  "i32_pvoid___void"
+
+/// (count, address of that many tokens) -> token. Makes the calls up to the
+/// next DISC_RAL_CALL_ASYNC_END asynchronous: they follow the tokens' work and
+/// all earlier synchronous work, and may overlap the rest. The new token stands
+/// for all of that. A token is an `int64_t` that lasts as long as the run, and
+/// zero stands for no work.
+#define DISC_RAL_CALL_ASYNC_BEGIN                                              \
+  "ral_async_begin___gpu___pvoid_i64_pvoid___i64"
+#define DISC_RAL_CALL_ASYNC_END "ral_async_end___gpu___pvoid___void"
+
+/// (count, address of that many tokens). Waits for the tokens' work.
+#define DISC_RAL_CALL_WAIT_TOKENS "ral_wait___gpu___pvoid_i64_pvoid___void"
+
+/// (ordinal). Later calls of this run use that GPU.
+#define DISC_RAL_CALL_SET_DEVICE "ral_set_device___gpu___pvoid_i32___void"
+
+/// Waits for all of the execution's work. Free when nothing is pending.
 #define DISC_RAL_CALL_WAIT "ral_wait___gpu___pvoid___void"
 
 /// (element bytes, rank, destination descriptor, source descriptor). Any
@@ -204,6 +224,8 @@ typedef struct disc_ral_cpu_launch_t {
   /// Fails the launch. The first failure is the one reported.
   void (*fail)(const struct disc_ral_cpu_launch_t *launch, const char *message,
                const char *location);
+  /// In blocks; ones in a launch without clusters.
+  int64_t cluster[3];
 } disc_ral_cpu_launch_t;
 
 /// How a CPU kernel divides one launch. The runtime zeroes it first.
@@ -251,6 +273,13 @@ typedef struct disc_ral_binary_t {
 /// In `disc_ral_kernel_t::parameters`, a pointer instead of a size in bytes.
 #define DISC_RAL_PARAMETER_POINTER (-1)
 
+/// A `cf.assert` in a CUDA kernel.
+typedef struct disc_ral_assertion_t {
+  uint32_t struct_size;
+  const char *message;
+  const char *location;
+} disc_ral_assertion_t;
+
 typedef struct disc_ral_kernel_t {
   uint32_t struct_size;
   uint32_t num_parameters;
@@ -271,6 +300,13 @@ typedef struct disc_ral_kernel_t {
   void (*plan)(const disc_ral_cpu_launch_t *launch, disc_ral_cpu_plan_t *plan);
   void (*run)(const disc_ral_cpu_launch_t *launch, int64_t begin, int64_t end,
               void *scratch);
+
+  /// CUDA: if there are any, the kernel takes two more parameters than the host
+  /// code passes: the address of a `uint64_t` error word, and a `uint32_t` tag
+  /// of the runtime's choice. A thread that fails assertion `i` exits, after
+  /// setting the word to `tag << 32 | (i + 1)` if it was zero.
+  uint32_t num_assertions;
+  const disc_ral_assertion_t *assertions;
 } disc_ral_kernel_t;
 
 //===----------------------------------------------------------------------===//
@@ -372,6 +408,13 @@ typedef struct disc_ral_module_descriptor_t {
   /// The functions that the module declares, calls and does not define.
   const disc_ral_import_t *externals;
 } disc_ral_module_descriptor_t;
+
+/// For a `main` that has no context, such as the one that `mlir-runner` calls.
+/// Runs the entry called `name`, which takes no inputs, on the best device, and
+/// stores its scalar result, if it has one, at `result`. There is no caller to
+/// return an error to, so it prints one and exits with status 1.
+void disc_ral_run_standalone(const disc_ral_module_descriptor_t *module,
+                             const char *name, void *result);
 
 #ifdef __cplusplus
 }
