@@ -17,6 +17,7 @@ disc_ral_add_library(DiscRalDialect
   Dialect/Ral/Transforms/HeapAllocas.cpp
   Dialect/Ral/Transforms/HoistKernelGlobals.cpp
   Dialect/Ral/Transforms/InjectExecutionContext.cpp
+  Dialect/Ral/Transforms/InlineAsync.cpp
   Dialect/Ral/Transforms/PlaceBuffers.cpp
   LINKS DiscRalSupport)
 
@@ -33,6 +34,7 @@ disc_ral_add_library(DiscRalConversion
   Conversion/GPUToCPU/Flatten.cpp
   Conversion/GPUToCPU/GPUToCPU.cpp
   Conversion/GPUToCPU/KernelFunctions.cpp
+  Conversion/GPUToCPU/Matrices.cpp
   Conversion/GPUToCPU/NormalizeControlFlow.cpp
   Conversion/GPUToCPU/Scalarize.cpp
   Conversion/GPUToCPU/Schedule.cpp
@@ -43,8 +45,10 @@ disc_ral_add_library(DiscRalConversion
   Conversion/GPUToCPU/WarpMemory.cpp
   Conversion/GPUToCPU/WarpValues.cpp
   Conversion/GPUToCUDA/GPUToCUDA.cpp
+  Conversion/GPUToCUDA/Matrices.cpp
   Conversion/GPUToCUDA/NVVM.cpp
   Conversion/GPUToCUDA/Objects.cpp
+  Conversion/GPUToCUDA/Reports.cpp
   Conversion/GPUToCUDA/WarpOps.cpp
   Conversion/RalToLLVM/Cleanup.cpp
   Conversion/RalToLLVM/Descriptor.cpp
@@ -60,6 +64,7 @@ disc_ral_add_library(DiscRalConversion
   Conversion/RalToLLVM/RalToLLVM.cpp
   Conversion/RalToLLVM/Records.cpp
   Conversion/RalToLLVM/RuntimeCall.cpp
+  Conversion/RalToLLVM/Standalone.cpp
   Conversion/Warps.cpp
   LINKS DiscRalDialect)
 

@@ -39,6 +39,7 @@ config.substitutions += [
     ("%python", f"{config.python} -B"),
     ("%plugin", os.path.join(library, "DiscRalPlugin.so")),
     ("%runner_utils", f"{config.llvm_library_dir}/libmlir_runner_utils.so"),
+    ("%runtime_so", f"{library}/libdisc_ral.so"),
     ("%runtime", f"{library}/libdisc_ral.a -lstdc++ -lm -lpthread -ldl"),
     ("%standin", f"env LD_LIBRARY_PATH={config.build_dir}/standin"),
     ("%everywhere", f"{everywhere} {config.build_dir}/standin"),

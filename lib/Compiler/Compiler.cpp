@@ -64,6 +64,7 @@ static LogicalResult lower(ModuleOp module, const CompileOptions &options,
   LowerToLLVMPipelineOptions pipeline;
   pipeline.devices = options.devices;
   pipeline.cudaArchs = options.cudaArchs;
+  pipeline.cudaToolkit = options.cudaToolkit;
   pipeline.triple = options.target.triple;
   pipeline.cpu = options.target.cpu;
   pipeline.features = options.target.features;
@@ -99,7 +100,8 @@ LogicalResult disc_ral::compileBundle(ModuleOp module,
 
   std::vector<std::string> used;
   if (facts.compilesForCuda)
-    if (FailureOr<CudaToolkit> toolkit = CudaToolkit::find(nowhere);
+    if (FailureOr<CudaToolkit> toolkit =
+            CudaToolkit::find(nowhere, options.cudaToolkit);
         succeeded(toolkit))
       used = {toolkit->ptxas, toolkit->libdevice};
 

@@ -2,6 +2,7 @@
 
 #include "CorePatterns.h"
 
+#include "disc-ral/Support/Structure.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
@@ -33,6 +34,9 @@ void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
 LogicalResult disc_ral::lowerToBranches(ArrayRef<Operation *> roots) {
   if (roots.empty())
     return success();
+  // Upstream compares only the low 32 bits of a switch's index.
+  for (Operation *root : roots)
+    root->walk(replaceWithIfs);
   MLIRContext *context = roots.front()->getContext();
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);

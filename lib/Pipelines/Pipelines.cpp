@@ -5,6 +5,7 @@
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
@@ -17,6 +18,7 @@ using namespace mlir::disc_ral;
 void disc_ral::buildLowerToLLVMPipeline(
     OpPassManager &pm, const LowerToLLVMPipelineOptions &options) {
   pm.addPass(createHoistKernelGlobalsPass());
+  pm.addNestedPass<func::FuncOp>(createInlineAsyncPass());
   pm.addNestedPass<func::FuncOp>(createGpuLaunchSinkIndexComputationsPass());
   pm.addPass(createGpuKernelOutliningPass());
   // What only kernels call has been copied into their modules.
@@ -27,6 +29,7 @@ void disc_ral::buildLowerToLLVMPipeline(
 
   OpPassManager &early = pm.nestAny();
   early.addPass(createConvertLinalgToLoopsPass());
+  early.addPass(createConvertBufferizationToMemRefPass());
   early.addPass(memref::createExpandReallocPass());
   early.addPass(createConvertComplexToStandardPass());
   early.addPass(createLowerAffinePass());
@@ -40,9 +43,10 @@ void disc_ral::buildLowerToLLVMPipeline(
 
   pm.addPass(
       createGPUToCPUPass({options.triple, options.cpu, options.features}));
-  pm.addPass(createGPUToCUDAPass({llvm::to_vector(options.cudaArchs)}));
-  pm.addPass(createRalToLLVMPass(
-      {options.triple, options.cpu, options.features, options.barePointers}));
+  pm.addPass(createGPUToCUDAPass(
+      {llvm::to_vector(options.cudaArchs), options.cudaToolkit}));
+  pm.addPass(createRalToLLVMPass({options.triple, options.cpu, options.features,
+                                  options.barePointers, options.standalone}));
 }
 
 void disc_ral::registerDialect(DialectRegistry &registry) {

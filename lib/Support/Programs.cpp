@@ -26,8 +26,8 @@ static std::string findCudaRoot() {
       .str();
 }
 
-FailureOr<CudaToolkit> CudaToolkit::find(Location loc) {
-  std::string root = findCudaRoot();
+FailureOr<CudaToolkit> CudaToolkit::find(Location loc, StringRef named) {
+  std::string root = named.empty() ? findCudaRoot() : named.str();
   CudaToolkit toolkit{root, root + "/bin/ptxas",
                       root + "/nvvm/libdevice/libdevice.10.bc"};
   for (const std::string &file : {toolkit.ptxas, toolkit.libdevice})
@@ -39,18 +39,20 @@ FailureOr<CudaToolkit> CudaToolkit::find(Location loc) {
   return toolkit;
 }
 
-LogicalResult disc_ral::runProgram(Location loc, ArrayRef<StringRef> command,
-                                   const Twine &purpose) {
+FailureOr<std::string> disc_ral::runProgram(Location loc,
+                                            ArrayRef<StringRef> command,
+                                            const Twine &purpose) {
   TemporaryFolder folder;
   if (failed(folder.create(loc)))
     return failure();
   std::string log = folder / "output", problem;
   std::optional<StringRef> redirects[] = {"", log, log};
-  if (llvm::sys::ExecuteAndWait(command[0], command, std::nullopt, redirects, 0,
-                                0, &problem) == 0)
-    return success();
+  int status = llvm::sys::ExecuteAndWait(command[0], command, std::nullopt,
+                                         redirects, 0, 0, &problem);
   if (auto output = llvm::MemoryBuffer::getFile(log))
     problem += (*output)->getBuffer().rtrim();
+  if (status == 0)
+    return problem;
   return emitError(loc) << "'" << command[0] << "' could not " << purpose
                         << ": " << problem;
 }

@@ -3,6 +3,7 @@
 #include "disc-ral/Support/Structure.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
@@ -75,4 +76,56 @@ disc_ral::inlineCalls(Operation *root, const SymbolTable &symbols,
                       StringRef why) {
   SmallPtrSet<Operation *, 8> active;
   return inlineUnder(root, symbols, shouldInline, why, active);
+}
+
+SetVector<Operation *>
+disc_ral::findFunctionsThatReach(const SymbolTable &symbols,
+                                 function_ref<bool(Operation *)> matches) {
+  SetVector<Operation *> found;
+  DenseMap<Operation *, SmallVector<Operation *>> callers;
+  for (auto function : symbols.getOp()->getRegion(0).getOps<func::FuncOp>()) {
+    function.walk([&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op))
+        callers[symbols.lookup(call.getCallee())].push_back(function);
+      if (matches(op))
+        found.insert(function);
+    });
+  }
+  for (size_t i = 0; i < found.size(); ++i)
+    found.insert_range(callers.lookup(found[i]));
+  return found;
+}
+
+bool disc_ral::isRecursive(func::FuncOp function, const SymbolTable &symbols) {
+  SetVector<Operation *> reached;
+  auto addCallees = [&](Operation *caller) {
+    caller->walk([&](func::CallOp call) {
+      reached.insert(symbols.lookup(call.getCallee()));
+    });
+  };
+  addCallees(function);
+  for (size_t i = 0; i < reached.size() && !reached.contains(function); ++i)
+    addCallees(reached[i]);
+  return reached.contains(function);
+}
+
+void disc_ral::replaceWithIfs(scf::IndexSwitchOp op) {
+  // The chain grows outwards from the default case.
+  Region &rest = op.getDefaultRegion();
+  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
+  for (auto [value, region] :
+       llvm::zip_equal(op.getCases(), op.getCaseRegions())) {
+    Region others;
+    others.takeBody(rest);
+    b.createBlock(&rest);
+    Value matches =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, op.getArg(),
+                              arith::ConstantIndexOp::create(b, value));
+    auto branch =
+        scf::IfOp::create(b, op.getResultTypes(), matches, false, false);
+    branch.getThenRegion().takeBody(region);
+    branch.getElseRegion().takeBody(others);
+    scf::YieldOp::create(b, branch.getResults());
+  }
+  replaceWithBody(op, rest, {});
 }

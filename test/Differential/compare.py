@@ -58,7 +58,8 @@ def make_program(seed: int) -> tuple[str, list[str], list[list[int]]]:
     generator.block(scope, may_exit=True)
 
     n = rng.choice([1, 10, 50, 200])
-    rows, counters = [], [0] * COUNTERS
+    rows: list[list[int]] = []
+    counters = [0] * COUNTERS
     for bz, by, bx in itertools.product(*map(range, reversed(grid))):
         shared, members = [0] * threads, []
         positions = itertools.product(*map(range, reversed(block)))

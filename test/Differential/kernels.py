@@ -274,7 +274,8 @@ class KernelGenerator:
     def branch(self, s: Scope, exits: bool = False) -> None:
         uniform = not exits and self.rng.random() < 0.3
         test = self.condition(s, s.uniform if uniform else s.values)
-        name, sides = self.name(), []
+        name = self.name()
+        sides: list[tuple[list[Step], str]] = []
         for opening in (f"{name} = scf.if {test} -> i32 {{", "} else {"):
             self.lines.append(opening)
             side = s.nested(uniform or (exits and not sides), uniform)

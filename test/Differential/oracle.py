@@ -17,7 +17,7 @@ def answer(requests: dict[int, Request], thread: int) -> int:
         mode, own, offset = details
         lane = thread % 32
         sources = {"xor": lane ^ offset, "up": lane - offset, "down": lane + offset}
-        source = sources.get(mode, offset)
+        source = int((sources | {"idx": offset})[mode])
         return int(requests[thread - lane + source][-2] if 0 <= source < 32 else own)
 
     op, size, stride = details[:3]

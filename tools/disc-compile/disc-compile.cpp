@@ -32,6 +32,10 @@ struct Flags {
       "cuda-arch", cl::CommaSeparated, cl::value_desc("sm_80,sm_90"),
       cl::desc("Each gets a cubin and PTX; by default sm_80"),
       cl::cat(category)};
+  cl::opt<std::string> cudaToolkit{
+      "cuda-toolkit", cl::value_desc("DIR"),
+      cl::desc("By default, the one that the environment has"),
+      cl::cat(category)};
   cl::opt<std::string> triple{"target-triple", cl::value_desc("T"),
                               cl::desc("By default, this machine's"),
                               cl::cat(category)};
@@ -61,6 +65,7 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
         flags.input == "-" ? "stdin" : llvm::sys::path::stem(flags.input);
   llvm::append_range(options.devices, flags.devices);
   llvm::append_range(options.cudaArchs, flags.cudaArchs);
+  options.cudaToolkit = flags.cudaToolkit;
   options.target = {flags.triple, flags.cpu, flags.features};
   options.barePointers = flags.barePointers;
 

@@ -16,6 +16,7 @@ struct CompileOptions {
   std::string name;
   /// As the options of `disc-lower-to-llvm`.
   std::vector<std::string> devices, cudaArchs;
+  std::string cudaToolkit;
   HostTarget target;
   bool barePointers = false;
 };

@@ -49,12 +49,15 @@ def GPUToCUDAPass : Pass<"disc-gpu-to-cuda", "::mlir::ModuleOp"> {
   let description = [{
     Replaces each `gpu.module` with `disc_ral.device = "cuda"` by a `gpu.binary`
     that has one cubin per architecture, and PTX for GPUs newer than those. The
-    toolkit is the one at `CUDA_ROOT`, `CUDA_HOME` or `CUDA_PATH`, else the one
-    whose `ptxas` is on the `PATH`, else `/usr/local/cuda`.
+    toolkit is the one named, else the one at `CUDA_ROOT`, `CUDA_HOME` or
+    `CUDA_PATH`, else the one whose `ptxas` is on the `PATH`, else
+    `/usr/local/cuda`.
   }];
   let options = [
     ListOption<"archs", "cuda-arch", "std::string",
                "The architectures, such as sm_80,sm_90; by default sm_80">,
+    Option<"toolkitRoot", "cuda-toolkit", "std::string", "",
+           "The CUDA toolkit's folder">,
   ];
   let dependentDialects = CoreDialects # ["::mlir::NVVM::NVVMDialect"];
 }
@@ -76,6 +79,8 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
     Option<"barePointers", "kernel-bare-ptr-calling-convention", "bool",
            "false",
            "Pass each memref to a precompiled kernel as one pointer">,
+    Option<"standalone", "standalone", "bool", "false",
+           "Make each entry without inputs callable as it is, by mlir-runner">,
   ];
   let dependentDialects = CoreDialects;
 }

@@ -18,6 +18,8 @@ struct LowerToLLVMPipelineOptions
   ListOption<std::string> cudaArchs{
       *this, "cuda-arch",
       llvm::cl::desc("The CUDA architectures; by default sm_80")};
+  Option<std::string> cudaToolkit{*this, "cuda-toolkit",
+                                  llvm::cl::desc("The CUDA toolkit's folder")};
   Option<std::string> triple{
       *this, "triple",
       llvm::cl::desc("The host's triple; by default, this machine's")};
@@ -31,6 +33,11 @@ struct LowerToLLVMPipelineOptions
   Option<bool> barePointers{
       *this, "kernel-bare-ptr-calling-convention",
       llvm::cl::desc("Pass each memref to a precompiled kernel as one pointer"),
+      llvm::cl::init(false)};
+  Option<bool> standalone{
+      *this, "standalone",
+      llvm::cl::desc(
+          "Make each entry without inputs callable as it is, by mlir-runner"),
       llvm::cl::init(false)};
 };
 

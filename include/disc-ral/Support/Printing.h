@@ -4,8 +4,40 @@
 #define DISC_RAL_SUPPORT_PRINTING_H
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::disc_ral {
+
+/// The format that prints `op`'s scalar or string as MLIR's runner utilities
+/// do.
+inline std::string getPrintFormat(vector::PrintOp op) {
+  std::string format;
+  if (Type type = op.getSource() ? op.getSource().getType() : nullptr) {
+    bool isLong = type.isIndex() || type.getIntOrFloatBitWidth() > 32;
+    format = isa<FloatType>(type)
+                 ? "%g"
+                 : std::string(isLong ? "%ll" : "%") +
+                       (type.isIndex() || type.isUnsignedInteger() ? "u" : "d");
+  }
+  if (std::optional<StringRef> text = op.getStringLiteral()) {
+    for (char c : *text)
+      format.append(c == '%' ? 2 : 1, c);
+    return format;
+  }
+  switch (op.getPunctuation()) {
+  case vector::PrintPunctuation::NewLine:
+    return format + "\n";
+  case vector::PrintPunctuation::Comma:
+    return format + ", ";
+  case vector::PrintPunctuation::Open:
+    return format + "( ";
+  case vector::PrintPunctuation::Close:
+    return format + " )";
+  case vector::PrintPunctuation::NoPunctuation:
+    break;
+  }
+  return format;
+}
 
 /// Widens the LLVM scalar `value` to the `int64_t` or `double` that
 /// DISC_RAL_CALL_PRINTF takes, and appends which it is to `kinds`.

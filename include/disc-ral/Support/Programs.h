@@ -14,15 +14,16 @@ namespace mlir::disc_ral {
 struct CudaToolkit {
   std::string root, ptxas, libdevice;
 
-  /// The one at CUDA_ROOT, CUDA_HOME or CUDA_PATH, else the one whose `ptxas`
-  /// is on the PATH, else /usr/local/cuda. Reports at `loc` what it lacks.
-  static FailureOr<CudaToolkit> find(Location loc);
+  /// The one `named`, else the one at CUDA_ROOT, CUDA_HOME or CUDA_PATH, else
+  /// the one whose `ptxas` is on the PATH, else /usr/local/cuda. Reports at
+  /// `loc` what it lacks.
+  static FailureOr<CudaToolkit> find(Location loc, StringRef named);
 };
 
-/// Runs `command`, whose first word is a path. If it fails, reports at `loc`
-/// that it could not `purpose`, with what it printed.
-LogicalResult runProgram(Location loc, ArrayRef<StringRef> command,
-                         const Twine &purpose);
+/// Runs `command`, whose first word is a path, and returns what it printed. If
+/// it fails, reports at `loc` that it could not `purpose`, with that text.
+FailureOr<std::string> runProgram(Location loc, ArrayRef<StringRef> command,
+                                  const Twine &purpose);
 
 /// Writes the file at `path`. Reports at `loc` if that fails.
 LogicalResult writeFile(Location loc, StringRef path, StringRef content);

@@ -4,6 +4,7 @@
 #define DISC_RAL_SUPPORT_STRUCTURE_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace mlir::disc_ral {
@@ -11,6 +12,18 @@ namespace mlir::disc_ral {
 /// Lifts the branches in every region of `op` to `scf`, which leaves each with
 /// one block, and dissolves `scf.execute_region` and `memref.alloca_scope`.
 LogicalResult liftToStructuredControlFlow(Operation *op);
+
+/// Replaces `op` by a chain of `scf.if`.
+void replaceWithIfs(scf::IndexSwitchOp op);
+
+/// The `func.func`s of `symbols` that have an op which `matches`, or that call
+/// one that has, at any remove.
+SetVector<Operation *>
+findFunctionsThatReach(const SymbolTable &symbols,
+                       function_ref<bool(Operation *)> matches);
+
+/// Whether `function` can call itself.
+bool isRecursive(func::FuncOp function, const SymbolTable &symbols);
 
 /// Inlines each `func.call` under `root` whose callee `shouldInline` accepts,
 /// then the calls that this brings in. The callees' branches are lifted first,

@@ -13,6 +13,15 @@ void expandAtomic(Operation *op);
 /// Expands `op` if it is a math op that LLVM cannot compile for every type.
 void expandMath(Operation *op);
 
+/// Expands `op` if it rounds in a given direction, or tests a float's class.
+void expandFloatOp(Operation *op);
+
+/// Expands `op` if it loads or stores a vector that LLVM cannot.
+void expandVectorAccess(Operation *op);
+
+/// Expands `op` if it is a `linalg.softmax` on memrefs.
+void expandSoftmax(Operation *op);
+
 /// If `op` is a static `memref.alloca`, moves it to the start of its function,
 /// since in a loop LLVM would take more stack in every iteration.
 void hoistAlloca(Operation *op);

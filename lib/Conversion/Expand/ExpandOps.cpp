@@ -1,6 +1,7 @@
 //===- ExpandOps.cpp - Expands ops with no direct lowering ----------------===//
 
 #include "Expand.h"
+#include "disc-ral/Support/Printing.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -85,6 +86,8 @@ void ExpandOpsPass::runOnOperation() {
     return signalPassFailure();
   root->walk(expandAtomic);
   root->walk(expandMath);
+  root->walk(expandFloatOp);
+  root->walk(expandSoftmax);
   root->walk(hoistAlloca);
 
   auto needsPatterns = [](Operation *op) {
@@ -98,4 +101,14 @@ void ExpandOpsPass::runOnOperation() {
   // What is left unexpanded is reported by name when it is lowered.
   (void)applyPatternsGreedily(root, structured, config);
   (void)applyPatternsGreedily(root, rest, config);
+  root->walk(expandVectorAccess);
+  root->walk([](vector::PrintOp op) {
+    if (!op->getParentOfType<gpu::GPUModuleOp>() ||
+        !llvm::all_of(op->getOperandTypes(),
+                      [](Type type) { return type.isIntOrIndexOrFloat(); }))
+      return;
+    IRRewriter rewriter(op);
+    rewriter.replaceOpWithNewOp<gpu::PrintfOp>(op, getPrintFormat(op),
+                                               op->getOperands());
+  });
 }

@@ -6,7 +6,9 @@
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
+#include "mlir/Dialect/Vector/Transforms/VectorDistribution.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -254,8 +256,59 @@ static LogicalResult serialize(Operation *op) {
   return success();
 }
 
+/// Values pass to and from lane 0 through workgroup memory, between barriers.
+static LogicalResult expandSingleLaneRegions(gpu::GPUModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](gpu::WarpExecuteOnLane0Op op) { ops.push_back(op); });
+  if (ops.empty())
+    return success();
+  for (Operation *op : ops)
+    if (op->getNumOperands() + op->getNumResults() > 1 && !isConvergent(op))
+      return op->emitOpError("with operands or results must be reached by all "
+                             "threads of the block");
+
+  vector::WarpExecuteOnLane0LoweringOptions options;
+  options.warpAllocationFn = [](Location loc, OpBuilder &builder,
+                                gpu::WarpExecuteOnLane0Op, Type type) -> Value {
+    ImplicitLocOpBuilder b(loc, builder);
+    auto vector = dyn_cast<VectorType>(type);
+    SmallVector<int64_t> shape{kWarpSize};
+    llvm::append_range(shape,
+                       vector ? vector.getShape() : ArrayRef<int64_t>(1));
+    auto all = memref::AllocaOp::create(
+        b, MemRefType::get(
+               shape, getElementTypeOrSelf(type), AffineMap(),
+               b.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup)));
+    // Each warp has one row.
+    SmallVector<OpFoldResult> offsets(shape.size(), b.getIndexAttr(0)),
+        strides(shape.size(), b.getIndexAttr(1)),
+        sizes = getAsIndexOpFoldResult(b.getContext(), shape);
+    offsets[0] = gpu::SubgroupIdOp::create(b, nullptr).getResult();
+    sizes[0] = strides[0];
+    return memref::SubViewOp::create(
+        b,
+        memref::SubViewOp::inferRankReducedResultType(
+            ArrayRef(shape).drop_front(), all.getType(), offsets, sizes,
+            strides),
+        all, offsets, sizes, strides);
+  };
+  options.warpSyncronizationFn = [](Location loc, OpBuilder &builder,
+                                    gpu::WarpExecuteOnLane0Op) {
+    gpu::BarrierOp::create(builder, loc);
+  };
+  RewritePatternSet patterns(module.getContext());
+  vector::populateWarpExecuteOnLane0OpToScfForPattern(patterns, options);
+  return applyOpPatternsGreedily(ops, std::move(patterns),
+                                 GreedyRewriteConfig().setStrictness(
+                                     GreedyRewriteStrictness::ExistingOps));
+}
+
 LogicalResult disc_ral::expandKernelOps(gpu::GPUModuleOp module) {
+  if (failed(expandSingleLaneRegions(module)))
+    return failure();
   WalkResult result = module.walk([](Operation *op) {
+    if (isa_and_present<RalDialect>(op->getDialect()))
+      return WalkResult(op->emitOpError("cannot be in a kernel: only host code has the context"));
     return WalkResult(isa<gpu::AllReduceOp>(op)
                           ? liftToStructuredControlFlow(op)
                           : serialize(op));

@@ -171,22 +171,45 @@ void Flattener::replaceId(Operation *op) {
     auto axis = static_cast<unsigned>(dimension);
     return getId(id + axis, sizes[axis] > 0 ? sizes[axis] : -1);
   };
-  Value value = TypeSwitch<Operation *, Value>(op)
-                    .Case([&](gpu::ThreadIdOp id) {
-                      return position(kThreadId, block, id.getDimension());
-                    })
-                    .Case([&](gpu::BlockIdOp id) {
-                      return position(kBlockId, grid, id.getDimension());
-                    })
-                    .Case([&](gpu::BlockDimOp id) {
-                      return size(kBlockDim, block, id.getDimension());
-                    })
-                    .Case([&](gpu::GridDimOp id) {
-                      return size(kGridDim, grid, id.getDimension());
-                    })
-                    .Case([&](gpu::LaneIdOp) { return getId(kLaneId); })
-                    .Case([&](gpu::SubgroupIdOp) { return getId(kWarpId); })
-                    .Default(nullptr);
+  auto cluster = [&](gpu::Dimension dimension) -> Value {
+    return arith::IndexCastOp::create(
+        b, b.getIndexType(),
+        loadLaunchField(b, function.getArgument(kLaunch), LaunchField::Cluster,
+                        static_cast<int32_t>(dimension)));
+  };
+  Value value =
+      TypeSwitch<Operation *, Value>(op)
+          .Case([&](gpu::ThreadIdOp id) {
+            return position(kThreadId, block, id.getDimension());
+          })
+          .Case([&](gpu::BlockIdOp id) {
+            return position(kBlockId, grid, id.getDimension());
+          })
+          .Case([&](gpu::BlockDimOp id) {
+            return size(kBlockDim, block, id.getDimension());
+          })
+          .Case([&](gpu::GridDimOp id) {
+            return size(kGridDim, grid, id.getDimension());
+          })
+          .Case([&](gpu::ClusterDimBlocksOp id) {
+            return cluster(id.getDimension());
+          })
+          .Case([&](gpu::ClusterDimOp id) -> Value {
+            Value blocks = size(kGridDim, grid, id.getDimension());
+            return arith::DivUIOp::create(b, blocks,
+                                          cluster(id.getDimension()));
+          })
+          .Case([&](gpu::ClusterIdOp id) -> Value {
+            Value own = position(kBlockId, grid, id.getDimension());
+            return arith::DivUIOp::create(b, own, cluster(id.getDimension()));
+          })
+          .Case([&](gpu::ClusterBlockIdOp id) -> Value {
+            Value own = position(kBlockId, grid, id.getDimension());
+            return arith::RemUIOp::create(b, own, cluster(id.getDimension()));
+          })
+          .Case([&](gpu::LaneIdOp) { return getId(kLaneId); })
+          .Case([&](gpu::SubgroupIdOp) { return getId(kWarpId); })
+          .Default(nullptr);
   if (!value)
     return;
   op->getResult(0).replaceAllUsesWith(value);
@@ -313,11 +336,14 @@ LogicalResult Flattener::convert() {
   MLIRContext *context = b.getContext();
   RewritePatternSet patterns(context);
   populateCorePatterns(converter, patterns, symbolTables);
+  populateMatrixEmulation(converter, patterns);
   LLVMConversionTarget target(*context);
   scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
                                                        target);
   // Math is lowered once it is widened.
-  target.addLegalDialect<math::MathDialect, gpu::GPUDialect>();
+  target.addLegalDialect<math::MathDialect>();
+  target.addLegalOp<gpu::BarrierOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
+                    gpu::SubgroupBroadcastOp>();
   target.addLegalOp<ModuleOp>();
   if (failed(applyPartialConversion(*module, target, std::move(patterns))))
     return failure();
@@ -325,7 +351,11 @@ LogicalResult Flattener::convert() {
   IRRewriter rewriter(context);
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, *module);
-  return checkLowered(*module, "the CPU", [](Operation *op) {
+  return checkLowered(*module, "the CPU", [&](Operation *op) {
+    // What is not inlined runs as one thread's code.
+    if (isa_and_present<gpu::GPUDialect>(op->getDialect()) &&
+        op->getParentOfType<LLVM::LLVMFuncOp>().getName() != kernel.getName())
+      return false;
     // Only the form that disc-expand-ops leaves.
     if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
       return shuffle.getMode() == gpu::ShuffleMode::IDX &&
@@ -339,10 +369,11 @@ LogicalResult Flattener::convert() {
 }
 
 OwningOpRef<ModuleOp> Flattener::run() {
+  // A recursive function is called lane by lane.
   if (failed(copyKernel()) || failed(liftToStructuredControlFlow(function)) ||
       failed(inlineCalls(
-          function, kernelSymbols, [](func::FuncOp) { return true; },
-          "which the CPU device does not support")))
+          function, kernelSymbols,
+          [&](func::FuncOp f) { return !isRecursive(f, kernelSymbols); }, "")))
     return nullptr;
   function.walk([&](Operation *op) { replaceId(op); });
   simplify();
@@ -352,7 +383,9 @@ OwningOpRef<ModuleOp> Flattener::run() {
     return nullptr;
   copySymbols();
   function.walk([&](Operation *op) { replaceReport(op); });
-  normalizeControlFlow(function);
+  if (failed(liftToStructuredControlFlow(*module)))
+    return nullptr;
+  normalizeControlFlow(*module);
   if (failed(convert()))
     return nullptr;
   return std::move(module);

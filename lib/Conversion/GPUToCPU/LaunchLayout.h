@@ -15,7 +15,8 @@ enum class LaunchField {
   Block,
   Parameters,
   Print,
-  Fail
+  Fail,
+  Cluster
 };
 
 /// The fields of `disc_ral_cpu_plan_t`.
@@ -27,6 +28,8 @@ static_assert(offsetof(disc_ral_cpu_launch_t, dynamic_shared_bytes) == 4 &&
               offsetof(disc_ral_cpu_launch_t, parameters) == 56 &&
               offsetof(disc_ral_cpu_launch_t, print) == 56 + sizeof(void *) &&
               offsetof(disc_ral_cpu_launch_t, fail) == 56 + 2 * sizeof(void *));
+static_assert(offsetof(disc_ral_cpu_launch_t, cluster) ==
+              llvm::alignTo<alignof(int64_t)>(56 + 3 * sizeof(void *)));
 static_assert(offsetof(disc_ral_cpu_plan_t, items) == alignof(int64_t) &&
               offsetof(disc_ral_cpu_plan_t, scratch_bytes) ==
                   alignof(int64_t) + 8 &&
@@ -40,7 +43,7 @@ inline Value loadLaunchField(ImplicitLocOpBuilder &b, Value launch,
   Type sizes = LLVM::LLVMArrayType::get(b.getI64Type(), 3);
   auto type = LLVM::LLVMStructType::getLiteral(
       b.getContext(), {b.getI32Type(), b.getI32Type(), sizes, sizes, pointer,
-                       pointer, pointer});
+                       pointer, pointer, sizes});
   SmallVector<LLVM::GEPArg> path{0, static_cast<int32_t>(field)};
   Type result = type.getBody()[static_cast<int32_t>(field)];
   if (result == sizes) {

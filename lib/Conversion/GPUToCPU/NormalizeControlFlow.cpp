@@ -1,6 +1,7 @@
 //===- NormalizeControlFlow.cpp - Only scf.if and scf.while ---------------===//
 
 #include "ScalarKernel.h"
+#include "disc-ral/Support/Structure.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -39,36 +40,12 @@ static void rewriteFor(IRRewriter &rewriter, scf::ForOp op) {
   rewriter.replaceOp(op, loop.getResults().drop_front());
 }
 
-static void rewriteSwitch(IRRewriter &rewriter, scf::IndexSwitchOp op) {
-  // The chain grows outwards from the default case.
-  Region &rest = op.getDefaultRegion();
-  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
-  for (auto [value, region] :
-       llvm::zip_equal(op.getCases(), op.getCaseRegions())) {
-    Region others;
-    others.takeBody(rest);
-    b.createBlock(&rest);
-    Value matches =
-        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, op.getArg(),
-                              arith::ConstantIndexOp::create(b, value));
-    auto branch =
-        scf::IfOp::create(b, op.getResultTypes(), matches, false, false);
-    branch.getThenRegion().takeBody(region);
-    branch.getElseRegion().takeBody(others);
-    scf::YieldOp::create(b, branch.getResults());
-  }
-  Operation *yield = rest.front().getTerminator();
-  rewriter.inlineBlockBefore(&rest.front(), op);
-  rewriter.replaceOp(op, yield->getOperands());
-  rewriter.eraseOp(yield);
-}
-
 void disc_ral::normalizeControlFlow(Operation *root) {
   IRRewriter rewriter(root);
   root->walk([&](Operation *op) {
     if (auto loop = dyn_cast<scf::ForOp>(op))
       rewriteFor(rewriter, loop);
     else if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
-      rewriteSwitch(rewriter, choice);
+      replaceWithIfs(choice);
   });
 }

@@ -10,6 +10,7 @@
 #define DISC_RAL_LIB_CONVERSION_GPUTOCPU_SCALARKERNEL_H
 
 #include "disc-ral/Conversion/Passes.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "llvm/IR/DataLayout.h"
 
 #include <array>
@@ -72,11 +73,16 @@ struct ScalarKernel {
 
 /// Returns a module with `kernel` as an `llvm.func` of the same name, and the
 /// symbols that it uses. The function is specialised for the sizes that are
-/// known, takes the ids and then the parameters, calls no device function, and
-/// has no control flow but `scf.if` and `scf.while`.
+/// known, takes the ids and then the parameters, calls only recursive device
+/// functions, and has no control flow but `scf.if` and `scf.while`.
 OwningOpRef<ModuleOp> flatten(gpu::GPUFuncOp kernel, const SymbolTable &symbols,
                               Extents block, Extents grid,
                               const llvm::DataLayout &layout);
+
+/// Adds the `subgroup_mma` ops and their type, for a function that takes the
+/// ids.
+void populateMatrixEmulation(LLVMTypeConverter &converter,
+                             RewritePatternSet &patterns);
 
 /// Rewrites every loop and switch under `root` as `scf.while` and `scf.if`.
 void normalizeControlFlow(Operation *root);

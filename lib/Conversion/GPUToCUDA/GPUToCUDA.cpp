@@ -3,7 +3,10 @@
 #include "GPUToCUDA.h"
 
 #include "disc-ral/Support/Symbols.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVM/NVVM/Target.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -23,6 +26,7 @@ struct GPUToCUDAPass : disc_ral::impl::GPUToCUDAPassBase<GPUToCUDAPass> {
 
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
+    createConvertNVGPUToNVVMPass()->getDependentDialects(registry);
     registerGPUDialectTranslation(registry);
     registerLLVMDialectTranslation(registry);
     registerNVVMDialectTranslation(registry);
@@ -34,23 +38,47 @@ struct GPUToCUDAPass : disc_ral::impl::GPUToCUDAPassBase<GPUToCUDAPass> {
   }
 
   LogicalResult compileAll();
-  SetVector<StringRef> getArchs(gpu::GPUModuleOp module) const;
+  LogicalResult compile(gpu::GPUModuleOp module,
+                        ArrayRef<gpu::LaunchFuncOp> launches,
+                        const CudaToolkit &toolkit);
+  SmallVector<NVVM::NVVMTargetAttr> getTargets(gpu::GPUModuleOp module,
+                                               bool hasClusters) const;
 };
 } // namespace
 
-/// The option, else the module's own targets, else sm_80.
-SetVector<StringRef> GPUToCUDAPass::getArchs(gpu::GPUModuleOp module) const {
-  SetVector<StringRef> chosen(archs.begin(), archs.end());
-  if (chosen.empty() && module.getTargets()) {
-    auto unset = NVVM::NVVMTargetAttr::get(module.getContext());
-    for (Attribute attr : module.getTargetsAttr())
+/// The architectures are the option's, else those of the module's own targets,
+/// else the oldest that will do. The rest is as its first target says.
+SmallVector<NVVM::NVVMTargetAttr>
+GPUToCUDAPass::getTargets(gpu::GPUModuleOp module, bool hasClusters) const {
+  MLIRContext *context = module.getContext();
+  auto unset = NVVM::NVVMTargetAttr::get(context);
+  SmallVector<NVVM::NVVMTargetAttr> own;
+  if (ArrayAttr targets = module.getTargetsAttr())
+    for (Attribute attr : targets)
       if (auto target = dyn_cast<NVVM::NVVMTargetAttr>(attr))
-        if (target.getChip() != unset.getChip())
-          chosen.insert(target.getChip());
-  }
-  if (chosen.empty())
-    chosen.insert("sm_80");
-  return chosen;
+        own.push_back(target);
+
+  SetVector<StringRef> chips(archs.begin(), archs.end());
+  for (NVVM::NVVMTargetAttr target : own)
+    if (archs.empty() && target.getChip() != unset.getChip())
+      chips.insert(target.getChip());
+  if (chips.empty())
+    chips.insert(hasClusters ? "sm_90" : "sm_80");
+
+  NVVM::NVVMTargetAttr model = own.empty() ? unset : own.front();
+  return llvm::map_to_vector(chips, [&](StringRef chip) {
+    return NVVM::NVVMTargetAttr::get(context, model.getO(), unset.getTriple(),
+                                     chip, /*features=*/"", model.getFlags(),
+                                     model.getLink());
+  });
+}
+
+static Operation *findOp(gpu::GPUModuleOp module,
+                         function_ref<bool(Operation *)> matches) {
+  Operation *found = nullptr;
+  module.walk(
+      [&](Operation *op) { found = !found && matches(op) ? op : found; });
+  return found;
 }
 
 /// Gives each launched kernel a name that PTX can have.
@@ -85,18 +113,83 @@ static LogicalResult renameKernels(gpu::GPUModuleOp module,
   return success();
 }
 
+LogicalResult GPUToCUDAPass::compile(gpu::GPUModuleOp module,
+                                     ArrayRef<gpu::LaunchFuncOp> launches,
+                                     const CudaToolkit &toolkit) {
+  module->removeAttr(kDeviceAttr);
+  if (failed(renameKernels(module, launches)))
+    return failure();
+  Operation *clustered = findOp(
+      module, llvm::IsaPred<gpu::ClusterIdOp, gpu::ClusterDimOp,
+                            gpu::ClusterBlockIdOp, gpu::ClusterDimBlocksOp>);
+  for (gpu::LaunchFuncOp launch : launches)
+    clustered = launch.hasClusterSize() ? launch : clustered;
+  SmallVector<NVVM::NVVMTargetAttr> targets = getTargets(module, clustered);
+  bool isLowLevel = findOp(module, [](Operation *op) {
+    return llvm::is_contained({"nvvm", "nvgpu"},
+                              op->getName().getDialectNamespace()) ||
+           isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op);
+  });
+
+  for (NVVM::NVVMTargetAttr &target : targets) {
+    StringRef chip = target.getChip();
+    if (failed(checkCudaArch(module.getLoc(), chip)))
+      return failure();
+    unsigned number = 0;
+    if (clustered && !chip.drop_front(3).consumeInteger(10, number) &&
+        number < 90)
+      return emitError(clustered->getLoc())
+             << "clusters need sm_90 or later, but the kernel is compiled for "
+             << chip;
+    // With no feature, LLVM writes the oldest PTX that the chip allows, which
+    // the most drivers read. Hand-picked instructions may need a newer one.
+    if (!isLowLevel)
+      continue;
+    FailureOr<std::string> ptx = findNewestPtx(module.getLoc(), toolkit, chip);
+    if (failed(ptx))
+      return failure();
+    target = NVVM::NVVMTargetAttr::get(&getContext(), target.getO(),
+                                       target.getTriple(), chip, *ptx,
+                                       target.getFlags(), target.getLink());
+  }
+
+  OpPassManager before(module.getOperationName()),
+      after(module.getOperationName());
+  before.addPass(createConvertNVGPUToNVVMPass());
+  after.addPass(createConvertNVVMToLLVMPass());
+  if ((isLowLevel && failed(runPipeline(before, module))) ||
+      failed(lowerAssertions(module, launches)) ||
+      failed(lowerToNVVM(module)) || failed(verify(module)))
+    return failure();
+  for (NVVM::NVVMTargetAttr target : targets)
+    if (failed(target.verifyTarget(module)))
+      return failure();
+  if (isLowLevel && failed(runPipeline(after, module)))
+    return failure();
+
+  SmallVector<Attribute> objects;
+  for (NVVM::NVVMTargetAttr target : targets)
+    if (failed(emitCudaObjects(module, target, toolkit, objects)))
+      return failure();
+  OpBuilder builder(module);
+  gpu::BinaryOp::create(builder, module.getLoc(), module.getName(), nullptr,
+                        objects);
+  module.erase();
+  return success();
+}
+
 LogicalResult GPUToCUDAPass::compileAll() {
   ModuleOp host = getOperation();
   for (const std::string &arch : archs)
     if (failed(checkCudaArch(host.getLoc(), arch)))
       return failure();
 
-  if (!archs.empty() && llvm::none_of(host.getOps(), [](Operation &op) {
+  if ((!archs.empty() || !toolkitRoot.empty()) &&
+      llvm::none_of(host.getOps(), [](Operation &op) {
         return getAssignedDevice(&op) == kCudaDevice;
       }))
-    return emitError(
-        host.getLoc(),
-        "a CUDA architecture is given, but cuda is not among the devices");
+    return emitError(host.getLoc(), "a CUDA architecture or toolkit is given, "
+                                    "but cuda is not among the devices");
 
   DenseMap<StringAttr, SmallVector<gpu::LaunchFuncOp>> launches;
   host.walk([&](gpu::LaunchFuncOp launch) {
@@ -110,24 +203,13 @@ LogicalResult GPUToCUDAPass::compileAll() {
     return success();
   }
 
-  FailureOr<CudaToolkit> toolkit = CudaToolkit::find(modules.front().getLoc());
+  FailureOr<CudaToolkit> toolkit =
+      CudaToolkit::find(modules.front().getLoc(), toolkitRoot);
   if (failed(toolkit))
     return failure();
-  for (gpu::GPUModuleOp module : modules) {
-    module->removeAttr(kDeviceAttr);
-    if (failed(
-            renameKernels(module, launches.lookup(module.getSymNameAttr()))) ||
-        failed(lowerToNVVM(module)))
+  for (gpu::GPUModuleOp module : modules)
+    if (failed(compile(module, launches.lookup(module.getSymNameAttr()),
+                       *toolkit)))
       return failure();
-    SmallVector<Attribute> objects;
-    for (StringRef arch : getArchs(module))
-      if (failed(checkCudaArch(module.getLoc(), arch)) ||
-          failed(emitCudaObjects(module, arch, *toolkit, objects)))
-        return failure();
-    OpBuilder builder(module);
-    gpu::BinaryOp::create(builder, module.getLoc(), module.getName(), nullptr,
-                          objects);
-    module.erase();
-  }
   return success();
 }

@@ -5,11 +5,26 @@
 
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Support/Programs.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 namespace mlir::disc_ral {
 
 /// Rewrites the warp ops of `module` as NVVM's shuffles.
 void lowerWarpOpsToNVVM(gpu::GPUModuleOp module);
+
+/// Makes the kernels of `module` report a failed assertion through an error
+/// word, and lists the assertions on the `launches`.
+LogicalResult lowerAssertions(gpu::GPUModuleOp module,
+                              ArrayRef<gpu::LaunchFuncOp> launches);
+
+/// Widens narrow integers as C does, which CUDA's printf expects.
+void promotePrintfOperands(gpu::GPUModuleOp module);
+
+/// Reports the matrices that upstream's lowering would crash on.
+LogicalResult checkMatrices(gpu::GPUModuleOp module);
+void populateMatrixPatterns(const LLVMTypeConverter &converter,
+                            RewritePatternSet &patterns);
 
 /// Lowers `module` to the LLVM and NVVM dialects.
 LogicalResult lowerToNVVM(gpu::GPUModuleOp module);
@@ -17,8 +32,14 @@ LogicalResult lowerToNVVM(gpu::GPUModuleOp module);
 /// Reports at `loc` an architecture that LLVM does not know.
 LogicalResult checkCudaArch(Location loc, StringRef arch);
 
-/// Appends a cubin and PTX of the lowered `module` for `arch`.
-LogicalResult emitCudaObjects(gpu::GPUModuleOp module, StringRef arch,
+/// Returns LLVM's feature for the newest PTX that both it and `toolkit` have.
+/// Reports at `loc` if the toolkit lacks `arch`.
+FailureOr<std::string> findNewestPtx(Location loc, const CudaToolkit &toolkit,
+                                     StringRef arch);
+
+/// Appends a cubin and PTX of the lowered `module`.
+LogicalResult emitCudaObjects(gpu::GPUModuleOp module,
+                              NVVM::NVVMTargetAttr target,
                               const CudaToolkit &toolkit,
                               SmallVectorImpl<Attribute> &objects);
 

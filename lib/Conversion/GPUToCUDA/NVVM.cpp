@@ -61,16 +61,13 @@ static void exposeDynamicSharedMemory(gpu::GPUModuleOp module) {
 }
 
 LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
-  WalkResult asserts = module.walk([](cf::AssertOp op) -> WalkResult {
-    return op.emitOpError("in a kernel is not supported on CUDA, whose own "
-                          "assertion would destroy the caller's context");
-  });
   SymbolTableCollection symbolTables;
-  if (asserts.wasInterrupted() ||
+  if (failed(checkMatrices(module)) ||
       failed(replaceWorkgroupAllocations(module,
                                          symbolTables.getSymbolTable(module))))
     return failure();
   lowerWarpOpsToNVVM(module);
+  promotePrintfOperands(module);
   if (failed(lowerToBranches(module.getOperation())))
     return failure();
 
@@ -88,6 +85,7 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
   populateMathToLLVMConversionPatterns(converter, patterns);
   populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
   populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
+  populateMatrixPatterns(converter, patterns);
   ConversionTarget target(*context);
   target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();

@@ -7,23 +7,61 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/MemoryBuffer.h"
+
+#include <mutex>
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-static constexpr llvm::StringLiteral kTriple = "nvptx64-nvidia-cuda";
-
-LogicalResult disc_ral::checkCudaArch(Location loc, StringRef arch) {
+/// Null if LLVM lacks the target.
+static std::unique_ptr<llvm::MCSubtargetInfo> getTargetInfo() {
   initializeLLVMTargets();
   std::string error;
-  llvm::Triple triple(kTriple);
+  llvm::Triple triple("nvptx64-nvidia-cuda");
   const llvm::Target *target =
       llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target)
+  return std::unique_ptr<llvm::MCSubtargetInfo>(
+      target ? target->createMCSubtargetInfo(triple, "", "") : nullptr);
+}
+
+FailureOr<std::string> disc_ral::findNewestPtx(Location loc,
+                                               const CudaToolkit &toolkit,
+                                               StringRef arch) {
+  FailureOr<std::string> listed = runProgram(
+      loc, {toolkit.ptxas, "--list-version"}, "list its PTX versions");
+  if (failed(listed))
+    return failure();
+  std::unique_ptr<llvm::MCSubtargetInfo> info = getTargetInfo();
+  unsigned newest = 0;
+  for (StringRef line : llvm::split(*listed, '\n')) {
+    unsigned version = 0;
+    auto [major, minor] = line.trim().split('.');
+    std::string digits = (major + minor).str();
+    if (!StringRef(digits).getAsInteger(10, version) &&
+        llvm::any_of(info->getAllProcessorFeatures(), [&](auto &feature) {
+          return feature.Key == "ptx" + digits;
+        }))
+      newest = std::max(newest, version);
+  }
+
+  // LLVM aborts on a chip that is newer than the PTX version.
+  FailureOr<std::string> help =
+      runProgram(loc, {toolkit.ptxas, "--help"}, "list its architectures");
+  if (failed(help))
+    return failure();
+  if (newest == 0 || !StringRef(*help).contains(("'" + arch + "'").str()))
+    return emitError(loc) << "'" << toolkit.ptxas << "' reads PTX up to "
+                          << newest / 10 << "." << newest % 10
+                          << ", and does not have " << arch;
+  return "+ptx" + std::to_string(newest);
+}
+
+LogicalResult disc_ral::checkCudaArch(Location loc, StringRef arch) {
+  std::unique_ptr<llvm::MCSubtargetInfo> info = getTargetInfo();
+  if (!info)
     return emitError(loc, "this LLVM was built without its NVPTX target");
-  std::unique_ptr<llvm::MCSubtargetInfo> info(
-      target->createMCSubtargetInfo(triple, "", ""));
   if (info->isCPUStringValid(arch))
     return success();
   auto known =
@@ -44,19 +82,47 @@ static void internalize(llvm::Module &module) {
   }
 }
 
-LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module, StringRef arch,
+/// Runs `action`, and returns the reason if LLVM gives up in it. LLVM has no
+/// other way to say that a chip lacks an instruction than to end the process.
+static std::optional<std::string> catchFatalError(function_ref<void()> action) {
+  // Both handlers are the process's.
+  static std::mutex mutex;
+  std::lock_guard<std::mutex> lock(mutex);
+  std::string reason = "it crashed";
+  llvm::ScopedFatalErrorHandler handler(
+      [](void *reason, const char *text, bool) {
+        if (auto *recovery = llvm::CrashRecoveryContext::GetCurrent()) {
+          *static_cast<std::string *>(reason) = text;
+          recovery->HandleExit(1);
+        }
+      },
+      &reason);
+  llvm::CrashRecoveryContext::Enable();
+  bool finished = llvm::CrashRecoveryContext().RunSafely(action);
+  llvm::CrashRecoveryContext::Disable();
+  return finished ? std::nullopt : std::optional(reason);
+}
+
+LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module,
+                                        NVVM::NVVMTargetAttr target,
                                         const CudaToolkit &toolkit,
                                         SmallVectorImpl<Attribute> &objects) {
-  // Without a feature, LLVM writes the oldest PTX that the chip allows, which
-  // is what the most assemblers and drivers read.
   MLIRContext *context = module.getContext();
-  auto target =
-      NVVM::NVVMTargetAttr::get(context, /*optLevel=*/3, kTriple, arch,
-                                /*features=*/"");
+  StringRef arch = target.getChip();
   gpu::TargetOptions options(toolkit.root, {}, {}, {},
                              gpu::CompilationTarget::Assembly, {}, internalize);
-  std::optional<SmallVector<char, 0>> text =
-      cast<gpu::TargetAttrInterface>(target).serializeToObject(module, options);
+  std::optional<SmallVector<char, 0>> text;
+  auto serialize = [&] {
+    text = cast<gpu::TargetAttrInterface>(target).serializeToObject(module,
+                                                                    options);
+  };
+  // A PTX version is asked for only where the user picked the instructions.
+  if (target.getFeatures().empty())
+    serialize();
+  else if (std::optional<std::string> reason = catchFatalError(serialize))
+    return emitError(module.getLoc())
+           << "LLVM cannot compile '" << module.getName() << "' for " << arch
+           << ", which may lack an instruction: " << *reason;
   if (!text)
     return failure();
   StringRef ptx = StringRef(text->data(), text->size()).rtrim('\0');

@@ -32,6 +32,7 @@ private:
   StringAttr emitEntries(const DeviceCode &code);
   StringAttr emitImports(const DeviceCode &code);
   StringAttr emitExternals();
+  StringAttr emitAssertions(ArrayRef<Attribute> assertions);
   StringAttr emitKernels(const DeviceCode &code);
   StringAttr emitBinaries();
   StringAttr emitGlobals(const DeviceCode &code);
@@ -168,6 +169,18 @@ StringAttr DescriptorEmitter::emitExternals() {
       });
 }
 
+StringAttr DescriptorEmitter::emitAssertions(ArrayRef<Attribute> assertions) {
+  return emitArray("assertions", assertions,
+                   [&](Initializer &b, Attribute attr) {
+                     auto named = cast<NameLoc>(attr);
+                     using T = disc_ral_assertion_t;
+                     return Record<T>(b)
+                         .set(&T::message, getString(b, named.getName()))
+                         .set(&T::location, data.getLocation(b, named))
+                         .get();
+                   });
+}
+
 StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
   return emitArray(
       "kernels", code.kernels, [&](Initializer &b, const KernelRecord &kernel) {
@@ -176,6 +189,9 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
           return b.getAddress(cpu ? cpu.getAs<StringAttr>(field) : nullptr);
         };
         int32_t anyBlock[3] = {};
+        ArrayRef<Attribute> assertions;
+        if (kernel.assertions)
+          assertions = kernel.assertions.getValue();
         using T = disc_ral_kernel_t;
         return Record<T>(b)
             .set(&T::num_parameters, kernel.parameters.size())
@@ -193,6 +209,8 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
                  cpu ? b.getAddress(nullptr) : getString(b, kernel.symbol))
             .set(&T::plan, getFunction("plan"))
             .set(&T::run, getFunction("run"))
+            .set(&T::num_assertions, assertions.size())
+            .set(&T::assertions, b.getAddress(emitAssertions(assertions)))
             .get();
       });
 }

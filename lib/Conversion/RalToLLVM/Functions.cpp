@@ -136,7 +136,10 @@ static void findPreheaders(ModuleLowering &lowering, Region &region) {
         calls.push_back(nested);
       return calls.size() > 1 ? WalkResult::interrupt() : WalkResult::advance();
     });
-    if (calls.size() == 1 && !isa<scf::IfOp>(op)) {
+    // An asynchronous op makes several calls.
+    if (calls.size() == 1 && !isa<scf::IfOp>(op) &&
+        llvm::none_of(calls[0]->getResultTypes(),
+                      llvm::IsaPred<gpu::AsyncTokenType>)) {
       // It outlasts the loop's lowering, and goes with the other unused ops.
       OpBuilder builder(&op);
       lowering.preheaders[calls[0]] =

@@ -29,11 +29,16 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
         MemRefDescriptor::unpack(rewriter, loc, value, memref, parameters);
     }
 
+    AsyncScope scope(lowering, op, rewriter);
     RuntimeCall call(lowering, op, rewriter);
     call.addInteger(32, getKernelIndex(op, ValueRange(parameters).getTypes()));
-    for (Value size : {adaptor.getGridSizeX(), adaptor.getGridSizeY(),
-                       adaptor.getGridSizeZ(), adaptor.getBlockSizeX(),
-                       adaptor.getBlockSizeY(), adaptor.getBlockSizeZ()})
+    SmallVector<Value> sizes{adaptor.getGridSizeX(),  adaptor.getGridSizeY(),
+                             adaptor.getGridSizeZ(),  adaptor.getBlockSizeX(),
+                             adaptor.getBlockSizeY(), adaptor.getBlockSizeZ()};
+    if (op.hasClusterSize())
+      sizes.append({adaptor.getClusterSizeX(), adaptor.getClusterSizeY(),
+                    adaptor.getClusterSizeZ()});
+    for (Value size : sizes)
       call.add(size.getType().isInteger(64)
                    ? size
                    : LLVM::SExtOp::create(rewriter, loc, getIndexType(), size));
@@ -41,8 +46,10 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
       call.add(bytes);
     else
       call.addInteger(32, 0);
-    call.addAddresses(parameters).emit(DISC_RAL_CALL_LAUNCH);
-    replaceWithToken(rewriter, op);
+    call.addAddresses(parameters)
+        .emit(op.hasClusterSize() ? DISC_RAL_CALL_LAUNCH_CLUSTERS
+                                  : DISC_RAL_CALL_LAUNCH);
+    scope.replace();
     return success();
   }
 
@@ -75,7 +82,7 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
          declaration
              ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
              : nullptr,
-         parameters});
+         parameters, op->getAttrOfType<ArrayAttr>(kAssertionsAttr)});
     return found->second;
   }
 };
@@ -84,11 +91,32 @@ struct WaitLowering : RalPattern<gpu::WaitOp> {
   using RalPattern::RalPattern;
 
   LogicalResult
-  matchAndRewrite(gpu::WaitOp op, OpAdaptor,
+  matchAndRewrite(gpu::WaitOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    if (!op.getAsyncToken())
+    AsyncScope scope(lowering, op, rewriter);
+    ValueRange tokens = adaptor.getAsyncDependencies();
+    if (!op.getAsyncToken() && tokens.empty())
       RuntimeCall(lowering, op, rewriter).emit(DISC_RAL_CALL_WAIT);
-    replaceWithToken(rewriter, op);
+    else if (!op.getAsyncToken())
+      RuntimeCall(lowering, op, rewriter)
+          .addInteger(64, tokens.size())
+          .addArray(tokens)
+          .emit(DISC_RAL_CALL_WAIT_TOKENS);
+    scope.replace();
+    return success();
+  }
+};
+
+struct SetDeviceLowering : RalPattern<gpu::SetDefaultDeviceOp> {
+  using RalPattern::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(gpu::SetDefaultDeviceOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    RuntimeCall(lowering, op, rewriter)
+        .add(adaptor.getDevIndex())
+        .emit(DISC_RAL_CALL_SET_DEVICE);
+    rewriter.eraseOp(op);
     return success();
   }
 };
@@ -97,5 +125,6 @@ struct WaitLowering : RalPattern<gpu::WaitOp> {
 void disc_ral::populateLaunchPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       ModuleLowering &lowering) {
-  patterns.add<LaunchLowering, WaitLowering>(converter, lowering);
+  patterns.add<LaunchLowering, WaitLowering, SetDeviceLowering>(converter,
+                                                                lowering);
 }

@@ -27,6 +27,8 @@ struct KernelRecord {
   /// The kCpuKernelAttr, or null for a CUDA kernel.
   DictionaryAttr cpu;
   DenseI32ArrayAttr parameters;
+  /// The kAssertionsAttr, or null.
+  ArrayAttr assertions;
 };
 
 /// What the descriptor will say about one device.
@@ -120,6 +122,10 @@ void removeRedundantOps(Region &region);
 
 /// Embeds the binaries and emits the module's descriptor.
 LogicalResult emitDescriptor(ModuleLowering &lowering);
+
+/// Gives the name of each entry without inputs to a function that makes its own
+/// context.
+LogicalResult emitStandaloneEntries(ModuleLowering &lowering);
 
 } // namespace mlir::disc_ral
 

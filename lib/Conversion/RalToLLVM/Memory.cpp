@@ -92,13 +92,13 @@ struct AllocLowering : RalPattern<Op> {
       alignment = std::max(
           alignment, DataLayout().getTypeABIAlignment(type.getElementType()));
 
+    AsyncScope scope(this->lowering, op, rewriter);
     Value pointer = RuntimeCall(this->lowering, op, rewriter)
                         .add(bytes)
                         .addInteger(64, alignment)
                         .emit(getAllocCall(op), this->getPtrType())[0];
-    replaceWithToken(rewriter, op,
-                     {this->createMemRefDescriptor(loc, type, pointer, pointer,
-                                                   sizes, strides, rewriter)});
+    scope.replace({this->createMemRefDescriptor(loc, type, pointer, pointer,
+                                                sizes, strides, rewriter)});
     return success();
   }
 };
@@ -119,10 +119,11 @@ struct DeallocLowering : RalPattern<Op> {
       pointer = LLVM::LoadOp::create(
           rewriter, loc, this->getPtrType(),
           UnrankedMemRefDescriptor(memref).memRefDescPtr(rewriter, loc));
+    AsyncScope scope(this->lowering, op, rewriter);
     RuntimeCall(this->lowering, op, rewriter)
         .add(pointer)
         .emit(DISC_RAL_CALL_DEALLOC);
-    replaceWithToken(rewriter, op);
+    scope.replace();
     return success();
   }
 };
@@ -160,12 +161,13 @@ struct MemcpyLowering : MemoryPattern<gpu::MemcpyOp> {
   LogicalResult
   matchAndRewrite(gpu::MemcpyOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
+    AsyncScope scope(lowering, op, rewriter);
     RuntimeCall call(lowering, op, rewriter);
     addShape(call, rewriter, op.getDst(), adaptor.getDst());
     addDescriptor(call, rewriter, op.getDst(), adaptor.getDst());
     addDescriptor(call, rewriter, op.getSrc(), adaptor.getSrc());
     call.emit(DISC_RAL_CALL_COPY);
-    replaceWithToken(rewriter, op);
+    scope.replace();
     return success();
   }
 };
@@ -176,11 +178,12 @@ struct MemsetLowering : MemoryPattern<gpu::MemsetOp> {
   LogicalResult
   matchAndRewrite(gpu::MemsetOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
+    AsyncScope scope(lowering, op, rewriter);
     RuntimeCall call(lowering, op, rewriter);
     addShape(call, rewriter, op.getDst(), adaptor.getDst());
     addDescriptor(call, rewriter, op.getDst(), adaptor.getDst());
     call.addArray(adaptor.getValue()).emit(DISC_RAL_CALL_FILL);
-    replaceWithToken(rewriter, op);
+    scope.replace();
     return success();
   }
 };

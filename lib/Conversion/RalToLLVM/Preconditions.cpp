@@ -34,8 +34,6 @@ static LogicalResult checkKernelModule(gpu::GPUModuleOp module) {
 
 static LogicalResult checkLaunch(ModuleLowering &lowering,
                                  gpu::LaunchFuncOp op) {
-  if (op.hasClusterSize())
-    return op.emitOpError("with clusters is not supported");
   if (op.getAsyncObject())
     return op.emitOpError("cannot name a stream: the execution owns it");
   for (auto [i, type] : llvm::enumerate(op.getKernelOperands().getTypes()))
@@ -67,13 +65,23 @@ bool disc_ral::needsRuntime(Operation *op) {
   return isa<DispatchOp, RecvInputOp, SendOutputOp, memref::AllocOp,
              memref::DeallocOp, cf::AssertOp, gpu::LaunchFuncOp, gpu::AllocOp,
              gpu::DeallocOp, gpu::MemcpyOp, gpu::MemsetOp, gpu::WaitOp,
-             gpu::HostRegisterOp, gpu::HostUnregisterOp, gpu::PrintfOp>(op);
+             gpu::HostRegisterOp, gpu::HostUnregisterOp, gpu::PrintfOp,
+             gpu::SetDefaultDeviceOp>(op);
 }
 
 static LogicalResult checkOp(ModuleLowering &lowering, Operation *op) {
   if (isa<gpu::LaunchOp>(op))
     return op->emitOpError(
         "is not compiled; use the 'disc-lower-to-llvm' pipeline");
+  auto isSparseHandle =
+      llvm::IsaPred<gpu::SparseDnTensorHandleType, gpu::SparseSpMatHandleType,
+                    gpu::SparseSpGEMMOpHandleType>;
+  if (isa_and_present<gpu::GPUDialect>(op->getDialect()) &&
+      (llvm::any_of(op->getOperandTypes(), isSparseHandle) ||
+       llvm::any_of(op->getResultTypes(), isSparseHandle)))
+    return op->emitOpError(
+        "is one of the sparse library ops, which are not supported; dispatch "
+        "to a handler that calls the library instead");
   if (needsRuntime(op) && !lowering.getFrame(op)) {
     InFlightDiagnostic error =
         op->emitOpError("needs the runtime, but its function has no context");

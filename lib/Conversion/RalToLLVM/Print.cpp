@@ -25,22 +25,6 @@ static void replaceWithPrintf(ModuleLowering &lowering,
   rewriter.eraseOp(op);
 }
 
-static StringRef getText(vector::PrintPunctuation punctuation) {
-  switch (punctuation) {
-  case vector::PrintPunctuation::NewLine:
-    return "\n";
-  case vector::PrintPunctuation::Comma:
-    return ", ";
-  case vector::PrintPunctuation::Open:
-    return "( ";
-  case vector::PrintPunctuation::Close:
-    return " )";
-  case vector::PrintPunctuation::NoPunctuation:
-    break;
-  }
-  return "";
-}
-
 namespace {
 struct PrintfLowering : RalPattern<gpu::PrintfOp> {
   using RalPattern::RalPattern;
@@ -65,18 +49,8 @@ struct VectorPrintLowering : RalPattern<vector::PrintOp> {
     if (!lowering.getFrame(op) || (type && !type.isIntOrIndexOrFloat()))
       return failure();
 
-    std::string format;
-    if (type)
-      format = isa<FloatType>(type)                         ? "%g"
-               : type.isIndex() || type.isUnsignedInteger() ? "%llu"
-                                                            : "%lld";
-    if (std::optional<StringRef> text = op.getStringLiteral()) {
-      for (char c : *text)
-        format.append(c == '%' ? 2 : 1, c);
-    } else {
-      format += getText(op.getPunctuation());
-    }
-    replaceWithPrintf(lowering, rewriter, op, format, adaptor.getOperands());
+    replaceWithPrintf(lowering, rewriter, op, getPrintFormat(op),
+                      adaptor.getOperands());
     return success();
   }
 };

@@ -43,7 +43,9 @@ static LogicalResult convert(ModuleLowering &lowering) {
   LLVMTypeConverter converter(context, options);
   Type pointer = LLVM::LLVMPointerType::get(context);
   converter.addConversion([=](ContextType) { return pointer; });
-  converter.addConversion([=](gpu::AsyncTokenType) { return pointer; });
+  converter.addConversion([=](gpu::AsyncTokenType) -> Type {
+    return IntegerType::get(context, 64);
+  });
   mapAddressSpaces(converter, [](unsigned) -> unsigned { return 0; });
 
   RewritePatternSet patterns(context);
@@ -105,7 +107,8 @@ LogicalResult RalToLLVMPass::lower() {
       setTargetAttributes(function, *machine);
   }
 
-  if (failed(emitDescriptor(lowering)))
+  if (failed(emitDescriptor(lowering)) ||
+      (standalone && failed(emitStandaloneEntries(lowering))))
     return failure();
   lowering.data.finish();
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))

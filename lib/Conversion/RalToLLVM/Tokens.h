@@ -3,21 +3,53 @@
 #ifndef DISC_RAL_LIB_CONVERSION_RALTOLLVM_TOKENS_H
 #define DISC_RAL_LIB_CONVERSION_RALTOLLVM_TOKENS_H
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Transforms/DialectConversion.h"
+#include "RuntimeCall.h"
+#include "disc-ral-c/module.h"
 
 namespace mlir::disc_ral {
 
-/// Replaces `op` by `results`, and its token, if any, by a null pointer. An
-/// execution has one stream, and program order on it meets every dependency.
-inline void replaceWithToken(ConversionPatternRewriter &rewriter, Operation *op,
-                             SmallVector<Value> results = {}) {
-  if (op->getNumResults() > results.size())
-    results.push_back(LLVM::ZeroOp::create(
-        rewriter, op->getLoc(), rewriter.getType<LLVM::LLVMPointerType>()));
-  rewriter.replaceOp(op, results);
-}
+/// If `op` is asynchronous, makes the runtime calls that are emitted for it so,
+/// from here up to `replace`. The CPU runs everything at once and in order,
+/// which meets every dependency, so there a token is zero.
+class AsyncScope {
+public:
+  AsyncScope(ModuleLowering &lowering, Operation *op,
+             ConversionPatternRewriter &rewriter)
+      : lowering(lowering), op(op), rewriter(rewriter) {
+    auto async = dyn_cast<gpu::AsyncOpInterface>(op);
+    if (!async || !async.getAsyncToken())
+      return;
+    isOnStream = lowering.getFrame(op)->device == &lowering.cuda;
+    if (!isOnStream) {
+      token =
+          LLVM::ZeroOp::create(rewriter, op->getLoc(), rewriter.getI64Type());
+      return;
+    }
+    SmallVector<Value> dependencies;
+    (void)rewriter.getRemappedValues(async.getAsyncDependencies(),
+                                     dependencies);
+    token = RuntimeCall(lowering, op, rewriter)
+                .addInteger(64, dependencies.size())
+                .addArray(dependencies)
+                .emit(DISC_RAL_CALL_ASYNC_BEGIN, rewriter.getI64Type())[0];
+  }
+
+  /// Replaces the op by `results`, and its token if it has one.
+  void replace(SmallVector<Value> results = {}) {
+    if (isOnStream)
+      RuntimeCall(lowering, op, rewriter).emit(DISC_RAL_CALL_ASYNC_END);
+    if (token)
+      results.push_back(token);
+    rewriter.replaceOp(op, results);
+  }
+
+private:
+  ModuleLowering &lowering;
+  Operation *op;
+  ConversionPatternRewriter &rewriter;
+  Value token;
+  bool isOnStream = false;
+};
 
 } // namespace mlir::disc_ral
 

@@ -95,3 +95,15 @@ module attributes {gpu.container_module} {
     return
   }
 }
+
+// -----
+
+func.func @f(%ctx: !disc_ral.context, %c: index) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c, %gy = %c, %gz = %c)
+             threads(%tx, %ty, %tz) in (%sx = %c, %sy = %c, %sz = %c) {
+    // expected-error @below {{cannot be in a kernel: only host code has the context}}
+    disc_ral.dispatch %ctx, "a"() : () -> ()
+    gpu.terminator
+  }
+  return
+}

@@ -88,6 +88,8 @@ TransferFinder::inferSignature(func::FuncOp function) const {
              << ", but elsewhere it is " << types[*index];
     types[*index] = type;
   }
+  if (auto *gap = llvm::find(results, none); gap != results.end())
+    return emitError(function.getLoc()) << "the entry '" << function.getName() << "' sends result " << results.size() - 1 << ", but never result " << gap - results.begin();
   return FunctionType::get(function.getContext(), inputs, results);
 }
 

@@ -72,6 +72,11 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
   if (name == kMemoryAttr)
     return require(isOneOf(value, {kDeviceMemory, kManagedMemory}),
                    R"("device" or "managed")");
+  if (name == kAssertionsAttr)
+    return require(
+        isa<ArrayAttr>(value) &&
+            llvm::all_of(cast<ArrayAttr>(value), llvm::IsaPred<NameLoc>),
+        "an array of named locations");
   if (name == kCpuKernelAttr)
     return require(isCpuKernel(value),
                    "a dictionary with 'plan', 'run' and 'block'");

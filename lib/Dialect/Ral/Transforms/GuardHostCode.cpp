@@ -2,7 +2,6 @@
 
 #include "HeapAllocas.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "mlir/IR/Matchers.h"
@@ -49,10 +48,10 @@ static void guardDivision(Operation *op, bool isSigned) {
   unsigned width = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   auto differs = [&](Value value, const APInt &from) -> Value {
-    return arith::CmpIOp::create(
-        builder, arith::CmpIPredicate::ne, value,
-        createScalarOrSplatConstant(builder, op->getLoc(), value.getType(),
-                                    from));
+    TypedAttr constant = builder.getIntegerAttr(element, from);
+    if (auto vector = dyn_cast<VectorType>(value.getType()))
+      constant = DenseElementsAttr::get(vector, constant);
+    return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value, arith::ConstantOp::create(builder, constant));
   };
   require(builder, differs(divisor, APInt::getZero(width)),
           "integer division by zero");

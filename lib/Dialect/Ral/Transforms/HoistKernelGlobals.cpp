@@ -19,26 +19,6 @@ struct HoistKernelGlobalsPass
 };
 } // namespace
 
-/// The functions that reach a mutable host global, through calls too.
-static SetVector<Operation *> findGlobalUsers(ModuleOp module,
-                                              const SymbolTable &symbols) {
-  SetVector<Operation *> users;
-  DenseMap<Operation *, SmallVector<Operation *>> callers;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    function.walk([&](Operation *op) {
-      if (auto call = dyn_cast<func::CallOp>(op))
-        callers[symbols.lookup(call.getCallee())].push_back(function);
-      auto get = dyn_cast<memref::GetGlobalOp>(op);
-      if (get && !isWorkgroupMemory(get.getType()) &&
-          !symbols.lookup<memref::GlobalOp>(get.getName()).getConstant())
-        users.insert(function);
-    });
-  }
-  for (size_t i = 0; i < users.size(); ++i)
-    users.insert_range(callers.lookup(users[i]));
-  return users;
-}
-
 void HoistKernelGlobalsPass::runOnOperation() {
   SmallVector<gpu::LaunchOp> launches;
   getOperation().walk([&](gpu::LaunchOp op) { launches.push_back(op); });
@@ -46,7 +26,12 @@ void HoistKernelGlobalsPass::runOnOperation() {
     return markAllAnalysesPreserved();
 
   SymbolTable symbols(getOperation());
-  SetVector<Operation *> users = findGlobalUsers(getOperation(), symbols);
+  SetVector<Operation *> users =
+      findFunctionsThatReach(symbols, [&](Operation *op) {
+        auto get = dyn_cast<memref::GetGlobalOp>(op);
+        return get && !isWorkgroupMemory(get.getType()) &&
+               !symbols.lookup<memref::GlobalOp>(get.getName()).getConstant();
+      });
   for (gpu::LaunchOp launch : launches) {
     if (failed(inlineCalls(
             launch, symbols, [&](func::FuncOp f) { return users.contains(f); },

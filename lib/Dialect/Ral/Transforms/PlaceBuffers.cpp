@@ -142,7 +142,9 @@ void Placement::insertWaits(Block &block, bool &pending) {
       }
     }
     auto wait = dyn_cast<gpu::WaitOp>(op);
-    pending = enqueues || (pending && !(wait && !wait.getAsyncToken()));
+    pending = enqueues ||
+              (pending &&
+               !(wait && wait->getNumOperands() + wait->getNumResults() == 0));
   }
 }
 

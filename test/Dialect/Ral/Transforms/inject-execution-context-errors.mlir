@@ -32,3 +32,12 @@ func.func @f(%ctx: !disc_ral.context) {
   %y = disc_ral.recv_input %ctx[%i] : i32
   return
 }
+
+// -----
+
+// expected-error @below {{the entry 'f' sends result 2, but never result 0}}
+func.func @f(%ctx: !disc_ral.context) {
+  %i = arith.constant 2 : index
+  disc_ral.send_output %ctx[%i], %i : index
+  return
+}

@@ -36,6 +36,9 @@ constexpr llvm::StringLiteral kDeviceAttr = "disc_ral.device";
 constexpr llvm::StringLiteral kMemoryAttr = "disc_ral.memory";
 /// On a launch of a kernel that we compile: its "module::kernel" in the source.
 constexpr llvm::StringLiteral kKernelNameAttr = "disc_ral.kernel_name";
+/// On a launch of a CUDA kernel: a location for each of the kernel's
+/// assertions, named by its message.
+constexpr llvm::StringLiteral kAssertionsAttr = "disc_ral.assertions";
 /// On a kernel's declaration: a dictionary with the names of its `plan` and
 /// `run` functions in the host module, and the `block` size that they require.
 constexpr llvm::StringLiteral kCpuKernelAttr = "disc_ral.cpu_kernel";

@@ -39,6 +39,16 @@ def HoistKernelGlobalsPass
   }];
 }
 
+def InlineAsyncPass : Pass<"disc-ral-inline-async", "::mlir::func::FuncOp"> {
+  let summary = "Runs the regions of `async.execute` in order, in place";
+  let description = [{
+    An execution has one host thread, and program order meets every dependency.
+    Tokens, values and groups that pass through calls or control flow remain,
+    and are reported when the function is lowered.
+  }];
+  let dependentDialects = ["::mlir::ub::UBDialect"];
+}
+
 def AssignDevicesPass : Pass<"disc-ral-assign-devices", "::mlir::ModuleOp"> {
   let summary = "Gives each device its own host code and kernels";
   let description = [{

@@ -1,0 +1,88 @@
+//===- Standalone.cpp - Entries that mlir-runner can call -----------------===//
+
+#include "Lowering.h"
+#include "disc-ral-c/module.h"
+#include "disc-ral/Support/Symbols.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static bool canStandAlone(const EntryRecord &entry) {
+  ArrayRef<Type> results = entry.signature.getResults();
+  return entry.signature.getNumInputs() == 0 && results.size() <= 1 &&
+         llvm::all_of(results, [](Type t) { return t.isIntOrIndexOrFloat(); });
+}
+
+/// Gives the function called `name`, if there is one, another name.
+static void freeName(ModuleLowering &lowering, StringAttr name,
+                     DenseMap<StringAttr, StringAttr> &renamed) {
+  Operation *function = lowering.symbols.lookup(name);
+  if (!function)
+    return;
+  renamed[name] = getUnusedName(lowering.symbols, name.getValue() + "_entry");
+  lowering.symbols.remove(function);
+  SymbolTable::setSymbolName(function, renamed[name]);
+  lowering.symbols.insert(function);
+}
+
+LogicalResult disc_ral::emitStandaloneEntries(ModuleLowering &lowering) {
+  auto entries = llvm::filter_to_vector(
+      (lowering.hasCpu ? lowering.cpu : lowering.cuda).entries, canStandAlone);
+  if (entries.empty())
+    return emitError(
+        lowering.module.getLoc(),
+        "'standalone' needs an entry with no inputs, and no result "
+        "or one scalar");
+
+  DenseMap<StringAttr, StringAttr> renamed;
+  for (const EntryRecord &entry : entries)
+    freeName(lowering, entry.name, renamed);
+  lowering.module.walk([&](Operation *op) {
+    if (auto address = dyn_cast<LLVM::AddressOfOp>(op)) {
+      if (StringAttr name =
+              renamed.lookup(address.getGlobalNameAttr().getAttr()))
+        address.setGlobalName(name);
+    } else if (auto call = dyn_cast<LLVM::CallOp>(op);
+               call && call.getCallee()) {
+      if (StringAttr name = renamed.lookup(call.getCalleeAttr().getAttr()))
+        call.setCallee(name.getValue());
+    }
+  });
+
+  ImplicitLocOpBuilder b(lowering.module.getLoc(),
+                         lowering.module.getContext());
+  Type pointer = b.getType<LLVM::LLVMPointerType>();
+  Type nothing = b.getType<LLVM::LLVMVoidType>();
+  LLVM::LLVMFuncOp run = declareLibraryFunction(
+      lowering.symbols, "disc_ral_run_standalone",
+      LLVM::LLVMFunctionType::get(nothing, {pointer, pointer, pointer}));
+  for (const EntryRecord &entry : entries) {
+    Type type = entry.signature.getNumResults() == 0
+                    ? nullptr
+                    : entry.signature.getResult(0);
+    if (type && !isa<FloatType>(type))
+      type =
+          b.getIntegerType(type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+    b.setLoc(entry.loc);
+    b.clearInsertionPoint();
+    auto function = LLVM::LLVMFuncOp::create(
+        b, entry.name, LLVM::LLVMFunctionType::get(type ? type : nothing, {}));
+    lowering.symbols.insert(function);
+    b.setInsertionPointToStart(function.addEntryBlock(b));
+
+    Value slot =
+        LLVM::AllocaOp::create(b, pointer, b.getI64Type(),
+                               LLVM::ConstantOp::create(b, b.getI32Type(), 1));
+    Value descriptor =
+        LLVM::AddressOfOp::create(b, pointer, DISC_RAL_MODULE_SYMBOL);
+    LLVM::CallOp::create(
+        b, run,
+        ValueRange{descriptor,
+                   lowering.data.getString(b, entry.loc, entry.name), slot});
+    SmallVector<Value> results;
+    if (type)
+      results.push_back(LLVM::LoadOp::create(b, type, slot));
+    LLVM::ReturnOp::create(b, results);
+  }
+  return success();
+}

@@ -1,0 +1,110 @@
+// RUN: %everywhere %s --entry divisions --input index=-7 --input index=2 | FileCheck %s --check-prefix=DIVISIONS
+// RUN: not disc-run %s --entry divisions --input index=7 --input index=0 2>&1 | FileCheck %s --check-prefix=ZERO
+// RUN: %everywhere %s --entry rounding --input 4xf32=2049,-2049,2050.5,1e6 | FileCheck %s --check-prefix=ROUNDING
+// RUN: %everywhere %s --entry classes --input 4xf32=-inf,1e-40,1,nan | FileCheck %s --check-prefix=CLASSES
+// RUN: %everywhere %s --entry bits --input 2x3xi1=1,0,1,0,0,1 | FileCheck %s --check-prefix=BITS
+// RUN: %everywhere %s --entry softmax --input 2x2xf32=5,0,5,-inf | FileCheck %s --check-prefix=SOFTMAX
+// RUN: %everywhere %s --entry wide_switch --input index=4294967297 | FileCheck %s --check-prefix=SWITCH
+// RUN: %everywhere %s --entry masked_sum --input 4xi32=1,2,4,8 | FileCheck %s --check-prefix=MASKED
+
+// DIVISIONS: i64=-3
+// DIVISIONS-NEXT: i64=-4
+// DIVISIONS-NEXT: i64=1
+// DIVISIONS-NEXT: i64=-1
+// ZERO: division by zero
+func.func @divisions(%a: index, %b: index) -> (index, index, index, index) {
+  %up = arith.ceildivsi %a, %b : index
+  %down = arith.floordivsi %a, %b : index
+  %mod = affine.apply affine_map<(a)[b] -> (a mod b)>(%a)[%b]
+  %as = vector.broadcast %a : index to vector<2x2xindex>
+  %bs = vector.broadcast %b : index to vector<2x2xindex>
+  %rests = arith.remsi %as, %bs : vector<2x2xindex>
+  %rest = vector.extract %rests[1, 1] : index from vector<2x2xindex>
+  return %up, %down, %mod, %rest : index, index, index, index
+}
+
+// One row per mode. The f16 next to 2048 is 2050.
+// ROUNDING: 5x4xf32=2048,-2048,2050,inf,2048,-2048,2050,65504,2050,-2048,2052,inf,2048,-2050,2050,65504,2050,-2050,2050,inf
+func.func @rounding(%x: memref<4xf32>) -> memref<5x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %y = memref.alloc() : memref<5x4xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+    %v = memref.load %x[%tx] : memref<4xf32>
+    %a = arith.truncf %v to_nearest_even : f32 to f16
+    %b = arith.truncf %v toward_zero : f32 to f16
+    %c = arith.truncf %v upward : f32 to f16
+    %d = arith.truncf %v downward : f32 to f16
+    %e = arith.truncf %v to_nearest_away : f32 to f16
+    %all = vector.from_elements %a, %b, %c, %d, %e : vector<5xf16>
+    %wide = arith.extf %all : vector<5xf16> to vector<5xf32>
+    vector.transfer_write %wide, %y[%c0, %tx] {permutation_map = affine_map<(i, j) -> (i)>}
+        : vector<5xf32>, memref<5x4xf32>
+    gpu.terminator
+  }
+  return %y : memref<5x4xf32>
+}
+
+// CLASSES: ( 1, 0, 0, 0 )
+// CLASSES-NEXT: ( 0, 0, 1, 0 )
+func.func @classes(%x: memref<4xf32>) {
+  %c0 = arith.constant 0 : index
+  %v = vector.load %x[%c0] : memref<4xf32>, vector<4xf32>
+  %infinite = math.isinf %v : vector<4xf32>
+  %normal = math.isnormal %v : vector<4xf32>
+  vector.print %infinite : vector<4xi1>
+  vector.print %normal : vector<4xi1>
+  return
+}
+
+// Vectors see the bytes that scalars do, not packed bits.
+// BITS: ( ( 1, 0, 1 ), ( 0, 0, 1 ) )
+// BITS-NEXT: 2x3xi1=1,0,1,0,1,1
+func.func @bits(%x: memref<?x?xi1>) -> memref<?x?xi1> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %v = vector.load %x[%c0, %c0] : memref<?x?xi1>, vector<2x3xi1>
+  vector.print %v : vector<2x3xi1>
+  %ones = arith.constant dense<true> : vector<4xi1>
+  vector.transfer_write %ones, %x[%c1, %c1] : vector<4xi1>, memref<?x?xi1>
+  return %x : memref<?x?xi1>
+}
+
+// SOFTMAX: 2x2xf32=0.5,1,0.5,0
+func.func @softmax(%x: memref<?x2xf32>) -> memref<?x2xf32> {
+  %y = bufferization.clone %x : memref<?x2xf32> to memref<?x2xf32>
+  linalg.softmax dimension(0) ins(%x : memref<?x2xf32>) outs(%y : memref<?x2xf32>)
+  return %y : memref<?x2xf32>
+}
+
+// SWITCH: i64=4294967297
+func.func @wide_switch(%i: index) -> index {
+  %r = scf.index_switch %i -> index
+  case 1 {
+    %c0 = arith.constant 0 : index
+    scf.yield %c0 : index
+  }
+  default {
+    scf.yield %i : index
+  }
+  return %r : index
+}
+
+// MASKED: 4xi32=0,1,3,7
+func.func @masked_sum(%x: memref<4xi32>) -> memref<4xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %y = memref.alloc() : memref<4xi32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
+    %v = vector.load %x[%c0] : memref<4xi32>, vector<4xi32>
+    %before = vector.create_mask %tx : vector<4xi1>
+    %sum = vector.mask %before { vector.reduction <add>, %v : vector<4xi32> into i32 } : vector<4xi1> -> i32
+    memref.store %sum, %y[%tx] : memref<4xi32>
+    gpu.terminator
+  }
+  return %y : memref<4xi32>
+}
