@@ -23,9 +23,11 @@ disc_ral_add_library(DiscRalDialect
 
 disc_ral_add_library(DiscRalConversion
   Conversion/CorePatterns.cpp
+  Conversion/Expand/Accesses.cpp
   Conversion/Expand/Allocas.cpp
   Conversion/Expand/Atomics.cpp
   Conversion/Expand/ExpandOps.cpp
+  Conversion/Expand/Floats.cpp
   Conversion/Expand/KernelOps.cpp
   Conversion/Expand/Math.cpp
   Conversion/GPUToCPU/BlockEmitter.cpp

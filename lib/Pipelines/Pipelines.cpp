@@ -27,9 +27,9 @@ void disc_ral::buildLowerToLLVMPipeline(
   // it does not use.
   pm.addPass(createInjectExecutionContextPass());
 
+  pm.addNestedPass<func::FuncOp>(createConvertBufferizationToMemRefPass());
   OpPassManager &early = pm.nestAny();
   early.addPass(createConvertLinalgToLoopsPass());
-  early.addPass(createConvertBufferizationToMemRefPass());
   early.addPass(memref::createExpandReallocPass());
   early.addPass(createConvertComplexToStandardPass());
   early.addPass(createLowerAffinePass());

@@ -138,6 +138,7 @@ func.func @exited() -> memref<i32> {
 
 // Thread (4, 2, 3) of a 5x3x4 block is number 59.
 // IDS: lane 27 of 32, warp 1 of 2, global z 7
+// IDS-NEXT: block 1 of 2, 4 deep
 func.func @ids() {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
@@ -152,8 +153,12 @@ func.func @ids() {
       %size = gpu.subgroup_size : index
       %warp = gpu.subgroup_id : index
       %warps = gpu.num_subgroups : index
+      %block = gpu.block_id z
+      %blocks = gpu.grid_dim z
+      %depth = gpu.block_dim z
       gpu.printf "lane %lld of %lld, warp %lld of %lld, global z %lld\n",
           %lane, %size, %warp, %warps, %z : index, index, index, index, index
+      gpu.printf "block %lld of %lld, %lld deep\n", %block, %blocks, %depth : index, index, index
     }
     gpu.terminator
   }

@@ -12,7 +12,8 @@ using namespace mlir::disc_ral;
 /// elements that are not whole bytes, and has one-dimensional vectors only.
 static bool isNative(VectorType vector, MemRefType memref) {
   Type element = memref.getElementType();
-  if (!element.isIntOrIndexOrFloat() || vector.isScalable() || vector.getRank() > memref.getRank())
+  if (!element.isIntOrIndexOrFloat() || vector.isScalable() ||
+      vector.getRank() > memref.getRank())
     return true;
   unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
   return vector.getRank() <= 1 && bits >= 8 && llvm::isPowerOf2_32(bits);
@@ -28,10 +29,13 @@ static void accessEachElement(Op op, Value mask, Value vector) {
   if (!vector)
     vector = arith::ConstantOp::create(b, b.getZeroAttr(type));
   for (int64_t i = 0; i < type.getNumElements(); ++i) {
-    SmallVector<int64_t> position = delinearize(i, computeStrides(type.getShape()));
+    SmallVector<int64_t> position =
+        delinearize(i, computeStrides(type.getShape()));
     SmallVector<Value> indices(op.getIndices());
-    for (auto [index, step] : llvm::zip(llvm::reverse(indices), llvm::reverse(position)))
-      index = arith::AddIOp::create(b, index, arith::ConstantIndexOp::create(b, step));
+    for (auto [index, step] :
+         llvm::zip(llvm::reverse(indices), llvm::reverse(position)))
+      index = arith::AddIOp::create(b, index,
+                                    arith::ConstantIndexOp::create(b, step));
     Value element = vector::ExtractOp::create(b, vector, position);
     auto access = [&]() -> Value {
       if (loads)
@@ -39,13 +43,16 @@ static void accessEachElement(Op op, Value mask, Value vector) {
       memref::StoreOp::create(b, element, op.getBase(), indices);
       return element;
     };
-    Value result =
-        !mask ? access()
-              : scf::IfOp::create(
-                    b, vector::ExtractOp::create(b, mask, position),
-                    [&](OpBuilder &, Location) { scf::YieldOp::create(b, access()); },
-                    [&](OpBuilder &, Location) { scf::YieldOp::create(b, element); })
-                    .getResult(0);
+    Value result = !mask ? access()
+                         : scf::IfOp::create(
+                               b, vector::ExtractOp::create(b, mask, position),
+                               [&](OpBuilder &, Location) {
+                                 scf::YieldOp::create(b, access());
+                               },
+                               [&](OpBuilder &, Location) {
+                                 scf::YieldOp::create(b, element);
+                               })
+                               .getResult(0);
     if (loads)
       vector = vector::InsertOp::create(b, result, vector, position);
   }
@@ -76,32 +83,47 @@ void disc_ral::expandSoftmax(Operation *op) {
 
   ImplicitLocOpBuilder b(op->getLoc(), op);
   Value input = softmax.getInput(), output = softmax.getOutput();
-  Value zero = arith::ConstantIndexOp::create(b, 0), one = arith::ConstantIndexOp::create(b, 1);
-  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(b, b.getLoc(), memref::getMixedSizes(b, b.getLoc(), input));
+  Value zero = arith::ConstantIndexOp::create(b, 0),
+        one = arith::ConstantIndexOp::create(b, 1);
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      b, b.getLoc(), memref::getMixedSizes(b, b.getLoc(), input));
   Value length = std::exchange(sizes[softmax.getDimension()], one);
   auto emitRow = [&](OpBuilder &, Location, ValueRange row) {
-    auto fold = [&](const APFloat &start, function_ref<Value(ValueRange, Value)> body) {
-      return scf::ForOp::create(b, zero, length, one, ValueRange(arith::ConstantFloatOp::create(b, type, start)),
-                                [&](OpBuilder &, Location, Value i, ValueRange state) {
-                                  SmallVector<Value> at(row);
-                                  at[softmax.getDimension()] = i;
-                                  scf::YieldOp::create(b, body(at, state[0]));
-                                }).getResult(0);
+    auto fold = [&](const APFloat &start,
+                    function_ref<Value(ValueRange, Value)> body) {
+      return scf::ForOp::create(
+                 b, zero, length, one,
+                 ValueRange(arith::ConstantFloatOp::create(b, type, start)),
+                 [&](OpBuilder &, Location, Value i, ValueRange state) {
+                   SmallVector<Value> at(row);
+                   at[softmax.getDimension()] = i;
+                   scf::YieldOp::create(b, body(at, state[0]));
+                 })
+          .getResult(0);
     };
     const llvm::fltSemantics &semantics = type.getFloatSemantics();
-    Value max = fold(APFloat::getInf(semantics, /*Negative=*/true), [&](ValueRange at, Value max) -> Value {
-      return arith::MaxNumFOp::create(b, max, memref::LoadOp::create(b, input, at));
-    });
-    Value sum = fold(APFloat::getZero(semantics), [&](ValueRange at, Value sum) -> Value {
-      Value term = math::ExpOp::create(b, arith::SubFOp::create(b, memref::LoadOp::create(b, input, at), max));
-      memref::StoreOp::create(b, term, output, at);
-      return arith::AddFOp::create(b, sum, term);
-    });
+    Value max = fold(APFloat::getInf(semantics, /*Negative=*/true),
+                     [&](ValueRange at, Value max) -> Value {
+                       return arith::MaxNumFOp::create(
+                           b, max, memref::LoadOp::create(b, input, at));
+                     });
+    Value sum = fold(
+        APFloat::getZero(semantics), [&](ValueRange at, Value sum) -> Value {
+          Value term = math::ExpOp::create(
+              b, arith::SubFOp::create(b, memref::LoadOp::create(b, input, at),
+                                       max));
+          memref::StoreOp::create(b, term, output, at);
+          return arith::AddFOp::create(b, sum, term);
+        });
     fold(APFloat::getZero(semantics), [&](ValueRange at, Value unused) {
-      memref::StoreOp::create(b, arith::DivFOp::create(b, memref::LoadOp::create(b, output, at), sum), output, at);
+      memref::StoreOp::create(
+          b,
+          arith::DivFOp::create(b, memref::LoadOp::create(b, output, at), sum),
+          output, at);
       return unused;
     });
   };
-  scf::buildLoopNest(b, b.getLoc(), SmallVector<Value>(sizes.size(), zero), sizes, SmallVector<Value>(sizes.size(), one), emitRow);
+  scf::buildLoopNest(b, b.getLoc(), SmallVector<Value>(sizes.size(), zero),
+                     sizes, SmallVector<Value>(sizes.size(), one), emitRow);
   op->erase();
 }

@@ -308,7 +308,8 @@ LogicalResult disc_ral::expandKernelOps(gpu::GPUModuleOp module) {
     return failure();
   WalkResult result = module.walk([](Operation *op) {
     if (isa_and_present<RalDialect>(op->getDialect()))
-      return WalkResult(op->emitOpError("cannot be in a kernel: only host code has the context"));
+      return WalkResult(op->emitOpError(
+          "cannot be in a kernel: only host code has the context"));
     return WalkResult(isa<gpu::AllReduceOp>(op)
                           ? liftToStructuredControlFlow(op)
                           : serialize(op));

@@ -240,8 +240,11 @@ Values Scalarizer::copyReduction(Operation *op, StringRef kind) {
   Values terms = get(op->getOperands().take_front(2));
   Value sum = terms[0];
   for (auto [i, term] : llvm::enumerate(llvm::drop_begin(terms))) {
-    Value next = b.OpBuilder::create(b.getLoc(), b.getStringAttr(name), {sum, term}, sum.getType())->getResult(0);
-    sum = isMasked ? b.select(scalars.at(op->getOperand(2))[i], next, sum) : next;
+    Value next = b.OpBuilder::create(b.getLoc(), b.getStringAttr(name),
+                                     {sum, term}, sum.getType())
+                     ->getResult(0);
+    sum =
+        isMasked ? b.select(scalars.at(op->getOperand(2))[i], next, sum) : next;
   }
   return {sum};
 }
@@ -404,7 +407,8 @@ Values Scalarizer::copy(Operation *op) {
     if (isa<VectorType>(type) && isScalable(type))
       return refuse(op, "a thread cannot have scalable vectors");
   StringRef name = op->getName().getStringRef();
-  if (name.consume_front("llvm.intr.vector.reduce.") || name.consume_front("llvm.intr.vp.reduce."))
+  if (name.consume_front("llvm.intr.vector.reduce.") ||
+      name.consume_front("llvm.intr.vp.reduce."))
     return copyReduction(op, name);
 
   return TypeSwitch<Operation *, Values>(op)

@@ -17,7 +17,8 @@ using namespace mlir::disc_ral;
 namespace {
 struct MathFunction {
   StringRef op, name;
-  /// Whether libmvec's function for the type itself is accurate enough.
+  /// Whether libmvec's function for the type itself is accurate enough; for
+  /// f64, its AVX2 one.
   bool goodF32, goodF64;
 };
 
@@ -27,6 +28,8 @@ struct VectorLibrary {
   unsigned bits;
 };
 } // namespace
+
+static constexpr VectorLibrary kAvx2{'d', 256};
 
 static constexpr MathFunction kFunctions[] = {
     {"acos", "acos", false, true},    {"acosh", "acosh", true, true},
@@ -53,7 +56,7 @@ findLibrary(const llvm::TargetMachine &machine) {
   if (info.checkFeatures("+avx512f"))
     return VectorLibrary{'e', 512};
   if (info.checkFeatures("+avx2"))
-    return VectorLibrary{'d', 256};
+    return kAvx2;
   return VectorLibrary{'b', 128};
 }
 
@@ -185,8 +188,9 @@ void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
           return candidate.op == op->getName().stripDialect();
         });
     bool isExp = isa<math::ExpOp>(op);
-    if (!isExp && (!library || found == std::end(kFunctions) ||
-                   (element.isF64() && !found->goodF64)))
+    if (!isExp &&
+        (!library || found == std::end(kFunctions) ||
+         (element.isF64() && (!found->goodF64 || library->bits < kAvx2.bits))))
       return;
 
     bool needsDouble =
@@ -197,9 +201,13 @@ void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
     if (wide != type)
       for (Value &operand : operands)
         operand = LLVM::FPExtOp::create(b, wide, operand);
-    Value result =
-        isExp ? emitExp(b, operands[0])
-              : callLibrary(b, symbols, *library, found->name, operands);
+    // Where there is no precision to spare, keep to the code that was measured.
+    VectorLibrary chosen = library.value_or(kAvx2);
+    if (chosen.bits > kAvx2.bits && needsDouble == element.isF64())
+      chosen = kAvx2;
+    Value result = isExp
+                       ? emitExp(b, operands[0])
+                       : callLibrary(b, symbols, chosen, found->name, operands);
     if (wide != type)
       result = LLVM::FPTruncOp::create(b, type, result);
     replace(result);

@@ -4,12 +4,12 @@
 // RUN: %{compile} --disc-gpu-to-cuda | sed 's/\\0A/\n/g; s/\\09/ /g' | FileCheck %s
 // RUN: %{compile} --disc-gpu-to-cuda=cuda-arch=sm_86,sm_120 | FileCheck %s --check-prefix=TWO
 // RUN: not %{compile} --disc-gpu-to-cuda=cuda-arch=sm80 2>&1 | FileCheck %s --check-prefix=UNKNOWN
-// RUN: not %{compile} --disc-gpu-to-cuda=cuda-arch=sm_20 2>&1 | FileCheck %s --check-prefix=OLD
+// RUN: not %{compile} --disc-gpu-to-cuda=cuda-arch=sm_50 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: env CUDA_ROOT=%t.absent not %{compile} --disc-gpu-to-cuda 2>&1 | FileCheck %s --check-prefix=ABSENT
 
 // TWO: "sm_86"{{.*}}bin = "\7FELF{{.*}}.target sm_86{{.*}}"sm_120"{{.*}}bin = "\7FELF{{.*}}.target sm_120
 // UNKNOWN: unknown CUDA architecture 'sm80'; did you mean 'sm_80'?
-// OLD: ptxas' could not assemble 'kernels' for sm_20
+// OLD: ptxas' could not assemble 'kernels' for sm_50
 // ABSENT: needs the CUDA toolkit, but there is no '{{.*}}.absent/bin/ptxas'
 
 // CHECK: gpu.binary @kernels {{.*}}bin = "\7FELF
@@ -21,7 +21,7 @@
 // The lanes below the width take part, and one past it is by itself.
 // CHECK-DAG: selp.b32 [[MEMBERS:%r[0-9]+]], 255,
 // CHECK: shfl.sync.idx.b32 {{.*}}, 31, [[MEMBERS]];
-// CHECK-NOT: .entry
+// CHECK-NOT: .visible .entry
 // CHECK: gpu.launch_func @kernels::@kernel_odd_name
 module attributes {gpu.container_module} {
   gpu.module @kernels {

@@ -89,7 +89,10 @@ TransferFinder::inferSignature(func::FuncOp function) const {
     types[*index] = type;
   }
   if (auto *gap = llvm::find(results, none); gap != results.end())
-    return emitError(function.getLoc()) << "the entry '" << function.getName() << "' sends result " << results.size() - 1 << ", but never result " << gap - results.begin();
+    return emitError(function.getLoc())
+           << "the entry '" << function.getName() << "' sends result "
+           << results.size() - 1 << ", but never result "
+           << gap - results.begin();
   return FunctionType::get(function.getContext(), inputs, results);
 }
 

@@ -51,7 +51,8 @@ static void guardDivision(Operation *op, bool isSigned) {
     TypedAttr constant = builder.getIntegerAttr(element, from);
     if (auto vector = dyn_cast<VectorType>(value.getType()))
       constant = DenseElementsAttr::get(vector, constant);
-    return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value, arith::ConstantOp::create(builder, constant));
+    return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value,
+                                 arith::ConstantOp::create(builder, constant));
   };
   require(builder, differs(divisor, APInt::getZero(width)),
           "integer division by zero");
