@@ -21,11 +21,11 @@ void disc_ral::buildLowerToLLVMPipeline(
   pm.addNestedPass<func::FuncOp>(createInlineAsyncPass());
   pm.addNestedPass<func::FuncOp>(createGpuLaunchSinkIndexComputationsPass());
   pm.addPass(createGpuKernelOutliningPass());
-  // What only kernels call has been copied into their modules.
-  pm.addPass(createSymbolDCEPass());
   // Before any pass that folds, while an entry still receives the inputs that
   // it does not use.
   pm.addPass(createInjectExecutionContextPass());
+  // What only kernels call has been copied into their modules.
+  pm.addPass(createSymbolDCEPass());
 
   pm.addNestedPass<func::FuncOp>(createConvertBufferizationToMemRefPass());
   OpPassManager &early = pm.nestAny();

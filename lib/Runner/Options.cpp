@@ -3,6 +3,7 @@
 #include "Runner/Options.h"
 #include "Core/Error.h"
 
+#include <algorithm>
 #include <charconv>
 
 using namespace disc_ral::runner;
@@ -47,6 +48,12 @@ static int32_t parseThreads(const std::string &text) {
   return threads;
 }
 
+static void addOutput(Options &options, const std::string &path) {
+  if (std::count(options.outputs.begin(), options.outputs.end(), path) != 0)
+    reject("--output names '", path, "' twice");
+  options.outputs.push_back(path);
+}
+
 Options Options::parse(const std::vector<std::string> &arguments) {
   Options options;
   std::vector<std::string> files;
@@ -86,7 +93,7 @@ Options Options::parse(const std::vector<std::string> &arguments) {
     else if (flag == "--input")
       options.inputs.push_back(takeValue());
     else if (flag == "--output")
-      options.outputs.push_back(takeValue());
+      addOutput(options, takeValue());
     else if (flag == "--load")
       options.libraries.push_back(takeValue());
     else

@@ -4,6 +4,7 @@
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Dominance.h"
@@ -128,4 +129,12 @@ void disc_ral::replaceWithIfs(scf::IndexSwitchOp op) {
     scf::YieldOp::create(b, branch.getResults());
   }
   replaceWithBody(op, rest, {});
+}
+
+void disc_ral::moveKernelsToFront(ModuleOp module) {
+  Block *body = module.getBody();
+  for (Operation *op :
+       llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*body))))
+    if (isa<gpu::BinaryOp, gpu::GPUModuleOp>(op) && op != &body->front())
+      op->moveBefore(body, body->begin());
 }

@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace mlir::disc_ral {
@@ -12,6 +13,11 @@ namespace mlir::disc_ral {
 /// Lifts the branches in every region of `op` to `scf`, which leaves each with
 /// one block, and dissolves `scf.execute_region` and `memref.alloca_scope`.
 LogicalResult liftToStructuredControlFlow(Operation *op);
+
+/// Moves the `gpu.module`s and `gpu.binary`s of `module` to its start. After
+/// each pass, upstream's verifier searches from there for every launch's
+/// kernels, and then passes no function on the way.
+void moveKernelsToFront(ModuleOp module);
 
 /// Replaces `op` by a chain of `scf.if`.
 void replaceWithIfs(scf::IndexSwitchOp op);

@@ -78,10 +78,11 @@ struct MatrixLowering : ConvertOpToLLVMPattern<Op> {
   matchAndRewrite(Op op, Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Type type;
-    if (op->getNumResults() != 0 &&
-        !(type = this->getTypeConverter()->convertType(
-              op->getResult(0).getType())))
-      return failure();
+    for (Type result : op->getResultTypes()) {
+      type = this->getTypeConverter()->convertType(result);
+      if (!type)
+        return failure();
+    }
     MatrixBuilder b(op, rewriter);
     FailureOr<Values> results = lower(b, op, adaptor, type);
     if (failed(results))

@@ -176,8 +176,11 @@ void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
       op->getResult(0).replaceAllUsesWith(result);
       op->erase();
     };
-    // For these two, even glibc's scalar code is too loose.
-    if (library && element.isF64() && isa<math::CbrtOp, math::TanhOp>(op))
+    // For these, even glibc's scalar code is too loose.
+    if (library && element.isF64() &&
+        (isa<math::CbrtOp, math::TanhOp>(op) ||
+         (isa<math::Log10Op>(op) &&
+          (library->bits < kAvx2.bits || !isa<VectorType>(type)))))
       return replace(callLongDouble(b, symbols, op->getName().stripDialect(),
                                     op->getOperand(0)));
     if (!isa<VectorType>(type) ||

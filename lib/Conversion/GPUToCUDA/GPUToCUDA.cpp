@@ -136,14 +136,15 @@ LogicalResult GPUToCUDAPass::compile(gpu::GPUModuleOp module,
     if (failed(checkCudaArch(module.getLoc(), chip)))
       return failure();
     unsigned number = 0;
-    if (clustered && !chip.drop_front(3).consumeInteger(10, number) &&
-        number < 90)
+    chip.drop_front(3).take_while(llvm::isDigit).getAsInteger(10, number);
+    if (clustered && number < 90)
       return emitError(clustered->getLoc())
              << "clusters need sm_90 or later, but the kernel is compiled for "
              << chip;
     // With no feature, LLVM writes the oldest PTX that the chip allows, which
-    // the most drivers read. Hand-picked instructions may need a newer one.
-    if (!isLowLevel)
+    // the most drivers read. Hand-picked instructions may need a newer one, as
+    // do the shuffles on old chips.
+    if (!isLowLevel && number >= 70)
       continue;
     FailureOr<std::string> ptx = findNewestPtx(module.getLoc(), toolkit, chip);
     if (failed(ptx))

@@ -116,7 +116,7 @@ LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module,
     text = cast<gpu::TargetAttrInterface>(target).serializeToObject(module,
                                                                     options);
   };
-  // A PTX version is asked for only where the user picked the instructions.
+  // A PTX version is asked for only where an instruction may be missing.
   if (target.getFeatures().empty())
     serialize();
   else if (std::optional<std::string> reason = catchFatalError(serialize))

@@ -9,7 +9,7 @@
 
 // TWO: "sm_86"{{.*}}bin = "\7FELF{{.*}}.target sm_86{{.*}}"sm_120"{{.*}}bin = "\7FELF{{.*}}.target sm_120
 // UNKNOWN: unknown CUDA architecture 'sm80'; did you mean 'sm_80'?
-// OLD: ptxas' could not assemble 'kernels' for sm_50
+// OLD: ptxas' reads PTX up to {{.*}}, and does not have sm_50
 // ABSENT: needs the CUDA toolkit, but there is no '{{.*}}.absent/bin/ptxas'
 
 // CHECK: gpu.binary @kernels {{.*}}bin = "\7FELF

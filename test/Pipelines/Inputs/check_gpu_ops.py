@@ -32,7 +32,7 @@ def read_dialect():
     include = pathlib.Path(shutil.which("mlir-tblgen")).parent.parent / "include"
     source = include / "mlir/Dialect/GPU/IR/GPUOps.td"
     records = json.loads(
-        run("mlir-tblgen", "-I", include, "--dump-json", source).stdout
+        run("llvm-tblgen", "-I", include, "--dump-json", source).stdout
     )
     ops = [records[name] for name in records["!instanceof"]["Op"]]
     return {

@@ -32,3 +32,6 @@ func.func @check(%condition: i1) {
   cf.assert %condition, "not so"
   return
 }
+
+// RUN: not disc-run %s --output %t.npy --output %t.npy 2>&1 | FileCheck %s --check-prefix=TWICE
+// TWICE: --output names '{{.*}}.npy' twice

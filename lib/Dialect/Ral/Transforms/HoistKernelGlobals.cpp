@@ -22,8 +22,7 @@ struct HoistKernelGlobalsPass
 void HoistKernelGlobalsPass::runOnOperation() {
   SmallVector<gpu::LaunchOp> launches;
   getOperation().walk([&](gpu::LaunchOp op) { launches.push_back(op); });
-  if (launches.empty())
-    return markAllAnalysesPreserved();
+  moveKernelsToFront(getOperation());
 
   SymbolTable symbols(getOperation());
   SetVector<Operation *> users =

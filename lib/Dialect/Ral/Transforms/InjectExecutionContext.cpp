@@ -3,6 +3,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/Entries.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
+#include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/StringSet.h"
@@ -212,13 +213,7 @@ void InjectExecutionContextPass::runOnOperation() {
   injected.remove_if(
       [](Operation *op) { return getContextArgument(cast<func::FuncOp>(op)); });
 
-  // After each pass, upstream's verifier searches the module from its start for
-  // every launch's kernels. With those in front, it passes no function.
-  Block *body = module.getBody();
-  for (Operation *op :
-       llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*body))))
-    if (isa<gpu::BinaryOp, gpu::GPUModuleOp>(op) && op != &body->front())
-      op->moveBefore(body, body->begin());
+  moveKernelsToFront(module);
 
   Type contextType = ContextType::get(&getContext());
   DenseSet<Operation *> keepsName;
