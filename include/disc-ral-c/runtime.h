@@ -90,6 +90,9 @@ typedef struct disc_ral_context_options_t {
   /// time. The default writes to `stdout`.
   void (*print)(void *user_data, const char *text, size_t size);
   void *print_user_data;
+  /// A `CUcontext` to use instead of the primary one; it overrides
+  /// `device_ordinal`. It must outlast the context and its device results.
+  void *cuda_context;
 } disc_ral_context_options_t;
 
 /// `options` may be null.
@@ -205,7 +208,7 @@ DISC_RAL_API size_t disc_ral_element_bytes(int32_t element);
 // Executions
 //===----------------------------------------------------------------------===//
 
-/// A scalar or an array in host memory.
+/// A scalar or an array.
 typedef struct disc_ral_value_t {
   uint32_t struct_size;
   int32_t element;
@@ -219,11 +222,23 @@ typedef struct disc_ral_value_t {
   /// The result that holds `data`, or null. A result that aliases this input
   /// then keeps the memory alive too.
   const disc_ral_result_t *owner;
+  /// DISC_RAL_MEMORY_*: where an array is. Device and managed inputs are used
+  /// in place. A scalar is always in host memory.
+  int32_t memory;
 } disc_ral_value_t;
 
 DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_create(disc_ral_module_t *module,
                           disc_ral_execution_t **execution);
+
+/// As `disc_ral_execution_create`, but its work goes on the `CUstream` given,
+/// which must outlast it. Null asks for a stream of its own, so name the
+/// default stream as `CU_STREAM_LEGACY`. Any other is an error on the CPU.
+DISC_RAL_API disc_ral_error_t *
+disc_ral_execution_create_on_stream(disc_ral_module_t *module, void *stream,
+                                    disc_ral_execution_t **execution);
+
+/// Waits for work that is still queued.
 DISC_RAL_API void disc_ral_execution_destroy(disc_ral_execution_t *execution);
 
 /// Runs the entry with index `entry` and waits for it. The caller then sees its
@@ -231,6 +246,22 @@ DISC_RAL_API void disc_ral_execution_destroy(disc_ral_execution_t *execution);
 DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_run(disc_ral_execution_t *execution, uint32_t entry,
                        const disc_ral_value_t *inputs, uint32_t num_inputs);
+
+/// Runs the entry's host code and returns with its GPU work queued. Arrays that
+/// kernels touch must be in device or managed memory, and last until that work
+/// is done. Results stay where they were allocated, and are ready in stream
+/// order. On the CPU, the work is done when it returns.
+///
+/// The stream may be capturing. The execution then keeps all memory that the
+/// graph uses, so destroy it only after the graph's last launch has finished.
+DISC_RAL_API disc_ral_error_t *
+disc_ral_execution_enqueue(disc_ral_execution_t *execution, uint32_t entry,
+                           const disc_ral_value_t *inputs, uint32_t num_inputs);
+
+/// Waits for the execution's stream, and returns the first fault or failed
+/// assertion in what was enqueued, or launched there as a graph.
+DISC_RAL_API disc_ral_error_t *
+disc_ral_execution_wait(disc_ral_execution_t *execution);
 
 /// A result of the last run, borrowed until the next; retain it to keep it.
 /// Returns null past the last result, and after a failed run.

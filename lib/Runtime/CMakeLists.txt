@@ -14,6 +14,7 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/Module.cpp
   Core/Printer.cpp
   Core/SharedLibrary.cpp
+  Core/Standalone.cpp
   Core/ValueType.cpp
   Core/View.cpp
   CPU/CpuDevice.cpp
@@ -30,10 +31,14 @@ if(DISC_RAL_CUDA_ROOT)
     CUDA/CudaModule.cpp
     CUDA/CudaStream.cpp
     CUDA/Driver.cpp
+    CUDA/ErrorWord.cpp
+    CUDA/HeldBlocks.cpp
     CUDA/Images.cpp
+    CUDA/Lanes.cpp
     CUDA/Registration.cpp
     CUDA/Staging.cpp
-    CUDA/Transfer.cpp)
+    CUDA/Transfer.cpp
+    CUDA/Waiting.cpp)
   target_include_directories(DiscRalRuntimeObjects SYSTEM PRIVATE
     ${DISC_RAL_CUDA_ROOT}/include)
 else()

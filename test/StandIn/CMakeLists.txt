@@ -5,6 +5,8 @@ endif()
 # In a folder of its own, so that only a test that asks for it finds it.
 add_library(disc-ral-standin SHARED
   Contexts.cpp
+  Events.cpp
+  Graphs.cpp
   Image.cpp
   Kernels.cpp
   Memory.cpp

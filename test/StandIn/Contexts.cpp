@@ -39,6 +39,16 @@ static constexpr ErrorText errorTexts[] = {
                "the image has no code for this GPU"),
     ERROR_TEXT(CUDA_ERROR_NO_DEVICE, "there is no GPU"),
     ERROR_TEXT(CUDA_ERROR_OUT_OF_MEMORY, "memory ran out"),
+    ERROR_TEXT(CUDA_ERROR_CAPTURED_EVENT, "the event was captured"),
+    ERROR_TEXT(CUDA_ERROR_INVALID_CLUSTER_SIZE,
+               "the cluster size is not valid"),
+    ERROR_TEXT(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "the capture is spoilt"),
+    ERROR_TEXT(CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+               "a dependency leaves the capture"),
+    ERROR_TEXT(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, "a stream was not joined"),
+    ERROR_TEXT(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED,
+               "the capture began elsewhere"),
+    ERROR_TEXT(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a capture forbids this"),
     ERROR_TEXT(CUDA_ERROR_UNKNOWN, "the cause is unknown"),
     ERROR_TEXT(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, "the PTX is too new"),
 };
@@ -153,13 +163,52 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   });
 }
 
-CUresult cuCtxPushCurrent(CUcontext context) {
-  return serve(__func__, Needs::Init, [&] {
-    const auto &contexts = getState().contexts;
-    if (std::none_of(contexts.begin(), contexts.end(),
+template <typename Contexts>
+static bool holdsLive(const Contexts &contexts, CUcontext context) {
+  return std::any_of(contexts.begin(), contexts.end(),
                      [&](const CUctx_st &known) {
                        return &known == context && known.retains > 0;
-                     }))
+                     });
+}
+
+#if CUDA_VERSION >= 13000
+CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *, unsigned,
+                     CUdevice device) {
+#else
+CUresult cuCtxCreate(CUcontext *context, unsigned, CUdevice device) {
+#endif
+  return serve(__func__, Needs::Init, [&] {
+    getPrimaryContext(device);
+    *context = &getState().createdContexts.emplace_back(CUctx_st{1, device});
+    getContextStack().push_back(*context);
+  });
+}
+
+CUresult cuCtxDestroy(CUcontext context) {
+  return serve(__func__, Needs::InitToRelease, [&] {
+    if (!holdsLive(getState().createdContexts, context))
+      violate(CUDA_ERROR_INVALID_CONTEXT, "no such context was created");
+    releaseLeaks(context);
+    if (getCurrentContext() == context)
+      getContextStack().pop_back();
+    getState().createdContexts.remove_if(
+        [&](const CUctx_st &known) { return &known == context; });
+  });
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+  return serve(__func__, Needs::Context, [&] {
+    *device = getCurrentContext()->device;
+    for (size_t index = 0; index < getState().contexts.size(); ++index)
+      if (&getState().contexts[index] == getCurrentContext())
+        *device = firstDevice + index;
+  });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return serve(__func__, Needs::Init, [&] {
+    if (!holdsLive(getState().contexts, context) &&
+        !holdsLive(getState().createdContexts, context))
       violate(CUDA_ERROR_INVALID_CONTEXT, "no such context");
     getContextStack().push_back(context);
   });

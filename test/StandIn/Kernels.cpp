@@ -1,6 +1,5 @@
 //===- Kernels.cpp - Modules, functions and launches ----------------------===//
 
-#include "Core/Printer.h"
 #include "Twins.h"
 
 #include <cstring>
@@ -11,6 +10,7 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *data,
                             unsigned numOptions, CUjit_option *options,
                             void **values) {
   return serve(__func__, Needs::Context, [&] {
+    checkSafeInCapture();
     char *log = nullptr;
     size_t logSize = 0;
     for (unsigned index = 0; index < numOptions; ++index) {
@@ -37,7 +37,7 @@ CUresult cuModuleUnload(CUmodule module) {
   return serve(__func__, Needs::ContextToRelease, [&] {
     auto found = findHandle(getState().modules, module, "module");
     for (const CUstream_st &stream : getState().streams)
-      for (const Operation &operation : stream.queue)
+      for (const Operation &operation : stream.queue->operations)
         if (operation.module == module)
           violate(CUDA_ERROR_INVALID_VALUE,
                   "a launch from the module is still queued");
@@ -91,6 +91,10 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
                             int value) {
   return serve(__func__, Needs::Context, [&] {
     checkFunction(function);
+    if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+      function->allowsLargeClusters = value != 0;
+      return;
+    }
     if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
       violate(CUDA_ERROR_INVALID_VALUE, "the stand-in cannot set attribute ",
               int(attribute));
@@ -212,17 +216,58 @@ checkPointers(const CUfunc_st &function, const Twin &twin, void **parameters) {
   return regions;
 }
 
-static void printForTwin(const disc_ral_cpu_launch_t *, const char *format,
-                         const char *kinds, const void *values) {
-  disc_ral::runtime::Printer(nullptr, nullptr).print(format, kinds, values);
+static void applyAttribute(const CUlaunchAttribute &attribute,
+                           const CUfunc_st &function,
+                           disc_ral_cpu_launch_t &launch) {
+  if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+    violate(CUDA_ERROR_NOT_SUPPORTED, "the stand-in lacks launch attribute ",
+            int(attribute.id));
+  if (getState().arch < 90)
+    violate(CUDA_ERROR_NOT_SUPPORTED, "clusters need sm_90");
+  int64_t *cluster = launch.cluster;
+  cluster[0] = attribute.value.clusterDim.x;
+  cluster[1] = attribute.value.clusterDim.y;
+  cluster[2] = attribute.value.clusterDim.z;
+  for (int axis = 0; axis < 3; ++axis)
+    if (cluster[axis] == 0 || launch.grid[axis] % cluster[axis])
+      violate(CUDA_ERROR_INVALID_CLUSTER_SIZE,
+              "the cluster does not divide the grid on axis ", axis);
+  if (cluster[0] * cluster[1] * cluster[2] >
+      (function.allowsLargeClusters ? 16 : 8))
+    violate(CUDA_ERROR_INVALID_CLUSTER_SIZE, "the cluster is larger than '",
+            function.symbol, "' has opted in to");
 }
 
-/// As a device-side assertion does.
-static void failForTwin(const disc_ral_cpu_launch_t *, const char *message,
-                        const char *location) {
-  if (std::exchange(getCurrentContext()->fault, CUDA_ERROR_ASSERT) ==
-      CUDA_SUCCESS)
-    std::fprintf(stderr, "%s: %s\n", location ? location : "kernel", message);
+static void launchKernel(const CUlaunchConfig &config, CUfunction function,
+                         void **parameters, void **extra) {
+  checkFunction(function);
+  if (extra)
+    violate(CUDA_ERROR_NOT_SUPPORTED,
+            "the stand-in takes no 'extra' parameters");
+  disc_ral_cpu_launch_t launch = {
+      sizeof(launch),
+      config.sharedMemBytes,
+      {config.gridDimX, config.gridDimY, config.gridDimZ},
+      {config.blockDimX, config.blockDimY, config.blockDimZ},
+      nullptr,
+      nullptr,
+      nullptr,
+      {1, 1, 1}};
+  checkGeometry(*function, launch);
+  for (unsigned index = 0; index < config.numAttrs; ++index)
+    applyAttribute(config.attrs[index], *function, launch);
+  Twin twin = findTwin(*function, launch.block);
+  auto run = [launch, twin,
+              copies = copyParameters(*function, twin, parameters)]() mutable {
+    std::vector<void *> pointers;
+    pointers.reserve(copies.size());
+    for (std::vector<char> &copy : copies)
+      pointers.push_back(copy.data());
+    launch.parameters = pointers.data();
+    runTwin(twin, launch);
+  };
+  enqueue(config.hStream,
+          {checkPointers(*function, twin, parameters), run, function->module});
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
@@ -230,30 +275,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,
                         void **parameters, void **extra) {
   return serve(__func__, Needs::Context, [&] {
-    checkFunction(function);
-    if (extra)
-      violate(CUDA_ERROR_NOT_SUPPORTED,
-              "the stand-in takes no 'extra' parameters");
-    disc_ral_cpu_launch_t launch = {sizeof(launch),
-                                    sharedBytes,
-                                    {gridX, gridY, gridZ},
-                                    {blockX, blockY, blockZ},
-                                    nullptr,
-                                    printForTwin,
-                                    failForTwin};
-    checkGeometry(*function, launch);
-    Twin twin = findTwin(*function, launch.block);
-    auto run = [launch, twin,
-                copies =
-                    copyParameters(*function, twin, parameters)]() mutable {
-      std::vector<void *> pointers;
-      pointers.reserve(copies.size());
-      for (std::vector<char> &copy : copies)
-        pointers.push_back(copy.data());
-      launch.parameters = pointers.data();
-      twin.run(&launch);
-    };
-    enqueue(stream, {checkPointers(*function, twin, parameters), run,
-                     function->module});
+    launchKernel({gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes,
+                  stream, nullptr, 0},
+                 function, parameters, extra);
   });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                          void **parameters, void **extra) {
+  return serve(__func__, Needs::Context,
+               [&] { launchKernel(*config, function, parameters, extra); });
 }

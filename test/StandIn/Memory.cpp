@@ -60,7 +60,8 @@ void standin::unprotect(const Region &region) {
 }
 
 void standin::protect(const Region &region) {
-  bool open = region.kind == Region::Managed && region.pendingUses == 0;
+  bool open = region.kind == Region::Pinned ||
+              (region.kind == Region::Managed && region.pendingUses == 0);
   setProtection(region, open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
@@ -105,6 +106,7 @@ void standin::installFaultHandler() {
 }
 
 static CUdeviceptr allocate(Region::Kind kind, size_t size) {
+  checkSafeInCapture();
   if (size == 0)
     violate(CUDA_ERROR_INVALID_VALUE, "the size is zero");
   CUcontext context = getCurrentContext();
@@ -124,6 +126,7 @@ static CUdeviceptr allocate(Region::Kind kind, size_t size) {
               std::min(size, maxPoisonedBytes));
   protect(region);
   context->usedBytes += size;
+  region.serial = ++getState().numRegionsMade;
   getState().regions.emplace(region.begin, region);
   return region.begin;
 }
@@ -142,10 +145,11 @@ CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, unsigned flags) {
   });
 }
 
-static void release(uintptr_t address, bool registered, CUresult unknown) {
+static void release(uintptr_t address, Region::Kind kind, CUresult unknown) {
+  checkSafeInCapture();
   Region *region = findRegion(address);
   if (!region || region->begin != address ||
-      (region->kind == Region::Registered) != registered)
+      (region->isOnHost() ? region->kind : Region::Device) != kind)
     violate(unknown, "the address is not the start of such memory");
   if (region->context != getCurrentContext())
     violate(CUDA_ERROR_INVALID_CONTEXT,
@@ -156,12 +160,29 @@ static void release(uintptr_t address, bool registered, CUresult unknown) {
 }
 
 CUresult cuMemFree(CUdeviceptr pointer) {
-  return serve(__func__, Needs::ContextToRelease,
-               [&] { release(pointer, false, CUDA_ERROR_INVALID_VALUE); });
+  return serve(__func__, Needs::ContextToRelease, [&] {
+    release(pointer, Region::Device, CUDA_ERROR_INVALID_VALUE);
+  });
+}
+
+CUresult cuMemHostAlloc(void **pointer, size_t size, unsigned flags) {
+  return serve(__func__, Needs::Context, [&] {
+    if (!(flags & CU_MEMHOSTALLOC_DEVICEMAP))
+      violate(CUDA_ERROR_INVALID_VALUE, "the memory is not to be mapped");
+    *pointer = toPointer(allocate(Region::Pinned, size));
+  });
+}
+
+CUresult cuMemFreeHost(void *pointer) {
+  return serve(__func__, Needs::ContextToRelease, [&] {
+    release(reinterpret_cast<uintptr_t>(pointer), Region::Pinned,
+            CUDA_ERROR_INVALID_VALUE);
+  });
 }
 
 CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
   return serve(__func__, Needs::Context, [&] {
+    checkSafeInCapture();
     auto begin = reinterpret_cast<uintptr_t>(pointer);
     if (!pointer || size == 0 || !(flags & CU_MEMHOSTREGISTER_DEVICEMAP))
       violate(CUDA_ERROR_INVALID_VALUE,
@@ -179,7 +200,7 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
 
 CUresult cuMemHostUnregister(void *pointer) {
   return serve(__func__, Needs::ContextToRelease, [&] {
-    release(reinterpret_cast<uintptr_t>(pointer), true,
+    release(reinterpret_cast<uintptr_t>(pointer), Region::Registered,
             CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
   });
 }
@@ -196,8 +217,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
         violate(CUDA_ERROR_INVALID_VALUE, "the stand-in lacks attribute ",
                 int(attributes[index]));
       else if (region)
-        value = region->kind == Region::Registered ? CU_MEMORYTYPE_HOST
-                                                   : CU_MEMORYTYPE_DEVICE;
+        value = region->isOnHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
       else
         value = 0;
     }

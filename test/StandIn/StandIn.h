@@ -1,7 +1,7 @@
 //===- StandIn.h - Controls the stand-in CUDA driver --------------*- C -*-===//
 //
 // The stand-in cannot run GPU code. For each kernel it runs a twin: the CPU
-// build of the same kernel, or a C function. docs/runtime.md lists what it
+// build of the same kernel, or a C function. docs/cuda.md lists what it
 // checks and the environment variables that it reads.
 //
 //===----------------------------------------------------------------------===//

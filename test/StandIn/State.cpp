@@ -115,12 +115,16 @@ void standin::releaseLeaks(CUcontext context) {
     });
   };
   sweep(state.streams, "stream");
+  sweep(state.events, "CUDA event");
+  sweep(state.graphs, "graph");
+  sweep(state.executables, "graph that was instantiated");
   sweep(state.modules, "module");
   for (auto next = state.regions.begin(); next != state.regions.end();) {
     Region &region = next++->second;
     if (region.context != context)
       continue;
-    const char *kinds[] = {"device", "managed", "registered host"};
+    const char *kinds[] = {"device", "managed", "registered host",
+                           "page-locked host"};
     recordProblem(concat("leak: ", region.size, " bytes of ",
                          kinds[region.kind], " memory"));
     eraseRegion(region);
@@ -136,6 +140,11 @@ const char *disc_ral_standin_take_problems() {
       recordProblem("leak: a primary context is still retained");
     releaseLeaks(&context);
   }
+  for (CUctx_st &context : state.createdContexts) {
+    recordProblem("leak: a context was not destroyed");
+    releaseLeaks(&context);
+  }
+  state.createdContexts.clear();
   static auto *taken = new std::string;
   *taken = std::exchange(state.problems, "");
   return taken->c_str();

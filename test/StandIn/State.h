@@ -5,6 +5,7 @@
 
 #include "Core/Error.h"
 #include "Image.h"
+#include "Queues.h"
 #include "StandIn.h"
 
 #include <cstdio>
@@ -12,10 +13,13 @@
 #include <functional>
 #include <list>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 struct CUctx_st {
   int retains = 0;
+  /// Only of a context that is not primary.
+  CUdevice device = 0;
   size_t usedBytes = 0;
   /// A kernel's fault, which every later call returns.
   CUresult fault = CUDA_SUCCESS;
@@ -25,9 +29,9 @@ namespace standin {
 
 using disc_ral::runtime::concat;
 
-/// Device or managed memory, or a registration of host memory.
+/// Device or managed memory, or page-locked host memory.
 struct Region {
-  enum Kind { Device, Managed, Registered };
+  enum Kind { Device, Managed, Registered, Pinned };
   Kind kind;
   CUcontext context;
   uintptr_t begin;
@@ -36,19 +40,49 @@ struct Region {
   uintptr_t mapping = 0;
   size_t mappingSize = 0;
   int pendingUses = 0;
+  /// Tells it from an earlier region at the same address.
+  long serial = 0;
+
+  bool isOnHost() const { return kind == Registered || kind == Pinned; }
 };
 
-struct Operation {
-  std::vector<Region *> regions;
-  std::function<void()> run;
-  CUmodule module = nullptr;
+struct Capture {
+  CUstream origin;
+  CUstreamCaptureMode mode;
+  std::thread::id thread;
+  bool isInvalid = false;
+  bool isOver = false;
+};
+
+struct Node {
+  Operation operation;
+  /// The address and serial of each region, which may be gone by now.
+  std::vector<std::pair<uintptr_t, long>> regions;
+};
+
+struct Graph {
+  CUcontext context;
+  /// In an order that keeps their dependencies.
+  std::vector<Node> nodes;
 };
 
 } // namespace standin
 
+struct CUgraph_st : standin::Graph {};
+struct CUgraphExec_st : standin::Graph {};
+
 struct CUstream_st {
   CUcontext context;
-  std::deque<standin::Operation> queue;
+  std::shared_ptr<standin::Queue> queue = std::make_shared<standin::Queue>();
+  /// During a capture, work goes to `captured` instead.
+  std::shared_ptr<standin::Capture> capture = nullptr;
+  std::shared_ptr<standin::Queue> captured = nullptr;
+};
+
+struct CUevent_st {
+  CUcontext context;
+  standin::Mark mark;
+  std::shared_ptr<standin::Capture> capture;
 };
 
 struct CUfunc_st {
@@ -56,6 +90,7 @@ struct CUfunc_st {
   std::string symbol;
   standin::KernelInfo info;
   size_t maxDynamicShared;
+  bool allowsLargeClusters = false;
 };
 
 struct CUmod_st {
@@ -76,7 +111,12 @@ struct State {
 
   /// The primary context of each device.
   std::deque<CUctx_st> contexts = std::deque<CUctx_st>(2);
+  std::list<CUctx_st> createdContexts;
   std::map<uintptr_t, Region> regions;
+  long numRegionsMade = 0;
+  std::list<CUevent_st> events;
+  std::list<CUgraph_st> graphs;
+  std::list<CUgraphExec_st> executables;
   std::list<CUstream_st> streams;
   std::list<CUmod_st> modules;
 
@@ -152,6 +192,10 @@ void installFaultHandler();
 
 /// Queues `operation`. Nothing runs until the stream is awaited.
 void enqueue(CUstream stream, Operation operation);
+
+/// For a call that cuda.h counts as potentially unsafe during a capture.
+void checkSafeInCapture();
+void checkNotCapturing(CUstream stream, const char *what);
 
 /// Finds the object that `handle` points at, which the current context must
 /// own.

@@ -17,14 +17,15 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
     if (flags != CU_STREAM_DEFAULT && flags != CU_STREAM_NON_BLOCKING)
       violate(CUDA_ERROR_INVALID_VALUE, "unknown flags");
     *stream =
-        &getState().streams.emplace_back(CUstream_st{getCurrentContext(), {}});
+        &getState().streams.emplace_back(CUstream_st{getCurrentContext()});
   });
 }
 
 CUresult cuStreamDestroy(CUstream stream) {
   return serve(__func__, Needs::ContextToRelease, [&] {
     auto found = findHandle(getState().streams, stream, "stream");
-    if (!found->queue.empty())
+    checkNotCapturing(stream, "destruction");
+    if (!found->queue->operations.empty())
       violate(CUDA_ERROR_INVALID_VALUE,
               "the stream has work that nobody waited for");
     getState().streams.erase(found);
@@ -36,17 +37,19 @@ void standin::enqueue(CUstream stream, Operation operation) {
   for (Region *region : operation.regions)
     if (region->context != stream->context)
       violate(CUDA_ERROR_INVALID_VALUE, "the memory belongs to another device");
+  if (stream->capture)
+    return stream->captured->operations.push_back(std::move(operation));
   for (Region *region : operation.regions)
     if (region->pendingUses++ == 0)
       protect(*region);
-  stream->queue.push_back(std::move(operation));
+  stream->queue->operations.push_back(std::move(operation));
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
   // It releases the queue: a wait that fails leaves nothing running.
   return serve(__func__, Needs::ContextToRelease, [&] {
-    findHandle(getState().streams, stream, "stream");
-    for (const Operation &operation : std::exchange(stream->queue, {})) {
+    checkNotCapturing(stream, "a wait");
+    drain(markEnd(stream->queue), [&](const Operation &operation) {
       for (Region *region : operation.regions)
         unprotect(*region);
       if (!stream->context->fault)
@@ -55,7 +58,7 @@ CUresult cuStreamSynchronize(CUstream stream) {
         --region->pendingUses;
         protect(*region);
       }
-    }
+    });
     if (stream->context->fault)
       throw Refusal{stream->context->fault};
   });
@@ -96,6 +99,8 @@ static void enqueueCopy(CUstream stream, Rows to, Rows from) {
   for (const Rows &side : {to, from})
     if (Region *region = side.locate())
       operation.regions.push_back(region);
+  if (operation.regions.size() != 2)
+    checkNotCapturing(stream, "a copy of pageable memory");
   operation.run = [=] {
     for (size_t index = 0; index < to.height; ++index)
       std::memmove(to.row(index), from.row(index), to.width);
@@ -122,7 +127,7 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream) {
               copy->Height};
     // cuda.h allows this refusal, so callers must cope with it.
     auto isOnDevice = [](const Region *region) {
-      return region && region->kind != Region::Registered;
+      return region && !region->isOnHost();
     };
     if (isOnDevice(to.locate()) && isOnDevice(from.locate()) &&
         (to.pitch % 512 || from.pitch % 512))

@@ -3,6 +3,7 @@
 #include "Twins.h"
 #include "CPU/Scratch.h"
 #include "Core/Descriptor.h"
+#include "Core/Printer.h"
 #include "Core/SharedLibrary.h"
 #include "Core/StructArray.h"
 
@@ -111,9 +112,15 @@ Twin standin::findTwin(const CUfunc_st &function, const int64_t *block) {
     if (parametersOf(*cpu) != parametersOf(*cuda))
       violate(CUDA_ERROR_INVALID_VALUE, "kernel '", cuda->name,
               "' has other parameters on the CPU than on CUDA");
-    return {parametersOf(*cuda), [cpu](const disc_ral_cpu_launch_t *launch) {
-              runCpuKernel(*cpu, launch);
-            }};
+    Twin twin{parametersOf(*cuda), [cpu](const disc_ral_cpu_launch_t *launch) {
+                runCpuKernel(*cpu, launch);
+              }};
+    if (assertionsOf(*cuda).size()) {
+      twin.asserting = cuda;
+      twin.parameters.insert(twin.parameters.end(),
+                             {DISC_RAL_PARAMETER_POINTER, 4});
+    }
+    return twin;
   }
 
   auto found = state.twins.find(function.symbol);
@@ -127,4 +134,49 @@ Twin standin::findTwin(const CUfunc_st &function, const int64_t *block) {
                                   ? DISC_RAL_PARAMETER_POINTER
                                   : std::strtol(word.c_str(), nullptr, 10));
   return twin;
+}
+
+namespace {
+struct TwinLaunch : disc_ral_cpu_launch_t {
+  const disc_ral_kernel_t *asserting;
+};
+} // namespace
+
+static void printForTwin(const disc_ral_cpu_launch_t *, const char *format,
+                         const char *kinds, const void *values) {
+  Printer(nullptr, nullptr).print(format, kinds, values);
+}
+
+static bool isSameText(const char *a, const char *b) {
+  return std::strcmp(a ? a : "", b ? b : "") == 0;
+}
+
+static void failForTwin(const disc_ral_cpu_launch_t *launch,
+                        const char *message, const char *location) {
+  if (const disc_ral_kernel_t *kernel =
+          static_cast<const TwinLaunch *>(launch)->asserting) {
+    StructArray<disc_ral_assertion_t> assertions = assertionsOf(*kernel);
+    void **extra = launch->parameters + kernel->num_parameters;
+    uint64_t &word = **static_cast<uint64_t **>(extra[0]);
+    uint64_t tag = *static_cast<uint32_t *>(extra[1]);
+    for (uint32_t index = 0; index < assertions.size(); ++index) {
+      if (!isSameText(assertions[index].message, message) ||
+          !isSameText(assertions[index].location, location))
+        continue;
+      if (word == 0)
+        word = tag << 32 | (index + 1);
+      return;
+    }
+  }
+  // A failure that the kernel does not list acts like CUDA's own assert.
+  if (std::exchange(getCurrentContext()->fault, CUDA_ERROR_ASSERT) ==
+      CUDA_SUCCESS)
+    std::fprintf(stderr, "%s: %s\n", location ? location : "kernel", message);
+}
+
+void standin::runTwin(const Twin &twin, const disc_ral_cpu_launch_t &launch) {
+  TwinLaunch running{launch, twin.asserting};
+  running.print = printForTwin;
+  running.fail = failForTwin;
+  twin.run(&running);
 }

@@ -20,11 +20,14 @@ add_executable(disc-ral-unit-tests
   Runner/CacheTest.cpp
   Runner/CommandTest.cpp
   Runner/ValueTest.cpp
+  Runtime/AsyncTest.cpp
   Runtime/CpuTest.cpp
   Runtime/DeviceTest.cpp
   Runtime/ExecutionTest.cpp
   Runtime/HandlerTest.cpp
+  Runtime/LaunchTest.cpp
   Runtime/LoadTest.cpp
+  Runtime/StandaloneTest.cpp
   Support/Program.cpp
   Support/Testing.cpp)
 add_dependencies(disc-ral-unit-tests disc-run ${libraries})
@@ -57,6 +60,7 @@ if(TARGET disc-ral-standin)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(disc-ral-unit-tests UnitTwins)
   target_sources(disc-ral-unit-tests PRIVATE
+    Runtime/CudaStreamsTest.cpp
     Runtime/CudaTest.cpp
     StandIn/StandInTest.cpp)
   target_compile_definitions(disc-ral-unit-tests PRIVATE

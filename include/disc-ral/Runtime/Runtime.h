@@ -56,17 +56,20 @@ disc_ral_value_t valueOf(const T &scalar) {
           const_cast<T *>(&scalar),
           nullptr,
           nullptr,
-          nullptr};
+          nullptr,
+          DISC_RAL_MEMORY_HOST};
 }
 template <typename T, int Rank>
-disc_ral_value_t valueOf(const MemRef<T, Rank> &view) {
+disc_ral_value_t valueOf(const MemRef<T, Rank> &view,
+                         int32_t memory = DISC_RAL_MEMORY_HOST) {
   return {sizeof(disc_ral_value_t),
           elementOf<T>(),
           Rank,
           const_cast<std::remove_const_t<T> *>(view.data()),
           view.sizes.data(),
           view.strides.data(),
-          nullptr};
+          nullptr,
+          memory};
 }
 inline disc_ral_value_t valueOf(const disc_ral_value_t &value) { return value; }
 
@@ -176,9 +179,10 @@ inline disc_ral_value_t valueOf(const Result &result) { return result.value(); }
 
 class Execution {
 public:
-  explicit Execution(const Module &module) {
+  /// `stream` is the caller's `CUstream`, if it has one.
+  explicit Execution(const Module &module, void *stream = nullptr) {
     disc_ral_execution_t *created = nullptr;
-    check(disc_ral_execution_create(module.get(), &created));
+    check(disc_ral_execution_create_on_stream(module.get(), stream, &created));
     handle.reset(created);
   }
 
@@ -189,6 +193,17 @@ public:
         valueOf(inputs)...};
     check(disc_ral_execution_run(get(), entry, values.data(), values.size()));
   }
+
+  /// As `run`, but leaves the work queued and the results on the device.
+  template <typename... Inputs>
+  void enqueue(uint32_t entry, const Inputs &...inputs) {
+    std::array<disc_ral_value_t, sizeof...(Inputs)> values = {
+        valueOf(inputs)...};
+    check(
+        disc_ral_execution_enqueue(get(), entry, values.data(), values.size()));
+  }
+
+  void wait() { check(disc_ral_execution_wait(get())); }
 
   Result result(uint32_t index = 0) const {
     if (disc_ral_result_t *borrowed = disc_ral_execution_result(get(), index))

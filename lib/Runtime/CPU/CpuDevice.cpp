@@ -29,7 +29,8 @@ public:
             {launch.block[0], launch.block[1], launch.block[2]},
             launch.parameters,
             onPrint,
-            onFail},
+            onFail,
+            {launch.cluster[0], launch.cluster[1], launch.cluster[2]}},
         kernel(*launch.kernel), printer(printer) {}
 
   void run(ThreadPool &pool, Scratch &scratch) {
@@ -71,10 +72,7 @@ private:
     RunningLaunch &self = from(launch);
     if (self.failed.load(std::memory_order_relaxed))
       return;
-    self.guard([&] {
-      throwErrorAt(DISC_RAL_ERROR_FAILED, location, "kernel '",
-                   self.kernel.name, "' failed: ", message ? message : "");
-    });
+    self.guard([&] { throwKernelFailure(self.kernel, message, location); });
   }
 
   bool reserve(Scratch &scratch) noexcept {
@@ -164,7 +162,10 @@ private:
 class CpuModule final : public DeviceModule {
 public:
   explicit CpuModule(CpuDevice &device) : device(device) {}
-  std::unique_ptr<Stream> createStream() override {
+  std::unique_ptr<Stream> createStream(void *given) override {
+    if (given)
+      throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+                 "a CUDA stream was given, but the module is on the CPU");
     return std::make_unique<CpuStream>(device);
   }
 

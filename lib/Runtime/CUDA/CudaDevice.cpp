@@ -15,16 +15,33 @@ CudaDevice::Scope::~Scope() {
   driver.cuCtxPopCurrent(&popped);
 }
 
-CudaDevice::CudaDevice(int32_t ordinal, BlockPool &hostPool,
-                       const disc_ral_allocator_t &allocator)
-    : hostPool(hostPool) {
+void CudaDevice::findDevice() {
   int count = 0;
   driver.check(driver.cuDeviceGetCount(&count), "count the CUDA devices");
-  if (ordinal >= count)
-    throwError(DISC_RAL_ERROR_UNAVAILABLE, "there is no CUDA device ", ordinal,
-               ": the driver sees ", countOf(count, "device"));
-  driver.check(driver.cuDeviceGet(&device, ordinal), "open CUDA device ",
-               ordinal);
+  auto select = [&] {
+    if (ordinal >= count)
+      throwError(DISC_RAL_ERROR_UNAVAILABLE, "there is no CUDA device ",
+                 ordinal, ": the driver sees ", countOf(count, "device"));
+    driver.check(driver.cuDeviceGet(&device, ordinal), "open CUDA device ",
+                 ordinal);
+  };
+  if (isPrimary)
+    return select();
+
+  Scope scope(*this);
+  CUdevice wanted = 0;
+  driver.check(driver.cuCtxGetDevice(&wanted),
+               "query the caller's CUDA context");
+  ordinal = 0;
+  for (select(); device != wanted; select())
+    ++ordinal;
+}
+
+CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
+                       const disc_ral_allocator_t &allocator)
+    : ordinal(requested), context(given), isPrimary(!given),
+      hostPool(hostPool) {
+  findDevice();
   if (!getAttribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING))
     throwError(DISC_RAL_ERROR_UNAVAILABLE, "CUDA device ", ordinal,
                " lacks unified addressing");
@@ -42,6 +59,8 @@ CudaDevice::CudaDevice(int32_t ordinal, BlockPool &hostPool,
   managedPool = BlockPool::create(DISC_RAL_MEMORY_MANAGED, source,
                                   cudaAlignment, allocator);
 
+  if (!isPrimary)
+    return;
   // Last, so that nothing can throw while it is held. It fails when another
   // process has the device to itself, or has filled it.
   if (CUresult result = driver.cuDevicePrimaryCtxRetain(&context, device))
@@ -50,10 +69,11 @@ CudaDevice::CudaDevice(int32_t ordinal, BlockPool &hostPool,
 }
 
 CudaDevice::~CudaDevice() {
-  // Results are moved to the host, so no block of these pools is still alive.
+  // A live block keeps its device, so these pools have only cached ones.
   devicePool = {};
   managedPool = {};
-  driver.cuDevicePrimaryCtxRelease(device);
+  if (isPrimary)
+    driver.cuDevicePrimaryCtxRelease(device);
 }
 
 int32_t CudaDevice::getAttribute(CUdevice_attribute attribute) const {
@@ -102,8 +122,10 @@ CudaDevice::load(const disc_ral_device_code_t &code) {
   return module;
 }
 
-std::unique_ptr<Device>
-disc_ral::runtime::openCudaDevice(int32_t ordinal, BlockPool &hostPool,
+std::shared_ptr<Device>
+disc_ral::runtime::openCudaDevice(int32_t ordinal, void *given,
+                                  BlockPool &hostPool,
                                   const disc_ral_allocator_t &allocator) {
-  return std::make_unique<CudaDevice>(ordinal, hostPool, allocator);
+  return std::make_shared<CudaDevice>(ordinal, static_cast<CUcontext>(given),
+                                      hostPool, allocator);
 }

@@ -8,10 +8,12 @@
 
 namespace disc_ral::runtime {
 
-/// Uses the device's primary context, which CUDA's libraries share.
-class CudaDevice final : public Device {
+/// Uses the caller's context, or else the device's primary one, which CUDA's
+/// libraries share.
+class CudaDevice final : public Device,
+                         public std::enable_shared_from_this<CudaDevice> {
 public:
-  CudaDevice(int32_t ordinal, BlockPool &hostPool,
+  CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
              const disc_ral_allocator_t &allocator);
   ~CudaDevice() override;
 
@@ -19,6 +21,7 @@ public:
   load(const disc_ral_device_code_t &code) override;
   void trim() override;
   int32_t getArch() const override { return arch; }
+  int32_t getOrdinal() const override { return ordinal; }
 
   BlockPool &getPool(int32_t memory) const;
 
@@ -50,12 +53,15 @@ public:
   bool seesRegisteredHostPointers = false;
 
 private:
+  void findDevice();
   int32_t getAttribute(CUdevice_attribute attribute) const;
   static void *allocate(void *self, int32_t memory, size_t bytes, size_t);
   static void deallocate(void *self, int32_t, void *pointer, size_t);
 
+  int32_t ordinal;
   CUdevice device = 0;
-  CUcontext context = nullptr;
+  CUcontext context;
+  bool isPrimary;
   int32_t arch = 0;
   BlockPool &hostPool;
   Ref<BlockPool> devicePool;

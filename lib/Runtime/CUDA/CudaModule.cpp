@@ -100,12 +100,16 @@ void CudaModule::checkParameters(const disc_ral_kernel_t &kernel,
     driver.check(result, "query its parameters");
     sizes.push_back(size);
   }
-  if (sizes.size() != kernel.num_parameters)
+  std::vector<int32_t> kinds(kernel.parameters,
+                             kernel.parameters + kernel.num_parameters);
+  if (assertionsOf(kernel).size())
+    kinds.insert(kinds.end(), {DISC_RAL_PARAMETER_POINTER, sizeof(uint32_t)});
+  if (sizes.size() != kinds.size())
     throwError(DISC_RAL_ERROR_BAD_MODULE, "its binary takes ",
                countOf(sizes.size(), "parameter"), ", but the launch passes ",
-               kernel.num_parameters);
+               kinds.size());
   for (size_t index = 0; index < sizes.size(); ++index) {
-    int32_t kind = kernel.parameters[index];
+    int32_t kind = kinds[index];
     size_t passed = kind == DISC_RAL_PARAMETER_POINTER ? sizeof(void *) : kind;
     if (passed != sizes[index])
       throwError(DISC_RAL_ERROR_BAD_MODULE, "parameter ", index, " takes ",
@@ -130,6 +134,26 @@ void CudaModule::raiseSharedLimit(Function &function, const Launch &launch) {
   function.maxDynamicShared.store(limit, std::memory_order_release);
 }
 
-std::unique_ptr<Stream> CudaModule::createStream() {
-  return std::make_unique<CudaStream>(device, *this);
+void CudaModule::prepareForClusters(Function &function, const Launch &launch) {
+  if (device.getArch() < 90 || !driver.launchKernelEx)
+    throwError(DISC_RAL_ERROR_UNAVAILABLE, "cannot launch kernel '",
+               launch.kernel->name,
+               "': clusters need sm_90 and CUDA 11.8, and this GPU is sm_",
+               device.getArch());
+  const int64_t *cluster = launch.cluster;
+  if (cluster[0] * cluster[1] * cluster[2] <= maxPortableClusterBlocks ||
+      function.allowsLargeClusters.load(std::memory_order_acquire))
+    return;
+  driver.check(driver.cuFuncSetAttribute(
+                   function.handle,
+                   CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+               "allow kernel '", launch.kernel->name, "' large clusters");
+  function.allowsLargeClusters.store(true, std::memory_order_release);
+}
+
+std::unique_ptr<Stream> CudaModule::createStream(void *given) {
+  auto stream =
+      std::make_unique<CudaStream>(device, *this, static_cast<CUstream>(given));
+  stream->open();
+  return stream;
 }

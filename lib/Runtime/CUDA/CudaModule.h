@@ -16,14 +16,16 @@ public:
   /// Apart from the constructor, so that the destructor undoes a partial load.
   void load();
 
-  std::unique_ptr<Stream> createStream() override;
+  std::unique_ptr<Stream> createStream(void *given) override;
 
-  /// The function to launch, opted in to the shared memory that `launch` needs.
+  /// The function to launch, opted in to what `launch` needs.
   CUfunction prepare(const Launch &launch) {
     Function &function = functions[launch.kernelIndex];
     if (launch.sharedBytes >
         function.maxDynamicShared.load(std::memory_order_acquire))
       raiseSharedLimit(function, launch);
+    if (launch.hasClusters)
+      prepareForClusters(function, launch);
     return function.handle;
   }
 
@@ -34,12 +36,14 @@ private:
     CUfunction handle = nullptr;
     int staticShared = 0;
     std::atomic<int> maxDynamicShared{0};
+    std::atomic<bool> allowsLargeClusters{false};
   };
 
   CUmodule loadBinary(const disc_ral_binary_t &binary);
   void loadFunction(const disc_ral_kernel_t &kernel, Function &function);
   void checkParameters(const disc_ral_kernel_t &kernel, CUfunction function);
   void raiseSharedLimit(Function &function, const Launch &launch);
+  void prepareForClusters(Function &function, const Launch &launch);
 
   CudaDevice &device;
   const Driver &driver;

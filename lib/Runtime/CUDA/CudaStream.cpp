@@ -3,123 +3,142 @@
 #include "CUDA/CudaStream.h"
 #include "CUDA/Transfer.h"
 
-#include <algorithm>
-
 using namespace disc_ral::runtime;
 
-/// Freed memory waits for the queue. A loop that never waits is made to, rather
-/// than hold more than this.
-static constexpr size_t maxHeldBytes = size_t(1) << 30;
-static constexpr size_t maxHeldBlocks = 4096;
-
-CudaStream::CudaStream(CudaDevice &device, CudaModule &module)
+CudaStream::CudaStream(CudaDevice &device, CudaModule &module, CUstream given)
     : device(device), driver(device.driver), module(module),
+      lanes(driver, given), errorWord(driver, module.kernels),
       wasLaunched(module.kernels.size()) {
   launched.reserve(module.kernels.size());
+}
+
+void CudaStream::open() {
   CudaDevice::Scope current(device);
-  // Non-blocking, so that the application's default stream does not wait on it.
-  driver.check(driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING),
-               "create a CUDA stream");
+  lanes.open();
+  errorWord.open();
 }
 
 CudaStream::~CudaStream() {
-  device.tryInScope([&] { driver.cuStreamDestroy(stream); });
+  device.tryInScope([&] {
+    // A wait would ruin a capture that the caller has under way.
+    bool capturing = false;
+    if (lanes.isPending())
+      disc_ral_error_destroy(catchErrors([&] { capturing = isCapturing(); }));
+    if (!capturing)
+      lanes.waitForAll();
+    errorWord.close();
+    lanes.close();
+  });
 }
 
-void CudaStream::begin(std::vector<Input> &inputs) {
+//===----------------------------------------------------------------------===//
+// Runs
+//===----------------------------------------------------------------------===//
+
+void CudaStream::begin(std::vector<Input> &inputs, Completion how) {
+  completion = how;
   scope.emplace(device);
+  if (isCapturing())
+    beginCapture();
+  // The run follows whatever the caller has queued.
+  if (lanes.isCallers())
+    lanes.forWork();
+  if (completion == Completion::Wait)
+    refuseWaitInCapture();
   stageInputs(inputs);
 }
 
 void CudaStream::commit(const std::vector<Input> &inputs) {
-  copyBackInputs(inputs);
-  wait();
+  lanes.endAsync();
+  if (completion == Completion::Wait) {
+    copyBackInputs(inputs);
+    return wait();
+  }
+  lanes.join();
+  if (!registrations.empty() || (held.isOverLimit() && !capture))
+    wait();
 }
 
-void CudaStream::end() noexcept {
+std::optional<Error> CudaStream::end(bool failed) noexcept {
   if (!scope)
-    return;
-  // Only after a failure is work pending, and that failure is the one reported.
-  if (pending)
-    driver.cuStreamSynchronize(stream);
-  onDrained();
+    return {};
+  lanes.endAsync();
+  std::optional<Error> assertion;
+  if (capture) {
+    endCapture();
+  } else if (failed) {
+    lanes.waitForAll();
+    lanes.abandon();
+    onDrained();
+    if (errorWord.isSet())
+      assertion = errorWord.take();
+  }
   for (const Registration &registration : registrations)
     driver.cuMemHostUnregister(
         reinterpret_cast<void *>(registration.range.begin));
   registrations.clear();
   staged.clear();
-  sharesHostMemory = false;
+  sharesHostMemory &= lanes.isPending();
   scope.reset();
+  return assertion;
+}
+
+const char *CudaStream::findTieToDevice() const {
+  if (lanes.isCallers())
+    return "the caller supplied the stream";
+  return registrations.empty() ? nullptr : "the run has registered host memory";
 }
 
 void *CudaStream::lendHandle() {
-  pending = sharesHostMemory = true;
-  return stream;
+  sharesHostMemory = true;
+  return lanes.forWork();
 }
 
 //===----------------------------------------------------------------------===//
-// Launching and waiting
+// Launches
 //===----------------------------------------------------------------------===//
+
+static CUresult launchClusters(const Driver &driver, CUfunction function,
+                               const Launch &launch, CUstream stream,
+                               void **parameters) {
+  CUlaunchAttribute cluster = {};
+  cluster.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+  cluster.value.clusterDim.x = launch.cluster[0];
+  cluster.value.clusterDim.y = launch.cluster[1];
+  cluster.value.clusterDim.z = launch.cluster[2];
+  CUlaunchConfig config = {};
+  config.gridDimX = launch.grid[0];
+  config.gridDimY = launch.grid[1];
+  config.gridDimZ = launch.grid[2];
+  config.blockDimX = launch.block[0];
+  config.blockDimY = launch.block[1];
+  config.blockDimZ = launch.block[2];
+  config.sharedMemBytes = launch.sharedBytes;
+  config.hStream = stream;
+  config.attrs = &cluster;
+  config.numAttrs = 1;
+  return driver.launchKernelEx(&config, function, parameters, nullptr);
+}
 
 void CudaStream::launch(const Launch &launch) {
   const int64_t *grid = launch.grid, *block = launch.block;
-  CUresult result = driver.cuLaunchKernel(
-      module.prepare(launch), grid[0], grid[1], grid[2], block[0], block[1],
-      block[2], launch.sharedBytes, stream, launch.parameters, nullptr);
+  CUfunction function = module.prepare(launch);
+  void **parameters = errorWord.parametersFor(launch);
+  CUstream stream = lanes.forWork();
+  CUresult result =
+      launch.hasClusters
+          ? launchClusters(driver, function, launch, stream, parameters)
+          : driver.cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0],
+                                  block[1], block[2], launch.sharedBytes,
+                                  stream, parameters, nullptr);
+  // A launch may be the first to hear of an earlier kernel's fault.
+  if (result && *noteLostContext(result))
+    throwFault(result);
   driver.check(result, "launch kernel '", launch.kernel->name, "'");
-  pending = true;
   if (!wasLaunched[launch.kernelIndex]) {
     wasLaunched[launch.kernelIndex] = true;
     launched.push_back(launch.kernelIndex);
   }
-}
-
-/// cuda.h says of these that all further work in the process fails alike.
-static bool losesContext(CUresult result) {
-  switch (result) {
-  case CUDA_ERROR_ASSERT:
-  case CUDA_ERROR_HARDWARE_STACK_ERROR:
-  case CUDA_ERROR_ILLEGAL_ADDRESS:
-  case CUDA_ERROR_ILLEGAL_INSTRUCTION:
-  case CUDA_ERROR_INVALID_ADDRESS_SPACE:
-  case CUDA_ERROR_INVALID_PC:
-  case CUDA_ERROR_LAUNCH_FAILED:
-  case CUDA_ERROR_LAUNCH_TIMEOUT:
-  case CUDA_ERROR_MISALIGNED_ADDRESS:
-    return true;
-  default:
-    return false;
-  }
-}
-
-void CudaStream::wait() {
-  if (!pending)
-    return;
-  CUresult result = driver.cuStreamSynchronize(stream);
-  if (result == CUDA_SUCCESS)
-    return onDrained();
-
-  std::string notes;
-  for (uint32_t index : launched) {
-    const disc_ral_kernel_t &kernel = module.kernels[index];
-    notes += concat("\n  launched since the last wait: '", kernel.name, "'");
-    if (kernel.location)
-      notes += concat(" at ", kernel.location);
-  }
-  if (losesContext(result))
-    notes += "\n  the CUDA context is lost; the process must restart to use it";
-  throwError(DISC_RAL_ERROR_DEVICE,
-             "work on the GPU failed: ", driver.describe(result), notes);
-}
-
-void CudaStream::onDrained() noexcept {
-  pending = false;
-  for (uint32_t index : launched)
-    wasLaunched[index] = false;
-  launched.clear();
-  reusable.clear();
-  retired.clear();
-  heldBytes = 0;
 }
 
 //===----------------------------------------------------------------------===//
@@ -128,45 +147,46 @@ void CudaStream::onDrained() noexcept {
 
 Ref<Block> CudaStream::allocate(int32_t memory, size_t bytes,
                                 size_t alignment) {
-  for (size_t index = memory == DISC_RAL_MEMORY_DEVICE ? reusable.size() : 0;
-       index-- > 0;) {
-    // A block that is not unique is a result too.
-    if (!reusable[index]->isUnique() ||
-        !reusable[index]->reuseFor(bytes, alignment))
-      continue;
-    Ref<Block> block = std::move(reusable[index]);
-    reusable.erase(reusable.begin() + index);
-    heldBytes -= block->capacity;
-    return block;
-  }
+  if (memory == DISC_RAL_MEMORY_DEVICE)
+    if (Ref<Block> block = held.reuse(bytes, alignment, lanes))
+      return block;
 
   BlockPool &pool = device.getPool(memory);
-  if (Ref<Block> block = pool.tryAllocate(bytes, alignment))
-    return block;
-  // What this stream and the other pool hold back may be enough.
-  wait();
-  device.trim();
-  return pool.allocate(bytes, alignment);
+  Ref<Block> block = pool.tryAllocate(bytes, alignment);
+  if (!block) {
+    // What this stream and the other pool hold back may be enough.
+    if (!capture)
+      wait();
+    device.trim();
+    block = pool.allocate(bytes, alignment);
+  }
+  if (memory != DISC_RAL_MEMORY_HOST)
+    block->device = device.shared_from_this();
+  return block;
+}
+
+void CudaStream::keepUntilDone(Ref<Block> block) {
+  if (!mayBeInUse(block->memory))
+    return;
+  // It is ordered like any operation, though the driver has nothing to do.
+  try {
+    lanes.forWork();
+  } catch (...) {
+    held.hold(std::move(block), 0);
+    held.seal();
+    throw;
+  }
+  held.hold(std::move(block), lanes.getLatest());
 }
 
 void CudaStream::deallocate(const void *allocated, Ref<Block> block) {
-  bool isForeign = !block;
-  int32_t memory = isForeign ? DISC_RAL_MEMORY_HOST : block->memory;
-  bool mayBeInUse =
-      pending && (memory != DISC_RAL_MEMORY_HOST || sharesHostMemory);
-  if (mayBeInUse && !isForeign) {
-    heldBytes += block->capacity;
-    (memory == DISC_RAL_MEMORY_DEVICE ? reusable : retired).push_back(block);
-  }
-
+  bool mustWait = !block && mayBeInUse(DISC_RAL_MEMORY_HOST);
+  if (block)
+    keepUntilDone(registrations.empty() ? std::move(block) : block);
   for (size_t index = registrations.size(); index-- > 0;)
     if (registrations[index].allocated == allocated)
       unregisterAt(index);
-
-  // One large block that is freed and taken again in turn needs no wait.
-  size_t heldBlocks = reusable.size() + retired.size();
-  if ((mayBeInUse && isForeign) || heldBlocks > maxHeldBlocks ||
-      (heldBytes > maxHeldBytes && heldBlocks > 1))
+  if (mustWait || (held.isOverLimit() && !capture))
     wait();
 }
 
@@ -174,27 +194,26 @@ void CudaStream::copy(const View &to, const View &from) {
   // An empty view's address says nothing, but the shapes must still agree.
   if (to.isEmpty() || from.isEmpty())
     return copyOnHost(to, from);
-  bool toHost = isOnHost(to), fromHost = isOnHost(from);
+  bool toHost = !isOnDevice(to), fromHost = !isOnDevice(from);
   if (toHost && fromHost) {
     if (sharesHostMemory)
       wait();
     return copyOnHost(to, from);
   }
-  pending = true;
-  enqueueCopy(device, stream, to, from);
+  if (toHost || fromHost)
+    refuseWaitInCapture();
+  enqueueCopy(device, lanes.forWork(), to, from);
   // The driver only says that it "might" be done with pageable memory.
   if (toHost || fromHost)
-    wait();
+    checkWait(lanes.waitFor(lanes.getLatest()));
 }
 
 void CudaStream::fill(const View &to, const void *element) {
   if (to.isEmpty())
     return;
-  if (isOnHost(to)) {
-    if (sharesHostMemory)
-      wait();
-    return fillOnHost(to, element);
-  }
-  pending = true;
-  enqueueFill(device, stream, to, element);
+  if (isOnDevice(to))
+    return enqueueFill(device, lanes.forWork(), to, element);
+  if (sharesHostMemory)
+    wait();
+  fillOnHost(to, element);
 }

@@ -4,6 +4,8 @@
 #define DISC_RAL_RUNTIME_CUDA_CUDASTREAM_H
 
 #include "CUDA/CudaModule.h"
+#include "CUDA/ErrorWord.h"
+#include "CUDA/HeldBlocks.h"
 
 #include <optional>
 
@@ -11,22 +13,36 @@ namespace disc_ral::runtime {
 
 class CudaStream final : public Stream {
 public:
-  CudaStream(CudaDevice &device, CudaModule &module);
+  CudaStream(CudaDevice &device, CudaModule &module, CUstream given);
   ~CudaStream() override;
 
-  void begin(std::vector<Input> &inputs) override;
+  /// Apart from the constructor, so that the destructor undoes a partial one.
+  void open();
+
+  void begin(std::vector<Input> &inputs, Completion how) override;
   void commit(const std::vector<Input> &inputs) override;
-  void end() noexcept override;
+  void keepUntilDone(Ref<Block> block) override;
+  std::optional<Error> end(bool failed) noexcept override;
+  void finish() override;
 
   Ref<Block> allocate(int32_t memory, size_t bytes, size_t alignment) override;
   void deallocate(const void *allocated, Ref<Block> block) override;
 
   void launch(const Launch &launch) override;
   void wait() override;
+  int64_t beginAsync(const int64_t *tokens, size_t count) override {
+    return lanes.beginAsync(tokens, count);
+  }
+  void endAsync() override { lanes.endAsync(); }
+  void waitForTokens(const int64_t *tokens, size_t count) override;
   void copy(const View &to, const View &from) override;
   void fill(const View &to, const void *element) override;
   void registerHost(const void *allocated, const View &view) override;
   void unregisterHost(const View &view) override;
+  bool isOnDevice(const View &view) const override {
+    return getMemoryType(view.data) == CU_MEMORYTYPE_DEVICE;
+  }
+  const char *findTieToDevice() const override;
   void *lendHandle() override;
 
 private:
@@ -51,32 +67,42 @@ private:
   /// The driver's CU_MEMORYTYPE_*, with managed memory as device memory; zero
   /// for plain host memory.
   unsigned getMemoryType(const void *pointer) const;
-  bool isOnHost(const View &view) const {
-    return getMemoryType(view.data) != CU_MEMORYTYPE_DEVICE;
-  }
   void unregisterAt(size_t index);
 
+  // In Waiting.cpp.
+  bool isCapturing() const;
+  void beginCapture();
+  void endCapture() noexcept;
+  void refuseWaitInCapture() const;
+  /// Throws what a wait that returned `result` has brought to light.
+  void checkWait(CUresult result);
+  [[noreturn]] void throwFault(CUresult result);
   /// Forgets all that waited for the queue to empty.
   void onDrained() noexcept;
+
+  bool mayBeInUse(int32_t memory) const {
+    return lanes.isPending() &&
+           (memory != DISC_RAL_MEMORY_HOST || sharesHostMemory);
+  }
 
   CudaDevice &device;
   const Driver &driver;
   CudaModule &module;
-  CUstream stream = nullptr;
+  Lanes lanes;
+  ErrorWord errorWord;
+  HeldBlocks held;
   std::optional<CudaDevice::Scope> scope;
+  Completion completion = Completion::Wait;
+  /// During a capture, the mode that the thread had before it.
+  std::optional<CUstreamCaptureMode> capture;
 
-  bool pending = false;
   /// Whether queued work could be using host memory.
   bool sharesHostMemory = false;
-  /// The kernels launched since the last wait, as a list and as a set.
+  /// The kernels launched since the last wait, as a list and as a set. The
+  /// first `numInGraphs` are never forgotten, as a graph may launch them again.
   std::vector<uint32_t> launched;
   std::vector<bool> wasLaunched;
-
-  /// Freed device memory, which later work on this stream may have at once.
-  std::vector<Ref<Block>> reusable;
-  /// Other freed memory, which the host could touch ahead of the queue.
-  std::vector<Ref<Block>> retired;
-  size_t heldBytes = 0;
+  size_t numInGraphs = 0;
 
   std::vector<HostInput> hostInputs;
   std::vector<Ref<Block>> staged;

@@ -36,6 +36,8 @@ Driver::Driver() {
 #undef DISC_RAL_QUOTE
   getParamInfo = reinterpret_cast<decltype(getParamInfo)>(
       dlsym(library, "cuFuncGetParamInfo"));
+  launchKernelEx = reinterpret_cast<decltype(launchKernelEx)>(
+      dlsym(library, "cuLaunchKernelEx"));
 
   if (CUresult result = cuInit(0))
     throwError(DISC_RAL_ERROR_UNAVAILABLE,
@@ -48,4 +50,27 @@ std::string Driver::describe(CUresult result) const {
       cuGetErrorString(result, &text) != CUDA_SUCCESS)
     return concat("CUDA error ", int(result));
   return concat(name, " (", text, ")");
+}
+
+const char *disc_ral::runtime::noteLostContext(CUresult result) {
+  // cuda.h says of these that all further work in the process fails alike.
+  switch (result) {
+  case CUDA_ERROR_ASSERT:
+  case CUDA_ERROR_HARDWARE_STACK_ERROR:
+  case CUDA_ERROR_ILLEGAL_ADDRESS:
+  case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+  case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+  case CUDA_ERROR_INVALID_PC:
+  case CUDA_ERROR_LAUNCH_FAILED:
+  case CUDA_ERROR_LAUNCH_TIMEOUT:
+  case CUDA_ERROR_MISALIGNED_ADDRESS:
+#if CUDA_VERSION >= 12080
+  case CUDA_ERROR_CONTAINED:
+  case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+#endif
+  case CUDA_ERROR_EXTERNAL_DEVICE:
+    return "\n  the CUDA context is lost; the process must restart to use it";
+  default:
+    return "";
+  }
 }

@@ -10,6 +10,7 @@
 /// Every driver function that the runtime needs. cuda.h's macros turn a name
 /// into its versioned symbol, here and at each call alike.
 #define DISC_RAL_CUDA_FUNCTIONS(X)                                             \
+  X(cuCtxGetDevice)                                                            \
   X(cuCtxPopCurrent)                                                           \
   X(cuCtxPushCurrent)                                                          \
   X(cuDeviceGet)                                                               \
@@ -17,6 +18,9 @@
   X(cuDeviceGetCount)                                                          \
   X(cuDevicePrimaryCtxRelease)                                                 \
   X(cuDevicePrimaryCtxRetain)                                                  \
+  X(cuEventCreate)                                                             \
+  X(cuEventDestroy)                                                            \
+  X(cuEventRecord)                                                             \
   X(cuFuncGetAttribute)                                                        \
   X(cuFuncSetAttribute)                                                        \
   X(cuGetErrorName)                                                            \
@@ -26,6 +30,8 @@
   X(cuMemAlloc)                                                                \
   X(cuMemAllocManaged)                                                         \
   X(cuMemFree)                                                                 \
+  X(cuMemFreeHost)                                                             \
+  X(cuMemHostAlloc)                                                            \
   X(cuMemHostRegister)                                                         \
   X(cuMemHostUnregister)                                                       \
   X(cuMemcpy2DAsync)                                                           \
@@ -42,9 +48,15 @@
   X(cuPointerGetAttributes)                                                    \
   X(cuStreamCreate)                                                            \
   X(cuStreamDestroy)                                                           \
-  X(cuStreamSynchronize)
+  X(cuStreamIsCapturing)                                                       \
+  X(cuStreamSynchronize)                                                       \
+  X(cuStreamWaitEvent)                                                         \
+  X(cuThreadExchangeStreamCaptureMode)
 
 namespace disc_ral::runtime {
+
+/// A line to end a message with if `result` destroys the context, or else "".
+const char *noteLostContext(CUresult result);
 
 struct Driver {
   /// Opens and initialises the driver, or throws DISC_RAL_ERROR_UNAVAILABLE.
@@ -60,7 +72,8 @@ struct Driver {
       throwError(result == CUDA_ERROR_OUT_OF_MEMORY
                      ? DISC_RAL_ERROR_OUT_OF_MEMORY
                      : DISC_RAL_ERROR_DEVICE,
-                 "cannot ", action..., ": ", describe(result));
+                 "cannot ", action..., ": ", describe(result),
+                 noteLostContext(result));
   }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator.
@@ -70,6 +83,8 @@ struct Driver {
 
   /// Null before CUDA 12.4, whose cuda.h is also the first to declare it.
   CUresult (*getParamInfo)(CUfunction, size_t, size_t *, size_t *) = nullptr;
+  /// Null before CUDA 11.8, which is also the first to know sm_90.
+  decltype(&::cuLaunchKernelEx) launchKernelEx = nullptr;
 };
 
 /// With unified addressing, a device address is an ordinary one.

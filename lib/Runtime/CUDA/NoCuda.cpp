@@ -5,8 +5,8 @@
 
 using namespace disc_ral::runtime;
 
-std::unique_ptr<Device>
-disc_ral::runtime::openCudaDevice(int32_t, BlockPool &,
+std::shared_ptr<Device>
+disc_ral::runtime::openCudaDevice(int32_t, void *, BlockPool &,
                                   const disc_ral_allocator_t &) {
   throwError(
       DISC_RAL_ERROR_UNAVAILABLE,

@@ -47,6 +47,8 @@ void CudaStream::registerHost(const void *allocated, const View &view) {
   if (!device.seesRegisteredHostPointers)
     throwError(DISC_RAL_ERROR_DEVICE, "cannot register host memory: this GPU "
                                       "would see it at another address");
+  // Unregistering would wait.
+  refuseWaitInCapture();
   registrations.reserve(registrations.size() + 1);
   driver.check(driver.cuMemHostRegister(start, wanted.range.size(),
                                         CU_MEMHOSTREGISTER_DEVICEMAP),

@@ -7,19 +7,27 @@
 
 using namespace disc_ral::runtime;
 
-static constexpr uint32_t kernelAccess =
-    DISC_RAL_ACCESS_KERNEL_READ | DISC_RAL_ACCESS_KERNEL_WRITE;
-static constexpr uint32_t hostAccess =
-    DISC_RAL_ACCESS_HOST_READ | DISC_RAL_ACCESS_HOST_WRITE;
 static constexpr uint32_t writeAccess = DISC_RAL_ACCESS_KERNEL_WRITE |
                                         DISC_RAL_ACCESS_HOST_WRITE |
                                         DISC_RAL_ACCESS_COPY_WRITE;
 
 void CudaStream::stageInputs(std::vector<Input> &inputs) {
   hostInputs.clear();
-  for (Input &input : inputs)
-    if (input.isMemRef())
-      hostInputs.push_back({input.viewAt(input.callerData).range(), &input});
+  for (Input &input : inputs) {
+    if (!input.isMemRef())
+      continue;
+    if (input.memory != DISC_RAL_MEMORY_HOST) {
+      // Work from before this run may be using it.
+      if (input.access & hostAccess)
+        wait();
+      continue;
+    }
+    if (completion == Completion::Enqueue && (input.access & kernelAccess))
+      throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "cannot enqueue: argument ",
+                 &input - inputs.data(),
+                 " is in host memory, and kernels touch it");
+    hostInputs.push_back({input.viewAt(input.callerData).range(), &input});
+  }
   std::sort(hostInputs.begin(), hostInputs.end(),
             [](const HostInput &a, const HostInput &b) {
               return a.range.begin < b.range.begin;
@@ -61,8 +69,7 @@ void CudaStream::stageGroup(const HostInput *first, const HostInput *last,
       View::ofBytes(reinterpret_cast<void *>(range.begin), range.size());
   if (memory == DISC_RAL_MEMORY_MANAGED)
     return copyOnHost(to, from);
-  pending = true;
-  enqueueCopy(device, stream, to, from);
+  enqueueCopy(device, lanes.forWork(), to, from);
 }
 
 /// Element by element: the gaps may be someone else's, or read-only.
@@ -73,8 +80,7 @@ void CudaStream::copyBackInputs(const std::vector<Input> &inputs) {
     if (!input.isMemRef() || input.data == input.callerData ||
         !(input.access & writeAccess))
       continue;
-    pending = true;
-    enqueueCopy(device, stream, input.viewAt(input.callerData),
+    enqueueCopy(device, lanes.forWork(), input.viewAt(input.callerData),
                 input.viewAt(input.data));
   }
 }

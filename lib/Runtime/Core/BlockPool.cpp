@@ -36,6 +36,7 @@ static size_t paddingFor(const char *base, size_t alignment) {
 }
 
 void Block::dispose() {
+  std::shared_ptr<void> lastingDevice = std::move(device);
   BlockPool *owner = std::exchange(pool, nullptr);
   owner->recycle(this);
   owner->release();

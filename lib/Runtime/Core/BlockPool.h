@@ -7,6 +7,7 @@
 #include "disc-ral-c/runtime.h"
 
 #include <array>
+#include <memory>
 #include <mutex>
 
 namespace disc_ral::runtime {
@@ -30,6 +31,8 @@ struct Block : RefCounted<Block> {
   size_t capacity = 0;
   /// Null while the block is cached.
   BlockPool *pool = nullptr;
+  /// A live block's GPU, which a result may need after its context is gone.
+  std::shared_ptr<void> device;
   Block *nextCached = nullptr;
 };
 

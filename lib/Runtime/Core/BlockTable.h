@@ -19,6 +19,13 @@ public:
   Ref<Block> remove(const void *data);
   void clear();
 
+  template <typename Visit>
+  void forEach(Visit &&visit) const {
+    for (size_t index = count ? slots.size() : 0; index-- > 0;)
+      if (slots[index])
+        visit(slots[index]);
+  }
+
 private:
   size_t home(const void *data) const;
   /// The slot that holds `data`, or the empty one where it would go.

@@ -31,6 +31,7 @@ static void deallocate(Execution &execution, void **args) {
   execution.deallocate(operand<void *>(args, 1));
 }
 
+template <bool HasClusters>
 static void launchKernel(Execution &execution, void **args) {
   Launch launch;
   launch.kernelIndex = operand<int32_t>(args, 1);
@@ -38,13 +39,35 @@ static void launchKernel(Execution &execution, void **args) {
   for (int axis = 0; axis < 3; ++axis) {
     launch.grid[axis] = operand<int64_t>(args, 2 + axis);
     launch.block[axis] = operand<int64_t>(args, 5 + axis);
+    if constexpr (HasClusters)
+      launch.cluster[axis] = operand<int64_t>(args, 8 + axis);
   }
-  launch.sharedBytes = operand<int32_t>(args, 8);
-  launch.parameters = operand<void **>(args, 9);
-  if (isRunnable(launch))
-    execution.getStream().launch(launch);
-  else
-    rejectUnlessEmpty(launch);
+  launch.hasClusters = HasClusters;
+  launch.sharedBytes = operand<int32_t>(args, HasClusters ? 11 : 8);
+  launch.parameters = operand<void **>(args, HasClusters ? 12 : 9);
+  if (!isRunnable(launch))
+    return rejectUnlessEmpty(launch);
+  if constexpr (HasClusters)
+    checkClusters(launch);
+  execution.getStream().launch(launch);
+}
+
+static void beginAsync(Execution &execution, void **args) {
+  operand<int64_t>(args, 3) = execution.getStream().beginAsync(
+      operand<const int64_t *>(args, 2), operand<int64_t>(args, 1));
+}
+
+static void endAsync(Execution &execution, void **) {
+  execution.getStream().endAsync();
+}
+
+static void waitForTokens(Execution &execution, void **args) {
+  execution.getStream().waitForTokens(operand<const int64_t *>(args, 2),
+                                      operand<int64_t>(args, 1));
+}
+
+static void setDevice(Execution &execution, void **args) {
+  execution.setDevice(operand<int32_t>(args, 1));
 }
 
 static void waitForStream(Execution &execution, void **) {
@@ -74,8 +97,7 @@ static void unregisterHost(Execution &execution, void **args) {
 }
 
 static void getGlobal(Execution &execution, void **args) {
-  operand<void *>(args, 2) =
-      execution.getModule().getGlobal(operand<int32_t>(args, 1));
+  operand<void *>(args, 2) = execution.getGlobal(operand<int32_t>(args, 1));
 }
 
 static void assertFailed(Execution &, void **args) {
@@ -108,7 +130,12 @@ static constexpr Builtin builtins[] = {
     {DISC_RAL_CALL_ALLOC_DEVICE, serve<allocate<DISC_RAL_MEMORY_DEVICE>>},
     {DISC_RAL_CALL_ALLOC_MANAGED, serve<allocate<DISC_RAL_MEMORY_MANAGED>>},
     {DISC_RAL_CALL_DEALLOC, serve<deallocate>},
-    {DISC_RAL_CALL_LAUNCH, serve<launchKernel>},
+    {DISC_RAL_CALL_LAUNCH, serve<launchKernel<false>>},
+    {DISC_RAL_CALL_LAUNCH_CLUSTERS, serve<launchKernel<true>>},
+    {DISC_RAL_CALL_ASYNC_BEGIN, serve<beginAsync>},
+    {DISC_RAL_CALL_ASYNC_END, serve<endAsync>},
+    {DISC_RAL_CALL_WAIT_TOKENS, serve<waitForTokens>},
+    {DISC_RAL_CALL_SET_DEVICE, serve<setDevice>},
     {DISC_RAL_CALL_WAIT, serve<waitForStream>},
     {DISC_RAL_CALL_COPY_HOST, serve<copyHost>},
     {DISC_RAL_CALL_COPY, serve<copy>},

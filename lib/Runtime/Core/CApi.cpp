@@ -121,7 +121,10 @@ int32_t disc_ral_execution_device(const disc_ral_execution_t *execution) {
 }
 
 void *disc_ral_execution_stream(disc_ral_execution_t *execution) {
-  return Execution::from(execution).getStream().lendHandle();
+  Execution &self = Execution::from(execution);
+  void *stream = nullptr;
+  self.guard([&] { stream = self.getStream().lendHandle(); });
+  return stream;
 }
 
 void *disc_ral_execution_alloc(disc_ral_execution_t *execution, int32_t memory,
@@ -206,8 +209,14 @@ const disc_ral_type_t *disc_ral_entry_type(const disc_ral_entry_t *entry,
 
 disc_ral_error_t *disc_ral_execution_create(disc_ral_module_t *module,
                                             disc_ral_execution_t **execution) {
+  return disc_ral_execution_create_on_stream(module, nullptr, execution);
+}
+
+disc_ral_error_t *
+disc_ral_execution_create_on_stream(disc_ral_module_t *module, void *stream,
+                                    disc_ral_execution_t **execution) {
   return create(execution, "execution", [&] {
-    return new Execution(*unwrap(nonNull(module, "module")));
+    return new Execution(*unwrap(nonNull(module, "module")), stream);
   });
 }
 
@@ -221,8 +230,23 @@ disc_ral_error_t *disc_ral_execution_run(disc_ral_execution_t *execution,
                                          uint32_t numInputs) {
   return catchErrors([&] {
     Execution::from(nonNull(execution, "execution"))
-        .run(entry, inputs, numInputs);
+        .run(entry, inputs, numInputs, Completion::Wait);
   });
+}
+
+disc_ral_error_t *disc_ral_execution_enqueue(disc_ral_execution_t *execution,
+                                             uint32_t entry,
+                                             const disc_ral_value_t *inputs,
+                                             uint32_t numInputs) {
+  return catchErrors([&] {
+    Execution::from(nonNull(execution, "execution"))
+        .run(entry, inputs, numInputs, Completion::Enqueue);
+  });
+}
+
+disc_ral_error_t *disc_ral_execution_wait(disc_ral_execution_t *execution) {
+  return catchErrors(
+      [&] { Execution::from(nonNull(execution, "execution")).wait(); });
 }
 
 disc_ral_result_t *disc_ral_execution_result(disc_ral_execution_t *execution,

@@ -13,6 +13,7 @@ static constexpr int32_t maxThreads = 4096;
 
 Context::Context(const disc_ral_context_options_t &options)
     : requestedDevice(options.device), deviceOrdinal(options.device_ordinal),
+      cudaContext(options.cuda_context),
       printer(options.print, options.print_user_data) {
   if (requestedDevice < DISC_RAL_DEVICE_AUTO ||
       requestedDevice > DISC_RAL_DEVICE_CUDA)
@@ -51,8 +52,22 @@ Device &Context::getDevice(int32_t kind) {
     return *cpu;
   std::lock_guard lock(cudaMutex);
   if (!cuda)
-    cuda = openCudaDevice(deviceOrdinal, *hostPool, allocator);
+    cuda = openCudaDevice(deviceOrdinal, cudaContext, *hostPool, allocator);
   return *cuda;
+}
+
+Device &Context::getOtherGpu(int32_t ordinal) {
+  if (cudaContext)
+    throwError(DISC_RAL_ERROR_FAILED, "cannot switch to GPU ", ordinal,
+               ": the caller supplied the CUDA context");
+  std::lock_guard lock(cudaMutex);
+  auto found = otherGpus.find(ordinal);
+  if (found == otherGpus.end())
+    found = otherGpus
+                .emplace(ordinal,
+                         openCudaDevice(ordinal, nullptr, *hostPool, allocator))
+                .first;
+  return *found->second;
 }
 
 void Context::trim() {
@@ -60,6 +75,8 @@ void Context::trim() {
   std::lock_guard lock(cudaMutex);
   if (cuda)
     cuda->trim();
+  for (const auto &gpu : otherGpus)
+    gpu.second->trim();
 }
 
 static CallName parseName(std::string_view name, const char *location) {

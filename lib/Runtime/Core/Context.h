@@ -23,6 +23,8 @@ public:
   int32_t getRequestedDevice() const { return requestedDevice; }
   /// Opens CUDA on first use.
   Device &getDevice(int32_t kind);
+  /// A GPU other than the context's own, for a program that asks for it.
+  Device &getOtherGpu(int32_t ordinal);
   BlockPool &getHostPool() { return *hostPool; }
   Printer &getPrinter() { return printer; }
   void trim();
@@ -45,6 +47,7 @@ private:
 
   int32_t requestedDevice;
   int32_t deviceOrdinal;
+  void *cudaContext;
   disc_ral_allocator_t allocator = {};
   Printer printer;
   Ref<BlockPool> hostPool;
@@ -52,7 +55,8 @@ private:
   std::unique_ptr<Device> cpu;
 
   std::mutex cudaMutex;
-  std::unique_ptr<Device> cuda;
+  std::shared_ptr<Device> cuda;
+  std::map<int32_t, std::shared_ptr<Device>> otherGpus;
 
   /// Guards the libraries and what follows. Recursive, because a library's
   /// initialiser and a state's constructor call back in.

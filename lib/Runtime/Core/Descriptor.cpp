@@ -53,6 +53,7 @@ struct Checker {
                  if (code.device == DISC_RAL_DEVICE_CPU)
                    return kernel.name && kernel.plan && kernel.run;
                  return kernel.name && kernel.symbol &&
+                        assertionsOf(kernel).isValid() &&
                         kernel.binary < code.num_binaries &&
                         (kernel.parameters || !kernel.num_parameters);
                });

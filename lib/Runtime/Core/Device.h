@@ -9,13 +9,18 @@
 #define DISC_RAL_RUNTIME_CORE_DEVICE_H
 
 #include "Core/BlockPool.h"
+#include "Core/Error.h"
 #include "Core/Input.h"
 #include "Core/Launch.h"
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace disc_ral::runtime {
+
+/// Whether a run waits for its work, or leaves it queued.
+enum class Completion { Wait, Enqueue };
 
 /// An execution's ordered queue of work. The operations are those of the
 /// built-in calls, and are used only between `begin` and `end`.
@@ -24,12 +29,16 @@ public:
   virtual ~Stream() = default;
 
   /// Starts a run, moving inputs to where kernels can reach them.
-  virtual void begin(std::vector<Input> &inputs) {}
+  virtual void begin(std::vector<Input> &inputs, Completion completion) {}
   /// Completes a run that succeeded: the caller's inputs get what was written.
   virtual void commit(const std::vector<Input> &inputs) {}
-  /// Drains the queue and lets go of everything. Follows every `begin`, even
-  /// one that threw.
-  virtual void end() noexcept {}
+  /// The run lets go of `block`, which its queued work may still use.
+  virtual void keepUntilDone(Ref<Block> block) {}
+  /// Follows every `begin`, even one that threw. After a failure it drains the
+  /// queue, and returns a kernel's failed assertion if there is one.
+  virtual std::optional<Error> end(bool failed) noexcept { return {}; }
+  /// Between runs, waits for what they left queued.
+  virtual void finish() {}
 
   virtual Ref<Block> allocate(int32_t memory, size_t bytes,
                               size_t alignment) = 0;
@@ -38,10 +47,18 @@ public:
 
   virtual void launch(const Launch &launch) = 0;
   virtual void wait() {}
+  virtual int64_t beginAsync(const int64_t *tokens, size_t count) { return 0; }
+  virtual void endAsync() {}
+  virtual void waitForTokens(const int64_t *tokens, size_t count) {}
   virtual void copy(const View &to, const View &from) = 0;
   virtual void fill(const View &to, const void *element) = 0;
   virtual void registerHost(const void *allocated, const View &view) {}
   virtual void unregisterHost(const View &view) {}
+
+  /// Whether `view` is in device or managed memory.
+  virtual bool isOnDevice(const View &view) const { return false; }
+  /// What keeps the run from moving to another GPU, or null.
+  virtual const char *findTieToDevice() const { return nullptr; }
 
   /// The driver's stream, for a handler that is about to queue work on it.
   virtual void *lendHandle() { return nullptr; }
@@ -51,7 +68,8 @@ public:
 class DeviceModule {
 public:
   virtual ~DeviceModule() = default;
-  virtual std::unique_ptr<Stream> createStream() = 0;
+  /// `given` is the caller's `CUstream`, or null.
+  virtual std::unique_ptr<Stream> createStream(void *given) = 0;
 };
 
 class Device {
@@ -64,6 +82,7 @@ public:
   virtual void trim() {}
   /// 80 for sm_80; zero for the CPU.
   virtual int32_t getArch() const { return 0; }
+  virtual int32_t getOrdinal() const { return 0; }
 };
 
 class Printer;
@@ -72,7 +91,9 @@ std::unique_ptr<Device> createCpuDevice(int32_t threads, BlockPool &hostPool,
                                         Printer &printer);
 
 /// Throws DISC_RAL_ERROR_UNAVAILABLE if there is no driver or no such device.
-std::unique_ptr<Device> openCudaDevice(int32_t ordinal, BlockPool &hostPool,
+/// `given`, if not null, is the caller's `CUcontext`, and overrides `ordinal`.
+std::shared_ptr<Device> openCudaDevice(int32_t ordinal, void *given,
+                                       BlockPool &hostPool,
                                        const disc_ral_allocator_t &allocator);
 
 } // namespace disc_ral::runtime

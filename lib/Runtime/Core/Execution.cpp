@@ -12,14 +12,15 @@ using namespace disc_ral::runtime;
 /// What MLIR puts in the `allocated` field of a global's descriptor.
 static constexpr uintptr_t globalMarker = 0xdeadbeef;
 
-Execution::Execution(Module &module)
+Execution::Execution(Module &module, void *givenStream)
     : disc_ral_execution_t{
           {sizeof(head), module.getSlots(), callByName, callFailed}},
       module(Ref<Module>::share(module)),
       names(reinterpret_cast<uintptr_t>(module.getDescriptor().names)),
       namesBytes(module.getDescriptor().names_bytes),
-      kernels(module.getCode().kernels, module.getCode().num_kernels),
-      stream(module.createStream()) {}
+      kernels(module.getCode().kernels, module.getCode().num_kernels) {
+  moveTo(module.getHome(), givenStream);
+}
 
 //===----------------------------------------------------------------------===//
 // Calls and failures
@@ -81,7 +82,7 @@ int32_t Execution::fail(Error failure) noexcept {
 //===----------------------------------------------------------------------===//
 
 void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
-                    uint32_t count) {
+                    uint32_t count, Completion how) {
   if (entry)
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                "the execution is running already");
@@ -90,14 +91,24 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                "the module has no entry with index ", entryIndex);
   entry = &module->getEntries()[entryIndex];
+  completion = how;
+  hasGlobal = false;
   error.reset();
 
   // The inputs may be the last run's results, so they are taken first.
-  guard([&] { bindInputs(values, count); });
+  guard([&] {
+    if (residence != &module->getHome()) {
+      stream->finish();
+      moveTo(module->getHome());
+    }
+    bindInputs(values, count);
+  });
   clearResults();
   if (!error) {
     guard([&] { callEntry(); });
-    stream->end();
+    // The kernel was launched before whatever else went wrong.
+    if (std::optional<Error> assertion = stream->end(error.has_value()))
+      error = std::move(assertion);
   }
 
   allocations.clear();
@@ -109,6 +120,13 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
     throw Error(std::move(*error));
   }
   numResults = finished->num_results;
+}
+
+void Execution::wait() {
+  if (entry)
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+               "the execution is running already");
+  stream->finish();
 }
 
 void Execution::bindInputs(const disc_ral_value_t *values, uint32_t count) {
@@ -124,7 +142,7 @@ void Execution::bindInputs(const disc_ral_value_t *values, uint32_t count) {
   if (inputs.size() < count)
     inputs.resize(count);
   for (uint32_t index = 0; index < count; ++index)
-    inputs[index].bind(*entry, index, array[index]);
+    inputs[index].bind(*entry, index, array[index], module->getCode().device);
   for (size_t index = count; index < inputs.size(); ++index)
     inputs[index].type = {};
 }
@@ -145,7 +163,7 @@ void Execution::callEntry() {
     if (!results[index])
       results[index] = Ref<Result>::adopt(new Result);
 
-  stream->begin(inputs);
+  stream->begin(inputs, completion);
   int32_t status = entry->function(this);
   if (error)
     return;
@@ -158,7 +176,62 @@ void Execution::callEntry() {
       throwErrorAt(DISC_RAL_ERROR_FAILED, entry->location, "'", entry->name,
                    "' returned without sending result ", index);
   stream->commit(inputs);
-  moveResultsToHost();
+  if (completion == Completion::Wait)
+    moveResultsToHost();
+  else
+    leaveResultsInPlace();
+}
+
+//===----------------------------------------------------------------------===//
+// Devices
+//===----------------------------------------------------------------------===//
+
+void Execution::moveTo(const Residence &target, void *givenStream) {
+  std::unique_ptr<Stream> &known = streams[target.ordinal];
+  if (!known)
+    known = target.kernels->createStream(givenStream);
+  residence = &target;
+  stream = known.get();
+}
+
+const char *Execution::findTieToDevice() const {
+  bool holdsMemory = hasGlobal;
+  auto note = [&](const Ref<Block> &block) {
+    holdsMemory |= block && block->memory != DISC_RAL_MEMORY_HOST;
+  };
+  allocations.forEach(note);
+  for (uint32_t index = 0; index < entry->num_results; ++index)
+    note(results[index]->block);
+  for (const Input &input : inputs)
+    holdsMemory |= input.isMemRef() && (input.data != input.callerData ||
+                                        input.memory != DISC_RAL_MEMORY_HOST);
+  return holdsMemory ? "the run has buffers, arguments or globals on it"
+                     : stream->findTieToDevice();
+}
+
+void Execution::setDevice(int32_t ordinal) {
+  if (ordinal < 0)
+    throwError(DISC_RAL_ERROR_FAILED,
+               "the device ordinal is negative: ", ordinal);
+  if (module->getCode().device == DISC_RAL_DEVICE_CPU ||
+      ordinal == residence->ordinal)
+    return;
+  if (const char *tie = findTieToDevice())
+    throwError(DISC_RAL_ERROR_FAILED, "cannot switch from GPU ",
+               residence->ordinal, " to GPU ", ordinal, ": ", tie);
+  const Residence &target = module->getResidence(ordinal);
+  stream->wait();
+  stream->end(/*failed=*/false);
+  moveTo(target);
+  std::vector<Input> noInputs;
+  stream->begin(noInputs, completion);
+}
+
+void *Execution::getGlobal(int32_t index) {
+  if (uint32_t(index) >= residence->globals.size())
+    throwError(DISC_RAL_ERROR_FAILED, "the module has no global ", index);
+  hasGlobal = true;
+  return residence->globals[index]->data;
 }
 
 //===----------------------------------------------------------------------===//
@@ -244,7 +317,7 @@ void Execution::sendOutput(int64_t index, ValueType type, void **fields) {
   Result &result = *results[index];
   // A result that is sent twice gives up memory that may still be in use.
   if (result.block && result.block->isUnique())
-    stream->wait();
+    stream->keepUntilDone(result.block);
   result.reset(type);
   int64_t bytes = elementBytes(type.element);
   if (type.rank == DISC_RAL_SCALAR) {
@@ -273,6 +346,7 @@ void Execution::sendOutput(int64_t index, ValueType type, void **fields) {
     return copyOut(result);
   const Input &input = inputs[result.aliasedInput];
   result.value.data = offsetPointer(input.callerData, data - input.data);
+  result.value.memory = input.memory;
   result.block = input.owner;
 }
 
@@ -289,8 +363,13 @@ void Execution::copyOut(Result &result) {
   std::copy_n(strides, rank, strides + rank);
 
   int64_t count = computeDenseStrides(rank, sizes, strides);
-  result.block =
-      stream->allocate(DISC_RAL_MEMORY_HOST, count * source.elementBytes, 0);
+  bool staysOnDevice =
+      completion == Completion::Enqueue && stream->isOnDevice(source);
+  result.block = stream->allocate(staysOnDevice ? DISC_RAL_MEMORY_DEVICE
+                                                : DISC_RAL_MEMORY_HOST,
+                                  count * source.elementBytes, 0);
+  if (staysOnDevice)
+    allocations.insert(result.block);
   result.value.data = result.block->data;
   stream->copy(result.view(), source);
 }
@@ -299,7 +378,8 @@ void Execution::copyOut(Result &result) {
 void Execution::moveResultsToHost() {
   for (uint32_t first = 0; first < entry->num_results; ++first) {
     const Ref<Block> &held = results[first]->block;
-    if (!held || held->memory == DISC_RAL_MEMORY_HOST)
+    if (!held || held->memory == DISC_RAL_MEMORY_HOST ||
+        results[first]->aliasedInput >= 0)
       continue;
     Ref<Block> device = held;
     Ref<Block> host = stream->allocate(DISC_RAL_MEMORY_HOST, device->bytes, 0);
@@ -316,4 +396,16 @@ void Execution::moveResultsToHost() {
       result.block = host;
     }
   }
+}
+
+void Execution::leaveResultsInPlace() {
+  for (uint32_t index = 0; index < entry->num_results; ++index)
+    if (Result &result = *results[index];
+        result.block && result.aliasedInput < 0)
+      result.value.memory = result.block->memory;
+  allocations.forEach(
+      [&](const Ref<Block> &block) { stream->keepUntilDone(block); });
+  for (const Input &input : inputs)
+    if (input.owner)
+      stream->keepUntilDone(input.owner);
 }

@@ -17,13 +17,16 @@ namespace disc_ral::runtime {
 /// Keeps its buffers between runs, so that a repeated run needs no heap.
 class Execution : public disc_ral_execution_t {
 public:
-  explicit Execution(Module &module);
+  /// `givenStream` is the caller's `CUstream`, or null.
+  Execution(Module &module, void *givenStream);
 
   static Execution &from(disc_ral_execution_t *execution) {
     return *static_cast<Execution *>(execution);
   }
 
-  void run(uint32_t entryIndex, const disc_ral_value_t *values, uint32_t count);
+  void run(uint32_t entryIndex, const disc_ral_value_t *values, uint32_t count,
+           Completion how);
+  void wait();
   Result *getResult(uint32_t index) const {
     return index < numResults ? results[index].get() : nullptr;
   }
@@ -44,6 +47,8 @@ public:
 
   void *allocate(int32_t memory, int64_t bytes, int64_t alignment);
   void deallocate(void *allocated);
+  void *getGlobal(int32_t index);
+  void setDevice(int32_t ordinal);
   void receiveInput(int64_t index, ValueType type, void *slot);
   /// `fields` points at the scalar's address, or at those of a descriptor's
   /// fields.
@@ -71,20 +76,29 @@ private:
 
   void bindInputs(const disc_ral_value_t *values, uint32_t count);
   void clearResults();
+  void moveTo(const Residence &target, void *givenStream = nullptr);
   void callEntry();
   /// The index of the memref input that is `allocated`, or -1.
   int32_t findInput(const void *allocated) const;
   void copyOut(Result &result);
   void moveResultsToHost();
+  void leaveResultsInPlace();
+  const char *findTieToDevice() const;
 
   Ref<Module> module;
   uintptr_t names;
   uint32_t namesBytes;
   StructArray<disc_ral_kernel_t> kernels;
-  std::unique_ptr<Stream> stream;
+  /// By GPU ordinal.
+  std::map<int32_t, std::unique_ptr<Stream>> streams;
+  /// Where the run is now, or where the last one ended.
+  const Residence *residence = nullptr;
+  Stream *stream = nullptr;
 
   /// Null between runs.
   const disc_ral_entry_t *entry = nullptr;
+  Completion completion = Completion::Wait;
+  bool hasGlobal = false;
   std::vector<Input> inputs;
   BlockTable allocations;
   std::vector<Ref<Result>> results;

@@ -42,7 +42,7 @@ static bool adoptStrides(const disc_ral_type_t &type, const View &view,
 }
 
 void Input::bind(const disc_ral_entry_t &entry, uint32_t index,
-                 const disc_ral_value_t &value) {
+                 const disc_ral_value_t &value, int32_t device) {
   const disc_ral_type_t &expected = typesOf(entry)[index];
   type = {expected.element, expected.rank};
   access = entry.access ? entry.access[index] : 0;
@@ -66,6 +66,16 @@ void Input::bind(const disc_ral_entry_t &entry, uint32_t index,
     reject("a value without sizes");
   if (actual != type)
     reject(describeActual());
+
+  memory = memoryOf(value);
+  if (memory < DISC_RAL_MEMORY_HOST || memory > DISC_RAL_MEMORY_MANAGED)
+    reject("an unknown kind of memory, ", memory);
+  if (memory != DISC_RAL_MEMORY_HOST && !isMemRef())
+    reject("a scalar that is not in host memory");
+  if (memory == DISC_RAL_MEMORY_DEVICE && device == DISC_RAL_DEVICE_CPU)
+    reject("device memory, but the module is on the CPU");
+  if (memory == DISC_RAL_MEMORY_DEVICE && (access & hostAccess))
+    reject("device memory, but host code touches this argument");
 
   int64_t bytes = elementBytes(type.element);
   if (!isMemRef()) {

@@ -11,11 +11,17 @@
 
 namespace disc_ral::runtime {
 
+inline constexpr uint32_t kernelAccess =
+    DISC_RAL_ACCESS_KERNEL_READ | DISC_RAL_ACCESS_KERNEL_WRITE;
+inline constexpr uint32_t hostAccess =
+    DISC_RAL_ACCESS_HOST_READ | DISC_RAL_ACCESS_HOST_WRITE;
+
 /// Reused from run to run, so that its shape storage is too.
 struct Input {
-  /// Checks `value` against argument `index` of `entry`, and takes it.
+  /// Checks `value` against argument `index` of `entry`, which runs on
+  /// `device`, and takes it.
   void bind(const disc_ral_entry_t &entry, uint32_t index,
-            const disc_ral_value_t &value);
+            const disc_ral_value_t &value, int32_t device);
 
   /// Writes the scalar or the descriptor, as `ral_recv_input` returns it.
   void store(void *slot) const;
@@ -28,7 +34,8 @@ struct Input {
 
   ValueType type;
   uint32_t access = 0;
-  /// The caller's memory.
+  /// The caller's memory, and its kind.
+  int32_t memory = DISC_RAL_MEMORY_HOST;
   char *callerData = nullptr;
   /// What the program sees: the caller's memory, or a device's copy of it. It
   /// is also the descriptor's `allocated`.

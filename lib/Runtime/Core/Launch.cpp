@@ -44,3 +44,28 @@ void disc_ral::runtime::rejectUnlessEmpty(const Launch &launch) {
          " bytes of dynamic shared memory are over the limit of ",
          maxSharedBytes);
 }
+
+void disc_ral::runtime::checkClusters(const Launch &launch) {
+  const int64_t *grid = launch.grid, *cluster = launch.cluster;
+  auto reject = [&](const auto &...pieces) {
+    throwError(DISC_RAL_ERROR_FAILED, "cannot launch kernel '",
+               launch.kernel->name, "': a cluster of ", cluster[0], "x",
+               cluster[1], "x", cluster[2], pieces...);
+  };
+  if (*std::min_element(cluster, cluster + 3) < 1)
+    reject(" has a size that is not positive");
+  if (*std::max_element(cluster, cluster + 3) > maxClusterBlocks ||
+      cluster[0] * cluster[1] * cluster[2] > maxClusterBlocks)
+    reject(" is over the limit of ", maxClusterBlocks, " blocks");
+  for (int axis = 0; axis < 3; ++axis)
+    if (grid[axis] % cluster[axis])
+      reject(" does not divide the grid of ", grid[0], "x", grid[1], "x",
+             grid[2]);
+}
+
+void disc_ral::runtime::throwKernelFailure(const disc_ral_kernel_t &kernel,
+                                           const char *message,
+                                           const char *location) {
+  throwErrorAt(DISC_RAL_ERROR_FAILED, location, "kernel '", kernel.name,
+               "' failed: ", message ? message : "");
+}

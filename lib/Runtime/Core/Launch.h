@@ -14,6 +14,8 @@ struct Launch {
   int64_t grid[3];
   int64_t block[3];
   void **parameters;
+  bool hasClusters = false;
+  int64_t cluster[3] = {1, 1, 1};
 };
 
 /// CUDA's limits, which hold on every device so that a program that passes on
@@ -22,6 +24,9 @@ inline constexpr int64_t maxGrid[3] = {INT32_MAX, 65535, 65535};
 inline constexpr int64_t maxBlock[3] = {1024, 1024, 64};
 inline constexpr int64_t maxBlockThreads = 1024;
 inline constexpr int32_t maxSharedBytes = 227 * 1024;
+/// Blocks per cluster. Above the portable size, a kernel has to opt in.
+inline constexpr int64_t maxPortableClusterBlocks = 8;
+inline constexpr int64_t maxClusterBlocks = 16;
 
 /// Whether the launch is valid and has work to do.
 inline bool isRunnable(const Launch &launch) {
@@ -40,6 +45,13 @@ inline bool isRunnable(const Launch &launch) {
 /// For a launch that is not runnable: returns if it is merely empty, and
 /// otherwise throws the limit that it breaks.
 void rejectUnlessEmpty(const Launch &launch);
+
+/// Throws unless the clusters divide the grid and are within the limit.
+void checkClusters(const Launch &launch);
+
+/// Reports a failed assertion, in the same words on every device.
+[[noreturn]] void throwKernelFailure(const disc_ral_kernel_t &kernel,
+                                     const char *message, const char *location);
 
 } // namespace disc_ral::runtime
 

@@ -36,11 +36,13 @@ void Module::load(const std::string &subject) {
   for (const disc_ral_import_t &import :
        StructArray(code->imports, code->num_imports))
     slots[import.index] = context->resolve(import.name, import.location);
-  copyGlobals();
+  copyGlobals(home);
 }
 
 void Module::loadOn(const disc_ral_device_code_t &deviceCode) {
-  deviceModule = context->getDevice(deviceCode.device).load(deviceCode);
+  Device &device = context->getDevice(deviceCode.device);
+  home.kernels = device.load(deviceCode);
+  home.ordinal = device.getOrdinal();
   code = &deviceCode;
 }
 
@@ -77,14 +79,15 @@ void Module::loadOnSomeDevice(const std::string &subject) {
   loadOn(*cpu);
 }
 
-void Module::copyGlobals() {
+void Module::copyGlobals(Residence &residence) const {
   if (code->num_globals == 0)
     return;
+  std::vector<Ref<Block>> &globals = residence.globals;
   globals.reserve(code->num_globals);
   std::vector<Input> noInputs;
-  std::unique_ptr<Stream> stream = createStream();
+  std::unique_ptr<Stream> stream = residence.kernels->createStream(nullptr);
   try {
-    stream->begin(noInputs);
+    stream->begin(noInputs, Completion::Wait);
     for (const disc_ral_global_t &global :
          StructArray(code->globals, code->num_globals)) {
       size_t bytes = std::min<uint64_t>(global.bytes, SIZE_MAX);
@@ -102,16 +105,21 @@ void Module::copyGlobals() {
     }
     stream->commit(noInputs);
   } catch (...) {
-    stream->end();
+    stream->end(/*failed=*/true);
     throw;
   }
-  stream->end();
+  stream->end(/*failed=*/false);
 }
 
-void *Module::getGlobal(int32_t index) const {
-  if (uint32_t(index) >= globals.size())
-    throwError(DISC_RAL_ERROR_FAILED, "the module has no global ", index);
-  return globals[index]->data;
+const Residence &Module::getResidence(int32_t ordinal) {
+  if (ordinal == home.ordinal)
+    return home;
+  std::lock_guard lock(mutex);
+  if (auto found = elsewhere.find(ordinal); found != elsewhere.end())
+    return found->second;
+  Residence residence{ordinal, context->getOtherGpu(ordinal).load(*code), {}};
+  copyGlobals(residence);
+  return elsewhere.emplace(ordinal, std::move(residence)).first->second;
 }
 
 uint32_t Module::findEntry(const char *name) const {

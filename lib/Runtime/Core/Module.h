@@ -12,7 +12,14 @@ struct disc_ral_module_t {};
 
 namespace disc_ral::runtime {
 
-/// Immutable once loaded, so executions share it without a lock.
+/// A module's kernels and globals on one device.
+struct Residence {
+  int32_t ordinal = 0;
+  std::unique_ptr<DeviceModule> kernels;
+  std::vector<Ref<Block>> globals;
+};
+
+/// Executions share it, and need a lock only to move to another GPU.
 class Module : public disc_ral_module_t, public RefCounted<Module> {
 public:
   Module(Context &context, const std::string &path);
@@ -27,27 +34,28 @@ public:
     return {code->entries, code->num_entries};
   }
   const disc_ral_slot_t *getSlots() const { return slots.data(); }
-  std::unique_ptr<Stream> createStream() const {
-    return deviceModule->createStream();
-  }
+  /// On the context's own device.
+  const Residence &getHome() const { return home; }
+  /// Loads the module on that GPU if it is not there yet.
+  const Residence &getResidence(int32_t ordinal);
 
   /// A null `name` finds `main`, or else the only entry.
   uint32_t findEntry(const char *name) const;
-  void *getGlobal(int32_t index) const;
 
 private:
   void load(const std::string &subject);
   void loadOnSomeDevice(const std::string &subject);
   void loadOn(const disc_ral_device_code_t &deviceCode);
-  void copyGlobals();
+  void copyGlobals(Residence &residence) const;
 
   Ref<Context> context;
   std::optional<Bundle> bundle;
   const disc_ral_module_descriptor_t *descriptor;
   const disc_ral_device_code_t *code = nullptr;
   std::vector<disc_ral_slot_t> slots;
-  std::unique_ptr<DeviceModule> deviceModule;
-  std::vector<Ref<Block>> globals;
+  Residence home;
+  std::mutex mutex;
+  std::map<int32_t, Residence> elsewhere;
 };
 
 } // namespace disc_ral::runtime

@@ -24,8 +24,9 @@ struct Result : disc_ral_result_t, RefCounted<Result> {
     aliasedInput = -1;
     int32_t rank = type.rank > 0 ? type.rank : 0;
     shape.resize(2 * size_t(rank));
-    value = {sizeof(value), type.element,        type.rank, &scalar,
-             shape.data(),  shape.data() + rank, this};
+    value = {sizeof(value), type.element,        type.rank,
+             &scalar,       shape.data(),        shape.data() + rank,
+             this,          DISC_RAL_MEMORY_HOST};
   }
 
   View view() const {

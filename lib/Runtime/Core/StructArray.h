@@ -3,9 +3,19 @@
 #ifndef DISC_RAL_RUNTIME_CORE_STRUCTARRAY_H
 #define DISC_RAL_RUNTIME_CORE_STRUCTARRAY_H
 
-#include "disc-ral-c/module.h"
+#include "disc-ral-c/runtime.h"
 
 namespace disc_ral::runtime {
+
+/// The size that `T` had in the first version of the ABI.
+template <typename T>
+inline constexpr size_t firstSize = sizeof(T);
+template <>
+inline constexpr size_t firstSize<disc_ral_kernel_t> =
+    offsetof(disc_ral_kernel_t, num_assertions);
+template <>
+inline constexpr size_t firstSize<disc_ral_value_t> =
+    offsetof(disc_ral_value_t, memory);
 
 /// An ABI array, whose stride is its first element's `struct_size`.
 template <typename T>
@@ -15,8 +25,8 @@ public:
       : bytes(reinterpret_cast<const char *>(first)), count(count),
         stride(first && count ? first->struct_size : 0) {}
 
-  /// Whether every element has all the fields of `T`.
-  bool isValid() const { return count == 0 || stride >= sizeof(T); }
+  /// Whether every element has the fields that `T` has always had.
+  bool isValid() const { return count == 0 || stride >= firstSize<T>; }
   uint32_t size() const { return count; }
   const T &operator[](size_t index) const {
     return *reinterpret_cast<const T *>(bytes + index * stride);
@@ -42,6 +52,20 @@ private:
 
 inline StructArray<disc_ral_type_t> typesOf(const disc_ral_entry_t &entry) {
   return {entry.types, entry.num_inputs + entry.num_results};
+}
+
+inline StructArray<disc_ral_assertion_t>
+assertionsOf(const disc_ral_kernel_t &kernel) {
+  if (kernel.struct_size <
+      offsetof(disc_ral_kernel_t, assertions) + sizeof(void *))
+    return {nullptr, 0};
+  return {kernel.assertions, kernel.num_assertions};
+}
+
+inline int32_t memoryOf(const disc_ral_value_t &value) {
+  if (value.struct_size < offsetof(disc_ral_value_t, memory) + sizeof(int32_t))
+    return DISC_RAL_MEMORY_HOST;
+  return value.memory;
 }
 
 } // namespace disc_ral::runtime

@@ -50,6 +50,21 @@ Kernel disc_ral::test::addOneKernel() {
   return {"addOne", {pointer}, run};
 }
 
+Kernel disc_ral::test::appendKernel() {
+  auto run = [](const disc_ral_cpu_launch_t *launch, int64_t, int64_t, void *) {
+    auto *data = parameter<float *>(launch, 0);
+    auto digit = parameter<float>(launch, 1);
+    if (digit < 0)
+      return launch->fail(launch, "negative digit", "test.mlir:12:7");
+    *data = 10 * *data + digit;
+  };
+  Kernel kernel = {"append", {pointer, 4}, run};
+  kernel.assertions = {
+      {sizeof(disc_ral_assertion_t), "negative digit", "test.mlir:11:7"},
+      {sizeof(disc_ral_assertion_t), "negative digit", "test.mlir:12:7"}};
+  return kernel;
+}
+
 std::vector<float> disc_ral::test::elementsOf(const Vector &view) {
   std::vector<float> elements(view.sizes[0]);
   for (size_t i = 0; i < elements.size(); ++i)
@@ -99,7 +114,10 @@ void Program::buildNames() {
                   DISC_RAL_CALL_COPY_HOST, DISC_RAL_CALL_COPY,
                   DISC_RAL_CALL_FILL, DISC_RAL_CALL_HOST_REGISTER,
                   DISC_RAL_CALL_HOST_UNREGISTER, DISC_RAL_CALL_GET_GLOBAL,
-                  DISC_RAL_CALL_ASSERT_FAILED, DISC_RAL_CALL_PRINTF});
+                  DISC_RAL_CALL_ASSERT_FAILED, DISC_RAL_CALL_PRINTF,
+                  (DISC_RAL_CALL_LAUNCH_CLUSTERS), DISC_RAL_CALL_ASYNC_BEGIN,
+                  DISC_RAL_CALL_ASYNC_END, DISC_RAL_CALL_WAIT_TOKENS,
+                  DISC_RAL_CALL_SET_DEVICE});
 
   std::vector<size_t> offsets;
   for (uint32_t index = 0; index < imports.size(); ++index) {
@@ -122,6 +140,8 @@ void Program::buildKernels() {
                         ? 64
                         : 8 * kernel.parameters[index],
                     " p", index);
+    if (!kernel.assertions.empty())
+      ptx += ", .param .u64 word, .param .u32 tag";
     ptx += concat(") {",
                   kernel.staticShared
                       ? concat(".shared .b8 s[", kernel.staticShared, "];")
@@ -138,7 +158,9 @@ void Program::buildKernels() {
                              0,
                              kernel.symbol,
                              kernel.plan,
-                             kernel.run});
+                             kernel.run,
+                             uint32_t(kernel.assertions.size()),
+                             kernel.assertions.data()});
   }
   if (images.empty())
     images.push_back({sizeof(disc_ral_image_t), DISC_RAL_IMAGE_PTX, 80, 0,

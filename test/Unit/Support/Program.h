@@ -50,6 +50,7 @@ struct Kernel {
   decltype(disc_ral_kernel_t::plan) plan = planBlocks;
   int32_t requiredBlockX = 0;
   int staticShared = 0;
+  std::vector<disc_ral_assertion_t> assertions = {};
 };
 
 template <typename T>
@@ -59,6 +60,11 @@ T parameter(const disc_ral_cpu_launch_t *launch, int index) {
 
 /// `addOne(float *data)`: block `i` adds one to `data[i]`.
 Kernel addOneKernel();
+
+/// `append(float *data, float digit)`: `*data = 10 * *data + digit`, so the
+/// number shows the order of the launches. It asserts that `digit` is not
+/// negative.
+Kernel appendKernel();
 
 class Code;
 
@@ -157,6 +163,29 @@ public:
   void dealloc(void *allocated) { call(DISC_RAL_CALL_DEALLOC, allocated); }
   void wait() { call(DISC_RAL_CALL_WAIT); }
 
+  /// Runs `body` asynchronously after `tokens`, and returns its token.
+  template <typename Body>
+  int64_t async(std::initializer_list<int64_t> tokens, Body body) {
+    int64_t token = 0;
+    call(DISC_RAL_CALL_ASYNC_BEGIN, int64_t(tokens.size()), tokens.begin(),
+         Slot{&token});
+    body();
+    call(DISC_RAL_CALL_ASYNC_END);
+    return token;
+  }
+  void wait(std::initializer_list<int64_t> tokens) {
+    call(DISC_RAL_CALL_WAIT_TOKENS, int64_t(tokens.size()), tokens.begin());
+  }
+  void setDevice(int32_t ordinal) { call(DISC_RAL_CALL_SET_DEVICE, ordinal); }
+
+  template <typename... Ts>
+  void launchClusters(Dim3 grid, Dim3 cluster, Ts... values) {
+    void *array[] = {&values..., nullptr};
+    void **parameters = array;
+    int64_t one = 1;
+    call(DISC_RAL_CALL_LAUNCH_CLUSTERS, 0, grid[0], grid[1], grid[2], one, one,
+         one, cluster[0], cluster[1], cluster[2], 0, parameters);
+  }
   template <typename... Ts>
   void launchWith(int32_t kernel, Dim3 grid, Dim3 block, int32_t sharedBytes,
                   Ts... values) {

@@ -1,0 +1,44 @@
+//===- HeldBlocks.h - Freed memory that queued work may use -----*- C++ -*-===//
+
+#ifndef DISC_RAL_RUNTIME_CUDA_HELDBLOCKS_H
+#define DISC_RAL_RUNTIME_CUDA_HELDBLOCKS_H
+
+#include "CUDA/Lanes.h"
+#include "Core/BlockPool.h"
+
+#include <vector>
+
+namespace disc_ral::runtime {
+
+class HeldBlocks {
+public:
+  /// Work up to `lastUse` may use the block.
+  void hold(Ref<Block> block, Lanes::Token lastUse);
+  /// Device memory that an operation queued now may have, or null. Other kinds
+  /// are not reused, because the host could touch them ahead of the queue.
+  Ref<Block> reuse(size_t bytes, size_t alignment, const Lanes &lanes);
+  /// Whether a loop that never waits should be made to.
+  bool isOverLimit() const;
+
+  /// Keeps what is held now from being reused.
+  void seal();
+  /// Keeps what is held now for good, as a graph's workspace.
+  void pin();
+  /// The queue is empty.
+  void release() noexcept;
+
+private:
+  struct Held {
+    Ref<Block> block;
+    Lanes::Token lastUse;
+    bool isReusable;
+  };
+
+  std::vector<Held> held;
+  size_t heldBytes = 0;
+  std::vector<Ref<Block>> workspace;
+};
+
+} // namespace disc_ral::runtime
+
+#endif // DISC_RAL_RUNTIME_CUDA_HELDBLOCKS_H

@@ -1,0 +1,111 @@
+//===- Waiting.cpp - Waits, what they report, and captures ----------------===//
+
+#include "CUDA/CudaStream.h"
+
+using namespace disc_ral::runtime;
+
+void CudaStream::wait() {
+  if (!lanes.isPending())
+    return;
+  refuseWaitInCapture();
+  checkWait(lanes.waitForAll());
+}
+
+void CudaStream::waitForTokens(const int64_t *tokens, size_t count) {
+  for (size_t index = 0; index < count; ++index) {
+    if (tokens[index] == 0)
+      continue;
+    refuseWaitInCapture();
+    checkWait(lanes.waitFor(tokens[index]));
+  }
+}
+
+void CudaStream::finish() {
+  CudaDevice::Scope current(device);
+  if (isCapturing())
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+               "cannot wait for a stream that is being captured");
+  // The caller may have launched a graph there.
+  if (lanes.isCallers())
+    lanes.forWork();
+  try {
+    wait();
+  } catch (...) {
+    lanes.abandon();
+    onDrained();
+    throw;
+  }
+}
+
+void CudaStream::checkWait(CUresult result) {
+  if (result != CUDA_SUCCESS)
+    throwFault(result);
+  if (errorWord.isSet()) {
+    // Kernels on other streams may still write the word.
+    if (CUresult rest = lanes.waitForAll())
+      throwFault(rest);
+    throw errorWord.take();
+  }
+  if (!lanes.isPending())
+    onDrained();
+}
+
+void CudaStream::throwFault(CUresult result) {
+  std::string notes;
+  // Later kernels run on after an assertion, so it may well be the cause.
+  if (errorWord.isSet())
+    notes += concat("\n  before that: ", errorWord.take().message);
+  for (size_t index = 0; index < launched.size(); ++index) {
+    const disc_ral_kernel_t &kernel = module.kernels[launched[index]];
+    notes += concat(index < numInGraphs ? "\n  captured in a graph: '"
+                                        : "\n  launched since the last wait: '",
+                    kernel.name, "'");
+    if (kernel.location)
+      notes += concat(" at ", kernel.location);
+  }
+  throwError(DISC_RAL_ERROR_DEVICE,
+             "work on the GPU failed: ", driver.describe(result), notes,
+             noteLostContext(result));
+}
+
+void CudaStream::onDrained() noexcept {
+  for (; launched.size() > numInGraphs; launched.pop_back())
+    wasLaunched[launched.back()] = false;
+  held.release();
+}
+
+bool CudaStream::isCapturing() const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (lanes.isCallers())
+    driver.check(driver.cuStreamIsCapturing(lanes.getMain(), &status),
+                 "query the caller's stream");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void CudaStream::beginCapture() {
+  // The driver forbids allocating in a capture, since a replay would not repeat
+  // it. That is what the workspace wants.
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  driver.check(driver.cuThreadExchangeStreamCaptureMode(&mode),
+               "relax the thread's capture mode");
+  capture = mode;
+  // The graph may run on another stream, beside the work that is queued now.
+  held.seal();
+}
+
+void CudaStream::endCapture() noexcept {
+  disc_ral_error_destroy(catchErrors([&] {
+    held.pin();
+    // After a failure too, or the caller could not end the capture.
+    lanes.join();
+  }));
+  numInGraphs = launched.size();
+  driver.cuThreadExchangeStreamCaptureMode(&*capture);
+  capture.reset();
+}
+
+void CudaStream::refuseWaitInCapture() const {
+  if (capture)
+    throwError(DISC_RAL_ERROR_FAILED,
+               "cannot wait for the GPU while the stream is being captured");
+}
