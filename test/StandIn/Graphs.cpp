@@ -93,8 +93,8 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
   });
 }
 
-CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph,
-                            unsigned long long) {
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
+                                     unsigned long long) {
   return serve(__func__, Needs::Context, [&] {
     *executable = &getState().executables.emplace_back(
         CUgraphExec_st{*findHandle(getState().graphs, graph, "graph")});

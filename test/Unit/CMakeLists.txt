@@ -62,6 +62,7 @@ if(TARGET disc-ral-standin)
   target_sources(disc-ral-unit-tests PRIVATE
     Runtime/CudaStreamsTest.cpp
     Runtime/CudaTest.cpp
+    Runtime/EmbeddingTest.cpp
     StandIn/StandInTest.cpp)
   target_compile_definitions(disc-ral-unit-tests PRIVATE
     DISC_RAL_HAS_STANDIN
@@ -72,4 +73,6 @@ if(TARGET disc-ral-standin)
   # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)
   target_link_options(disc-ral-unit-tests PRIVATE LINKER:--disable-new-dtags)
+
+  add_subdirectory(../Conformance ${PROJECT_BINARY_DIR}/test/Conformance)
 endif()

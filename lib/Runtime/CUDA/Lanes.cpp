@@ -79,10 +79,11 @@ size_t Lanes::chooseLane(const Token *tokens, size_t count) {
 Lanes::Token Lanes::beginAsync(const Token *tokens, size_t count) {
   current = 0;
   size_t lane = chooseLane(tokens, count);
-  // First, so that the lane is drained even if only some waits get queued.
+  // This also takes the lane into a capture, so it comes first. From then on
+  // the lane must be joined and drained, even if the other waits fail.
+  order(lane, endOf(0));
   pending = mustJoin = true;
   lanes[lane].follows[lane] = ++clock;
-  order(lane, endOf(0));
   for (size_t index = 0; index < count; ++index)
     order(lane, tokens[index]);
   current = lane;

@@ -157,3 +157,41 @@ TEST_F(CudaStreamsTest, ARunMovesToAnotherGpuWhileItHoldsNothing) {
                "cannot switch from GPU 0 to GPU 1: the run has buffers");
   EXPECT_EQ(runOn(0), 7);
 }
+
+TEST_F(CudaStreamsTest, AnyDriverCallMayFailInASwitchOrAClusterLaunch) {
+  program.results = {Type::dense(DISC_RAL_F32, {16})};
+  program.body = [](Code &code) {
+    code.setDevice(1);
+    Vector data = code.alloc({16}, DISC_RAL_CALL_ALLOC_DEVICE);
+    float *spare = allocOnDevice(code);
+    code.fill(data, 1.0f);
+    code.async({}, [&] { code.launch(1, spare); });
+    code.dealloc(spare);
+    code.wait({code.async({}, [&] {
+      code.launchClusters({16, 1, 1}, {16, 1, 1}, data.data());
+    })});
+    code.send(0, data);
+  };
+  const disc_ral_module_descriptor_t &descriptor = program.build();
+  std::string failed;
+  for (long skip = 0;; ++skip) {
+    disc_ral_standin_reset(2, 90, 1 << 20);
+    disc_ral_standin_add_module(&descriptor);
+    Execution execution(Module(Context(cuda), descriptor));
+    disc_ral_standin_fail(nullptr, skip, CUDA_ERROR_UNKNOWN);
+    std::string error = errorOf([&] { execution.run(0); });
+    if (!disc_ral_standin_failed()) {
+      disc_ral_standin_fail(nullptr, -1, CUDA_SUCCESS);
+      break;
+    }
+    std::string name = disc_ral_standin_failed();
+    failed += name + " ";
+    if (name != "cuCtxPopCurrent")
+      EXPECT_CONTAINS(error, "CUDA_ERROR_UNKNOWN") << name;
+    execution.run(0);
+    EXPECT_EQ(elementsOf(execution.result().memref<float, 1>()), Floats(16, 2));
+  }
+  for (const char *name :
+       {"cuDevicePrimaryCtxRetain", "cuFuncSetAttribute", "cuLaunchKernelEx"})
+    EXPECT_CONTAINS(failed, name);
+}

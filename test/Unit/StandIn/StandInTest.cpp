@@ -98,3 +98,59 @@ TEST_F(StandInTest, MisuseIsRecorded) {
         "no live context", "leak: a stream", "leak: a module"})
     EXPECT_CONTAINS(problems, expected);
 }
+
+TEST_F(StandInTest, AWaitRunsOnlyWhatTheStreamFollows) {
+  CUstream other = nullptr;
+  CUevent event = nullptr;
+  int copy = 0;
+  cuStreamCreate(&other, 0);
+  cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+  launch(onDevice);
+  cuEventRecord(event, stream);
+  cuMemsetD32Async(onDevice, 8, 1, stream);
+  for (int expected : {-1, 7}) {
+    cuMemcpyAsync(reinterpret_cast<CUdeviceptr>(&copy), onDevice, 4, other);
+    cuStreamSynchronize(other);
+    EXPECT_EQ(copy, expected);
+    cuStreamWaitEvent(other, event, 0);
+  }
+}
+
+TEST_F(StandInTest, ACaptureForbidsWhatTheDriverDoes) {
+  CUstream other = nullptr;
+  CUevent event = nullptr;
+  CUgraph graph = nullptr;
+  CUdeviceptr more = 0;
+  cuStreamCreate(&other, 0);
+  cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+  auto attempt = [&](const std::function<void()> &body) {
+    cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    body();
+    return cuStreamEndCapture(stream, &graph);
+  };
+  constexpr CUresult spoilt = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  EXPECT_EQ(attempt([&] { cuStreamSynchronize(stream); }), spoilt);
+  EXPECT_EQ(attempt([&] { cuMemAlloc(&more, 4); }), spoilt);
+  EXPECT_EQ(attempt([&] {
+              cuEventRecord(event, other);
+              cuStreamWaitEvent(stream, event, 0);
+            }),
+            spoilt);
+  EXPECT_EQ(attempt([&] {
+              cuEventRecord(event, stream);
+              cuStreamWaitEvent(other, event, 0);
+              cuMemsetD32Async(onDevice, 0, 1, other);
+            }),
+            CUDA_ERROR_STREAM_CAPTURE_UNJOINED);
+
+  ASSERT_EQ(attempt([&] { launch(managed); }), CUDA_SUCCESS);
+  CUgraphExec executable = nullptr;
+  cuGraphInstantiateWithFlags(&executable, graph, 0);
+  EXPECT_EQ(readOnHost(managed), -1);
+  cuGraphLaunch(executable, stream);
+  cuStreamSynchronize(stream);
+  EXPECT_EQ(readOnHost(managed), 7);
+  cuMemFree(managed);
+  cuGraphLaunch(executable, stream);
+  EXPECT_CONTAINS(takeProblems(), "the graph uses freed memory");
+}

@@ -1,0 +1,15 @@
+# The programs that pack.sh ships beside disc-run. They link to the stand-in only
+# for its name: they have no RPATH, so they get the machine's own driver.
+
+add_executable(disc-ral-embedding-tests Driver/EmbeddingTest.cpp)
+add_executable(disc-ral-gpu-arch Driver/GpuArch.cpp)
+add_executable(disc-ral-launch-overhead Driver/LaunchOverhead.cpp)
+target_link_libraries(disc-ral-embedding-tests PRIVATE disc-ral-standin GTest::gtest)
+target_link_libraries(disc-ral-launch-overhead PRIVATE disc-ral-standin ${CMAKE_DL_LIBS})
+target_compile_options(disc-ral-embedding-tests PRIVATE -O0)
+
+foreach(program disc-ral-embedding-tests disc-ral-gpu-arch disc-ral-launch-overhead)
+  target_link_libraries(${program} PRIVATE disc_ral_static)
+  target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc)
+  set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)
+endforeach()
