@@ -186,8 +186,9 @@ TEST_F(CudaStreamsTest, AnyDriverCallMayFailInASwitchOrAClusterLaunch) {
     }
     std::string name = disc_ral_standin_failed();
     failed += name + " ";
-    if (name != "cuCtxPopCurrent")
+    if (name != "cuCtxPopCurrent") {
       EXPECT_CONTAINS(error, "CUDA_ERROR_UNKNOWN") << name;
+    }
     execution.run(0);
     EXPECT_EQ(elementsOf(execution.result().memref<float, 1>()), Floats(16, 2));
   }

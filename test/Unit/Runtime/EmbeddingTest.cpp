@@ -230,8 +230,9 @@ TEST_F(EmbeddingTest, AnyDriverCallMayFail) {
     }
     failed += std::string(disc_ral_standin_failed()) + " ";
     SCOPED_TRACE(failed);
-    if (disc_ral_standin_failed() != std::string("cuCtxPopCurrent"))
+    if (disc_ral_standin_failed() != std::string("cuCtxPopCurrent")) {
       EXPECT_CONTAINS(error, "CUDA_ERROR_UNKNOWN");
+    }
     if (execution) {
       execution->enqueue(0, input, 2.0f);
       EXPECT_EQ(read(execution->result()), 42);
