@@ -20,11 +20,14 @@ add_executable(disc-ral-unit-tests
   Runner/CacheTest.cpp
   Runner/CommandTest.cpp
   Runner/ValueTest.cpp
+  Runtime/AsyncTest.cpp
   Runtime/CpuTest.cpp
   Runtime/DeviceTest.cpp
   Runtime/ExecutionTest.cpp
   Runtime/HandlerTest.cpp
+  Runtime/LaunchTest.cpp
   Runtime/LoadTest.cpp
+  Runtime/StandaloneTest.cpp
   Support/Program.cpp
   Support/Testing.cpp)
 add_dependencies(disc-ral-unit-tests disc-run ${libraries})
@@ -57,7 +60,9 @@ if(TARGET disc-ral-standin)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(disc-ral-unit-tests UnitTwins)
   target_sources(disc-ral-unit-tests PRIVATE
+    Runtime/CudaStreamsTest.cpp
     Runtime/CudaTest.cpp
+    Runtime/EmbeddingTest.cpp
     StandIn/StandInTest.cpp)
   target_compile_definitions(disc-ral-unit-tests PRIVATE
     DISC_RAL_HAS_STANDIN
@@ -68,4 +73,6 @@ if(TARGET disc-ral-standin)
   # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)
   target_link_options(disc-ral-unit-tests PRIVATE LINKER:--disable-new-dtags)
+
+  add_subdirectory(../Conformance ${PROJECT_BINARY_DIR}/test/Conformance)
 endif()
