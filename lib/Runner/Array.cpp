@@ -117,5 +117,6 @@ disc_ral_value_t Argument::getValue() {
           storage.data() + dataOffset,
           sizes.data(),
           strides.data(),
-          nullptr};
+          nullptr,
+          DISC_RAL_MEMORY_HOST};
 }

@@ -138,7 +138,8 @@ static Array toRowMajor(Array array) {
   std::reverse(strides.begin(), strides.end());
   return Array::copyOf({sizeof(disc_ral_value_t), array.element,
                         int32_t(sizes.size()), array.bytes.data(),
-                        array.sizes.data(), strides.data(), nullptr});
+                        array.sizes.data(), strides.data(), nullptr,
+                        DISC_RAL_MEMORY_HOST});
 }
 
 Array disc_ral::runner::decodeNpy(std::string file) {

@@ -54,6 +54,13 @@ foreach(library disc_ral disc_ral_static)
   target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
+# Under a JIT, as in mlir-runner, CPU kernels find their math through us.
+find_library(DISC_RAL_MVEC_LIBRARY mvec)
+if(DISC_RAL_MVEC_LIBRARY)
+  target_link_libraries(disc_ral PRIVATE
+    -Wl,--push-state,--no-as-needed ${DISC_RAL_MVEC_LIBRARY} -Wl,--pop-state)
+endif()
+
 # Visibility alone would still export the standard library's templates.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(disc_ral PRIVATE LINKER:--version-script=${exports})

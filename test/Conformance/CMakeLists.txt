@@ -1,6 +1,8 @@
 # The programs that pack.sh ships beside disc-run. They link to the stand-in only
 # for its name: they have no RPATH, so they get the machine's own driver.
 
+find_package(GTest REQUIRED)
+
 add_executable(disc-ral-embedding-tests Driver/EmbeddingTest.cpp)
 add_executable(disc-ral-gpu-arch Driver/GpuArch.cpp)
 add_executable(disc-ral-launch-overhead Driver/LaunchOverhead.cpp)

@@ -73,6 +73,4 @@ if(TARGET disc-ral-standin)
   # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)
   target_link_options(disc-ral-unit-tests PRIVATE LINKER:--disable-new-dtags)
-
-  add_subdirectory(../Conformance ${PROJECT_BINARY_DIR}/test/Conformance)
 endif()

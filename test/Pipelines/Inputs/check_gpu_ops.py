@@ -34,21 +34,26 @@ def read_dialect():
     records = json.loads(
         run("llvm-tblgen", "-I", include, "--dump-json", source).stdout
     )
+
+    def is_sparse(op):
+        values = op["arguments"]["args"] + op["results"]["args"]
+        names = [value["def"] for value, _ in values]
+        wrapped = [records[name].get("constraint") for name in names]
+        return "GPU_Sparse" in str([names, wrapped])
+
     ops = [records[name] for name in records["!instanceof"]["Op"]]
-    return {
-        op["opName"]: "GPU_Sparse" in str([op["arguments"], op["results"]])
-        for op in ops
-    }
+    return {op["opName"]: is_sparse(op) for op in ops}
 
 
 def find_compiled(programs, device):
     """The ops of the programs that compile for `device`."""
     ops = set()
     for program in programs:
-        if run(
-            "disc-opt", program, f"--disc-lower-to-llvm=devices={device}"
-        ).returncode:
+        # disc-opt verifies after every pass, as the packed suite does not.
+        lowered = run("disc-opt", program, f"--disc-lower-to-llvm=devices={device}")
+        if "it is precompiled for CUDA" in lowered.stderr:
             continue
+        assert lowered.returncode == 0, lowered.stderr
         generic = run("disc-opt", program, "--mlir-print-op-generic").stdout
         ops |= set(re.findall(r'"gpu\.(\w+)"\(', generic))
     return ops
@@ -59,8 +64,9 @@ table = read_table((root / "docs/gpu-ops.md").read_text())
 dialect = read_dialect()
 assert set(table) == set(dialect), set(table) ^ set(dialect)
 
-# These are the programs that the integration tests run.
-programs = [*root.glob("test/Integration/*.mlir")]
+# These are the programs that the other tests run.
+programs = [*root.glob("test/Conformance/Programs/*.mlir")]
+programs += root.glob("test/Integration/*.mlir")
 programs.append(root / "test/Integration/Inputs/precompiled.mlir")
 for device in ("cpu", "cuda"):
     claimed = {op for op, devices in table.items() if devices[device]}

@@ -1,15 +1,9 @@
-// RUN: %everywhere %s --entry tree --input index=128 | FileCheck %s --check-prefix=TREE
-// RUN: %everywhere %s --entry globals | FileCheck %s --check-prefix=GLOBALS
-// RUN: %everywhere %s --entry views --input 2x4xf32=1,2,3,4,5,6,7,8 | FileCheck %s --check-prefix=VIEWS
-// RUN: %everywhere %s --entry atomics | FileCheck %s --check-prefix=ATOMICS
-// RUN: %everywhere %s --entry inactive --input 3xi32=5,0,-1 | FileCheck %s --check-prefix=INACTIVE
-// RUN: %everywhere %s --entry narrow --input 3xf32=1.00390625,1.01171875,-3 | FileCheck %s --check-prefix=NARROW
-
 !bytes = memref<?xi8, #gpu.address_space<workgroup>>
 !shared = memref<?xi32, #gpu.address_space<workgroup>>
 
 // A tree reduction in dynamic shared memory, for any block size.
-// TREE: 2xi32=8128,24512
+// CASE: --entry tree --input index=128
+// OUT: 2xi32=8128,24512
 func.func @tree(%threads: index) -> memref<2xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -65,7 +59,8 @@ func.func private @bump(%i: index) {
 }
 
 // The host and a device function share a mutable global.
-// GLOBALS: 3xi32=2,24,36
+// CASE: --entry globals
+// OUT: 3xi32=2,24,36
 func.func @globals() -> memref<3xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -83,7 +78,8 @@ func.func @globals() -> memref<3xi32> {
 }
 
 // Each thread has its own view, vector and stack array.
-// VIEWS: 2x4xf32=4,3,2,10,8,7,6,26
+// CASE: --entry views --input 2x4xf32=1,2,3,4,5,6,7,8
+// OUT: 2x4xf32=4,3,2,10,8,7,6,26
 func.func @views(%x: memref<2x4xf32>) -> memref<2x4xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -104,8 +100,9 @@ func.func @views(%x: memref<2x4xf32>) -> memref<2x4xf32> {
 }
 
 // Tickets are unique: 0 + ... + 7999. The rest are 8000 halves and 2^40.
-// ATOMICS: 2xi32=8000,31996000
-// ATOMICS-NEXT: 2xf32=4000,1099511627776
+// CASE: --entry atomics
+// OUT: 2xi32=8000,31996000
+// OUT: 2xf32=4000,1099511627776
 func.func @atomics() -> (memref<2xi32>, memref<2xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -139,7 +136,8 @@ func.func @atomics() -> (memref<2xi32>, memref<2xf32>) {
 }
 
 // Lanes that are off neither divide by zero nor read far outside the buffer.
-// INACTIVE: 3xi32=20,0,-100
+// CASE: --entry inactive --input 3xi32=5,0,-1
+// OUT: 3xi32=20,0,-100
 func.func @inactive(%x: memref<?xi32>) -> memref<?xi32> {
   %c1 = arith.constant 1 : index
   %c64 = arith.constant 64 : index
@@ -162,8 +160,9 @@ func.func @inactive(%x: memref<?xi32>) -> memref<?xi32> {
 }
 
 // bf16 rounds ties to even, with no helper library; an i1 is a byte.
-// NARROW: 3xbf16=1,1.016,-3
-// NARROW-NEXT: 3xi1=1,1,0
+// CASE: --entry narrow --input 3xf32=1.00390625,1.01171875,-3
+// OUT: 3xbf16=1,1.016,-3
+// OUT: 3xi1=1,1,0
 func.func @narrow(%x: memref<3xf32>) -> (memref<3xbf16>, memref<3xi1>) {
   %c1 = arith.constant 1 : index
   %c3 = arith.constant 3 : index

@@ -1,17 +1,10 @@
-// RUN: %everywhere %s --entry divisions --input index=-7 --input index=2 | FileCheck %s --check-prefix=DIVISIONS
-// RUN: not disc-run %s --entry divisions --input index=7 --input index=0 2>&1 | FileCheck %s --check-prefix=ZERO
-// RUN: %everywhere %s --entry rounding --input 4xf32=2049,-2049,2050.5,1e6 | FileCheck %s --check-prefix=ROUNDING
-// RUN: %everywhere %s --entry classes --input 4xf32=-inf,1e-40,1,nan | FileCheck %s --check-prefix=CLASSES
-// RUN: %everywhere %s --entry bits --input 2x3xi1=1,0,1,0,0,1 | FileCheck %s --check-prefix=BITS
-// RUN: %everywhere %s --entry softmax --input 2x2xf32=5,0,5,-inf | FileCheck %s --check-prefix=SOFTMAX
-// RUN: %everywhere %s --entry wide_switch --input index=4294967297 | FileCheck %s --check-prefix=SWITCH
-// RUN: %everywhere %s --entry masked_sum --input 4xi32=1,2,4,8 | FileCheck %s --check-prefix=MASKED
-
-// DIVISIONS: i64=-3
-// DIVISIONS-NEXT: i64=-4
-// DIVISIONS-NEXT: i64=1
-// DIVISIONS-NEXT: i64=-1
-// ZERO: division by zero
+// CASE: --entry divisions --input index=-7 --input index=2
+// OUT: i64=-3
+// OUT: i64=-4
+// OUT: i64=1
+// OUT: i64=-1
+// CASE: --entry divisions --input index=7 --input index=0
+// ERROR: division by zero
 func.func @divisions(%a: index, %b: index) -> (index, index, index, index) {
   %up = arith.ceildivsi %a, %b : index
   %down = arith.floordivsi %a, %b : index
@@ -24,7 +17,8 @@ func.func @divisions(%a: index, %b: index) -> (index, index, index, index) {
 }
 
 // One row per mode. The f16 next to 2048 is 2050.
-// ROUNDING: 5x4xf32=2048,-2048,2050,inf,2048,-2048,2050,65504,2050,-2048,2052,inf,2048,-2050,2050,65504,2050,-2050,2050,inf
+// CASE: --entry rounding --input 4xf32=2049,-2049,2050.5,1e6
+// OUT: 5x4xf32=2048,-2048,2050,inf,2048,-2048,2050,65504,2050,-2048,2052,inf,2048,-2050,2050,65504,2050,-2050,2050,inf
 func.func @rounding(%x: memref<4xf32>) -> memref<5x4xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -47,8 +41,9 @@ func.func @rounding(%x: memref<4xf32>) -> memref<5x4xf32> {
   return %y : memref<5x4xf32>
 }
 
-// CLASSES: ( 1, 0, 0, 0 )
-// CLASSES-NEXT: ( 0, 0, 1, 0 )
+// CASE: --entry classes --input 4xf32=-inf,1e-40,1,nan
+// OUT: ( 1, 0, 0, 0 )
+// OUT: ( 0, 0, 1, 0 )
 func.func @classes(%x: memref<4xf32>) {
   %c0 = arith.constant 0 : index
   %v = vector.load %x[%c0] : memref<4xf32>, vector<4xf32>
@@ -60,8 +55,9 @@ func.func @classes(%x: memref<4xf32>) {
 }
 
 // Vectors see the bytes that scalars do, not packed bits.
-// BITS: ( ( 1, 0, 1 ), ( 0, 0, 1 ) )
-// BITS-NEXT: 2x3xi1=1,0,1,0,1,1
+// CASE: --entry bits --input 2x3xi1=1,0,1,0,0,1
+// OUT: ( ( 1, 0, 1 ), ( 0, 0, 1 ) )
+// OUT: 2x3xi1=1,0,1,0,1,1
 func.func @bits(%x: memref<?x?xi1>) -> memref<?x?xi1> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -72,14 +68,16 @@ func.func @bits(%x: memref<?x?xi1>) -> memref<?x?xi1> {
   return %x : memref<?x?xi1>
 }
 
-// SOFTMAX: 2x2xf32=0.5,1,0.5,0
+// CASE: --entry softmax --input 2x2xf32=5,0,5,-inf
+// OUT: 2x2xf32=0.5,1,0.5,0
 func.func @softmax(%x: memref<?x2xf32>) -> memref<?x2xf32> {
   %y = bufferization.clone %x : memref<?x2xf32> to memref<?x2xf32>
   linalg.softmax dimension(0) ins(%x : memref<?x2xf32>) outs(%y : memref<?x2xf32>)
   return %y : memref<?x2xf32>
 }
 
-// SWITCH: i64=4294967297
+// CASE: --entry wide_switch --input index=4294967297
+// OUT: i64=4294967297
 func.func @wide_switch(%i: index) -> index {
   %r = scf.index_switch %i -> index
   case 1 {
@@ -92,7 +90,8 @@ func.func @wide_switch(%i: index) -> index {
   return %r : index
 }
 
-// MASKED: 4xi32=0,1,3,7
+// CASE: --entry masked_sum --input 4xi32=1,2,4,8
+// OUT: 4xi32=0,1,3,7
 func.func @masked_sum(%x: memref<4xi32>) -> memref<4xi32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

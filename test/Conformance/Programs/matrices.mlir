@@ -1,10 +1,4 @@
-// RUN: %everywhere %s --entry halves | FileCheck %s --check-prefix=AGREES
-// RUN: %everywhere %s --entry bytes | FileCheck %s --check-prefix=AGREES
-// RUN: %everywhere %s --entry thread_local | FileCheck %s --check-prefix=LOCAL
-
-// The entries return how many elements differ from linalg's, and one element.
-// AGREES: i64=0
-// AGREES-NEXT: {{[fi]}}32={{-?[1-9]}}
+// Two entries return how many elements differ from linalg's, and one element.
 
 !A = !gpu.mma_matrix<16x16xf16, "AOp">
 !B = !gpu.mma_matrix<16x16xf16, "BOp">
@@ -28,6 +22,9 @@ memref.global "private" @seed : memref<i32> = dense<1>
 
 // Two warps each compute a tile of a * transpose(b), in a loop that carries the
 // sum, and negate it.
+// CASE: --entry halves
+// OUT: i64=0
+// OUT: f32=-130
 func.func @halves() -> (index, f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -84,6 +81,9 @@ func.func @halves() -> (index, f32) {
 !SB = !gpu.mma_matrix<16x16xsi8, "BOp">
 !SC = !gpu.mma_matrix<16x16xi32, "COp">
 
+// CASE: --entry bytes
+// OUT: i64=0
+// OUT: i32=-13
 func.func @bytes() -> (index, i32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -125,8 +125,9 @@ func.func @bytes() -> (index, i32) {
 }
 
 // Between them, the threads hold every element once.
-// LOCAL: f32=9
-// LOCAL-NEXT: f32=9
+// CASE: --entry thread_local
+// OUT: f32=9
+// OUT: f32=9
 func.func @thread_local() -> (f32, f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

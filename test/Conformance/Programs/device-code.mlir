@@ -1,10 +1,3 @@
-// RUN: %everywhere %s --entry recursion | FileCheck %s --check-prefix=RECURSION
-// RUN: %everywhere %s --entry counter | FileCheck %s --check-prefix=COUNTER
-// RUN: %everywhere %s --entry irreducible | FileCheck %s --check-prefix=IRREDUCIBLE
-// RUN: %everywhere %s --entry one_lane | FileCheck %s --check-prefix=LANE
-// RUN: %everywhere %s --entry prints | FileCheck %s --check-prefix=PRINTS
-// RUN: %everywhere %s --entry in_order | FileCheck %s --check-prefix=ASYNC
-
 module attributes {gpu.container_module} {
   gpu.module @kernels {
     memref.global "private" @count : memref<i32> = dense<100>
@@ -88,7 +81,8 @@ module attributes {gpu.container_module} {
     }
   }
 
-  // RECURSION: 8xi32=0,1,1,2,3,5,8,13
+// CASE: --entry recursion
+// OUT: 8xi32=0,1,1,2,3,5,8,13
   func.func @recursion() -> memref<8xi32> {
     %c1 = arith.constant 1 : index
     %c8 = arith.constant 8 : index
@@ -98,7 +92,8 @@ module attributes {gpu.container_module} {
   }
 
   // Kernels share their module's global, whatever block they are compiled for.
-  // COUNTER: i32=128
+// CASE: --entry counter
+// OUT: i32=128
   func.func @counter() -> memref<i32> {
     %c1 = arith.constant 1 : index
     %c2 = arith.constant 2 : index
@@ -112,7 +107,8 @@ module attributes {gpu.container_module} {
     return %out : memref<i32>
   }
 
-  // IRREDUCIBLE: 8xi32=42,26,26,42,34,26,42,34
+// CASE: --entry irreducible
+// OUT: 8xi32=42,26,26,42,34,26,42,34
   func.func @irreducible() -> memref<8xi32> {
     %c1 = arith.constant 1 : index
     %c8 = arith.constant 8 : index
@@ -124,7 +120,8 @@ module attributes {gpu.container_module} {
     return %out : memref<8xi32>
   }
 
-  // LANE: 2xi32=496,1520
+// CASE: --entry one_lane
+// OUT: 2xi32=496,1520
   func.func @one_lane() -> memref<2xi32> {
     %c1 = arith.constant 1 : index
     %c64 = arith.constant 64 : index
@@ -133,8 +130,9 @@ module attributes {gpu.container_module} {
     return %out : memref<2xi32>
   }
 
-  // PRINTS: -3 1 0.50
-  // PRINTS-NEXT: ( 7, -8 )
+// CASE: --entry prints
+// OUT: -3 1 0.50
+// OUT: ( 7, -8 )
   func.func @prints() {
     %c1 = arith.constant 1 : index
     %byte = arith.constant -3 : i8
@@ -146,7 +144,8 @@ module attributes {gpu.container_module} {
     return
   }
 
-  // ASYNC: i32=105
+// CASE: --entry in_order
+// OUT: i32=105
   func.func @in_order() -> memref<i32> {
     %c1 = arith.constant 1 : index
     %c5 = arith.constant 5 : index

@@ -1,12 +1,6 @@
-// RUN: %everywhere %s --entry shuffles | FileCheck %s --check-prefix=SHUFFLES
-// RUN: %everywhere %s --entry types | FileCheck %s --check-prefix=TYPES
-// RUN: %everywhere %s --entry divergent | FileCheck %s --check-prefix=DIVERGENT
-// RUN: %everywhere %s --entry ordered | FileCheck %s --check-prefix=ORDERED
-// RUN: %everywhere %s --entry exited | FileCheck %s --check-prefix=EXITED
-// RUN: %everywhere %s --entry ids | FileCheck %s --check-prefix=IDS
-
 // Each row is one mode, with -1 where the source is out of range.
-// SHUFFLES: 5x6xi32=2,3,0,1,-1,-1,-1,-1,0,1,2,3,2,3,4,5,-1,-1,2,2,2,2,2,2,1,2,3,0,-1,-1
+// CASE: --entry shuffles
+// OUT: 5x6xi32=2,3,0,1,-1,-1,-1,-1,0,1,2,3,2,3,4,5,-1,-1,2,2,2,2,2,2,1,2,3,0,-1,-1
 func.func @shuffles() -> memref<5x6xi32> {
   %c1 = arith.constant 1 : index
   %c6 = arith.constant 6 : index
@@ -34,9 +28,10 @@ func.func @shuffles() -> memref<5x6xi32> {
   return %out : memref<5x6xi32>
 }
 
-// TYPES: 4xf64=1,0,3,2
-// TYPES-NEXT: 4x2xf16=6,4,6,4,6,4,6,4
-// TYPES-NEXT: 4xi8=3,3,3,3
+// CASE: --entry types
+// OUT: 4xf64=1,0,3,2
+// OUT: 4x2xf16=6,4,6,4,6,4,6,4
+// OUT: 4xi8=3,3,3,3
 func.func @types() -> (memref<4xf64>, memref<4x2xf16>, memref<4xi8>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -66,7 +61,8 @@ func.func @types() -> (memref<4xf64>, memref<4x2xf16>, memref<4xi8>) {
 }
 
 // Only the lanes that take a branch are part of what is in it.
-// DIVERGENT: 6xi32=0,9,0,9,0,9
+// CASE: --entry divergent
+// OUT: 6xi32=0,9,0,9,0,9
 func.func @divergent() -> memref<6xi32> {
   %c1 = arith.constant 1 : index
   %c6 = arith.constant 6 : index
@@ -89,7 +85,8 @@ func.func @divergent() -> memref<6xi32> {
 }
 
 // A reduction's region, with branches, over 3 warps of which one is partial.
-// ORDERED: i32=69
+// CASE: --entry ordered
+// OUT: i32=69
 func.func @ordered() -> memref<i32> {
   %c1 = arith.constant 1 : index
   %c7 = arith.constant 7 : index
@@ -115,7 +112,8 @@ func.func @ordered() -> memref<i32> {
 }
 
 // The first warp and part of the second have exited: 40 + ... + 95.
-// EXITED: i32=3780
+// CASE: --entry exited
+// OUT: i32=3780
 func.func @exited() -> memref<i32> {
   %c1 = arith.constant 1 : index
   %c40 = arith.constant 40 : index
@@ -137,8 +135,9 @@ func.func @exited() -> memref<i32> {
 }
 
 // Thread (4, 2, 3) of a 5x3x4 block is number 59.
-// IDS: lane 27 of 32, warp 1 of 2, global z 7
-// IDS-NEXT: block 1 of 2, 4 deep
+// CASE: --entry ids
+// OUT: lane 27 of 32, warp 1 of 2, global z 7
+// OUT: block 1 of 2, 4 deep
 func.func @ids() {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
