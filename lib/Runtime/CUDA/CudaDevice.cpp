@@ -15,6 +15,16 @@ CudaDevice::Scope::~Scope() {
   driver.cuCtxPopCurrent(&popped);
 }
 
+CudaDevice::RelaxedCapture::RelaxedCapture(const Driver &driver)
+    : driver(driver) {
+  driver.cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+CudaDevice::RelaxedCapture::~RelaxedCapture() {
+  if (mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+    driver.cuThreadExchangeStreamCaptureMode(&mode);
+}
+
 void CudaDevice::findDevice() {
   int count = 0;
   driver.check(driver.cuDeviceGetCount(&count), "count the CUDA devices");
@@ -39,8 +49,8 @@ void CudaDevice::findDevice() {
 
 CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
                        const disc_ral_allocator_t &allocator)
-    : ordinal(requested), context(given), isPrimary(!given),
-      hostPool(hostPool) {
+    : ordinal(requested), context(given), isPrimary(!given), hostPool(hostPool),
+      callersAllocator(allocator) {
   findDevice();
   if (!getAttribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING))
     throwError(DISC_RAL_ERROR_UNAVAILABLE, "CUDA device ", ordinal,
@@ -54,10 +64,11 @@ CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
       getAttribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
 
   disc_ral_allocator_t source = {sizeof(source), 0, this, allocate, deallocate};
+  disc_ral_allocator_t replacement = wrapCallersAllocator();
   devicePool = BlockPool::create(DISC_RAL_MEMORY_DEVICE, source, cudaAlignment,
-                                 allocator);
+                                 replacement);
   managedPool = BlockPool::create(DISC_RAL_MEMORY_MANAGED, source,
-                                  cudaAlignment, allocator);
+                                  cudaAlignment, replacement);
 
   if (!isPrimary)
     return;
@@ -102,6 +113,26 @@ void *CudaDevice::allocate(void *self, int32_t memory, size_t bytes, size_t) {
 void CudaDevice::deallocate(void *self, int32_t, void *pointer, size_t) {
   const auto &owner = *static_cast<CudaDevice *>(self);
   owner.tryInScope([&] { owner.driver.cuMemFree(toDevicePointer(pointer)); });
+}
+
+disc_ral_allocator_t CudaDevice::wrapCallersAllocator() {
+  disc_ral_allocator_t wrapper = callersAllocator;
+  if (!wrapper.allocate)
+    return wrapper;
+  wrapper.user_data = this;
+  wrapper.allocate = [](void *self, int32_t memory, size_t bytes,
+                        size_t alignment) {
+    const auto &inner = static_cast<CudaDevice *>(self)->callersAllocator;
+    return inner.allocate(inner.user_data, memory, bytes, alignment);
+  };
+  wrapper.deallocate = [](void *self, int32_t memory, void *pointer,
+                          size_t bytes) {
+    const auto &owner = *static_cast<CudaDevice *>(self);
+    const auto &inner = owner.callersAllocator;
+    RelaxedCapture relaxed(owner.driver);
+    inner.deallocate(inner.user_data, memory, pointer, bytes);
+  };
+  return wrapper;
 }
 
 BlockPool &CudaDevice::getPool(int32_t memory) const {

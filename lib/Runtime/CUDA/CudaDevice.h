@@ -37,11 +37,25 @@ public:
     const Driver &driver;
   };
 
+  /// While it lives, the thread may free memory without spoiling a capture.
+  class RelaxedCapture {
+  public:
+    explicit RelaxedCapture(const Driver &driver);
+    RelaxedCapture(const RelaxedCapture &) = delete;
+    RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+    ~RelaxedCapture();
+
+  private:
+    const Driver &driver;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  };
+
   /// For clean-up, which has nobody to report a failure to.
   template <typename Body>
   void tryInScope(Body body) const noexcept {
     disc_ral_error_destroy(catchErrors([&] {
       Scope scope(*this);
+      RelaxedCapture relaxed(driver);
       body();
     }));
   }
@@ -57,6 +71,8 @@ private:
   int32_t getAttribute(CUdevice_attribute attribute) const;
   static void *allocate(void *self, int32_t memory, size_t bytes, size_t);
   static void deallocate(void *self, int32_t, void *pointer, size_t);
+  /// `callersAllocator`, made safe to free with during a capture.
+  disc_ral_allocator_t wrapCallersAllocator();
 
   int32_t ordinal;
   CUdevice device = 0;
@@ -64,6 +80,7 @@ private:
   bool isPrimary;
   int32_t arch = 0;
   BlockPool &hostPool;
+  disc_ral_allocator_t callersAllocator;
   Ref<BlockPool> devicePool;
   Ref<BlockPool> managedPool;
 };

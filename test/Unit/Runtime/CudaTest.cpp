@@ -279,7 +279,8 @@ TEST_F(CudaTest, AnyDriverCallMayFail) {
     EXPECT_EQ(problems, "");
     if (error == "no error")
       EXPECT_CONTAINS("cuCtxPopCurrent cuDevicePrimaryCtxRelease cuMemFree "
-                      "cuModuleUnload cuStreamDestroy",
+                      "cuModuleUnload cuStreamDestroy "
+                      "cuThreadExchangeStreamCaptureMode",
                       failed);
     else
       EXPECT_CONTAINS(error, "CUDA_ERROR_UNKNOWN");

@@ -209,6 +209,46 @@ TEST_F(EmbeddingTest, AWaitInACaptureIsAnErrorThatSparesTheCapture) {
   });
 }
 
+TEST_F(EmbeddingTest, TheCallersAllocatorMayFreeDuringACapture) {
+  disc_ral_allocator_t allocator = {};
+  allocator.struct_size = sizeof(allocator);
+  allocator.kinds = 1u << DISC_RAL_MEMORY_DEVICE;
+  allocator.allocate = [](void *, int32_t, size_t bytes, size_t) {
+    CUdeviceptr address = 0;
+    cuMemAlloc(&address, bytes);
+    return reinterpret_cast<void *>(address);
+  };
+  allocator.deallocate = [](void *, int32_t, void *address, size_t) {
+    cuMemFree(addressOf(address));
+  };
+  auto options = application->getOptions();
+  options.allocator = &allocator;
+  Execution execution = embed(Context(options));
+  execution.enqueue(0, input, 1.0f);
+  execution.wait();
+  // The captured run starts by dropping the warm-up's result.
+  long freed = count("cuMemFree");
+  CUgraphExec graph =
+      application->capture([&] { execution.enqueue(0, input, 2.0f); });
+  EXPECT_EQ(count("cuMemFree"), freed + 1);
+  require(cuGraphLaunch(graph, application->stream));
+  EXPECT_EQ(read(execution.result()), 42);
+}
+
+TEST_F(EmbeddingTest, CleaningUpSparesACapture) {
+  Context context(application->getOptions());
+  std::optional<Execution> execution = embed(context);
+  execution->run(0, input, 1.0f);
+  application->capture([&] {
+    execution.reset();
+    disc_ral_context_trim(context.get());
+  });
+  EXPECT_EQ(count("cuMemFreeHost"), 1);
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  require(cuThreadExchangeStreamCaptureMode(&mode));
+  EXPECT_EQ(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
 TEST_F(EmbeddingTest, AnyDriverCallMayFail) {
   const disc_ral_module_descriptor_t &descriptor = program.build();
   disc_ral_standin_add_module(&descriptor);
