@@ -193,8 +193,9 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
         (next != regions.end() && next->first < begin + size))
       violate(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
               "the range overlaps memory that the driver knows");
-    regions.emplace(
-        begin, Region{Region::Registered, getCurrentContext(), begin, size});
+    Region region{Region::Registered, getCurrentContext(), begin, size};
+    region.isPortable = flags & CU_MEMHOSTREGISTER_PORTABLE;
+    regions.emplace(begin, region);
   });
 }
 

@@ -42,6 +42,8 @@ struct Region {
   int pendingUses = 0;
   /// Tells it from an earlier region at the same address.
   long serial = 0;
+  /// Whether other contexts may use it.
+  bool isPortable = false;
 
   bool isOnHost() const { return kind == Registered || kind == Pinned; }
 };

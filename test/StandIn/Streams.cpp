@@ -35,7 +35,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 void standin::enqueue(CUstream stream, Operation operation) {
   findHandle(getState().streams, stream, "stream");
   for (Region *region : operation.regions)
-    if (region->context != stream->context)
+    if (region->context != stream->context && !region->isPortable)
       violate(CUDA_ERROR_INVALID_VALUE, "the memory belongs to another device");
   if (stream->capture)
     return stream->captured->operations.push_back(std::move(operation));

@@ -74,8 +74,7 @@ std::optional<Error> CudaStream::end(bool failed) noexcept {
       assertion = errorWord.take();
   }
   for (const Registration &registration : registrations)
-    driver.cuMemHostUnregister(
-        reinterpret_cast<void *>(registration.range.begin));
+    releasePin(registration.pin);
   registrations.clear();
   staged.clear();
   sharesHostMemory &= lanes.isPending();

@@ -50,11 +50,14 @@ private:
     ByteRange range;
     Input *input;
   };
+  /// A range that the driver has registered, which executions share.
+  struct Pin;
   struct Registration {
     ByteRange range;
     const void *allocated;
     /// Overlapping views share one registration.
     int users;
+    Pin *pin = nullptr;
   };
 
   // In Staging.cpp.
@@ -68,6 +71,9 @@ private:
   /// for plain host memory.
   unsigned getMemoryType(const void *pointer) const;
   void unregisterAt(size_t index);
+  /// Null if `range` is in memory that someone else made visible to the GPU.
+  Pin *acquirePin(ByteRange range);
+  CUresult releasePin(Pin *pin) noexcept;
 
   // In Waiting.cpp.
   bool isCapturing() const;

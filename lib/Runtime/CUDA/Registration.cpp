@@ -3,8 +3,21 @@
 #include "CUDA/CudaStream.h"
 
 #include <algorithm>
+#include <mutex>
 
 using namespace disc_ral::runtime;
+
+/// The driver has one table for the process, and counts no users.
+struct CudaStream::Pin {
+  ByteRange range;
+  /// Whose context registered it.
+  std::shared_ptr<CudaDevice> device;
+  int users;
+  Pin *next;
+
+  static inline std::mutex mutex;
+  static inline Pin *first = nullptr;
+};
 
 unsigned CudaStream::getMemoryType(const void *pointer) const {
   // The driver knows memory that a handler allocated for itself too.
@@ -22,7 +35,6 @@ void CudaStream::registerHost(const void *allocated, const View &view) {
   if (view.isEmpty())
     return;
   Registration wanted{view.range(), allocated, 1};
-  bool overlapped = false;
   for (size_t index = registrations.size(); index-- > 0;) {
     Registration &existing = registrations[index];
     if (existing.range.contains(wanted.range)) {
@@ -36,24 +48,65 @@ void CudaStream::registerHost(const void *allocated, const View &view) {
                     std::max(wanted.range.end, existing.range.end)};
     wanted.users += existing.users;
     unregisterAt(index);
-    overlapped = true;
   }
 
-  void *start = reinterpret_cast<void *>(wanted.range.begin);
-  unsigned type = overlapped ? 0 : getMemoryType(start);
+  registrations.reserve(registrations.size() + 1);
+  wanted.pin = acquirePin(wanted.range);
+  if (wanted.pin)
+    registrations.push_back(wanted);
+}
+
+CudaStream::Pin *CudaStream::acquirePin(ByteRange range) {
+  std::lock_guard lock(Pin::mutex);
+  Pin *pin = Pin::first;
+  while (pin && !pin->range.overlaps(range))
+    pin = pin->next;
+
+  void *start = reinterpret_cast<void *>(range.begin);
+  unsigned type = pin ? 0 : getMemoryType(start);
   sharesHostMemory |= type != CU_MEMORYTYPE_DEVICE;
   if (type != 0)
-    return;
+    return nullptr;
   if (!device.seesRegisteredHostPointers)
     throwError(DISC_RAL_ERROR_DEVICE, "cannot register host memory: this GPU "
                                       "would see it at another address");
   // Unregistering would wait.
   refuseWaitInCapture();
-  registrations.reserve(registrations.size() + 1);
-  driver.check(driver.cuMemHostRegister(start, wanted.range.size(),
-                                        CU_MEMHOSTREGISTER_DEVICEMAP),
-               "register ", wanted.range.size(), " bytes of host memory");
-  registrations.push_back(wanted);
+  if (pin) {
+    if (!pin->range.contains(range))
+      throwError(DISC_RAL_ERROR_FAILED, "cannot register host memory: another "
+                                        "execution has registered part of it");
+    ++pin->users;
+    return pin;
+  }
+  auto fresh = std::make_unique<Pin>(
+      Pin{range, device.shared_from_this(), 1, Pin::first});
+  driver.check(driver.cuMemHostRegister(start, range.size(),
+                                        CU_MEMHOSTREGISTER_DEVICEMAP |
+                                            CU_MEMHOSTREGISTER_PORTABLE),
+               "register ", range.size(), " bytes of host memory");
+  Pin::first = fresh.release();
+  return Pin::first;
+}
+
+CUresult CudaStream::releasePin(Pin *pin) noexcept {
+  // It may close a device, which is better done without the lock.
+  std::unique_ptr<Pin> last;
+  std::lock_guard lock(Pin::mutex);
+  if (--pin->users != 0)
+    return CUDA_SUCCESS;
+  last.reset(pin);
+  Pin **link = &Pin::first;
+  while (*link != pin)
+    link = &(*link)->next;
+  *link = pin->next;
+
+  void *start = reinterpret_cast<void *>(pin->range.begin);
+  if (pin->device.get() == &device)
+    return driver.cuMemHostUnregister(start);
+  CUresult result = CUDA_ERROR_INVALID_CONTEXT;
+  pin->device->tryInScope([&] { result = driver.cuMemHostUnregister(start); });
+  return result;
 }
 
 void CudaStream::unregisterHost(const View &view) {
@@ -68,7 +121,7 @@ void CudaStream::unregisterHost(const View &view) {
 
 void CudaStream::unregisterAt(size_t index) {
   wait();
-  void *start = reinterpret_cast<void *>(registrations[index].range.begin);
+  Pin *pin = registrations[index].pin;
   registrations.erase(registrations.begin() + index);
-  driver.check(driver.cuMemHostUnregister(start), "unregister host memory");
+  driver.check(releasePin(pin), "unregister host memory");
 }

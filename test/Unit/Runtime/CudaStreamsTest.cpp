@@ -4,6 +4,8 @@
 #include "Support/Testing.h"
 
 #include <cuda.h>
+#include <future>
+#include <thread>
 
 using namespace disc_ral;
 using namespace disc_ral::test;
@@ -195,4 +197,46 @@ TEST_F(CudaStreamsTest, AnyDriverCallMayFailInASwitchOrAClusterLaunch) {
   for (const char *name :
        {"cuDevicePrimaryCtxRetain", "cuFuncSetAttribute", "cuLaunchKernelEx"})
     EXPECT_CONTAINS(failed, name);
+}
+
+TEST_F(CudaStreamsTest, ExecutionsShareARegistration) {
+  for (int32_t ordinal : {0, 1}) {
+    Floats data = {1, 2};
+    std::promise<void> firstHasIt, secondHasIt;
+    Program other({}, {}, [&](Code &code) {
+      code.callOnView(DISC_RAL_CALL_HOST_REGISTER, viewOf(data));
+      firstHasIt.set_value();
+      secondHasIt.get_future().wait();
+    });
+    std::thread thread([&] { start(other, cuda).run(0); });
+    firstHasIt.get_future().wait();
+    Program user({}, {}, [&](Code &code) {
+      code.setDevice(ordinal);
+      code.callOnView(DISC_RAL_CALL_HOST_REGISTER, viewOf(data));
+      secondHasIt.set_value();
+      // The run that registered the memory ends, and its context goes too.
+      thread.join();
+      code.launch(2, data.data());
+    });
+    user.kernels = program.kernels;
+    start(user, cuda).run(0);
+    EXPECT_EQ(data, (Floats{2, 3}));
+    SetUp();
+  }
+}
+
+TEST_F(CudaStreamsTest, PartOfAnotherExecutionsRegistrationIsRefused) {
+  Floats data = {1, 2};
+  Module module = load(Context(cuda), program);
+  Execution outer(module), inner(module);
+  int64_t size = 0;
+  program.body = [&](Code &code) {
+    code.callOnView(DISC_RAL_CALL_HOST_REGISTER,
+                    Vector::dense(data.data(), {++size}));
+    if (size == 1) {
+      EXPECT_ERROR(inner.run(0), "another execution has registered part of it");
+    }
+  };
+  outer.run(0);
+  EXPECT_EQ(size, 2);
 }
