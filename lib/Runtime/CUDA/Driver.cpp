@@ -64,6 +64,9 @@ const char *disc_ral::runtime::noteLostContext(CUresult result) {
   case CUDA_ERROR_LAUNCH_FAILED:
   case CUDA_ERROR_LAUNCH_TIMEOUT:
   case CUDA_ERROR_MISALIGNED_ADDRESS:
+#if CUDA_VERSION >= 12000
+  case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+#endif
 #if CUDA_VERSION >= 12080
   case CUDA_ERROR_CONTAINED:
   case CUDA_ERROR_TENSOR_MEMORY_LEAK:

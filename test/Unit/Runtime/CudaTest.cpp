@@ -224,6 +224,10 @@ TEST_F(CudaTest, DriverErrorsNameTheKernel) {
   EXPECT_ERROR(execution.run(0, viewOf(data)),
                "since the last wait: 'kernels::addOne' at test.mlir:9:5\n  the "
                "CUDA context is lost");
+#if CUDA_VERSION >= 12000
+  disc_ral_standin_fail("cuLaunchKernel", 0, CUDA_ERROR_MPS_CLIENT_TERMINATED);
+  EXPECT_ERROR(execution.run(0, viewOf(data)), "the CUDA context is lost");
+#endif
   EXPECT_EQ(data, (Floats{1, 2}));
 }
 
