@@ -238,7 +238,9 @@ DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_create_on_stream(disc_ral_module_t *module, void *stream,
                                     disc_ral_execution_t **execution);
 
-/// Waits for work that is still queued.
+/// Waits for work that is still queued. It cannot while the stream is
+/// capturing, so call `disc_ral_execution_wait` before a capture that outlasts
+/// it.
 DISC_RAL_API void disc_ral_execution_destroy(disc_ral_execution_t *execution);
 
 /// Runs the entry with index `entry` and waits for it. The caller then sees its
