@@ -60,12 +60,27 @@ static void exposeDynamicSharedMemory(gpu::GPUModuleOp module) {
   }
 }
 
+/// Outlining records constant sizes, also those that the runtime will skip or
+/// refuse. They would make invalid ranges.
+static void dropImpossibleSizes(gpu::GPUModuleOp module) {
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
+    for (StringAttr name :
+         {kernel.getKnownBlockSizeAttrName(), kernel.getKnownGridSizeAttrName(),
+          kernel.getKnownClusterSizeAttrName()}) {
+      auto sizes = kernel->getAttrOfType<DenseI32ArrayAttr>(name);
+      if (sizes && *llvm::min_element(sizes.asArrayRef()) <= 0)
+        kernel->removeAttr(name);
+    }
+  }
+}
+
 LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
   SymbolTableCollection symbolTables;
   if (failed(checkMatrices(module)) ||
       failed(replaceWorkgroupAllocations(module,
                                          symbolTables.getSymbolTable(module))))
     return failure();
+  dropImpossibleSizes(module);
   lowerWarpOpsToNVVM(module);
   promotePrintfOperands(module);
   if (failed(lowerToBranches(module.getOperation())))
