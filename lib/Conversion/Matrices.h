@@ -8,6 +8,10 @@
 
 namespace mlir::disc_ral {
 
+inline gpu::MMAMatrixType getMatrixType(Value value) {
+  return cast<gpu::MMAMatrixType>(value.getType());
+}
+
 /// Applies `op`'s operation to LLVM scalars or vectors, giving a `type`.
 /// Returns null if it does not fit those.
 inline Value emitElementwise(ImplicitLocOpBuilder &b,

@@ -4,6 +4,7 @@
 #define DISC_RAL_SUPPORT_MEMORYSPACES_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 namespace mlir::disc_ral {
@@ -33,6 +34,12 @@ inline unsigned getAddressSpace(Attribute space) {
 
 inline bool isWorkgroupMemory(BaseMemRefType type) {
   return getAddressSpace(type.getMemorySpace()) == kWorkgroupSpace;
+}
+
+inline bool freesWorkgroupMemory(Operation *op) {
+  auto dealloc = dyn_cast<memref::DeallocOp>(op);
+  return dealloc &&
+         isWorkgroupMemory(cast<BaseMemRefType>(dealloc.getMemref().getType()));
 }
 
 /// Makes `converter` give each memref the address space `map(its own)`.

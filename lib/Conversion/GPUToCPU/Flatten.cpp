@@ -218,8 +218,7 @@ void Flattener::replaceId(Operation *op) {
 
 LogicalResult Flattener::replaceMemory(Operation *op) {
   b.setInsertionPoint(op);
-  if (isa<memref::DeallocOp>(op) &&
-      isWorkgroupMemory(cast<BaseMemRefType>(op->getOperand(0).getType()))) {
+  if (freesWorkgroupMemory(op)) {
     op->erase();
     return success();
   }

@@ -14,10 +14,6 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-static gpu::MMAMatrixType getMatrixType(Value value) {
-  return cast<gpu::MMAMatrixType>(value.getType());
-}
-
 namespace {
 /// Builds the code for one op.
 struct MatrixBuilder : KernelBuilder {

@@ -44,10 +44,6 @@ static Value join(ImplicitLocOpBuilder &b, Type type,
   return whole;
 }
 
-static gpu::MMAMatrixType getMatrixType(Value value) {
-  return cast<gpu::MMAMatrixType>(value.getType());
-}
-
 namespace {
 struct ElementwiseLowering
     : ConvertOpToLLVMPattern<gpu::SubgroupMmaElementwiseOp> {

@@ -15,8 +15,7 @@ using namespace mlir::disc_ral;
 static LogicalResult replaceWorkgroupAllocations(gpu::GPUModuleOp module,
                                                  SymbolTable &symbols) {
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (isa<memref::DeallocOp>(op) &&
-        isWorkgroupMemory(cast<BaseMemRefType>(op->getOperand(0).getType()))) {
+    if (freesWorkgroupMemory(op)) {
       op->erase();
       return success();
     }
