@@ -4,13 +4,18 @@
 #include "Core/Error.h"
 #include "Runner/Host.h"
 
+#include "Runner/CacheFolder.cpp"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
-#include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <tuple>
 #include <unistd.h>
@@ -18,12 +23,15 @@
 using namespace disc_ral::runner;
 using namespace disc_ral::runtime;
 
-static constexpr time_t maxAgeSeconds = 30 * 24 * 60 * 60;
-static constexpr size_t hashLength = 32;
+/// Part of every key, so that an entry is read only by code that knows it.
+static constexpr char formatVersion[] = "2";
+static constexpr uint64_t defaultCapacity = uint64_t(16) << 30;
+/// A larger file, such as a model's weights, is not read on a hit.
+static constexpr off_t maxHashedBytes = 1 << 20;
 
 static std::string hashOf(std::string_view bytes) {
   XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  char text[hashLength + 1];
+  char text[CacheFolder::keyLength + 1];
   std::snprintf(text, sizeof(text), "%016llx%016llx",
                 static_cast<unsigned long long>(hash.high64),
                 static_cast<unsigned long long>(hash.low64));
@@ -49,8 +57,11 @@ static std::string_view takeField(std::string_view &record) {
 
 static std::string computeKey(const CompileRequest &request) {
   std::string record;
-  for (const std::string &field : {hashOf(request.source), request.file,
-                                   request.compiler, describeHostCpu()})
+  appendField(record, formatVersion);
+  appendField(record, request.wantsJson ? "json" : "");
+  for (const std::string &field :
+       {hashOf(request.source), request.file, request.name, request.compiler,
+        describeHostCpu()})
     appendField(record, field);
   // They decide which tools and libraries the compiler finds.
   for (const char *name :
@@ -78,49 +89,72 @@ static bool changedSince(const std::string &path, const timespec &time) {
              std::tie(time.tv_sec, time.tv_nsec);
 }
 
-static std::optional<Compilation> lookUp(const std::string &entry) {
-  std::string manifest = tryReadFile(entry + ".manifest").value_or("");
-  std::string_view rest = manifest;
-  if (std::string_view checksum = takeField(rest); checksum != hashOf(rest))
-    return std::nullopt;
-
-  Compilation cached;
-  cached.bundle = entry + ".so";
-  std::string_view bundleHash = takeField(rest);
-  for (std::string_view path = takeField(rest); !path.empty();
-       path = takeField(rest))
-    if (takeField(rest) != stampOf(cached.dependencies.emplace_back(path)))
-      return std::nullopt;
-  cached.diagnostics = rest;
-  std::optional<std::string> bundle = tryReadFile(cached.bundle);
-  if (!bundle || hashOf(*bundle) != bundleHash)
-    return std::nullopt;
-  return cached;
+static std::string folderOf(const std::string &path) {
+  return path.substr(0, path.rfind('/') + 1);
 }
 
-/// Stores nothing if an input changed since `start`, for the bundle could then
+/// Changes whenever one of the files beside `bundle` does.
+static std::string fingerprintOf(const std::string &bundle) {
+  std::string record, folder = folderOf(bundle);
+  for (const std::string &name : listFolder(folder)) {
+    std::string path = folder + name;
+    struct stat status;
+    bool isSmall =
+        stat(path.c_str(), &status) == 0 && status.st_size <= maxHashedBytes;
+    appendField(record, name);
+    appendField(record, isSmall ? hashOf(tryReadFile(path).value_or(""))
+                                : stampOf(path));
+  }
+  return hashOf(record);
+}
+
+/// Returns the bytes that the bundle takes. A file that no hash protects must
+/// be on the disk before its record is, or a power cut could leave it empty.
+static uint64_t flushBundle(const std::string &bundle) {
+  uint64_t bytes = 0;
+  std::string folder = folderOf(bundle);
+  for (const std::string &name : listFolder(folder)) {
+    FileDescriptor file(open((folder + name).c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status;
+    if (fstat(file.get(), &status) != 0 ||
+        (status.st_size > maxHashedBytes && fdatasync(file.get()) != 0))
+      throwError(DISC_RAL_ERROR_FAILED, "cannot store '", folder, name, "'");
+    bytes += status.st_size;
+  }
+  return bytes;
+}
+
+/// Yields nothing if an input changed since `start`, for the bundle could then
 /// have come from either version.
-static void store(const std::string &entry, const CompileRequest &request,
-                  const Compilation &compilation, const timespec &start) {
+static std::optional<std::string> makeRecord(const std::string &entry,
+                                             const CompileRequest &request,
+                                             const Compilation &compilation,
+                                             const timespec &start) {
   if (request.file != "-" && tryReadFile(request.file) != request.source)
-    return;
-  std::string bundle = readFile(compilation.bundle), record;
-  appendField(record, hashOf(bundle));
+    return std::nullopt;
+  std::string record;
+  appendField(record, compilation.bundle.substr(entry.size()));
+  appendField(record, fingerprintOf(compilation.bundle));
   std::vector<std::string> dependencies = compilation.dependencies;
   dependencies.push_back(request.compiler);
   for (const std::string &path : dependencies) {
     appendField(record, path);
     appendField(record, stampOf(path));
     if (changedSince(path, start))
-      return;
+      return std::nullopt;
   }
   appendField(record, "");
+  appendField(record, compilation.diagnosticsJson);
   record += compilation.diagnostics;
 
   std::string checksum;
   appendField(checksum, hashOf(record));
-  AtomicFile(entry + ".so", {bundle}).commit();
-  AtomicFile(entry + ".manifest", {checksum, record}).commit();
+  return checksum + record;
+}
+
+static bool mentionsFullDisk(std::string_view message) {
+  return message.find(std::strerror(ENOSPC)) != std::string_view::npos ||
+         message.find(std::strerror(EDQUOT)) != std::string_view::npos;
 }
 
 std::string CompileCache::getDefaultRoot() {
@@ -132,63 +166,99 @@ std::string CompileCache::getDefaultRoot() {
   return home.empty() ? "" : home + "/.cache/disc-ral";
 }
 
-CompileCache::CompileCache(const std::string &root) {
-  if (root.empty())
-    return;
-  // A folder of our own, since the root may be shared or hold other files.
-  std::string path = root + "/bundles";
-  struct stat status;
-  if (lstat(path.c_str(), &status) != 0) {
-    for (size_t slash = 0; slash != std::string::npos;) {
-      slash = path.find('/', slash + 1);
-      mkdir(path.substr(0, slash).c_str(), 0700);
-    }
-    if (lstat(path.c_str(), &status) != 0)
-      return;
+uint64_t CompileCache::getDefaultCapacity() {
+  std::string text = getVariable("DISC_RAL_CACHE_SIZE");
+  if (text.empty())
+    return defaultCapacity;
+  uint64_t count = 0;
+  auto [end, failure] =
+      std::from_chars(text.data(), text.data() + text.size(), count);
+  int shift = 0;
+  for (std::string_view unit : {"", "K", "M", "G", "T"}) {
+    if (failure == std::errc() && unit == end && count <= UINT64_MAX >> shift)
+      return count << shift;
+    shift += 10;
   }
-  // Whoever can write here can make us run their code.
-  if (S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-      !(status.st_mode & (S_IWGRP | S_IWOTH)))
-    folder = path;
+  throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "DISC_RAL_CACHE_SIZE is '", text,
+             "', but must be a size such as 0, 500M or 16G");
 }
 
-/// Removes old entries, and what interrupted runs left, but no one else's
-/// files.
-void CompileCache::prune() const {
-  DIR *listing = opendir(folder.c_str());
-  if (!listing)
-    return;
-  time_t oldest = std::time(nullptr) - maxAgeSeconds;
-  while (const dirent *item = readdir(listing)) {
-    std::string_view name = item->d_name;
-    std::string_view suffix = name.substr(std::min(name.size(), hashLength));
-    bool isEntry = name.find_first_not_of("0123456789abcdef") == hashLength &&
-                   (suffix == ".so" || suffix == ".manifest");
-    std::string path = concat(folder, "/", name);
-    struct stat status;
-    if ((isEntry || name.find("disc-run-") <= 1) &&
-        lstat(path.c_str(), &status) == 0 && status.st_mtime < oldest)
-      removeAll(path);
+CompileCache::CompileCache(const std::string &root, uint64_t capacity)
+    : folder(root), capacity(capacity) {}
+
+static std::optional<Compilation> readEntry(const std::string &entry) {
+  std::string record = tryReadFile(entry + "/record").value_or("");
+  std::string_view rest = record;
+  if (std::string_view checksum = takeField(rest); checksum != hashOf(rest))
+    return std::nullopt;
+
+  Compilation cached;
+  cached.bundle = concat(entry, takeField(rest));
+  if (takeField(rest) != fingerprintOf(cached.bundle))
+    return std::nullopt;
+  for (std::string_view path = takeField(rest); !path.empty();
+       path = takeField(rest))
+    if (takeField(rest) != stampOf(cached.dependencies.emplace_back(path)))
+      return std::nullopt;
+  cached.diagnosticsJson = takeField(rest);
+  cached.diagnostics = rest;
+  return cached;
+}
+
+std::optional<Compilation>
+CompileCache::compileAndStore(const std::string &key,
+                              const CompileRequest &request) {
+  std::optional<std::string> entry = folder.create(key);
+  if (!entry)
+    return std::nullopt;
+  timespec start;
+  clock_gettime(CLOCK_REALTIME, &start);
+  auto isCacheToBlame = [&](std::string_view message) {
+    return mentionsFullDisk(message) || folder.isFull() ||
+           access((*entry + "/lock").c_str(), F_OK) != 0;
+  };
+  Compilation compilation;
+  try {
+    compilation = compile(request, *entry);
+  } catch (const Error &error) {
+    if (!isCacheToBlame(error.message))
+      throw;
+    return std::nullopt;
   }
-  closedir(listing);
+  if (compilation.bundle.empty() && isCacheToBlame(compilation.diagnostics))
+    return std::nullopt;
+  if (compilation.dependencies.empty())
+    return compilation;
+
+  // A cache that cannot be written costs time, and nothing else.
+  disc_ral_error_destroy(catchErrors([&] {
+    uint64_t bytes = flushBundle(compilation.bundle);
+    std::optional<std::string> record =
+        makeRecord(*entry, request, compilation, start);
+    // An entry that cannot fit must not push out those that do.
+    if (!record || bytes + record->size() >= capacity)
+      return;
+    AtomicFile(*entry + "/record", {*record}).commit();
+    folder.publish(*entry, bytes + record->size());
+    folder.shrinkTo(capacity);
+  }));
+  return compilation;
 }
 
 Compilation CompileCache::get(const CompileRequest &request) {
-  std::string entry = concat(folder, "/", computeKey(request));
-  if (!folder.empty())
-    if (std::optional<Compilation> cached = lookUp(entry))
+  if (capacity != 0) {
+    std::string key = computeKey(request);
+    std::optional<Compilation> cached;
+    folder.find(key, [&](const std::string &entry) {
+      cached = readEntry(entry);
+      return cached.has_value();
+    });
+    if (cached)
       return std::move(*cached);
-
-  timespec start;
-  clock_gettime(CLOCK_REALTIME, &start);
-  Compilation compilation =
-      compile(request, workFolders.emplace_back(folder).getPath());
-  if (!folder.empty() && !compilation.dependencies.empty()) {
-    // A cache that cannot be written costs time, and nothing else.
-    disc_ral_error_destroy(catchErrors([&] {
-      prune();
-      store(entry, request, compilation, start);
-    }));
+    if (std::optional<Compilation> fresh = compileAndStore(key, request))
+      return std::move(*fresh);
+    // What killed runs left may be what fills the disk.
+    folder.shrinkTo(capacity);
   }
-  return compilation;
+  return compile(request, workFolders.emplace_back().getPath());
 }

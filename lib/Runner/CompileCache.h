@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_RUNNER_COMPILECACHE_H
 #define DISC_RAL_RUNNER_COMPILECACHE_H
 
+#include "Runner/CacheFolder.h"
 #include "Runner/Compiler.h"
 #include "Runner/Files.h"
 
@@ -10,25 +11,34 @@
 
 namespace disc_ral::runner {
 
-/// An entry is two files, each renamed into place: KEY.so, and KEY.manifest
-/// with the bundle's hash, a stamp per dependency, and the compiler's warnings.
-/// A pair that does not match is a miss, so concurrent runs need no lock.
+/// Decides whether a stored bundle answers a request. An entry's record has a
+/// fingerprint per file of the bundle, a stamp per dependency, and the
+/// compiler's warnings. Whatever does not match is a miss.
 class CompileCache {
 public:
   /// The folder that the environment names, or empty.
   static std::string getDefaultRoot();
+  /// The bytes that the environment allows. Throws if that is not a size.
+  static uint64_t getDefaultCapacity();
 
-  /// With a root that cannot be used, every request is compiled.
-  explicit CompileCache(const std::string &root);
+  /// With a root that cannot be used, or no capacity, every request is
+  /// compiled.
+  explicit CompileCache(const std::string &root,
+                        uint64_t capacity = getDefaultCapacity());
 
-  /// The bundle's path lasts at least as long as this object.
+  /// The bundle's files last at least as long as this object.
   Compilation get(const CompileRequest &request);
 
-private:
-  void prune() const;
+  /// Removes every entry. Files that are in use go with a later miss.
+  void clear() { folder.shrinkTo(0); }
 
-  /// Empty if there is no cache.
-  std::string folder;
+private:
+  /// Returns nothing if the cache has no room to compile in.
+  std::optional<Compilation> compileAndStore(const std::string &key,
+                                             const CompileRequest &request);
+
+  CacheFolder folder;
+  uint64_t capacity;
   std::list<TemporaryFolder> workFolders;
 };
 

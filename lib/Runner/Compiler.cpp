@@ -5,6 +5,7 @@
 #include "Runner/Files.h"
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,9 +15,9 @@
 using namespace disc_ral::runner;
 using namespace disc_ral::runtime;
 
-/// Returns the wait status. Files stand in for pipes, which could fill up.
-static int runProgram(std::vector<std::string> command,
-                      const std::string &input, const std::string &log) {
+/// Files stand in for pipes, which could fill up.
+static pid_t startProgram(std::vector<std::string> command,
+                          const std::string &input, const std::string &log) {
   std::vector<char *> argv;
   argv.reserve(command.size() + 1);
   for (std::string &argument : command)
@@ -31,20 +32,38 @@ static int runProgram(std::vector<std::string> command,
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(),
                                    O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  // The compiler waits for a linker, which it cannot if SIGCHLD is ignored.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t restored;
+  sigemptyset(&restored);
+  sigaddset(&restored, SIGCHLD);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
   int reason =
-      posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+      posix_spawn(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (reason)
     throwError(DISC_RAL_ERROR_NOT_FOUND, "cannot run '", command[0],
                "': ", std::strerror(reason),
                "; without it, only a bundle's .so can be run");
+  return child;
+}
 
+/// Returns the wait status, or nothing in a process that ignores SIGCHLD or
+/// reaps its children elsewhere.
+static std::optional<int> waitFor(pid_t child,
+                                  const std::function<bool()> &shouldStop) {
   int status = 0;
-  while (waitpid(child, &status, 0) < 0)
+  bool stopped = false;
+  while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR)
-      throwError(DISC_RAL_ERROR_FAILED, "cannot wait for '", command[0],
-                 "': ", std::strerror(errno));
+      return std::nullopt;
+    if (!stopped && shouldStop && shouldStop())
+      stopped = kill(child, SIGKILL) == 0;
+  }
   return status;
 }
 
@@ -62,7 +81,7 @@ static std::vector<std::string> splitLines(std::string_view text) {
 Compilation disc_ral::runner::compile(const CompileRequest &request,
                                       const std::string &folder) {
   std::string input, log = folder + "/log", deps = folder + "/deps",
-                     output = folder + "/out";
+                     json = folder + "/diagnostics", output = folder + "/out";
   std::string file = request.file;
   if (file == "-") {
     input = folder + "/source";
@@ -71,13 +90,20 @@ Compilation disc_ral::runner::compile(const CompileRequest &request,
     file.insert(0, "./");
   }
   std::vector<std::string> command = {request.compiler, file,     "-o",
-                                      output,           "--name", "program",
+                                      output,           "--name", request.name,
                                       "--deps-file",    deps};
+  if (request.wantsJson)
+    command.insert(command.end(), {"--diagnostics-file", json});
   command.insert(command.end(), request.flags.begin(), request.flags.end());
 
-  int status = runProgram(command, input, log);
+  std::optional<int> waited =
+      waitFor(startProgram(command, input, log), request.shouldStop);
+  // The list of dependencies is the last thing that a compilation writes.
+  int status =
+      waited.value_or(W_EXITCODE(access(deps.c_str(), F_OK) == 0 ? 0 : 1, 0));
   Compilation compilation;
   compilation.diagnostics = tryReadFile(log).value_or("");
+  compilation.diagnosticsJson = tryReadFile(json).value_or("");
   if (WIFSIGNALED(status))
     throwError(DISC_RAL_ERROR_FAILED, "disc-compile was ended by signal ",
                WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")\n",
@@ -88,7 +114,9 @@ Compilation disc_ral::runner::compile(const CompileRequest &request,
                  WEXITSTATUS(status));
     return compilation;
   }
-  compilation.bundle = output + "/libprogram.so";
+  compilation.bundle = concat(output, "/lib", request.name, ".so");
   compilation.dependencies = splitLines(tryReadFile(deps).value_or(""));
+  for (const std::string &scratch : {input, log, deps, json})
+    unlink(scratch.c_str());
   return compilation;
 }

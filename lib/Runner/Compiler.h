@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_RUNNER_COMPILER_H
 #define DISC_RAL_RUNNER_COMPILER_H
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,23 @@ struct CompileRequest {
   std::string file;
   std::string source;
   std::vector<std::string> flags;
+  /// The bundle's name.
+  std::string name = "program";
+  /// Asks for `Compilation::diagnosticsJson`.
+  bool wantsJson = false;
+  /// Called when a signal interrupts the wait for the compiler. If it returns
+  /// true, the compiler is ended.
+  std::function<bool()> shouldStop = nullptr;
 };
 
 struct Compilation {
-  /// The bundle's path, or empty if the compiler refused the program.
+  /// The path of the bundle's .so, or empty if the compiler refused the
+  /// program. Its folder holds the bundle's other files, and nothing else.
   std::string bundle;
   /// Everything that the compiler printed.
   std::string diagnostics;
+  /// What it wrote to `--diagnostics-file`.
+  std::string diagnosticsJson;
   /// The files that shaped the bundle; empty if the compiler did not say.
   std::vector<std::string> dependencies;
 };

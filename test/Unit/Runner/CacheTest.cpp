@@ -3,9 +3,11 @@
 #include "Runner/CompileCache.h"
 #include "Support/Testing.h"
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <thread>
 
 using namespace disc_ral::runner;
@@ -16,13 +18,18 @@ namespace fs = std::filesystem;
 static constexpr char fakeCompiler[] = R"(#!/bin/sh
 here=$(dirname "$0")
 echo >> "$here/runs"
-mkdir "$3" && cat "$1" > "$3/libprogram.so"
-echo "$here/tool" > "$7"
+mkdir "$3" && cat "$1" > "$3/lib$5.so"
+echo header > "$3/$5.h"
 echo 'a warning' >&2
-case $(cat "$3/libprogram.so") in
-  bad) exit 1 ;;
-  crash) kill -KILL $$ ;;
+[ "$8" != --diagnostics-file ] || echo '{}' > "$9"
+case $(cat "$3/lib$5.so"):$3 in
+  bad:*) exit 1 ;;
+  crash:*) kill -KILL $$ ;;
+  slow:*) exec sleep 60 ;;
+  full:*/bundles/*) echo 'No space left on device' >&2; exit 1 ;;
+  large*) truncate -s 2M "$3/$5.weights" ;;
 esac
+echo "$here/tool" > "$7"
 )";
 
 namespace {
@@ -44,12 +51,33 @@ struct CacheTest : ::testing::Test {
   /// Gets the request as a new process would. Returns whether it compiled.
   bool compiles() {
     size_t before = readFile(pathOf("runs")).size();
-    CompileCache cache(root);
+    CompileCache cache(root, capacity);
     Compilation compilation = cache.get(request);
     EXPECT_EQ(readFile(compilation.bundle), request.source);
     EXPECT_EQ(compilation.diagnostics, "a warning\n");
+    EXPECT_EQ(compilation.diagnosticsJson, request.wantsJson ? "{}\n" : "");
+    EXPECT_EQ(
+        readFile(
+            fs::path(compilation.bundle).replace_filename(request.name + ".h")),
+        "header\n");
     return readFile(pathOf("runs")).size() > before;
   }
+
+  bool compiles(const std::string &source) {
+    request.source = source;
+    return compiles();
+  }
+
+  /// The file called `name` in the only entry.
+  fs::path findFile(const std::string &name) const {
+    for (const fs::path &file : fs::recursive_directory_iterator(root))
+      if (file.filename() == name)
+        return file;
+    ADD_FAILURE() << "no " << name;
+    return {};
+  }
+
+  size_t countItems() const { return listFolder(root + "/bundles").size(); }
 
   void expectOneMiss() {
     EXPECT_TRUE(compiles());
@@ -58,6 +86,7 @@ struct CacheTest : ::testing::Test {
 
   TemporaryFolder folder;
   std::string root = pathOf("cache/nested");
+  uint64_t capacity = 5 << 20;
   CompileRequest request{pathOf("compiler"), "-", "source", {}};
 };
 } // namespace
@@ -70,6 +99,10 @@ TEST_F(CacheTest, AnythingThatShapesTheOutputMisses) {
   request.file = pathOf("file");
   expectOneMiss();
   request.flags = {"--device", "cpu"};
+  expectOneMiss();
+  request.name = "other";
+  expectOneMiss();
+  request.wantsJson = true;
   expectOneMiss();
   write("tool", "22");
   expectOneMiss();
@@ -84,32 +117,118 @@ TEST_F(CacheTest, AnythingThatShapesTheOutputMisses) {
 }
 
 TEST_F(CacheTest, ADamagedEntryIsRebuilt) {
+  request.source = "large";
   expectOneMiss();
-  std::vector<fs::path> files(fs::directory_iterator(root + "/bundles"), {});
-  ASSERT_EQ(files.size(), 2u);
-  for (const fs::path &file : files) {
-    fs::resize_file(file, fs::file_size(file) - 1);
+  for (const char *name :
+       {"libprogram.so", "program.h", "program.weights", "record"}) {
+    SCOPED_TRACE(name);
+    fs::resize_file(findFile(name), fs::file_size(findFile(name)) - 1);
     expectOneMiss();
-    fs::remove(file);
+    // Its stamp must differ from the one that was stored.
+    std::this_thread::sleep_for(std::chrono::milliseconds(15));
+    std::fstream(findFile(name)) << '!';
     expectOneMiss();
+    fs::remove(findFile(name));
+    expectOneMiss();
+    EXPECT_EQ(countItems(), 2u);
   }
+  fs::remove_all(findFile("record").parent_path());
+  expectOneMiss();
 }
 
 TEST_F(CacheTest, OldEntriesAreRemovedAndOtherFilesKept) {
   expectOneMiss();
   write("cache/nested/bundles/notes", "");
-  for (const fs::directory_entry &file :
-       fs::directory_iterator(root + "/bundles"))
-    fs::last_write_time(file, fs::last_write_time(file) -
-                                  std::chrono::hours(31 * 24));
-  request.source = "other";
+  fs::last_write_time(findFile("size"), fs::file_time_type::clock::now() -
+                                            std::chrono::hours(31 * 24));
+  EXPECT_TRUE(compiles("other"));
+  EXPECT_EQ(countItems(), 3u);
+  CompileCache(root).clear();
+  EXPECT_EQ(listFolder(root + "/bundles"), std::vector<std::string>{"notes"});
   expectOneMiss();
-  EXPECT_EQ(std::distance(fs::directory_iterator(root + "/bundles"), {}), 3);
+}
+
+TEST_F(CacheTest, TheEntryUsedLongestAgoMakesRoom) {
+  EXPECT_TRUE(compiles("large 1"));
+  EXPECT_TRUE(compiles("large 2"));
+  EXPECT_FALSE(compiles("large 1"));
+  EXPECT_TRUE(compiles("large 3"));
+  EXPECT_EQ(countItems(), 4u);
+  EXPECT_FALSE(compiles("large 1"));
+  EXPECT_FALSE(compiles("large 3"));
+  EXPECT_TRUE(compiles("large 2"));
+}
+
+TEST_F(CacheTest, AnEntryThatCannotFitLeavesTheOthers) {
+  capacity = 1 << 20;
+  EXPECT_TRUE(compiles("small"));
+  EXPECT_TRUE(compiles("large"));
+  EXPECT_TRUE(compiles("large"));
+  EXPECT_EQ(countItems(), 2u);
+  EXPECT_FALSE(compiles("small"));
+  capacity = 0;
+  EXPECT_TRUE(compiles("small"));
+}
+
+TEST_F(CacheTest, TheEnvironmentSetsTheCapacity) {
+  setenv("DISC_RAL_CACHE_SIZE", "3M", 1);
+  EXPECT_EQ(CompileCache::getDefaultCapacity(), 3u << 20);
+  for (const char *wrong : {"-1", "G", "1.5G", "3 MB", "99999999999T"}) {
+    setenv("DISC_RAL_CACHE_SIZE", wrong, 1);
+    EXPECT_ERROR(CompileCache::getDefaultCapacity(), "must be a size");
+  }
+  unsetenv("DISC_RAL_CACHE_SIZE");
+}
+
+TEST_F(CacheTest, ABundleInUseOutlastsItsEntry) {
+  {
+    CompileCache cache(root);
+    std::string bundle = cache.get(request).bundle;
+    CompileCache(root).clear();
+    EXPECT_EQ(readFile(bundle), request.source);
+  }
+  EXPECT_EQ(countItems(), 0u);
+}
+
+TEST_F(CacheTest, WhatAKilledRunLeftIsRemoved) {
+  fs::path left = root + "/bundles/" + std::string(32, 'a') + "-killed";
+  expectOneMiss();
+  fs::create_directories(left / "out");
+  EXPECT_TRUE(compiles("other"));
+  EXPECT_FALSE(fs::exists(left));
+}
+
+TEST_F(CacheTest, AFullDiskSendsTheCompilerElsewhere) {
+  EXPECT_TRUE(compiles("full"));
+  EXPECT_EQ(countItems(), 0u);
+}
+
+TEST_F(CacheTest, ASignalCanStopTheCompiler) {
+  struct sigaction action = {}, previous;
+  action.sa_handler = [](int) {};
+  sigaction(SIGALRM, &action, &previous);
+  itimerval often = {{0, 20'000}, {0, 20'000}}, never = {};
+  setitimer(ITIMER_REAL, &often, nullptr);
+  request.source = "slow";
+  request.shouldStop = [] { return true; };
+  EXPECT_ERROR(CompileCache(root).get(request), "ended by signal 9");
+  setitimer(ITIMER_REAL, &never, nullptr);
+  sigaction(SIGALRM, &previous, nullptr);
+}
+
+TEST_F(CacheTest, AProcessThatIgnoresItsChildrenCanCompile) {
+  std::signal(SIGCHLD, SIG_IGN);
+  expectOneMiss();
+  request.source = "bad";
+  EXPECT_EQ(CompileCache(root).get(request).bundle, "");
+  std::signal(SIGCHLD, SIG_DFL);
 }
 
 TEST_F(CacheTest, AFolderThatIsUnusableOrNotPrivateIsNotUsed) {
   expectOneMiss();
   EXPECT_EQ(fs::status(root + "/bundles").permissions(), fs::perms::owner_all);
+  EXPECT_EQ(fs::status(findFile("record").parent_path()).permissions(),
+            fs::perms::owner_all);
   fs::permissions(root + "/bundles", fs::perms::all);
   EXPECT_TRUE(compiles());
   root = pathOf("tool/cache");
