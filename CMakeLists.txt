@@ -3,6 +3,7 @@ project(DiscRal VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DISC_RAL_BUILD_COMPILER "Build the compiler, which needs MLIR 22" ON)
 option(DISC_RAL_BUILD_TESTS "Build the tests" ON)
+option(DISC_RAL_BUILD_PYTHON "Build the Python package" ${SKBUILD})
 option(DISC_RAL_REQUIRE_CUDA "Fail when the CUDA toolkit is not found" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,7 +17,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+# The ABI's structs grow, and a field that is left out is zero.
+add_compile_options(-Wall -Wextra -Wno-unused-parameter
+  -Wno-missing-field-initializers)
 
 find_package(Threads REQUIRED)
 include(cmake/FindCuda.cmake)
@@ -29,6 +32,13 @@ if(DISC_RAL_BUILD_COMPILER)
   add_subdirectory(include/disc-ral)
   add_subdirectory(lib)
   add_subdirectory(tools)
+endif()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/lib/Handlers/CMakeLists.txt)
+  add_subdirectory(lib/Handlers)
+endif()
+if(DISC_RAL_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(DISC_RAL_BUILD_TESTS)

@@ -11,15 +11,8 @@ disc_ral_add_library(DiscRalDialect
   Dialect/Ral/IR/Entries.cpp
   Dialect/Ral/IR/RalDialect.cpp
   Dialect/Ral/IR/RalOps.cpp
-  Dialect/Ral/Transforms/AssignDevices.cpp
-  Dialect/Ral/Transforms/BufferClasses.cpp
-  Dialect/Ral/Transforms/GuardHostCode.cpp
-  Dialect/Ral/Transforms/HeapAllocas.cpp
-  Dialect/Ral/Transforms/HoistKernelGlobals.cpp
-  Dialect/Ral/Transforms/InjectExecutionContext.cpp
-  Dialect/Ral/Transforms/InlineAsync.cpp
-  Dialect/Ral/Transforms/PlaceBuffers.cpp
   LINKS DiscRalSupport)
+add_subdirectory(Dialect/Ral/Transforms)
 
 disc_ral_add_library(DiscRalConversion
   Conversion/CorePatterns.cpp
@@ -30,22 +23,6 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Expand/Floats.cpp
   Conversion/Expand/KernelOps.cpp
   Conversion/Expand/Math.cpp
-  Conversion/GPUToCPU/BlockEmitter.cpp
-  Conversion/GPUToCPU/BlockMemory.cpp
-  Conversion/GPUToCPU/Builder.cpp
-  Conversion/GPUToCPU/Flatten.cpp
-  Conversion/GPUToCPU/GPUToCPU.cpp
-  Conversion/GPUToCPU/KernelFunctions.cpp
-  Conversion/GPUToCPU/Matrices.cpp
-  Conversion/GPUToCPU/NormalizeControlFlow.cpp
-  Conversion/GPUToCPU/Scalarize.cpp
-  Conversion/GPUToCPU/Schedule.cpp
-  Conversion/GPUToCPU/Shapes.cpp
-  Conversion/GPUToCPU/VectorMath.cpp
-  Conversion/GPUToCPU/WarpControl.cpp
-  Conversion/GPUToCPU/WarpLanes.cpp
-  Conversion/GPUToCPU/WarpMemory.cpp
-  Conversion/GPUToCPU/WarpValues.cpp
   Conversion/GPUToCUDA/GPUToCUDA.cpp
   Conversion/GPUToCUDA/Matrices.cpp
   Conversion/GPUToCUDA/NVVM.cpp
@@ -69,10 +46,12 @@ disc_ral_add_library(DiscRalConversion
   Conversion/RalToLLVM/Standalone.cpp
   Conversion/Warps.cpp
   LINKS DiscRalDialect)
+add_subdirectory(Conversion/GPUToCPU)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Conversion/LinalgToRal/CMakeLists.txt)
+  add_subdirectory(Conversion/LinalgToRal)
+endif()
 
-disc_ral_add_library(DiscRalPipelines
-  Pipelines/Pipelines.cpp
-  LINKS DiscRalConversion)
+add_subdirectory(Pipelines)
 
 disc_ral_add_library(DiscRalCompiler
   Compiler/Bundle.cpp

@@ -19,7 +19,8 @@
 extern "C" {
 #endif
 
-#define DISC_RAL_ABI_VERSION 1
+/// The runtime loads modules of this version and of every earlier one.
+#define DISC_RAL_ABI_VERSION 2
 #define DISC_RAL_MODULE_MAGIC 0x4c415244u
 
 /// The descriptor's symbol. A bundle named N exports it as `N_disc_ral_module`.
@@ -59,6 +60,8 @@ typedef struct disc_ral_execution_head_t {
   /// from `location`. Returns the status for the caller to return.
   int32_t (*call_failed)(disc_ral_execution_t *execution, const char *name,
                          const char *location, int32_t status);
+  /// The start of the module's weights file in memory, or null.
+  const void *weights;
 } disc_ral_execution_head_t;
 
 /// Calls the handler of `name`, which is `target___device___inputs___outputs`.
@@ -226,6 +229,8 @@ typedef struct disc_ral_cpu_launch_t {
                const char *location);
   /// In blocks; ones in a launch without clusters.
   int64_t cluster[3];
+  /// For kernels that were compiled with checks; see checked.h.
+  const struct disc_ral_cpu_checks_t *checks;
 } disc_ral_cpu_launch_t;
 
 /// How a CPU kernel divides one launch. The runtime zeroes it first.
@@ -307,6 +312,9 @@ typedef struct disc_ral_kernel_t {
   /// setting the word to `tag << 32 | (i + 1)` if it was zero.
   uint32_t num_assertions;
   const disc_ral_assertion_t *assertions;
+  /// The launch's operand types as a call name spells them, such as
+  /// "m2df32_i64". Null if one has no spelling, or with bare pointers.
+  const char *signature;
 } disc_ral_kernel_t;
 
 //===----------------------------------------------------------------------===//
@@ -350,6 +358,9 @@ typedef struct disc_ral_entry_t {
   int32_t (*function)(disc_ral_execution_t *execution);
 } disc_ral_entry_t;
 
+/// The handler is linked into the module and called directly, without a slot.
+#define DISC_RAL_IMPORT_LINKED 1u
+
 /// A call name or an external function that the code needs.
 typedef struct disc_ral_import_t {
   uint32_t struct_size;
@@ -358,6 +369,7 @@ typedef struct disc_ral_import_t {
   const char *name;
   /// Its first use.
   const char *location;
+  uint32_t flags;
 } disc_ral_import_t;
 
 /// A `memref.global` that kernels touch. Each loaded module has its own copy.
@@ -369,6 +381,8 @@ typedef struct disc_ral_global_t {
   uint64_t alignment;
   const void *initial;
   const char *name;
+  /// If not zero, the initial value is at this place in the weights file.
+  uint64_t weights_offset;
 } disc_ral_global_t;
 
 /// The code for one device. Every device has the same entries, in one order.
@@ -386,6 +400,47 @@ typedef struct disc_ral_device_code_t {
   const disc_ral_binary_t *binaries;
   const disc_ral_global_t *globals;
 } disc_ral_device_code_t;
+
+/// The CPU device's kernels, compiled again for a later CPU.
+typedef struct disc_ral_level_t {
+  uint32_t struct_size;
+  const char *cpu;
+  /// As the module's.
+  const char *features;
+  /// As many as the CPU device has, in the same order.
+  const disc_ral_kernel_t *kernels;
+} disc_ral_level_t;
+
+/// The first eight bytes of a weights file.
+#define DISC_RAL_WEIGHTS_MAGIC "DISCRALW"
+#define DISC_RAL_WEIGHTS_VERSION 1
+/// The constants start at this offset.
+#define DISC_RAL_WEIGHTS_HEADER_BYTES 4096
+#define DISC_RAL_WEIGHTS_CHUNK_BYTES (1 << 20)
+
+/// The start of a weights file. Its numbers are little-endian.
+typedef struct disc_ral_weights_header_t {
+  char magic[8];
+  uint64_t version;
+  /// Of the whole file.
+  uint64_t bytes;
+  /// Each chunk of what follows the header has an XXH3 128-bit hash. This is
+  /// the hash of their list. A hash is its low word, then its high one.
+  uint64_t digest[2];
+} disc_ral_weights_header_t;
+
+/// The weights file that a module needs, as that file's header must say.
+typedef struct disc_ral_weights_t {
+  uint32_t struct_size;
+  /// The file's name, without a folder.
+  const char *file;
+  uint64_t bytes;
+  uint64_t digest_low;
+  uint64_t digest_high;
+} disc_ral_weights_t;
+
+struct disc_ral_context_t;
+struct disc_ral_error_t;
 
 /// An external function returns a memref, so `dealloc` may be given memory from
 /// `malloc`.
@@ -407,6 +462,19 @@ typedef struct disc_ral_module_descriptor_t {
   const disc_ral_device_code_t *devices;
   /// The functions that the module declares, calls and does not define.
   const disc_ral_import_t *externals;
+  /// The target of the host code, and of the CPU device's own kernels.
+  const char *triple;
+  const char *cpu;
+  /// The instruction sets of features.h that the code may use: "avx2,fma".
+  const char *features;
+  uint32_t num_levels;
+  /// Of those that the machine can run, the one with the most features is used.
+  const disc_ral_level_t *levels;
+  /// Null if the module holds all of its constants.
+  const disc_ral_weights_t *weights;
+  /// What is left of the linked libraries' `disc_ral_register_handlers`, or
+  /// null. Each load calls it, and what it registers serves this module alone.
+  struct disc_ral_error_t *(*register_handlers)(struct disc_ral_context_t *);
 } disc_ral_module_descriptor_t;
 
 /// For a `main` that has no context, such as the one that `mlir-runner` calls.

@@ -53,6 +53,10 @@ DISC_RAL_API disc_ral_error_t *disc_ral_error_create(int32_t code,
 DISC_RAL_API int32_t disc_ral_error_code(const disc_ral_error_t *error);
 /// Starts with "file:line:column: " when the cause has a source location.
 DISC_RAL_API const char *disc_ral_error_message(const disc_ral_error_t *error);
+/// The kernel's "module::kernel", or the handler's target, if the error is
+/// one's failure. Otherwise null.
+DISC_RAL_API const char *disc_ral_error_kernel(const disc_ral_error_t *error);
+DISC_RAL_API const char *disc_ral_error_handler(const disc_ral_error_t *error);
 DISC_RAL_API void disc_ral_error_destroy(disc_ral_error_t *error);
 
 //===----------------------------------------------------------------------===//

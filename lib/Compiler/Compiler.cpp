@@ -68,6 +68,8 @@ static LogicalResult lower(ModuleOp module, const CompileOptions &options,
   pipeline.triple = options.target.triple;
   pipeline.cpu = options.target.cpu;
   pipeline.features = options.target.features;
+  pipeline.levels = options.levels;
+  pipeline.checked = options.checked;
   pipeline.barePointers = options.barePointers;
 
   PassManager pm(module.getContext());

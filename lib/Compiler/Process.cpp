@@ -5,6 +5,7 @@
 #include "disc-ral/Compiler/Compiler.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/SourceMgr.h"
@@ -38,8 +39,30 @@ static void exitOnCrash() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+static llvm::json::Value toJson(const Diagnostic &diagnostic) {
+  constexpr const char *severities[] = {"note", "warning", "error", "remark"};
+  llvm::json::Object object{
+      {"severity", severities[static_cast<int>(diagnostic.getSeverity())]},
+      {"message", llvm::json::fixUTF8(diagnostic.str())},
+      {"file", nullptr},
+      {"line", nullptr},
+      {"column", nullptr}};
+  if (auto position =
+          diagnostic.getLocation()->findInstanceOf<FileLineColLoc>()) {
+    object["file"] = llvm::json::fixUTF8(position.getFilename().getValue());
+    object["line"] = position.getLine();
+    object["column"] = position.getColumn();
+  }
+  llvm::json::Array notes;
+  for (const Diagnostic &note : diagnostic.getNotes())
+    notes.push_back(toJson(note));
+  object["notes"] = std::move(notes);
+  return object;
+}
+
 static LogicalResult parseAndRun(StringRef tool, StringRef path,
-                                 function_ref<LogicalResult(ModuleOp)> action) {
+                                 function_ref<LogicalResult(ModuleOp)> action,
+                                 raw_ostream &records) {
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file) {
     llvm::errs() << tool << ": error: cannot read '" << path
@@ -70,17 +93,39 @@ static LogicalResult parseAndRun(StringRef tool, StringRef path,
     return success();
   });
 
+  ScopedDiagnosticHandler recorded(&context, [&](Diagnostic &diagnostic) {
+    records << toJson(diagnostic) << "\n";
+    records.flush();
+    return failure();
+  });
+
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   return module ? action(*module) : failure();
 }
 
 int disc_ral::runOnFile(StringRef tool, StringRef path,
-                        function_ref<LogicalResult(ModuleOp)> action) {
+                        function_ref<LogicalResult(ModuleOp)> action,
+                        StringRef diagnosticsFile) {
+  std::error_code error;
+  std::optional<llvm::raw_fd_ostream> records;
+  if (!diagnosticsFile.empty())
+    records.emplace(diagnosticsFile, error);
   bool ok = false;
-  llvm::thread(std::optional(kStackBytes), [&] {
-    exitOnCrash();
-    ok = succeeded(parseAndRun(tool, path, action));
-  }).join();
+  if (!error)
+    llvm::thread(std::optional(kStackBytes), [&] {
+      exitOnCrash();
+      ok = succeeded(
+          parseAndRun(tool, path, action, records ? *records : llvm::nulls()));
+    }).join();
+  if (records && !error) {
+    error = records->error();
+    records->clear_error();
+  }
+  if (error) {
+    llvm::errs() << tool << ": error: cannot write '" << diagnosticsFile
+                 << "': " << error.message() << "\n";
+    return 1;
+  }
   return ok ? 0 : 1;
 }
 

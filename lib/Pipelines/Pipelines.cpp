@@ -15,18 +15,26 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-void disc_ral::buildLowerToLLVMPipeline(
-    OpPassManager &pm, const LowerToLLVMPipelineOptions &options) {
+using Options = LowerToLLVMPipelineOptions;
+
+static void outline(OpPassManager &pm, const Options &) {
   pm.addPass(createHoistKernelGlobalsPass());
   pm.addNestedPass<func::FuncOp>(createInlineAsyncPass());
   pm.addNestedPass<func::FuncOp>(createGpuLaunchSinkIndexComputationsPass());
   pm.addPass(createGpuKernelOutliningPass());
-  // Before any pass that folds, while an entry still receives the inputs that
+}
+
+static void
+injectContext(OpPassManager &pm,
+              const Options &) { // Before any pass that folds, while an entry
+                                 // still receives the inputs that
   // it does not use.
   pm.addPass(createInjectExecutionContextPass());
   // What only kernels call has been copied into their modules.
   pm.addPass(createSymbolDCEPass());
+}
 
+static void placeBuffers(OpPassManager &pm, const Options &options) {
   pm.addNestedPass<func::FuncOp>(createConvertBufferizationToMemRefPass());
   OpPassManager &early = pm.nestAny();
   early.addPass(createConvertLinalgToLoopsPass());
@@ -37,16 +45,45 @@ void disc_ral::buildLowerToLLVMPipeline(
   pm.addPass(createAssignDevicesPass({llvm::to_vector(options.devices)}));
   pm.addNestedPass<func::FuncOp>(createGuardHostCodePass());
   pm.addPass(createPlaceBuffersPass());
+}
+
+static void expand(OpPassManager &pm, const Options &) {
   OpPassManager &late = pm.nestAny();
   late.addPass(createExpandOpsPass());
   late.addPass(createLowerAffinePass());
+}
 
+static void compileForCpu(OpPassManager &pm, const Options &options) {
   pm.addPass(
-      createGPUToCPUPass({options.triple, options.cpu, options.features}));
+      createGPUToCPUPass({options.triple, options.cpu, options.features,
+                          llvm::to_vector(options.levels), options.checked}));
+}
+
+static void compileForCuda(OpPassManager &pm, const Options &options) {
   pm.addPass(createGPUToCUDAPass(
-      {llvm::to_vector(options.cudaArchs), options.cudaToolkit}));
+      {llvm::to_vector(options.cudaArchs), options.cudaToolkit},
+      options.observer));
+}
+
+static void lowerHost(OpPassManager &pm, const Options &options) {
   pm.addPass(createRalToLLVMPass({options.triple, options.cpu, options.features,
-                                  options.barePointers, options.standalone}));
+                                  options.barePointers, options.standalone,
+                                  llvm::to_vector(options.levels)}));
+}
+
+static constexpr Phase phases[] = {
+    {kOutlinePhase, outline},    {"inject-context", injectContext},
+    {kPlacePhase, placeBuffers}, {"expand", expand},
+    {kCpuPhase, compileForCpu},  {kCudaPhase, compileForCuda},
+    {"llvm-dialect", lowerHost},
+};
+
+ArrayRef<Phase> disc_ral::getPhases() { return phases; }
+
+void disc_ral::buildLowerToLLVMPipeline(OpPassManager &pm,
+                                        const Options &options) {
+  for (const Phase &phase : phases)
+    phase.build(pm, options);
 }
 
 void disc_ral::registerDialect(DialectRegistry &registry) {

@@ -4,6 +4,8 @@ add_library(DiscRalRunner STATIC
   Array.cpp
   CompileCache.cpp
   Compiler.cpp
+  Describe/BundleImage.cpp
+  Describe/Describe.cpp
   Files.cpp
   Host.cpp
   InlineValue.cpp

@@ -20,6 +20,7 @@ Runs an entry of FILE: MLIR text or bytecode ('-' for stdin), or a bundle's .so.
                   2x2xf32=1,2,3,4 or i32=7
   --output R.npy  where the next result goes; the others are printed
   --load LIB.so   a library of handlers or external functions
+  --describe      list the entries, kernels, targets and imports; run nothing
   --help, --version
 )";
 }
@@ -84,6 +85,8 @@ Options Options::parse(const std::vector<std::string> &arguments) {
       options.help = true;
     else if (flag == "--version")
       options.version = true;
+    else if (flag == "--describe")
+      options.describe = true;
     else if (flag == "--entry")
       options.entry = takeValue();
     else if (flag == "--device")

@@ -23,6 +23,7 @@ struct Options {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> libraries;
+  bool describe = false;
   bool help = false;
   bool version = false;
 };

@@ -4,6 +4,7 @@
 #include "Core/ElfFile.h"
 #include "Core/Error.h"
 #include "Runner/CompileCache.h"
+#include "Runner/Describe.h"
 #include "Runner/Host.h"
 #include "Runner/InlineValue.h"
 #include "Runner/Npy.h"
@@ -78,10 +79,11 @@ static std::vector<std::string> chooseDeviceFlags(const Context &context,
 }
 
 /// Returns nothing if the compiler has said why it refuses the program.
-static std::optional<Module> loadProgram(const Context &context,
-                                         const Options &options) {
+template <typename Use>
+static auto useBundle(const Context &context, const Options &options, Use use)
+    -> std::optional<decltype(use(""))> {
   if (isBundle(options.file))
-    return Module(context, options.file);
+    return use(options.file);
 
   CompileRequest request;
   request.source =
@@ -97,7 +99,7 @@ static std::optional<Module> loadProgram(const Context &context,
               stderr);
   if (compilation.bundle.empty())
     return std::nullopt;
-  return Module(context, compilation.bundle);
+  return use(compilation.bundle);
 }
 
 static void checkCounts(const disc_ral_entry_t &entry, const Options &options) {
@@ -158,7 +160,15 @@ static bool runProgram(const Options &options) {
   Context context(contextOptions);
   for (const std::string &library : options.libraries)
     context.loadLibrary(library);
-  std::optional<Module> module = loadProgram(context, options);
+  if (options.describe)
+    return useBundle(context, options,
+                     [](const std::string &path) {
+                       return std::fputs(describeBundle(path).c_str(), stdout);
+                     })
+        .has_value();
+  std::optional<Module> module =
+      useBundle(context, options,
+                [&](const std::string &path) { return Module(context, path); });
   if (!module)
     return false;
   uint32_t entryIndex =

@@ -17,10 +17,15 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/Standalone.cpp
   Core/ValueType.cpp
   Core/View.cpp
-  CPU/CpuDevice.cpp
-  CPU/ThreadPool.cpp)
+  Core/Weights.cpp)
+add_subdirectory(CPU)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Observe/CMakeLists.txt)
+  add_subdirectory(Observe)
+endif()
 target_include_directories(DiscRalRuntimeObjects PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+# Weights pass 2 GiB on 32-bit targets too.
+target_compile_definitions(DiscRalRuntimeObjects PRIVATE _FILE_OFFSET_BITS=64)
 set_target_properties(DiscRalRuntimeObjects PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON)

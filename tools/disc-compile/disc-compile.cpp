@@ -46,6 +46,20 @@ struct Flags {
   cl::opt<std::string> features{"target-features", cl::value_desc("F"),
                                 cl::desc("Such as +avx2,-fma"),
                                 cl::cat(category)};
+  cl::list<std::string> levels{
+      "target-levels", cl::CommaSeparated,
+      cl::value_desc("x86-64-v3,x86-64-v4"),
+      cl::desc("Also compile the CPU kernels for these, to be picked at load"),
+      cl::cat(category)};
+  cl::opt<bool> checked{
+      "checked",
+      cl::desc(
+          "Report bad accesses, races and divergent barriers in CPU kernels"),
+      cl::cat(category)};
+  cl::opt<std::string> diagnosticsFile{
+      "diagnostics-file", cl::value_desc("FILE"),
+      cl::desc("Also write each diagnostic there, as a line of JSON"),
+      cl::cat(category)};
   cl::opt<bool> barePointers{
       "kernel-bare-ptr-calling-convention",
       cl::desc("Pass each memref to a precompiled kernel as one pointer"),
@@ -68,6 +82,8 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   options.cudaToolkit = flags.cudaToolkit;
   options.target = {flags.triple, flags.cpu, flags.features};
   options.barePointers = flags.barePointers;
+  llvm::append_range(options.levels, flags.levels);
+  options.checked = flags.checked;
 
   std::vector<std::string> dependencies = getLoadedFiles();
   if (failed(compileBundle(module, options, flags.folder, &dependencies)))
@@ -87,6 +103,8 @@ int main(int argc, char **argv) {
   });
   cl::ParseCommandLineOptions(
       argc, argv, "Compiles host code and gpu kernels into a bundle\n");
-  return runOnFile("disc-compile", flags.input,
-                   [&](ModuleOp module) { return compile(flags, module); });
+  return runOnFile(
+      "disc-compile", flags.input,
+      [&](ModuleOp module) { return compile(flags, module); },
+      flags.diagnosticsFile);
 }

@@ -19,6 +19,9 @@ struct CompileOptions {
   std::string cudaToolkit;
   HostTarget target;
   bool barePointers = false;
+  /// Later CPUs, for each of which the CPU kernels are compiled again.
+  std::vector<std::string> levels;
+  bool checked = false;
 };
 
 /// Adds the dialects that `compileBundle` takes, and their translations.

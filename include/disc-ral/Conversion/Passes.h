@@ -23,6 +23,12 @@ namespace mlir::disc_ral {
 #define GEN_PASS_REGISTRATION
 #include "disc-ral/Conversion/Passes.h.inc"
 
+class StageObserver;
+
+/// As the pass with those options, but shows `observer` the kernels' stages.
+std::unique_ptr<Pass> createGPUToCUDAPass(GPUToCUDAPassOptions options,
+                                          StageObserver *observer);
+
 } // namespace mlir::disc_ral
 
 #endif // DISC_RAL_CONVERSION_PASSES_H

@@ -40,7 +40,12 @@ def GPUToCPUPass : Pass<"disc-gpu-to-cpu", "::mlir::ModuleOp"> {
     with a warp as one vector. The module keeps a declaration of each kernel
     that names its functions in the host module.
   }];
-  let options = HostTargetOptions;
+  let options = HostTargetOptions # [
+    ListOption<"levels", "levels", "std::string",
+               "Later CPUs, for each of which the kernels are compiled again">,
+    Option<"checked", "checked", "bool", "false",
+           "Report bad accesses, races and divergent barriers as they happen">,
+  ];
   let dependentDialects = CoreDialects # ["::mlir::disc_ral::RalDialect"];
 }
 
@@ -81,6 +86,8 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
            "Pass each memref to a precompiled kernel as one pointer">,
     Option<"standalone", "standalone", "bool", "false",
            "Make each entry without inputs callable as it is, by mlir-runner">,
+    ListOption<"levels", "levels", "std::string",
+               "The levels that disc-gpu-to-cpu was given">,
   ];
   let dependentDialects = CoreDialects;
 }

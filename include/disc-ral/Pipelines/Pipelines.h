@@ -9,6 +9,8 @@
 
 namespace mlir::disc_ral {
 
+class StageObserver;
+
 struct LowerToLLVMPipelineOptions
     : PassPipelineOptions<LowerToLLVMPipelineOptions> {
   ListOption<std::string> devices{
@@ -30,6 +32,15 @@ struct LowerToLLVMPipelineOptions
   Option<std::string> features{
       *this, "features",
       llvm::cl::desc("The host's features, such as +avx2,-fma")};
+  ListOption<std::string> levels{
+      *this, "levels",
+      llvm::cl::desc(
+          "Later CPUs, for each of which the kernels are compiled again")};
+  Option<bool> checked{
+      *this, "checked",
+      llvm::cl::desc(
+          "Report bad accesses, races and divergent barriers in CPU kernels"),
+      llvm::cl::init(false)};
   Option<bool> barePointers{
       *this, "kernel-bare-ptr-calling-convention",
       llvm::cl::desc("Pass each memref to a precompiled kernel as one pointer"),
@@ -39,7 +50,25 @@ struct LowerToLLVMPipelineOptions
       llvm::cl::desc(
           "Make each entry without inputs callable as it is, by mlir-runner"),
       llvm::cl::init(false)};
+  /// Sees the stages of CUDA kernels. It must outlast the pipeline.
+  StageObserver *observer = nullptr;
 };
+
+/// A part of the pipeline after which the module is worth a look.
+struct Phase {
+  llvm::StringLiteral name;
+  void (*build)(OpPassManager &pm, const LowerToLLVMPipelineOptions &options);
+};
+
+/// After this phase, every kernel is in a `gpu.module`, as it was written.
+constexpr llvm::StringLiteral kOutlinePhase = "outline";
+/// After this one, the entries have their signatures and their devices.
+constexpr llvm::StringLiteral kPlacePhase = "place-buffers";
+constexpr llvm::StringLiteral kCpuPhase = "cpu-kernels";
+constexpr llvm::StringLiteral kCudaPhase = "cuda-kernels";
+
+/// The phases of `disc-lower-to-llvm`, in order.
+ArrayRef<Phase> getPhases();
 
 /// Adds `disc-lower-to-llvm`: from host code and kernels on memrefs to a module
 /// in the LLVM dialect.

@@ -43,6 +43,8 @@ struct GPUToCUDAPass : disc_ral::impl::GPUToCUDAPassBase<GPUToCUDAPass> {
                         const CudaToolkit &toolkit);
   SmallVector<NVVM::NVVMTargetAttr> getTargets(gpu::GPUModuleOp module,
                                                bool hasClusters) const;
+
+  StageObserver *observer = nullptr;
 };
 } // namespace
 
@@ -213,4 +215,12 @@ LogicalResult GPUToCUDAPass::compileAll() {
                        *toolkit)))
       return failure();
   return success();
+}
+
+std::unique_ptr<Pass>
+disc_ral::createGPUToCUDAPass(GPUToCUDAPassOptions options,
+                              StageObserver *observer) {
+  auto pass = std::make_unique<GPUToCUDAPass>(std::move(options));
+  pass->observer = observer;
+  return pass;
 }

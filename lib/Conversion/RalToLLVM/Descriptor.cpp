@@ -150,6 +150,7 @@ static Value createImport(Initializer &b, uint32_t index, Value name,
       .set(&T::index, index)
       .set(&T::name, name)
       .set(&T::location, location)
+      .set(&T::flags, 0)
       .get();
 }
 
@@ -211,6 +212,9 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
             .set(&T::run, getFunction("run"))
             .set(&T::num_assertions, assertions.size())
             .set(&T::assertions, b.getAddress(emitAssertions(assertions)))
+            .set(&T::signature, kernel.signature
+                                    ? getString(b, *kernel.signature)
+                                    : b.getAddress(nullptr))
             .get();
       });
 }
@@ -272,6 +276,7 @@ StringAttr DescriptorEmitter::emitGlobals(const DeviceCode &code) {
                                 lowering.layout.getABITypeAlign(type).value()))
         .set(&T::initial, b.getAddress(placed.first))
         .set(&T::name, getString(b, placed.first))
+        .set(&T::weights_offset, 0)
         .get();
   });
 }
@@ -331,6 +336,13 @@ LogicalResult DescriptorEmitter::emit() {
                          .set(&T::names, data.getNameTable(b, loc))
                          .set(&T::devices, b.getAddress(code))
                          .set(&T::externals, b.getAddress(emitExternals()))
+                         .set(&T::triple, b.getAddress(nullptr))
+                         .set(&T::cpu, b.getAddress(nullptr))
+                         .set(&T::features, b.getAddress(nullptr))
+                         .set(&T::num_levels, 0)
+                         .set(&T::levels, b.getAddress(nullptr))
+                         .set(&T::weights, b.getAddress(nullptr))
+                         .set(&T::register_handlers, b.getAddress(nullptr))
                          .get();
   b.finish(data, DISC_RAL_MODULE_SYMBOL, descriptor)
       .setLinkage(LLVM::Linkage::External);

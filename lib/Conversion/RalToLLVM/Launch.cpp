@@ -3,9 +3,22 @@
 #include "RuntimeCall.h"
 #include "Tokens.h"
 #include "disc-ral-c/module.h"
+#include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+
+static std::optional<std::string> spellOperands(gpu::LaunchFuncOp op) {
+  SmallVector<std::string> spellings;
+  for (Type type : op.getKernelOperands().getTypes()) {
+    std::optional<std::string> spelling = getTypeSpelling(type);
+    if (!spelling)
+      return std::nullopt;
+    spellings.push_back(std::move(*spelling));
+  }
+  return llvm::join(spellings, "_");
+}
 
 namespace {
 struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
@@ -82,7 +95,8 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
          declaration
              ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
              : nullptr,
-         parameters, op->getAttrOfType<ArrayAttr>(kAssertionsAttr)});
+         parameters, op->getAttrOfType<ArrayAttr>(kAssertionsAttr),
+         lowering.barePointers && !name ? std::nullopt : spellOperands(op)});
     return found->second;
   }
 };

@@ -29,6 +29,7 @@ struct KernelRecord {
   DenseI32ArrayAttr parameters;
   /// The kAssertionsAttr, or null.
   ArrayAttr assertions;
+  std::optional<std::string> signature;
 };
 
 /// What the descriptor will say about one device.

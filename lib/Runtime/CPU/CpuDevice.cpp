@@ -30,7 +30,8 @@ public:
             launch.parameters,
             onPrint,
             onFail,
-            {launch.cluster[0], launch.cluster[1], launch.cluster[2]}},
+            {launch.cluster[0], launch.cluster[1], launch.cluster[2]},
+            nullptr},
         kernel(*launch.kernel), printer(printer) {}
 
   void run(ThreadPool &pool, Scratch &scratch) {

@@ -71,20 +71,27 @@ struct Checker {
 
 } // namespace
 
-void disc_ral::runtime::checkDescriptor(
-    const disc_ral_module_descriptor_t &descriptor,
-    const std::string &subject) {
-  if (descriptor.magic != DISC_RAL_MODULE_MAGIC)
+void disc_ral::runtime::checkVersion(uint32_t magic, uint32_t version,
+                                     const std::string &subject) {
+  if (magic != DISC_RAL_MODULE_MAGIC)
     throwError(
         DISC_RAL_ERROR_BAD_MODULE, subject,
         " is not a DISC RAL module: its descriptor has the wrong magic number");
-  if (descriptor.abi_version != DISC_RAL_ABI_VERSION)
-    throwError(DISC_RAL_ERROR_BAD_MODULE, subject, " has ABI version ",
-               descriptor.abi_version, ", but this runtime supports version ",
-               DISC_RAL_ABI_VERSION);
+  if (version > DISC_RAL_ABI_VERSION)
+    throwError(DISC_RAL_ERROR_BAD_MODULE, subject, " has ABI version ", version,
+               ", but this runtime supports versions up to ",
+               DISC_RAL_ABI_VERSION, "; it needs a newer runtime");
+}
 
+void disc_ral::runtime::checkDescriptor(
+    const disc_ral_module_descriptor_t &descriptor,
+    const std::string &subject) {
+  checkVersion(descriptor.magic, descriptor.abi_version, subject);
   Checker checker{descriptor, subject};
-  checker.require(descriptor.struct_size >= sizeof(descriptor), "size");
+  checker.require(descriptor.abi_version != 0, "version");
+  checker.require(descriptor.struct_size >=
+                      firstSize<disc_ral_module_descriptor_t>,
+                  "size");
   checker.requireAll(
       descriptor.externals, descriptor.num_externals, "externals",
       [](const auto &external) { return external.name != nullptr; });

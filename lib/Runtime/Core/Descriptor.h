@@ -9,7 +9,10 @@
 
 namespace disc_ral::runtime {
 
-/// Throws unless the descriptor has this runtime's version and is consistent,
+/// Throws unless a descriptor that starts so is one that this runtime reads.
+void checkVersion(uint32_t magic, uint32_t version, const std::string &subject);
+
+/// Throws unless the descriptor has such a version and is consistent,
 /// so that nothing later needs to check. `subject` names it in the message.
 void checkDescriptor(const disc_ral_module_descriptor_t &descriptor,
                      const std::string &subject);

@@ -43,8 +43,8 @@ Error disc_ral::runtime::currentError() noexcept {
 }
 
 disc_ral_error_t *disc_ral::runtime::exportError(Error error) noexcept {
-  auto *exported =
-      new (std::nothrow) disc_ral_error_t{error.code, std::move(error.message)};
+  auto *exported = new (std::nothrow)
+      disc_ral_error_t(std::move(static_cast<disc_ral_error_t &>(error)));
   return exported ? exported : outOfMemoryError();
 }
 
@@ -67,6 +67,21 @@ const char *disc_ral_error_message(const disc_ral_error_t *error) {
   if (error == outOfMemoryError())
     return "no memory";
   return error ? error->message.c_str() : "";
+}
+
+static const char *getCulprit(const disc_ral_error_t *error,
+                              std::string disc_ral_error_t::*field) {
+  if (!error || error == outOfMemoryError() || (error->*field).empty())
+    return nullptr;
+  return (error->*field).c_str();
+}
+
+const char *disc_ral_error_kernel(const disc_ral_error_t *error) {
+  return getCulprit(error, &disc_ral_error_t::kernel);
+}
+
+const char *disc_ral_error_handler(const disc_ral_error_t *error) {
+  return getCulprit(error, &disc_ral_error_t::handler);
 }
 
 void disc_ral_error_destroy(disc_ral_error_t *error) {

@@ -17,6 +17,8 @@
 struct disc_ral_error_t {
   int32_t code;
   std::string message;
+  /// What failed; empty if it was neither.
+  std::string kernel = {}, handler = {};
 };
 
 namespace disc_ral::runtime {

@@ -1,6 +1,7 @@
 //===- Execution.cpp - One call of an entry at a time ---------------------===//
 
 #include "Core/Execution.h"
+#include "Core/Builtins.h"
 #include "Core/CallName.h"
 
 #include <algorithm>
@@ -13,12 +14,12 @@ using namespace disc_ral::runtime;
 static constexpr uintptr_t globalMarker = 0xdeadbeef;
 
 Execution::Execution(Module &module, void *givenStream)
-    : disc_ral_execution_t{
-          {sizeof(head), module.getSlots(), callByName, callFailed}},
+    : disc_ral_execution_t{{sizeof(head), module.getSlots(), callByName,
+                            callFailed, module.getWeights()}},
       module(Ref<Module>::share(module)),
       names(reinterpret_cast<uintptr_t>(module.getDescriptor().names)),
       namesBytes(module.getDescriptor().names_bytes),
-      kernels(module.getCode().kernels, module.getCode().num_kernels) {
+      kernels(module.getKernels()) {
   moveTo(module.getHome(), givenStream);
 }
 
@@ -57,12 +58,15 @@ int32_t Execution::callFailed(disc_ral_execution_t *execution, const char *name,
                               const char *location, int32_t status) {
   Execution &self = from(execution);
   self.guard([&] {
-    if (!self.error) {
-      std::optional<CallName> parts = CallName::parse(name);
-      self.fail({{DISC_RAL_ERROR_FAILED,
-                  concat("handler '", parts ? parts->target : name,
-                         "' failed with status ", status)}});
-    }
+    std::optional<CallName> parts = CallName::parse(name);
+    std::string_view target = parts ? parts->target : name;
+    if (!self.error)
+      self.fail(
+          {{DISC_RAL_ERROR_FAILED,
+            concat("handler '", target, "' failed with status ", status)}});
+    if (self.error->kernel.empty() && self.error->handler.empty() &&
+        !(parts && findBuiltin(*parts)))
+      self.error->handler = target;
     if (location && !self.error->located) {
       self.error->message.insert(0, concat(location, ": "));
       self.error->located = true;

@@ -5,10 +5,24 @@
 
 #include <algorithm>
 
+using namespace disc_ral::runtime;
+
+[[noreturn]] static void blame(const disc_ral_kernel_t &kernel,
+                               const char *location,
+                               const std::string &message) {
+  try {
+    throwMessage(DISC_RAL_ERROR_FAILED, location, message);
+  } catch (Error &error) {
+    error.kernel = kernel.name;
+    throw;
+  }
+}
+
 void disc_ral::runtime::rejectUnlessEmpty(const Launch &launch) {
   auto reject = [&](const auto &...pieces) {
-    throwError(DISC_RAL_ERROR_FAILED, "cannot launch kernel '",
-               launch.kernel->name, "': ", pieces...);
+    blame(*launch.kernel, nullptr,
+          concat("cannot launch kernel '", launch.kernel->name,
+                 "': ", pieces...));
   };
   const char *axisNames[] = {"x", "y", "z"};
   const int64_t *grid = launch.grid, *block = launch.block;
@@ -48,9 +62,10 @@ void disc_ral::runtime::rejectUnlessEmpty(const Launch &launch) {
 void disc_ral::runtime::checkClusters(const Launch &launch) {
   const int64_t *grid = launch.grid, *cluster = launch.cluster;
   auto reject = [&](const auto &...pieces) {
-    throwError(DISC_RAL_ERROR_FAILED, "cannot launch kernel '",
-               launch.kernel->name, "': a cluster of ", cluster[0], "x",
-               cluster[1], "x", cluster[2], pieces...);
+    blame(*launch.kernel, nullptr,
+          concat("cannot launch kernel '", launch.kernel->name,
+                 "': a cluster of ", cluster[0], "x", cluster[1], "x",
+                 cluster[2], pieces...));
   };
   if (*std::min_element(cluster, cluster + 3) < 1)
     reject(" has a size that is not positive");
@@ -66,6 +81,6 @@ void disc_ral::runtime::checkClusters(const Launch &launch) {
 void disc_ral::runtime::throwKernelFailure(const disc_ral_kernel_t &kernel,
                                            const char *message,
                                            const char *location) {
-  throwErrorAt(DISC_RAL_ERROR_FAILED, location, "kernel '", kernel.name,
-               "' failed: ", message ? message : "");
+  blame(kernel, location,
+        concat("kernel '", kernel.name, "' failed: ", message ? message : ""));
 }

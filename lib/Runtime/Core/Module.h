@@ -33,6 +33,10 @@ public:
   StructArray<disc_ral_entry_t> getEntries() const {
     return {code->entries, code->num_entries};
   }
+  StructArray<disc_ral_kernel_t> getKernels() const {
+    return {code->kernels, code->num_kernels};
+  }
+  const void *getWeights() const { return nullptr; }
   const disc_ral_slot_t *getSlots() const { return slots.data(); }
   /// On the context's own device.
   const Residence &getHome() const { return home; }

@@ -14,6 +14,15 @@ template <>
 inline constexpr size_t firstSize<disc_ral_kernel_t> =
     offsetof(disc_ral_kernel_t, num_assertions);
 template <>
+inline constexpr size_t firstSize<disc_ral_import_t> =
+    offsetof(disc_ral_import_t, flags);
+template <>
+inline constexpr size_t firstSize<disc_ral_global_t> =
+    offsetof(disc_ral_global_t, name) + sizeof(void *);
+template <>
+inline constexpr size_t firstSize<disc_ral_module_descriptor_t> =
+    offsetof(disc_ral_module_descriptor_t, triple);
+template <>
 inline constexpr size_t firstSize<disc_ral_value_t> =
     offsetof(disc_ral_value_t, memory);
 
@@ -54,18 +63,23 @@ inline StructArray<disc_ral_type_t> typesOf(const disc_ral_entry_t &entry) {
   return {entry.types, entry.num_inputs + entry.num_results};
 }
 
+/// A field that `T` gained later, or zero if `record` is older than it.
+template <typename T, typename Field>
+Field laterField(const T &record, Field T::*member) {
+  const auto *end = reinterpret_cast<const char *>(&(record.*member) + 1);
+  bool present =
+      end <= reinterpret_cast<const char *>(&record) + record.struct_size;
+  return present ? record.*member : Field();
+}
+
 inline StructArray<disc_ral_assertion_t>
 assertionsOf(const disc_ral_kernel_t &kernel) {
-  if (kernel.struct_size <
-      offsetof(disc_ral_kernel_t, assertions) + sizeof(void *))
-    return {nullptr, 0};
-  return {kernel.assertions, kernel.num_assertions};
+  return {laterField(kernel, &disc_ral_kernel_t::assertions),
+          laterField(kernel, &disc_ral_kernel_t::num_assertions)};
 }
 
 inline int32_t memoryOf(const disc_ral_value_t &value) {
-  if (value.struct_size < offsetof(disc_ral_value_t, memory) + sizeof(int32_t))
-    return DISC_RAL_MEMORY_HOST;
-  return value.memory;
+  return laterField(value, &disc_ral_value_t::memory);
 }
 
 } // namespace disc_ral::runtime

@@ -1,0 +1,9 @@
+target_sources(DiscRalDialect PRIVATE
+  AssignDevices.cpp
+  BufferClasses.cpp
+  GuardHostCode.cpp
+  HeapAllocas.cpp
+  HoistKernelGlobals.cpp
+  InjectExecutionContext.cpp
+  InlineAsync.cpp
+  PlaceBuffers.cpp)

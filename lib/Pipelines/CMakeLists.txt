@@ -1,0 +1,3 @@
+disc_ral_add_library(DiscRalPipelines
+  Pipelines.cpp
+  LINKS DiscRalConversion)

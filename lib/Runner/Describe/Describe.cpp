@@ -1,0 +1,201 @@
+//===- Describe.cpp - What a bundle holds ---------------------------------===//
+
+#include "Runner/Describe.h"
+
+#include "Core/Builtins.h"
+#include "Core/CallName.h"
+#include "Core/Descriptor.h"
+#include "Core/Error.h"
+#include "Core/Weights.h"
+#include "Runner/Describe/BundleImage.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+using namespace disc_ral::runner;
+using namespace disc_ral::runtime;
+
+/// Keeps a name from the user's IR on its line, and off the terminal's
+/// controls.
+static std::string escape(const std::string &text) {
+  std::string escaped;
+  for (unsigned char letter : text) {
+    char code[4];
+    std::snprintf(code, sizeof(code), "\\%02X", letter);
+    escaped +=
+        letter < ' ' || letter == 0x7f ? code : std::string(1, char(letter));
+  }
+  return escaped;
+}
+
+static void append(std::string &list, const std::string &item) {
+  list += (list.empty() ? "" : ", ") + item;
+}
+
+/// Unlike a load, this reads all of the file.
+static void checkContent(const Weights &weights,
+                         const disc_ral_weights_t &expected) {
+  std::vector<XXH128_hash_t> hashes;
+  for (uint64_t at = DISC_RAL_WEIGHTS_HEADER_BYTES; at < expected.bytes;
+       at += DISC_RAL_WEIGHTS_CHUNK_BYTES)
+    hashes.push_back(XXH3_128bits(
+        weights.getData() + at,
+        std::min<uint64_t>(DISC_RAL_WEIGHTS_CHUNK_BYTES, expected.bytes - at)));
+  XXH128_hash_t digest =
+      XXH3_128bits(hashes.data(), hashes.size() * sizeof(XXH128_hash_t));
+  if (digest.low64 != expected.digest_low ||
+      digest.high64 != expected.digest_high)
+    throwError(DISC_RAL_ERROR_BAD_MODULE, "the weights file '",
+               weights.getPath(),
+               "' is damaged: its content does not have its digest");
+}
+
+namespace {
+/// Each method reads its struct's fields in the order of module.h.
+struct Describer {
+  void describeModule();
+  void describeWeights(RecordReader weights);
+  void describeDevice(RecordReader code, bool isFirst);
+  void describeEntry(RecordReader entry);
+  void describeKernel(RecordReader kernel);
+  void describeBinary(RecordReader binary);
+  void describeImport(RecordReader import);
+
+  template <typename Visit>
+  void forEach(uint64_t array, uint32_t count, Visit visit) {
+    uint64_t stride = count ? image.readInteger(array, 4) : 0;
+    if (count && !stride)
+      image.reject();
+    for (uint32_t index = 0; index < count; ++index)
+      visit(RecordReader(image, array + index * stride));
+  }
+  void addLine(const std::string &line, const std::string &location = "") {
+    text += escape(location.empty() ? line : concat(line, "  at ", location)) +
+            "\n";
+  }
+  void addTarget(const std::string &target, const std::string &features) {
+    addLine(features.empty() ? target
+                             : concat(target, " (needs ", features, ")"));
+  }
+
+  const std::string &path;
+  BundleImage image{path};
+  std::string text = {};
+};
+} // namespace
+
+void Describer::describeModule() {
+  RecordReader module(image, image.getDescriptor());
+  uint32_t magic = module.word(), version = module.word();
+  checkVersion(magic, version, concat("'", path, "'"));
+  module.word();
+  uint32_t numDevices = module.word(), numExternals = module.word();
+  module.word(), module.word(), module.pointer();
+  uint64_t devices = module.pointer(), externals = module.pointer();
+  std::string triple = module.string(), cpu = module.string(),
+              features = module.string();
+  uint32_t numLevels = module.word();
+  uint64_t levels = module.pointer(), weights = module.pointer();
+
+  addLine(concat("ABI version ", version));
+  if (!triple.empty())
+    addTarget(concat("target ", triple, cpu.empty() ? "" : ", ", cpu),
+              features);
+  forEach(levels, numLevels, [&](RecordReader level) {
+    std::string name = level.string();
+    addTarget("level " + name, level.string());
+  });
+  if (weights)
+    describeWeights({image, weights});
+  bool isFirst = true;
+  forEach(devices, numDevices, [&](RecordReader code) {
+    describeDevice(code, std::exchange(isFirst, false));
+  });
+  forEach(externals, numExternals, [&](RecordReader external) {
+    external.word();
+    std::string name = external.string();
+    addLine("external " + name, external.string());
+  });
+}
+
+void Describer::describeWeights(RecordReader weights) {
+  std::string file = weights.string();
+  disc_ral_weights_t expected{
+      sizeof(expected), file.c_str(), weights.next<uint64_t>(),
+      weights.next<uint64_t>(), weights.next<uint64_t>()};
+  addLine(concat("weights ", file, ", ", expected.bytes, " bytes"));
+  checkContent(Weights(findWeights(expected, path), expected), expected);
+}
+
+void Describer::describeDevice(RecordReader code, bool isFirst) {
+  uint32_t device = code.word(), numEntries = code.word(),
+           numImports = code.word(), numKernels = code.word(),
+           numBinaries = code.word();
+  code.word();
+  uint64_t entries = code.pointer(), imports = code.pointer(),
+           kernels = code.pointer(), binaries = code.pointer();
+  if (isFirst)
+    forEach(entries, numEntries, [&](RecordReader r) { describeEntry(r); });
+  addLine(device == DISC_RAL_DEVICE_CPU    ? "device cpu"
+          : device == DISC_RAL_DEVICE_CUDA ? "device cuda"
+                                           : concat("device ", device));
+  forEach(kernels, numKernels, [&](RecordReader r) { describeKernel(r); });
+  forEach(binaries, numBinaries, [&](RecordReader r) { describeBinary(r); });
+  forEach(imports, numImports, [&](RecordReader r) { describeImport(r); });
+}
+
+void Describer::describeEntry(RecordReader entry) {
+  uint32_t numInputs = entry.word(), numResults = entry.word(), index = 0;
+  std::string name = entry.string(), location = entry.string(), inputs, results;
+  forEach(entry.pointer(), numInputs + numResults, [&](RecordReader type) {
+    type.word(), type.word(), type.word(), type.next<int64_t>(), type.pointer();
+    append(index++ < numInputs ? inputs : results, type.string());
+  });
+  addLine(concat("entry ", name, "(", inputs, ") -> (", results, ")"),
+          location);
+}
+
+void Describer::describeKernel(RecordReader kernel) {
+  kernel.word(), kernel.pointer();
+  std::string name = kernel.string(), location = kernel.string(), block;
+  for (const char *separator : {"", "x", "x"}) {
+    uint32_t size = kernel.word();
+    block += separator + (size ? std::to_string(size) : "?");
+  }
+  addLine(concat("  kernel ", name, block == "?x?x?" ? "" : ", block " + block),
+          location);
+}
+
+void Describer::describeBinary(RecordReader binary) {
+  constexpr const char *formats[] = {"code", "cubin", "fatbin", "PTX"};
+  std::string images;
+  uint32_t count = binary.word();
+  forEach(binary.pointer(), count, [&](RecordReader code) {
+    uint32_t format = code.word(), arch = code.word(), suffix = code.word();
+    append(images, formats[format < std::size(formats) ? format : 0]);
+    if (arch)
+      images +=
+          concat(" for sm_", arch, std::string(suffix ? 1 : 0, char(suffix)));
+  });
+  addLine(concat("  binary ", binary.string(), ": ", images));
+}
+
+void Describer::describeImport(RecordReader import) {
+  import.word();
+  std::string name = import.string(), location = import.string();
+  std::optional<CallName> parts = CallName::parse(name);
+  if (parts && findBuiltin(*parts))
+    return addLine("  built-in " + name);
+  bool isLinked = import.word() & DISC_RAL_IMPORT_LINKED;
+  addLine((isLinked ? "  linked " : "  import ") + name, location);
+}
+
+std::string disc_ral::runner::describeBundle(const std::string &path) {
+  Describer describer{path};
+  describer.describeModule();
+  return describer.text;
+}

@@ -1,0 +1,3 @@
+target_sources(DiscRalRuntimeObjects PRIVATE
+  CpuDevice.cpp
+  ThreadPool.cpp)
