@@ -2,6 +2,7 @@ find_path(DISC_RAL_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(DiscRalRunner STATIC
   Array.cpp
+  CacheFolder.cpp
   CompileCache.cpp
   Compiler.cpp
   Describe/BundleImage.cpp
