@@ -7,7 +7,7 @@ find_program(DISC_RAL_PTXAS ptxas
   PATH_SUFFIXES bin)
 
 set(DISC_RAL_CUDA_ROOT "")
-if(DISC_RAL_PTXAS)
+if(DISC_RAL_PTXAS AND DISC_RAL_WITH_CUDA)
   get_filename_component(root ${DISC_RAL_PTXAS} DIRECTORY)
   get_filename_component(root ${root} DIRECTORY)
   if(EXISTS ${root}/include/cuda.h)

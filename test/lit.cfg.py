@@ -35,7 +35,20 @@ config.environment["CUDA_VISIBLE_DEVICES"] = ""
 include = os.path.join(config.source_dir, "include")
 library = os.path.join(config.build_dir, "lib")
 everywhere = os.path.join(config.test_source_root, "Inputs", "run-everywhere.sh")
+
+# `%on-ARCH FILE [compile flags] -- [run flags]` compiles, and runs under qemu.
+on_target = os.path.join(config.test_source_root, "Cross", "Inputs", "run-on.sh")
+for arch, triple in [
+    ("aarch64", "aarch64-linux-gnu"),
+    ("riscv64", "riscv64-linux-gnu"),
+    ("arm", "arm-linux-gnueabihf"),
+]:
+    command = f"{on_target} {config.build_dir}/cross {triple}"
+    config.substitutions.append((f"%on-{arch}", command))
+
 config.substitutions += [
+    ("%build", config.build_dir),
+    ("%cmake", config.cmake),
     ("%python", f"{config.python} -B"),
     ("%plugin", os.path.join(library, "DiscRalPlugin.so")),
     ("%runner_utils", f"{config.llvm_library_dir}/libmlir_runner_utils.so"),

@@ -358,8 +358,10 @@ typedef struct disc_ral_entry_t {
   int32_t (*function)(disc_ral_execution_t *execution);
 } disc_ral_entry_t;
 
-/// The handler is linked into the module and called directly, without a slot.
+/// The handler is linked into the module, and called directly.
 #define DISC_RAL_IMPORT_LINKED 1u
+/// It takes its slot's user data, which `register_handlers` makes.
+#define DISC_RAL_IMPORT_HAS_DATA 2u
 
 /// A call name or an external function that the code needs.
 typedef struct disc_ral_import_t {

@@ -124,6 +124,12 @@ disc_ral_context_register_handler(disc_ral_context_t *context, const char *name,
                                   disc_ral_handler_fn function, void *user_data,
                                   void (*destroy)(void *user_data));
 
+/// The same, for the name in three parts; `types` is `inputs___outputs`.
+DISC_RAL_API disc_ral_error_t *disc_ral_context_register_typed_handler(
+    disc_ral_context_t *context, const char *target, const char *device,
+    const char *types, disc_ral_handler_fn function, void *user_data,
+    void (*destroy)(void *user_data));
+
 /// Opens a shared library, whose functions then serve modules' external calls,
 /// and calls its `disc_ral_register_handlers` if it has one.
 DISC_RAL_API disc_ral_error_t *
@@ -175,21 +181,40 @@ DISC_RAL_API int32_t disc_ral_execution_fail(disc_ral_execution_t *execution,
 // Modules
 //===----------------------------------------------------------------------===//
 
-/// Loads a bundle's shared library.
+/// Loads a bundle's shared library. A weights file must be in its folder.
 DISC_RAL_API disc_ral_error_t *disc_ral_module_load(disc_ral_context_t *context,
                                                     const char *path,
                                                     disc_ral_module_t **module);
 
-/// Loads a module that is linked into the program.
+/// Loads a module that is linked into the program. A weights file must be in
+/// the folder of the executable or library that it is linked into.
 DISC_RAL_API disc_ral_error_t *
 disc_ral_module_load_linked(disc_ral_context_t *context,
                             const disc_ral_module_descriptor_t *descriptor,
                             disc_ral_module_t **module);
 
+typedef struct disc_ral_load_options_t {
+  uint32_t struct_size;
+  /// One of these two, as in the functions above.
+  const char *path;
+  const disc_ral_module_descriptor_t *descriptor;
+  /// The weights file, wherever it is. It must not be written while the module
+  /// is loaded, but may be replaced or removed.
+  const char *weights;
+} disc_ral_load_options_t;
+
+DISC_RAL_API disc_ral_error_t *
+disc_ral_module_load_with(disc_ral_context_t *context,
+                          const disc_ral_load_options_t *options,
+                          disc_ral_module_t **module);
+
 DISC_RAL_API void disc_ral_module_release(disc_ral_module_t *module);
 
 /// DISC_RAL_DEVICE_CPU or DISC_RAL_DEVICE_CUDA.
 DISC_RAL_API int32_t disc_ral_module_device(const disc_ral_module_t *module);
+
+/// The CPU for which the chosen CPU kernels were compiled, or the empty string.
+DISC_RAL_API const char *disc_ral_module_cpu(const disc_ral_module_t *module);
 
 /// Returns null past the last entry.
 DISC_RAL_API const disc_ral_entry_t *
@@ -252,6 +277,15 @@ DISC_RAL_API void disc_ral_execution_destroy(disc_ral_execution_t *execution);
 DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_run(disc_ral_execution_t *execution, uint32_t entry,
                        const disc_ral_value_t *inputs, uint32_t num_inputs);
+
+/// Runs the entry called `name`, which is quickest if its index is `hint`. Each
+/// of `results` comes with the element and rank that the caller expects, and
+/// gets its result's value.
+DISC_RAL_API disc_ral_error_t *
+disc_ral_execution_call(disc_ral_execution_t *execution, const char *name,
+                        uint32_t hint, const disc_ral_value_t *inputs,
+                        uint32_t num_inputs, disc_ral_value_t *results,
+                        uint32_t num_results);
 
 /// Runs the entry's host code and returns with its GPU work queued. Arrays that
 /// kernels touch must be in device or managed memory, and last until that work

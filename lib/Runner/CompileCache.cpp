@@ -4,7 +4,6 @@
 #include "Core/Error.h"
 #include "Runner/Host.h"
 
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

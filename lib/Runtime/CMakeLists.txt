@@ -9,8 +9,10 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/ElfFile.cpp
   Core/Error.cpp
   Core/Execution.cpp
+  Core/Features.cpp
   Core/Input.cpp
   Core/Launch.cpp
+  Core/LinkedHandlers.cpp
   Core/Module.cpp
   Core/Printer.cpp
   Core/SharedLibrary.cpp

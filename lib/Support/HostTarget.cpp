@@ -2,6 +2,7 @@
 
 #include "disc-ral/Support/HostTarget.h"
 
+#include "disc-ral-c/features.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -52,36 +53,100 @@ static SmallVector<std::string> getHostFeatures() {
   return features;
 }
 
+std::string disc_ral::suggestTriple(StringRef wrong) {
+  std::string hint =
+      suggest(wrong, {"x86_64-linux-gnu", "x86_64-unknown-linux-gnu",
+                      "aarch64-linux-gnu", "aarch64-unknown-linux-gnu",
+                      "riscv64-linux-gnu", "riscv64-unknown-linux-gnu",
+                      "arm-linux-gnueabihf", "armv7-unknown-linux-gnueabihf",
+                      "i686-linux-gnu", "powerpc64le-linux-gnu"});
+  return hint.empty() ? "; expected one such as 'x86_64-linux-gnu' or "
+                        "'aarch64-linux-gnu'"
+                      : hint;
+}
+
+/// LLVM takes a system or an environment that it does not know for none.
+static bool hasUnknownPart(const llvm::Triple &triple) {
+  auto isNamed = [](StringRef part) {
+    return !llvm::is_contained({"", "unknown", "none", "elf"}, part);
+  };
+  return (triple.getOS() == llvm::Triple::UnknownOS &&
+          isNamed(triple.getOSName())) ||
+         (!triple.hasEnvironment() && isNamed(triple.getEnvironmentName()));
+}
+
+/// Without a CPU, a triple stands for what Linux distributions require, and not
+/// for LLVM's oldest processor, which has no floating point.
+static void applyBaseline(llvm::Triple &triple, std::string &cpu,
+                          SmallVectorImpl<std::string> &features) {
+  if (triple.getArch() == llvm::Triple::x86_64) {
+    cpu = "x86-64";
+  } else if (triple.isRISCV64()) {
+    cpu = "generic-rv64";
+    features.append({"+m", "+a", "+f", "+d", "+c"});
+  } else if (triple.isARM() && triple.isHardFloatABI()) {
+    if (triple.getSubArch() == llvm::Triple::NoSubArch &&
+        triple.isLittleEndian())
+      triple.setArchName("armv7");
+    if (triple.getSubArch() == llvm::Triple::ARMSubArch_v7)
+      features.append({"-neon", "-d32", "+vfp3d16"});
+    else
+      features.push_back("+vfp2");
+  }
+}
+
+/// The features that the triple's calling convention relies on.
+static StringRef getAbiFeatures(const llvm::Triple &triple) {
+  if (triple.getArch() == llvm::Triple::x86_64)
+    return "+64bit,+sse2";
+  if (triple.isRISCV64())
+    return triple.isOSLinux() ? "+64bit,+d" : "+64bit";
+  if (triple.isRISCV32())
+    return "+32bit";
+  if (triple.isAArch64())
+    return "+fp-armv8";
+  if ((triple.isARM() || triple.isThumb()) && triple.isHardFloatABI())
+    return "+vfp2sp";
+  return "";
+}
+
 std::unique_ptr<llvm::TargetMachine>
 HostTarget::createMachine(Location loc) const {
   initializeLLVMTargets();
-  llvm::Triple parsed(llvm::Triple::normalize(
-      triple.empty() ? llvm::sys::getProcessTriple() : triple));
+  llvm::Triple host(llvm::sys::getProcessTriple());
+  llvm::Triple parsed(
+      llvm::Triple::normalize(triple.empty() ? host.str() : triple));
   std::string error;
   const llvm::Target *target =
       llvm::TargetRegistry::lookupTarget(parsed, error);
-  if (!target || parsed.isGPU()) {
-    emitError(loc) << "unknown host triple '" << triple
-                   << "'; expected one such as 'x86_64-linux-gnu' or "
-                      "'aarch64-linux-gnu'";
+  if (!target || parsed.isGPU() || hasUnknownPart(parsed)) {
+    emitError(loc) << "unknown host triple '" << triple << "'"
+                   << suggestTriple(triple);
     return nullptr;
   }
 
   // LLVM only warns about what it does not know, so check first.
   std::unique_ptr<llvm::MCSubtargetInfo> info(
       target->createMCSubtargetInfo(parsed, "", ""));
-  bool native = triple.empty() && (cpu.empty() || cpu == "native");
+  bool native = cpu.empty()
+                    ? triple.empty()
+                    : cpu == "native" && parsed.getArch() == host.getArch();
   std::string cpuName = native ? llvm::sys::getHostCPUName().str() : cpu;
   if (!cpuName.empty() && !info->isCPUStringValid(cpuName)) {
     emitError(loc) << "unknown CPU '" << cpuName << "' for " << parsed.str()
-                   << suggest(cpuName,
-                              getKeys(info->getAllProcessorDescriptions()));
+                   << (StringRef(cpuName).contains(',')
+                           ? "; give one CPU, and the later ones as levels"
+                           : suggest(
+                                 cpuName,
+                                 getKeys(info->getAllProcessorDescriptions())));
     return nullptr;
   }
 
   SmallVector<std::string> enabled;
   if (native)
     enabled = getHostFeatures();
+  else if (cpuName.empty())
+    applyBaseline(parsed, cpuName, enabled);
   SmallVector<StringRef> known = getKeys(info->getAllProcessorFeatures());
   for (StringRef feature : llvm::split(features, ',')) {
     feature = feature.trim();
@@ -99,20 +164,42 @@ HostTarget::createMachine(Location loc) const {
   }
 
   std::string featureString = llvm::join(enabled, ",");
-  if (parsed.getArch() == llvm::Triple::x86_64) {
-    if (cpuName.empty())
-      cpuName = "x86-64";
-    info.reset(target->createMCSubtargetInfo(parsed, cpuName, featureString));
-    if (!info->checkFeatures("+64bit,+sse2")) {
-      emitError(loc) << "the CPU '" << cpuName << "' with these features "
-                     << "cannot run " << parsed.str()
-                     << " code, which needs '64bit' and 'sse2'";
-      return nullptr;
-    }
+  info.reset(target->createMCSubtargetInfo(parsed, cpuName, featureString));
+  if (StringRef needed = getAbiFeatures(parsed);
+      !needed.empty() && !info->checkFeatures(needed)) {
+    emitError(loc) << "the CPU '" << cpuName
+                   << "' with these features cannot run " << parsed.str()
+                   << " code, which needs '" << needed << "'";
+    return nullptr;
   }
+
+  llvm::TargetOptions options;
+  options.UseInitArray = true;
+  if (parsed.isRISCV64() && parsed.isOSLinux())
+    options.MCOptions.ABIName = "lp64d";
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      parsed, cpuName, featureString, llvm::TargetOptions(), llvm::Reloc::PIC_,
-      std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+      parsed, cpuName, featureString, options, llvm::Reloc::PIC_, std::nullopt,
+      llvm::CodeGenOptLevel::Aggressive));
+}
+
+SmallVector<StringRef>
+disc_ral::getCheckedFeatures(const llvm::MCSubtargetInfo &info) {
+  SmallVector<StringRef> names;
+  const llvm::Triple &triple = info.getTargetTriple();
+#define DISC_RAL_NAME(name, ...) name,
+  if (triple.isX86())
+    names = {DISC_RAL_X86_FEATURES(DISC_RAL_NAME)};
+  else if (triple.isAArch64())
+    names = {DISC_RAL_AARCH64_FEATURES(DISC_RAL_NAME)};
+  else if (triple.isARM() || triple.isThumb())
+    names = {DISC_RAL_ARM_FEATURES(DISC_RAL_NAME)};
+  else if (triple.isRISCV())
+    names = {DISC_RAL_RISCV_FEATURES(DISC_RAL_NAME)};
+#undef DISC_RAL_NAME
+  llvm::erase_if(names, [&](StringRef name) {
+    return !info.checkFeatures(("+" + name).str());
+  });
+  return names;
 }
 
 void disc_ral::setTargetAttributes(LLVM::LLVMFuncOp function,

@@ -70,16 +70,46 @@ private:
 
 namespace detail {
 
+/// Writes a name's types at compile time, so that `--link` can read them. With
+/// no text, it only counts.
+struct Speller {
+  constexpr void add(char letter) {
+    if (text)
+      text[size] = letter;
+    ++size;
+  }
+  constexpr void add(std::string_view word) {
+    for (char letter : word)
+      add(letter);
+  }
+  constexpr void addNumber(int number) {
+    if (number >= 10)
+      addNumber(number / 10);
+    add(char('0' + number % 10));
+  }
+  constexpr void addElement(int32_t element) {
+#define DISC_RAL_SPELL(name, value, spelling, bytes)                           \
+  if (element == (name))                                                       \
+    add(spelling);
+    DISC_RAL_ELEMENT_TYPES(DISC_RAL_SPELL)
+#undef DISC_RAL_SPELL
+  }
+
+  char *text = nullptr;
+  size_t size = 0;
+};
+
 /// How a type is spelled in a call name, how many of `args` it takes as an
 /// operand, and how it is read and returned.
 template <typename T>
 struct Abi {
   static constexpr size_t numArgs = 1;
-  static std::string spelling() {
+  static constexpr void spell(Speller &out) {
+    out.add('_');
     if constexpr (std::is_pointer_v<T>)
-      return "_pvoid";
+      out.add("pvoid");
     else
-      return std::string("_") + disc_ral_element_name(elementOf<T>());
+      out.addElement(elementOf<T>());
   }
   static T read(disc_ral_execution_t *, void **args) {
     if constexpr (std::is_same_v<T, bool>)
@@ -95,9 +125,11 @@ struct Abi {
 template <typename T, int Rank>
 struct Abi<MemRef<T, Rank>> {
   static constexpr size_t numArgs = 3 + 2 * Rank;
-  static std::string spelling() {
-    return "_m" + std::to_string(Rank) + "d" +
-           disc_ral_element_name(elementOf<T>());
+  static constexpr void spell(Speller &out) {
+    out.add("_m");
+    out.addNumber(Rank);
+    out.add('d');
+    out.addElement(elementOf<T>());
   }
   static MemRef<T, Rank> read(disc_ral_execution_t *, void **args) {
     MemRef<T, Rank> view{*static_cast<T **>(args[0]),
@@ -121,7 +153,7 @@ struct Abi<MemRef<T, Rank>> {
 template <>
 struct Abi<Call> {
   static constexpr size_t numArgs = 0;
-  static std::string spelling() { return ""; }
+  static constexpr void spell(Speller &) {}
   static Call read(disc_ral_execution_t *execution, void **) {
     return Call(execution);
   }
@@ -130,7 +162,7 @@ struct Abi<Call> {
 template <>
 struct Abi<Config> {
   static constexpr size_t numArgs = 1;
-  static std::string spelling() { return "_pvoid"; }
+  static constexpr void spell(Speller &out) { out.add("_pvoid"); }
   static Config read(disc_ral_execution_t *, void **args) {
     return {*static_cast<const char **>(*args)};
   }
@@ -138,16 +170,48 @@ struct Abi<Config> {
 
 template <>
 struct Abi<void> {
-  static std::string spelling() { return "_void"; }
+  static constexpr void spell(Speller &out) { out.add("_void"); }
 };
 
 template <typename... Ts>
 struct Abi<std::tuple<Ts...>> {
-  static std::string spelling() { return (Abi<Ts>::spelling() + ...); }
+  static constexpr void spell(Speller &out) { (Abi<Ts>::spell(out), ...); }
   static void write(const std::tuple<Ts...> &values, void **slots) {
     std::apply(
         [&](const Ts &...value) { (Abi<Ts>::write(value, slots++), ...); },
         values);
+  }
+};
+
+/// How a callable travels as a handler's user data. Without state it is a
+/// constant, and a linked handler is then inlined whole.
+template <typename Function>
+struct Holder {
+  static constexpr bool isPointer = std::is_pointer_v<Function>;
+  static constexpr bool isEmpty =
+      std::is_empty_v<Function> && std::is_trivially_copyable_v<Function>;
+
+  static void *hold([[maybe_unused]] Function &function) {
+    if constexpr (isPointer)
+      return reinterpret_cast<void *>(function);
+    else if constexpr (isEmpty)
+      return nullptr;
+    else
+      return new Function(std::move(function));
+  }
+  static constexpr void (*getDestroy())(void *) {
+    if constexpr (isPointer || isEmpty)
+      return nullptr;
+    else
+      return [](void *owned) { delete static_cast<Function *>(owned); };
+  }
+  /// An empty object needs only somewhere to be, so it is given `spare`.
+  static decltype(auto) get([[maybe_unused]] void *data,
+                            [[maybe_unused]] void *spare) {
+    if constexpr (isPointer)
+      return reinterpret_cast<Function>(data);
+    else
+      return *static_cast<Function *>(isEmpty ? spare : data);
   }
 };
 
@@ -156,13 +220,15 @@ struct Binding;
 
 template <typename Function, typename Returned, typename... Parameters>
 struct Binding<Function, std::function<Returned(Parameters...)>> {
-  static std::string name(const std::string &target,
-                          const std::string &device) {
-    std::string inputs = (std::string("pvoid") + ... +
-                          Abi<std::decay_t<Parameters>>::spelling());
+  /// Writes `inputs___outputs` at `text`, if not null, and returns its length.
+  static constexpr size_t spell(char *text) {
+    Speller out{text};
+    out.add("pvoid");
+    (Abi<std::decay_t<Parameters>>::spell(out), ...);
     // Each spelling brings one underscore of its own.
-    return target + "___" + device + "___" + inputs + "__" +
-           Abi<Returned>::spelling();
+    out.add("__");
+    Abi<Returned>::spell(out);
+    return out.size;
   }
 
   /// Where parameter `index` starts in `args`; past the last, the results.
@@ -184,7 +250,7 @@ struct Binding<Function, std::function<Returned(Parameters...)>> {
 
   static int32_t serve(disc_ral_execution_t *execution, void *userData,
                        void **args) {
-    Function &function = *static_cast<Function *>(userData);
+    auto &&function = Holder<Function>::get(userData, &userData);
     std::index_sequence_for<Parameters...> indices;
     try {
       if constexpr (std::is_void_v<Returned>)
@@ -201,6 +267,13 @@ struct Binding<Function, std::function<Returned(Parameters...)>> {
   }
 };
 
+template <typename Binding>
+[[gnu::visibility("hidden")]] inline constexpr auto typesOf = [] {
+  std::array<char, Binding::spell(nullptr) + 1> text{};
+  Binding::spell(text.data());
+  return text;
+}();
+
 } // namespace detail
 
 /// Registers a function or a lambda, which the context then owns.
@@ -209,13 +282,19 @@ struct Binding<Function, std::function<Returned(Parameters...)>> {
 /// pointers), and an optional Config. It returns nothing, one value or a tuple,
 /// and throws to fail the execution.
 template <typename Function>
+void registerHandler(disc_ral_context_t *context, const char *target,
+                     const char *device, Function function) {
+  using Binding = detail::Binding<Function, decltype(std::function(function))>;
+  using Holder = detail::Holder<Function>;
+  check(disc_ral_context_register_typed_handler(
+      context, target, device, detail::typesOf<Binding>.data(), Binding::serve,
+      Holder::hold(function), Holder::getDestroy()));
+}
+
+template <typename Function>
 void registerHandler(disc_ral_context_t *context, const std::string &target,
                      const std::string &device, Function function) {
-  using Binding = detail::Binding<Function, decltype(std::function(function))>;
-  std::string name = Binding::name(target, device);
-  check(disc_ral_context_register_handler(
-      context, name.c_str(), Binding::serve, new Function(std::move(function)),
-      [](void *owned) { delete static_cast<Function *>(owned); }));
+  registerHandler(context, target.c_str(), device.c_str(), std::move(function));
 }
 
 template <typename Function>

@@ -23,6 +23,9 @@ struct HostTarget {
   std::unique_ptr<llvm::TargetMachine> createMachine(Location loc) const;
 };
 
+/// The instruction sets of `info` that a load checks the machine for.
+SmallVector<StringRef> getCheckedFeatures(const llvm::MCSubtargetInfo &info);
+
 /// Makes LLVM compile `function` for `machine`'s CPU and features.
 void setTargetAttributes(LLVM::LLVMFuncOp function,
                          const llvm::TargetMachine &machine);
@@ -33,6 +36,9 @@ void initializeLLVMTargets();
 
 /// Returns "; did you mean 'X'?" for the closest of `choices`, if one is close.
 std::string suggest(StringRef wrong, ArrayRef<StringRef> choices);
+
+/// Returns such a hint, or some examples, for a triple that cannot be used.
+std::string suggestTriple(StringRef wrong);
 
 } // namespace mlir::disc_ral
 

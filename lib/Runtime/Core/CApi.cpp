@@ -80,11 +80,31 @@ disc_ral_context_register_handler(disc_ral_context_t *context, const char *name,
                                   disc_ral_handler_fn function, void *userData,
                                   void (*destroy)(void *)) {
   disc_ral_error_t *error = catchErrors([&] {
-    unwrap(nonNull(context, "context"))
-        ->registerHandler(nonNull(name, "name"),
-                          {nonNull(function, "function"), userData}, destroy);
+    Context *self = unwrap(nonNull(context, "context"));
+    disc_ral_slot_t handler{nonNull(function, "function"), userData};
+    if (LinkedHandlers *linked = LinkedHandlers::getCollector())
+      linked->add(nonNull(name, "name"), handler, destroy);
+    else
+      self->registerHandler(nonNull(name, "name"), handler, destroy);
   });
   if (error && destroy)
+    destroy(userData);
+  return error;
+}
+
+disc_ral_error_t *disc_ral_context_register_typed_handler(
+    disc_ral_context_t *context, const char *target, const char *device,
+    const char *types, disc_ral_handler_fn function, void *userData,
+    void (*destroy)(void *)) {
+  std::string name;
+  disc_ral_error_t *error = catchErrors([&] {
+    name = concat(nonNull(target, "target"), "___", nonNull(device, "device"),
+                  "___", nonNull(types, "types"));
+  });
+  if (!error)
+    return disc_ral_context_register_handler(context, name.c_str(), function,
+                                             userData, destroy);
+  if (destroy)
     destroy(userData);
   return error;
 }
@@ -173,6 +193,27 @@ disc_ral_module_load_linked(disc_ral_context_t *context,
   });
 }
 
+disc_ral_error_t *
+disc_ral_module_load_with(disc_ral_context_t *context,
+                          const disc_ral_load_options_t *options,
+                          disc_ral_module_t **module) {
+  return create(module, "module", [&] {
+    Context &self = *unwrap(nonNull(context, "context"));
+    if (nonNull(options, "options")->struct_size < sizeof(*options) ||
+        !options->path == !options->descriptor)
+      throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
+                 "the options need their struct_size, and either a path or a "
+                 "descriptor");
+    return options->path
+               ? new Module(self, options->path, options->weights)
+               : new Module(self, *options->descriptor, options->weights);
+  });
+}
+
+const char *disc_ral_module_cpu(const disc_ral_module_t *module) {
+  return unwrap(module)->getCpu();
+}
+
 void disc_ral_module_release(disc_ral_module_t *module) {
   if (module)
     unwrap(module)->release();
@@ -231,6 +272,43 @@ disc_ral_error_t *disc_ral_execution_run(disc_ral_execution_t *execution,
   return catchErrors([&] {
     Execution::from(nonNull(execution, "execution"))
         .run(entry, inputs, numInputs, Completion::Wait);
+  });
+}
+
+disc_ral_error_t *disc_ral_execution_call(disc_ral_execution_t *execution,
+                                          const char *name, uint32_t hint,
+                                          const disc_ral_value_t *inputs,
+                                          uint32_t numInputs,
+                                          disc_ral_value_t *results,
+                                          uint32_t numResults) {
+  return catchErrors([&] {
+    Execution &self = Execution::from(nonNull(execution, "execution"));
+    StructArray<disc_ral_entry_t> entries = self.getModule().getEntries();
+    if (nonNull(name, "name");
+        hint >= entries.size() || std::strcmp(entries[hint].name, name) != 0)
+      hint = self.getModule().findEntry(name);
+
+    const disc_ral_entry_t &entry = entries[hint];
+    StructArray<disc_ral_value_t> expected(results, numResults);
+    bool fits = numResults == entry.num_results && expected.isValid();
+    for (uint32_t index = 0; fits && index < numResults; ++index) {
+      const disc_ral_type_t &type = typesOf(entry)[entry.num_inputs + index];
+      fits = type.element == expected[index].element &&
+             type.rank == expected[index].rank;
+    }
+    if (!fits)
+      throwErrorAt(DISC_RAL_ERROR_INVALID_ARGUMENT, entry.location, "'", name,
+                   "' has other results than the caller expects; is the header "
+                   "from another bundle?");
+
+    self.run(hint, inputs, numInputs, Completion::Wait);
+    for (uint32_t index = 0; index < numResults; ++index) {
+      auto &out = const_cast<disc_ral_value_t &>(expected[index]);
+      disc_ral_value_t value = self.getResult(index)->value;
+      value.struct_size = out.struct_size;
+      std::memcpy(&out, &value,
+                  std::min<size_t>(out.struct_size, sizeof(value)));
+    }
   });
 }
 

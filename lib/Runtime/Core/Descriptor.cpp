@@ -57,8 +57,25 @@ struct Checker {
                         kernel.binary < code.num_binaries &&
                         (kernel.parameters || !kernel.num_parameters);
                });
+    if (code.device == DISC_RAL_DEVICE_CPU) {
+      require(levelsOf(descriptor).isValid(), "levels");
+      for (const disc_ral_level_t &level : levelsOf(descriptor))
+        requireAll(level.kernels, code.num_kernels, "levels",
+                   [](const auto &kernel) {
+                     return kernel.name && kernel.plan && kernel.run;
+                   });
+    }
+    const disc_ral_weights_t *weights =
+        laterField(descriptor, &disc_ral_module_descriptor_t::weights);
+    requireAll(weights, weights ? 1 : 0, "weights",
+               [](const auto &file) { return file.file != nullptr; });
     requireAll(code.globals, code.num_globals, "globals",
-               [](const auto &global) {
+               [&](const auto &global) {
+                 uint64_t offset =
+                     laterField(global, &disc_ral_global_t::weights_offset);
+                 if (offset && (!weights || offset > weights->bytes ||
+                                global.bytes > weights->bytes - offset))
+                   return false;
                  return (global.memory == DISC_RAL_MEMORY_DEVICE ||
                          global.memory == DISC_RAL_MEMORY_MANAGED) &&
                         !(global.alignment & (global.alignment - 1));

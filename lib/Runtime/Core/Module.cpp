@@ -3,21 +3,24 @@
 #include "Core/Module.h"
 #include "Core/Descriptor.h"
 #include "Core/Error.h"
+#include "Core/Features.h"
 
 #include <algorithm>
 #include <cstring>
 
 using namespace disc_ral::runtime;
 
-Module::Module(Context &context, const std::string &path)
+Module::Module(Context &context, const std::string &path,
+               const char *weightsPath)
     : context(Ref<Context>::share(context)), bundle(path),
       descriptor(&bundle->getDescriptor()) {
-  load(concat("'", path, "'"));
+  load(path.c_str(), weightsPath);
 }
 
-Module::Module(Context &context, const disc_ral_module_descriptor_t &linked)
+Module::Module(Context &context, const disc_ral_module_descriptor_t &linked,
+               const char *weightsPath)
     : context(Ref<Context>::share(context)), descriptor(&linked) {
-  load("the linked module");
+  load(nullptr, weightsPath);
 }
 
 static int32_t callUnimported(disc_ral_execution_t *execution, void *,
@@ -26,17 +29,63 @@ static int32_t callUnimported(disc_ral_execution_t *execution, void *,
       execution, "the code called a name that its device does not import");
 }
 
-void Module::load(const std::string &subject) {
+void Module::load(const char *path, const char *weightsPath) {
+  std::string subject = path ? concat("'", path, "'") : "the linked module";
   checkDescriptor(*descriptor, subject);
+  checkFeatures(*descriptor, subject);
   if (bundle)
     bundle->checkExternals();
+  if (const disc_ral_weights_t *expected =
+          laterField(*descriptor, &disc_ral_module_descriptor_t::weights))
+    weights.emplace(
+        weightsPath
+            ? weightsPath
+            : findWeights(*expected, path ? path : findFileOf(descriptor)),
+        *expected);
+  else if (weightsPath)
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, subject,
+               " has no weights file, but '", weightsPath, "' was given");
   loadOnSomeDevice(subject);
+  if (code->device == DISC_RAL_DEVICE_CPU)
+    level = chooseLevel(*descriptor);
+  resolveImports(subject);
+  copyGlobals(home);
+}
+
+void Module::resolveImports(const std::string &subject) {
+  // The context destroys a state with the code that made it.
+  if (bundle && bundle->needs("disc_ral_context_state"))
+    context->getState(
+        concat("disc-ral bundle ", reinterpret_cast<uintptr_t>(descriptor))
+            .c_str(),
+        [](void *loaded) -> void * {
+          return new Bundle(*static_cast<Bundle *>(loaded));
+        },
+        &*bundle, [](void *kept) { delete static_cast<Bundle *>(kept); });
+  if (auto initialise = laterField(
+          *descriptor, &disc_ral_module_descriptor_t::register_handlers))
+    linkedHandlers.collect(initialise, context.get(), subject);
 
   slots.assign(descriptor->num_names, {callUnimported, nullptr});
   for (const disc_ral_import_t &import :
-       StructArray(code->imports, code->num_imports))
-    slots[import.index] = context->resolve(import.name, import.location);
-  copyGlobals(home);
+       StructArray(code->imports, code->num_imports)) {
+    if (const disc_ral_slot_t *linked = linkedHandlers.find(import.name))
+      slots[import.index] = *linked;
+    else if (!(laterField(import, &disc_ral_import_t::flags) &
+               DISC_RAL_IMPORT_LINKED))
+      slots[import.index] = context->resolve(import.name, import.location);
+    else if (laterField(import, &disc_ral_import_t::flags) &
+             DISC_RAL_IMPORT_HAS_DATA)
+      throwErrorAt(DISC_RAL_ERROR_NOT_FOUND, import.location,
+                   "the linked library did not register '", import.name, "'");
+  }
+}
+
+const char *Module::getCpu() const {
+  const char *cpu =
+      level ? level->cpu
+            : laterField(*descriptor, &disc_ral_module_descriptor_t::cpu);
+  return cpu ? cpu : "";
 }
 
 void Module::loadOn(const disc_ral_device_code_t &deviceCode) {
@@ -94,9 +143,13 @@ void Module::copyGlobals(Residence &residence) const {
       globals.push_back(
           stream->allocate(global.memory, bytes, global.alignment));
       char *data = globals.back()->data;
-      if (global.initial) {
+      const void *initial = global.initial;
+      if (uint64_t offset =
+              laterField(global, &disc_ral_global_t::weights_offset))
+        initial = static_cast<const char *>(getWeights()) + offset;
+      if (initial) {
         stream->copy(View::ofBytes(data, bytes),
-                     View::ofBytes(const_cast<void *>(global.initial), bytes));
+                     View::ofBytes(const_cast<void *>(initial), bytes));
         continue;
       }
       int64_t size = bytes, stride = 1;

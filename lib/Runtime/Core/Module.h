@@ -4,7 +4,9 @@
 #define DISC_RAL_RUNTIME_CORE_MODULE_H
 
 #include "Core/Context.h"
+#include "Core/LinkedHandlers.h"
 #include "Core/StructArray.h"
+#include "Core/Weights.h"
 
 #include <optional>
 
@@ -22,8 +24,11 @@ struct Residence {
 /// Executions share it, and need a lock only to move to another GPU.
 class Module : public disc_ral_module_t, public RefCounted<Module> {
 public:
-  Module(Context &context, const std::string &path);
-  Module(Context &context, const disc_ral_module_descriptor_t &linked);
+  /// A null `weightsPath` looks beside the module's own file.
+  Module(Context &context, const std::string &path,
+         const char *weightsPath = nullptr);
+  Module(Context &context, const disc_ral_module_descriptor_t &linked,
+         const char *weightsPath = nullptr);
 
   Context &getContext() const { return *context; }
   const disc_ral_module_descriptor_t &getDescriptor() const {
@@ -34,9 +39,12 @@ public:
     return {code->entries, code->num_entries};
   }
   StructArray<disc_ral_kernel_t> getKernels() const {
-    return {code->kernels, code->num_kernels};
+    return {level ? level->kernels : code->kernels, code->num_kernels};
   }
-  const void *getWeights() const { return nullptr; }
+  const char *getCpu() const;
+  const void *getWeights() const {
+    return weights ? weights->getData() : nullptr;
+  }
   const disc_ral_slot_t *getSlots() const { return slots.data(); }
   /// On the context's own device.
   const Residence &getHome() const { return home; }
@@ -47,7 +55,9 @@ public:
   uint32_t findEntry(const char *name) const;
 
 private:
-  void load(const std::string &subject);
+  /// `path` is the bundle's, or null.
+  void load(const char *path, const char *weightsPath);
+  void resolveImports(const std::string &subject);
   void loadOnSomeDevice(const std::string &subject);
   void loadOn(const disc_ral_device_code_t &deviceCode);
   void copyGlobals(Residence &residence) const;
@@ -56,6 +66,9 @@ private:
   std::optional<Bundle> bundle;
   const disc_ral_module_descriptor_t *descriptor;
   const disc_ral_device_code_t *code = nullptr;
+  const disc_ral_level_t *level = nullptr;
+  std::optional<Weights> weights;
+  LinkedHandlers linkedHandlers;
   std::vector<disc_ral_slot_t> slots;
   Residence home;
   std::mutex mutex;

@@ -5,8 +5,11 @@
 #include "Core/Error.h"
 #include "Core/StructArray.h"
 
+#include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -40,6 +43,17 @@ SharedLibrary disc_ral::runtime::openGlobalLibrary(const std::string &path) {
     return openOrThrow(path, mode, path);
   ElfFile checked(path);
   return openOrThrow(withSlash(path), mode, path);
+}
+
+std::string disc_ral::runtime::findFileOf(const void *address) {
+  Dl_info info;
+  link_map *object = nullptr;
+  if (dladdr1(address, &info, reinterpret_cast<void **>(&object),
+              RTLD_DL_LINKMAP) &&
+      *object->l_name)
+    return object->l_name;
+  char program[PATH_MAX];
+  return realpath("/proc/self/exe", program) ? program : "";
 }
 
 /// The loader knows a library by its name, so a path whose file was replaced
@@ -117,6 +131,10 @@ Bundle::Bundle(const std::string &path) {
     throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
                "' is damaged: the loader cannot find '", symbol, "'");
   needed = std::move(symbols.needed);
+}
+
+bool Bundle::needs(std::string_view symbol) const {
+  return std::find(needed.begin(), needed.end(), symbol) != needed.end();
 }
 
 void Bundle::checkExternals() const {

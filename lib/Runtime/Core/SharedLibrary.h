@@ -21,7 +21,11 @@ using SharedLibrary = std::unique_ptr<void, LibraryCloser>;
 /// without a slash that is no file here is looked for where the loader looks.
 SharedLibrary openGlobalLibrary(const std::string &path);
 
+/// The path of the executable or library that holds `address`.
+std::string findFileOf(const void *address);
+
 /// A bundle's shared library, with its own copy of the file's code and data.
+/// Copies of this object share that.
 class Bundle {
 public:
   explicit Bundle(const std::string &path);
@@ -33,9 +37,10 @@ public:
   /// Throws unless every function that the code calls exists. Binding is lazy
   /// so that this can name the caller; left to the loader, it ends the process.
   void checkExternals() const;
+  bool needs(std::string_view symbol) const;
 
 private:
-  SharedLibrary library;
+  std::shared_ptr<void> library;
   const disc_ral_module_descriptor_t *descriptor;
   std::vector<std::string> needed;
 };

@@ -78,6 +78,12 @@ assertionsOf(const disc_ral_kernel_t &kernel) {
           laterField(kernel, &disc_ral_kernel_t::num_assertions)};
 }
 
+inline StructArray<disc_ral_level_t>
+levelsOf(const disc_ral_module_descriptor_t &module) {
+  return {laterField(module, &disc_ral_module_descriptor_t::levels),
+          laterField(module, &disc_ral_module_descriptor_t::num_levels)};
+}
+
 inline int32_t memoryOf(const disc_ral_value_t &value) {
   return laterField(value, &disc_ral_value_t::memory);
 }
