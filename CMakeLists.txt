@@ -25,6 +25,13 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
 find_package(Threads REQUIRED)
 include(cmake/FindCuda.cmake)
 
+# What the runtime needs beside the C++ library. GCC 12 for RISC-V has no atomic
+# instructions for single bytes.
+set(DISC_RAL_SYSTEM_LIBRARIES m pthread ${CMAKE_DL_LIBS})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv")
+  list(APPEND DISC_RAL_SYSTEM_LIBRARIES atomic)
+endif()
+
 add_subdirectory(lib/Runtime)
 add_subdirectory(tools/disc-run)
 

@@ -58,7 +58,7 @@ foreach(library disc_ral disc_ral_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME disc_ral)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE ${DISC_RAL_SYSTEM_LIBRARIES})
 endforeach()
 
 # Under a JIT, as in mlir-runner, CPU kernels find their math through us.
