@@ -1,6 +1,13 @@
 # Finds MLIR 22 and defines disc_ral_add_library().
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "The compiler needs MLIR 22. On Debian:\n"
+    "  apt-get install libmlir-22-dev llvm-22-dev mlir-22-tools libzstd-dev "
+    "zlib1g-dev libxxhash-dev nlohmann-json3-dev\n"
+    "Elsewhere, set MLIR_DIR. To run bundles only, configure with "
+    "-DDISC_RAL_BUILD_COMPILER=OFF.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR
     "DISC RAL needs MLIR 22, but ${MLIR_DIR} is ${LLVM_PACKAGE_VERSION}")

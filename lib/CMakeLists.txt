@@ -23,6 +23,7 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Expand/Floats.cpp
   Conversion/Expand/KernelOps.cpp
   Conversion/Expand/Math.cpp
+  Conversion/GPUToCUDA/Assemble.cpp
   Conversion/GPUToCUDA/GPUToCUDA.cpp
   Conversion/GPUToCUDA/Matrices.cpp
   Conversion/GPUToCUDA/NVVM.cpp
@@ -33,6 +34,7 @@ disc_ral_add_library(DiscRalConversion
   Conversion/RalToLLVM/Descriptor.cpp
   Conversion/RalToLLVM/Dispatch.cpp
   Conversion/RalToLLVM/Functions.cpp
+  Conversion/RalToLLVM/Globals.cpp
   Conversion/RalToLLVM/Images.cpp
   Conversion/RalToLLVM/Launch.cpp
   Conversion/RalToLLVM/Libm.cpp
@@ -55,8 +57,20 @@ add_subdirectory(Pipelines)
 
 disc_ral_add_library(DiscRalCompiler
   Compiler/Bundle.cpp
+  Compiler/Compilation.cpp
   Compiler/Compiler.cpp
+  Compiler/Copy.cpp
+  Compiler/Culprit.cpp
+  Compiler/DumpFilter.cpp
+  Compiler/Dumps.cpp
+  Compiler/Header.cpp
   Compiler/Helpers.cpp
+  Compiler/IndexedFolder.cpp
+  Compiler/Libraries.cpp
+  Compiler/LinkedHandlers.cpp
   Compiler/Object.cpp
   Compiler/Process.cpp
+  Compiler/Reproducers.cpp
+  Compiler/SystemLinker.cpp
+  Compiler/Weights.cpp
   LINKS DiscRalPipelines)

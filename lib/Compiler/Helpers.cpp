@@ -1,7 +1,8 @@
 //===- Helpers.cpp - Functions that a bundle defines itself ---------------===//
 
-#include "Stages.h"
+#include "Steps.h"
 #include "disc-ral-c/module.h"
+#include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
@@ -11,7 +12,7 @@ using namespace llvm;
 namespace {
 /// Positions in the structs, which hold pointers only after these fields.
 enum HeadField { kSlots = 1, kCallByName, kCallFailed };
-enum DescriptorField { kNamesBytes = 7, kNames };
+enum DescriptorField { kNamesBytes = 7, kNames, kRegisterHandlers = 17 };
 } // namespace
 
 static_assert(offsetof(disc_ral_execution_head_t, slots) ==
@@ -26,65 +27,107 @@ static_assert(offsetof(disc_ral_module_descriptor_t, names_bytes) ==
               offsetof(disc_ral_module_descriptor_t, names) ==
                   kNames * sizeof(uint32_t));
 
-void mlir::disc_ral::defineCallFunction(Module &module) {
-  Function *function = module.getFunction("disc_ral_call");
-  function->setLinkage(GlobalValue::InternalLinkage);
-  // Inlined, the table's bounds and the import index are constants.
-  function->addFnAttr(llvm::Attribute::AlwaysInline);
-  llvm::Value *execution = function->getArg(0), *name = function->getArg(1),
-              *args = function->getArg(2);
-  auto addBlock = [&] {
-    return BasicBlock::Create(module.getContext(), "", function);
-  };
-  IRBuilder<> b(addBlock());
-  llvm::Type *pointer = b.getPtrTy(), *status = b.getInt32Ty();
-  auto loadPointer = [&](llvm::Value *array, llvm::Value *index) {
-    return b.CreateLoad(pointer, b.CreateGEP(pointer, array, index));
-  };
-  auto loadHead = [&](HeadField field) {
-    return loadPointer(execution, b.getInt32(field));
-  };
+static_assert(offsetof(disc_ral_module_descriptor_t, register_handlers) ==
+              kNames * sizeof(uint32_t) +
+                  (kRegisterHandlers - kNames) * sizeof(void *));
 
+namespace {
+/// Builds the body of a function with the type of `disc_ral_call`.
+struct CallBuilder : IRBuilder<> {
+  explicit CallBuilder(Function *function)
+      : IRBuilder<>(function->getContext()), function(function),
+        execution(function->getArg(0)), name(function->getArg(1)),
+        args(function->getArg(2)) {
+    function->setLinkage(GlobalValue::InternalLinkage);
+    // Inlined, the table's bounds and the import index are constants.
+    function->addFnAttr(llvm::Attribute::AlwaysInline);
+    SetInsertPoint(addBlock());
+  }
+
+  BasicBlock *addBlock() {
+    return BasicBlock::Create(getContext(), "", function);
+  }
+  llvm::Value *loadPointer(llvm::Value *array, int32_t index) {
+    return CreateLoad(getPtrTy(),
+                      CreateGEP(getPtrTy(), array,
+                                ConstantInt::getSigned(getInt32Ty(), index)));
+  }
+  /// The address of the slot of a name in the table.
+  llvm::Value *getSlot() {
+    llvm::Value *index = CreateAlignedLoad(
+        getInt32Ty(),
+        CreatePtrAdd(name, ConstantInt::getSigned(getInt32Ty(), -4)), Align(1));
+    if (function->getDataLayout().isBigEndian())
+      index = CreateUnaryIntrinsic(Intrinsic::bswap, index);
+    return CreateGEP(ArrayType::get(getPtrTy(), 2),
+                     loadPointer(execution, kSlots), index);
+  }
+  /// Calls `handler`, and returns its status, once a failure is recorded.
+  void callAndReturn(llvm::Value *handler, llvm::Value *data) {
+    llvm::Value *result = CreateCall(function->getFunctionType(), handler,
+                                     {execution, data, args});
+    BasicBlock *passed = addBlock(), *failed = addBlock();
+    CreateCondBr(CreateIsNull(result), passed, failed,
+                 MDBuilder(getContext()).createLikelyBranchWeights());
+    SetInsertPoint(passed);
+    CreateRet(getInt32(0));
+
+    SetInsertPoint(failed);
+    llvm::Type *pointer = getPtrTy(), *status = getInt32Ty();
+    CallInst *report =
+        CreateCall(llvm::FunctionType::get(
+                       status, {pointer, pointer, pointer, status}, false),
+                   loadPointer(execution, kCallFailed),
+                   {execution, name, loadPointer(args, -1), result});
+    report->addFnAttr(llvm::Attribute::Cold);
+    // The runtime returns the same, but LLVM then knows that it is not zero,
+    // and that a loop does not go on from here.
+    CreateRet(result);
+  }
+
+  Function *function;
+  llvm::Value *execution, *name, *args;
+};
+} // namespace
+
+void mlir::disc_ral::defineCallFunction(Module &module) {
+  CallBuilder b(module.getFunction("disc_ral_call"));
   Constant *descriptor =
       module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL)->getInitializer();
   llvm::Value *offset = b.CreatePtrDiff(
-      b.getInt8Ty(), name, descriptor->getAggregateElement(kNames));
+      b.getInt8Ty(), b.name, descriptor->getAggregateElement(kNames));
   llvm::Value *size = b.CreateZExt(descriptor->getAggregateElement(kNamesBytes),
                                    offset->getType());
-  BasicBlock *listed = addBlock(), *unlisted = addBlock();
+  BasicBlock *listed = b.addBlock(), *unlisted = b.addBlock();
   b.CreateCondBr(b.CreateICmpULT(offset, size), listed, unlisted);
 
   b.SetInsertPoint(unlisted);
-  b.CreateRet(b.CreateCall(function->getFunctionType(), loadHead(kCallByName),
-                           {execution, name, args}));
+  b.CreateRet(b.CreateCall(b.function->getFunctionType(),
+                           b.loadPointer(b.execution, kCallByName),
+                           {b.execution, b.name, b.args}));
 
   b.SetInsertPoint(listed);
-  llvm::Value *index = b.CreateAlignedLoad(
-      status, b.CreatePtrAdd(name, ConstantInt::getSigned(status, -4)),
-      Align(1));
-  if (module.getDataLayout().isBigEndian())
-    index = b.CreateUnaryIntrinsic(Intrinsic::bswap, index);
-  llvm::Value *slot =
-      b.CreateGEP(ArrayType::get(pointer, 2), loadHead(kSlots), index);
-  llvm::Value *result = b.CreateCall(
-      function->getFunctionType(), loadPointer(slot, b.getInt32(0)),
-      {execution, loadPointer(slot, b.getInt32(1)), args});
-  BasicBlock *passed = addBlock(), *failed = addBlock();
-  b.CreateCondBr(b.CreateIsNull(result), passed, failed,
-                 MDBuilder(module.getContext()).createLikelyBranchWeights());
+  llvm::Value *slot = b.getSlot(), *handler = b.loadPointer(slot, 0);
+  b.callAndReturn(handler, b.loadPointer(slot, 1));
+}
 
-  b.SetInsertPoint(passed);
-  b.CreateRet(b.getInt32(0));
+Function *mlir::disc_ral::defineLinkedCall(Module &module,
+                                           FunctionCallee handler,
+                                           bool hasData) {
+  CallBuilder b(Function::Create(handler.getFunctionType(),
+                                 GlobalValue::InternalLinkage,
+                                 "disc_ral_call_linked", module));
+  llvm::Value *data = ConstantPointerNull::get(b.getPtrTy());
+  if (hasData)
+    data = b.loadPointer(b.getSlot(), 1);
+  b.callAndReturn(handler.getCallee(), data);
+  return b.function;
+}
 
-  b.SetInsertPoint(failed);
-  CallInst *report = b.CreateCall(
-      llvm::FunctionType::get(status, {pointer, pointer, pointer, status},
-                              false),
-      loadHead(kCallFailed),
-      {execution, name, loadPointer(args, ConstantInt::getSigned(status, -1)),
-       result});
-  report->addFnAttr(llvm::Attribute::Cold);
-  b.CreateRet(report);
+void mlir::disc_ral::setRegistration(Module &module, Function &function) {
+  GlobalVariable *descriptor = module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL);
+  descriptor->setInitializer(ConstantFoldInsertValueInstruction(
+      descriptor->getInitializer(), &function, kRegisterHandlers));
 }
 
 /// Rounds the bits of a float to the nearest bfloat, ties to even.

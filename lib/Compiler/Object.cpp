@@ -1,31 +1,50 @@
-//===- Object.cpp - From LLVM IR to an object file ------------------------===//
+//===- Object.cpp - From LLVM IR to an object -----------------------------===//
 
-#include "Stages.h"
+#include "Steps.h"
+
 #include "disc-ral-c/module.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
+using namespace mlir::disc_ral;
+
+LLVMErrors::LLVMErrors(llvm::LLVMContext &context) : context(context) {
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo *info, void *errors) {
+        llvm::raw_string_ostream stream(*static_cast<std::string *>(errors));
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        if (info->getSeverity() == llvm::DS_Error)
+          info->print(printer);
+      },
+      &text);
+}
+
+LLVMErrors::~LLVMErrors() { context.setDiagnosticHandlerCallBack(nullptr); }
 
 /// The prefix also keeps a function that is called `exp` or `memcpy` from
 /// catching the calls that LLVM makes to the C library.
-static void exportOnlyDescriptor(llvm::Module &module, StringRef prefix) {
-  llvm::GlobalObject *descriptor =
-      module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL);
-  for (llvm::GlobalObject &object : module.global_objects()) {
-    if (object.isDeclaration() || object.getName().starts_with("llvm.") ||
-        &object == descriptor)
+void disc_ral::hideDefinitions(llvm::Module &module, StringRef prefix) {
+  std::string start = (prefix + ".").str();
+  for (llvm::GlobalValue &value : module.global_values()) {
+    if (value.isDeclarationForLinker() ||
+        value.getName().starts_with("llvm.") ||
+        value.getName() == DISC_RAL_MODULE_SYMBOL)
       continue;
-    object.setName(prefix + "." + object.getName().str());
-    object.setLinkage(llvm::GlobalValue::InternalLinkage);
-    object.setComdat(nullptr);
+    if (!value.hasInternalLinkage() || !value.getName().starts_with(start))
+      value.setName(start + value.getName().str());
+    value.setLinkage(llvm::GlobalValue::InternalLinkage);
+    if (auto *object = dyn_cast<llvm::GlobalObject>(&value))
+      object->setComdat(nullptr);
   }
-  descriptor->setName(prefix + "_" DISC_RAL_MODULE_SYMBOL);
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+void disc_ral::runPasses(
+    llvm::Module &module, llvm::TargetMachine &machine,
+    function_ref<llvm::ModulePassManager(llvm::PassBuilder &)> build) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -38,39 +57,60 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, components, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3)
-      .run(module, modules);
+  build(builder).run(module, modules);
+}
+
+static FailureOr<std::string> generate(Location loc, llvm::Module &module,
+                                       llvm::TargetMachine &machine,
+                                       llvm::CodeGenFileType kind) {
+  LLVMErrors errors(module.getContext());
+  SmallString<0> code;
+  llvm::raw_svector_ostream stream(code);
+  llvm::legacy::PassManager passes;
+  machine.Options.MCOptions.AsmVerbose =
+      kind == llvm::CodeGenFileType::AssemblyFile;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, kind))
+    errors.text = "the target has no such files";
+  else
+    passes.run(module);
+  if (!errors.text.empty())
+    return emitError(loc) << "LLVM cannot compile the host code: "
+                          << errors.text;
+  return std::string(code);
 }
 
 FailureOr<std::string> disc_ral::emitObject(Location loc, llvm::Module &module,
-                                            StringRef prefix,
-                                            llvm::TargetMachine &machine) {
-  // By default, LLVM prints an error and exits.
-  std::string errors;
-  module.getContext().setDiagnosticHandlerCallBack(
-      [](const llvm::DiagnosticInfo *info, void *errors) {
-        llvm::raw_string_ostream stream(*static_cast<std::string *>(errors));
-        llvm::DiagnosticPrinterRawOStream printer(stream);
-        if (info->getSeverity() == llvm::DS_Error)
-          info->print(printer);
-      },
-      &errors);
-
-  defineCallFunction(module);
-  exportOnlyDescriptor(module, prefix);
-  optimize(module, machine);
+                                            llvm::TargetMachine &machine,
+                                            const CompileOptions &options) {
+  using Level = llvm::OptimizationLevel;
+  const Level levels[] = {Level::O0, Level::O1, Level::O2, Level::O3};
+  {
+    LLVMErrors errors(module.getContext());
+    runPasses(module, machine, [&](llvm::PassBuilder &builder) {
+      llvm::ModulePassManager passes =
+          builder.buildPerModuleDefaultPipeline(levels[options.optLevel]);
+      if (options.optLevel == 0)
+        passes.addPass(llvm::GlobalDCEPass());
+      return passes;
+    });
+    if (!errors.text.empty())
+      return emitError(loc)
+             << "LLVM cannot optimize the host code: " << errors.text;
+  }
   defineMissingHelpers(module);
+  machine.setOptLevel(static_cast<llvm::CodeGenOptLevel>(options.optLevel));
 
-  SmallString<0> object;
-  llvm::raw_svector_ostream stream(object);
-  llvm::legacy::PassManager passes;
-  if (machine.addPassesToEmitFile(passes, stream, nullptr,
-                                  llvm::CodeGenFileType::ObjectFile))
-    errors = "the target has no object files";
-  else
-    passes.run(module);
-  module.getContext().setDiagnosticHandlerCallBack(nullptr);
-  if (!errors.empty())
-    return emitError(loc) << "LLVM cannot compile the host code: " << errors;
-  return std::string(object);
+  StageObserver *observer = options.observer;
+  if (observer && observer->wants(Stage::OptimizedLLVM) &&
+      failed(observer->onOptimizedLLVM({}, module)))
+    return failure();
+  if (observer && observer->wants(Stage::Isa)) {
+    // Generating code changes the module.
+    FailureOr<std::string> text =
+        generate(loc, *llvm::CloneModule(module), machine,
+                 llvm::CodeGenFileType::AssemblyFile);
+    if (failed(text) || failed(observer->onIsa({}, *text)))
+      return failure();
+  }
+  return generate(loc, module, machine, llvm::CodeGenFileType::ObjectFile);
 }

@@ -2,7 +2,7 @@
 
 #include "disc-ral/Compiler/Process.h"
 
-#include "disc-ral/Compiler/Compiler.h"
+#include "IndexedFolder.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -13,6 +13,7 @@
 
 #include <csignal>
 #include <link.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace mlir;
@@ -20,11 +21,33 @@ using namespace mlir;
 /// MLIR's parser and walks recurse as deep as the input nests.
 static constexpr unsigned kStackBytes = 512u << 20;
 
+/// What a signal handler needs, which can reach it no other way.
+static const char *const *restartArguments;
+static StringRef standardInput;
+
+void disc_ral::restartAfterCrash(const char *const *arguments) {
+  restartArguments = arguments;
+}
+
+/// The heap may be damaged, so the search for the cause is a new process's.
+[[noreturn]] static void leaveAfterCrash() {
+  if (restartArguments && !standardInput.empty()) {
+    int copy = memfd_create("stdin", 0);
+    if (write(copy, standardInput.data(), standardInput.size()) !=
+            ssize_t(standardInput.size()) ||
+        lseek(copy, 0, SEEK_SET) != 0 || dup2(copy, STDIN_FILENO) < 0)
+      _exit(1);
+  }
+  if (restartArguments)
+    execv("/proc/self/exe", const_cast<char *const *>(restartArguments));
+  _exit(1);
+}
+
 static void exitOnCrash() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
     llvm::errs() << "error: LLVM cannot compile this program: " << reason
                  << "\n";
-    _exit(1);
+    leaveAfterCrash();
   });
   // LLVM gives the handler a stack of its own on the thread that installs it.
   llvm::sys::AddSignalHandler(
@@ -32,7 +55,7 @@ static void exitOnCrash() {
         llvm::errs() << "error: the compiler crashed; this is a fault in it, "
                         "or in the input's depth\n";
         llvm::sys::PrintStackTrace(llvm::errs(), /*Depth=*/16);
-        _exit(1);
+        leaveAfterCrash();
       },
       nullptr);
   std::signal(SIGPIPE, SIG_IGN);
@@ -43,13 +66,13 @@ static llvm::json::Value toJson(const Diagnostic &diagnostic) {
   constexpr const char *severities[] = {"note", "warning", "error", "remark"};
   llvm::json::Object object{
       {"severity", severities[static_cast<int>(diagnostic.getSeverity())]},
-      {"message", llvm::json::fixUTF8(diagnostic.str())},
+      {"message", disc_ral::toText(diagnostic.str())},
       {"file", nullptr},
       {"line", nullptr},
       {"column", nullptr}};
   if (auto position =
           diagnostic.getLocation()->findInstanceOf<FileLineColLoc>()) {
-    object["file"] = llvm::json::fixUTF8(position.getFilename().getValue());
+    object["file"] = disc_ral::toText(position.getFilename().getValue());
     object["line"] = position.getLine();
     object["column"] = position.getColumn();
   }
@@ -72,6 +95,8 @@ static LogicalResult parseAndRun(StringRef tool, StringRef path,
   if (StringRef text = (*file)->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
     file = llvm::MemoryBuffer::getMemBufferCopy(text,
                                                 (*file)->getBufferIdentifier());
+  if (path == "-")
+    standardInput = (*file)->getBuffer();
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(*file), {});
 

@@ -26,17 +26,35 @@ static std::string findCudaRoot() {
       .str();
 }
 
-FailureOr<CudaToolkit> CudaToolkit::find(Location loc, StringRef named) {
+CudaToolkit CudaToolkit::locate(StringRef named) {
   std::string root = named.empty() ? findCudaRoot() : named.str();
-  CudaToolkit toolkit{root, root + "/bin/ptxas",
-                      root + "/nvvm/libdevice/libdevice.10.bc"};
-  for (const std::string &file : {toolkit.ptxas, toolkit.libdevice})
+  return {root, root + "/bin/ptxas", root + "/nvvm/libdevice/libdevice.10.bc"};
+}
+
+FailureOr<CudaToolkit> CudaToolkit::find(Location loc, StringRef named) {
+  CudaToolkit toolkit = locate(named);
+  if (failed(toolkit.check(loc)))
+    return failure();
+  return toolkit;
+}
+
+std::optional<std::string> CudaToolkit::findDisassembler() const {
+  if (std::string own = root + "/bin/nvdisasm"; fs::can_execute(own))
+    return own;
+  if (llvm::ErrorOr<std::string> found =
+          llvm::sys::findProgramByName("nvdisasm"))
+    return *found;
+  return std::nullopt;
+}
+
+LogicalResult CudaToolkit::check(Location loc) const {
+  for (const std::string &file : {ptxas, libdevice})
     if (!fs::exists(file))
       return emitError(loc)
              << "compiling kernels for CUDA needs the CUDA toolkit, but there "
                 "is no '"
              << file << "'; install it, or set CUDA_ROOT to its folder";
-  return toolkit;
+  return success();
 }
 
 FailureOr<std::string> disc_ral::runProgram(Location loc,
@@ -78,7 +96,8 @@ TemporaryFolder::~TemporaryFolder() {
     std::ignore = fs::remove_directories(path);
 }
 
-LogicalResult TemporaryFolder::create(Location loc, StringRef parent) {
+LogicalResult TemporaryFolder::create(Location loc, StringRef parent,
+                                      StringRef start) {
   SmallString<128> prefix(parent);
   if (parent.empty())
     llvm::sys::path::system_temp_directory(/*ErasedOnReboot=*/true, prefix);
@@ -88,7 +107,7 @@ LogicalResult TemporaryFolder::create(Location loc, StringRef parent) {
   for (bool taken = !error; taken; taken = error == std::errc::file_exists) {
     path = prefix;
     llvm::sys::path::append(
-        path, ".disc-ral-" + Twine(llvm::sys::Process::GetRandomNumber()));
+        path, start + Twine(llvm::sys::Process::GetRandomNumber()));
     error = fs::create_directory(path, /*IgnoreExisting=*/false, fs::owner_all);
   }
   if (!error)

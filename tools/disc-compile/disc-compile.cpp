@@ -1,10 +1,12 @@
 //===- disc-compile.cpp - Compiles a program into a bundle ----------------===//
 
 #include "disc-ral/Compiler/Compiler.h"
+#include "disc-ral/Compiler/Dumps.h"
 #include "disc-ral/Compiler/Process.h"
 #include "disc-ral/Support/Programs.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -51,6 +53,40 @@ struct Flags {
       cl::value_desc("x86-64-v3,x86-64-v4"),
       cl::desc("Also compile the CPU kernels for these, to be picked at load"),
       cl::cat(category)};
+  cl::list<std::string> libraries{
+      "link", cl::value_desc("LIB.bc"),
+      cl::desc("LLVM bitcode or IR with handlers or external functions, to "
+               "call directly"),
+      cl::cat(category)};
+  cl::opt<bool> embedWeights{
+      "embed-weights",
+      cl::desc("Keep large constants in the object, not in N.weights"),
+      cl::cat(category)};
+  cl::opt<unsigned> optLevel{"O",
+                             cl::Prefix,
+                             cl::init(3),
+                             cl::value_desc("0-3"),
+                             cl::desc("The optimization level; by default 3"),
+                             cl::cat(category)};
+  cl::opt<bool> debugInfo{"g", cl::desc("Add line tables, for gdb and perf"),
+                          cl::cat(category)};
+  cl::opt<std::string> dumpFolder{
+      "dump-dir", cl::value_desc("DIR"),
+      cl::desc("Write each stage there, with an index"), cl::cat(category)};
+  cl::list<std::string> dumpStages{
+      "dump", cl::CommaSeparated, cl::value_desc("STAGES"),
+      cl::desc("Only these: mlir, llvm-initial, llvm-linked, llvm-optimized, "
+               "isa, sass"),
+      cl::cat(category)};
+  cl::opt<std::string> dumpOnly{
+      "dump-only", cl::value_desc("NAME"),
+      cl::desc("Only this function or kernel, and what it calls"),
+      cl::cat(category)};
+  cl::opt<std::string> reproducersFolder{
+      "reproducers-dir", cl::value_desc("DIR"),
+      cl::desc("Write each kernel and dispatch there, as a program of its own"),
+      cl::cat(category)};
+  cl::opt<bool> afterCrash{"after-crash", cl::ReallyHidden, cl::cat(category)};
   cl::opt<bool> checked{
       "checked",
       cl::desc(
@@ -84,13 +120,43 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   options.barePointers = flags.barePointers;
   llvm::append_range(options.levels, flags.levels);
   options.checked = flags.checked;
+  llvm::append_range(options.libraries, flags.libraries);
+  options.embedWeights = flags.embedWeights;
+  options.optLevel = flags.optLevel;
+  options.debugInfo = flags.debugInfo;
+  options.reproducersFolder = flags.reproducersFolder;
+  if (flags.afterCrash) {
+    explainCrash(module, options);
+    return failure();
+  }
+
+  Location nowhere = UnknownLoc::get(module.getContext());
+  for (const auto *flag : {&flags.folder, &flags.dumpFolder, &flags.dumpOnly,
+                           &flags.reproducersFolder})
+    if (flag->getNumOccurrences() && flag->empty())
+      return emitError(nowhere)
+             << "the value of '" << flag->ArgStr << "' is empty";
+  if (flags.dumpFolder.empty() &&
+      (!flags.dumpStages.empty() || !flags.dumpOnly.empty()))
+    return emitError(nowhere, "--dump and --dump-only need a --dump-dir");
+  std::unique_ptr<StageObserver> observer;
+  if (!flags.dumpFolder.empty()) {
+    observer =
+        createDumpObserver(module.getContext(),
+                           {flags.dumpFolder,
+                            {flags.dumpStages.begin(), flags.dumpStages.end()},
+                            flags.dumpOnly});
+    if (!observer)
+      return failure();
+    options.observer = observer.get();
+  }
 
   std::vector<std::string> dependencies = getLoadedFiles();
   if (failed(compileBundle(module, options, flags.folder, &dependencies)))
     return failure();
   if (flags.depsFile.empty())
     return success();
-  return writeFile(UnknownLoc::get(module.getContext()), flags.depsFile,
+  return writeFile(nowhere, flags.depsFile,
                    llvm::join(dependencies, "\n") + "\n");
 }
 
@@ -103,6 +169,12 @@ int main(int argc, char **argv) {
   });
   cl::ParseCommandLineOptions(
       argc, argv, "Compiles host code and gpu kernels into a bundle\n");
+  std::vector<const char *> again(argv, argv + argc + 1);
+  again.insert(again.begin() + 1, "--after-crash");
+  // A pipe that is not the standard input cannot be read again.
+  if (!flags.afterCrash &&
+      (flags.input == "-" || llvm::sys::fs::is_regular_file(flags.input)))
+    restartAfterCrash(again.data());
   return runOnFile(
       "disc-compile", flags.input,
       [&](ModuleOp module) { return compile(flags, module); },

@@ -4,6 +4,7 @@
 #define DISC_RAL_COMPILER_COMPILER_H
 
 #include "disc-ral/Support/HostTarget.h"
+#include "disc-ral/Support/StageObserver.h"
 #include "mlir/IR/BuiltinOps.h"
 
 #include <string>
@@ -20,19 +21,42 @@ struct CompileOptions {
   HostTarget target;
   bool barePointers = false;
   /// Later CPUs, for each of which the CPU kernels are compiled again.
-  std::vector<std::string> levels;
+  std::vector<std::string> levels = {};
   bool checked = false;
+
+  /// Files of LLVM bitcode or IR, with handlers and external functions.
+  std::vector<std::string> libraries = {};
+  /// From 0 to 3.
+  unsigned optLevel = 3;
+  /// Adds line tables for host code and CPU kernels.
+  bool debugInfo = false;
+  /// Keeps large constants in the object, and writes no weights file.
+  bool embedWeights = false;
+  /// If not empty, gets a reproducer of each kernel and each dispatch.
+  std::string reproducersFolder = "";
+  StageObserver *observer = nullptr;
+
+  /// The flags that ask `disc-compile` for the same code.
+  std::vector<std::string> getFlags() const;
 };
 
 /// Adds the dialects that `compileBundle` takes, and their translations.
 void registerCompilerDialects(DialectRegistry &registry);
 
-/// Lowers `module`, in place, and writes `NAME.h`, `NAME.o` and `libNAME.so`
-/// into `folder`. A failure is reported as a diagnostic, and writes none of
-/// them. Adds the programs and libraries that were used to `dependencies`.
+/// Lowers `module`, in place, and writes `NAME.h`, `NAME.o`, `libNAME.so` and,
+/// if there are large constants, `NAME.weights` into `folder`. A failure is
+/// reported as a diagnostic, and writes none of them. Adds the programs and
+/// libraries that were used to `dependencies`.
 LogicalResult compileBundle(ModuleOp module, const CompileOptions &options,
                             StringRef folder,
                             std::vector<std::string> *dependencies = nullptr);
+
+/// The same on a copy in a context of its own, so `module` stays as it is, and
+/// several threads may compile it at once. Diagnostics go to `module`'s
+/// context, one at a time.
+LogicalResult compileCopy(ModuleOp module, const CompileOptions &options,
+                          StringRef folder,
+                          std::vector<std::string> *dependencies = nullptr);
 
 } // namespace mlir::disc_ral
 

@@ -3,7 +3,7 @@
 #ifndef DISC_RAL_COMPILER_PROCESS_H
 #define DISC_RAL_COMPILER_PROCESS_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "disc-ral/Compiler/Compiler.h"
 
 #include <string>
 #include <vector>
@@ -17,6 +17,14 @@ namespace mlir::disc_ral {
 int runOnFile(StringRef tool, StringRef path,
               function_ref<LogicalResult(ModuleOp)> action,
               StringRef diagnosticsFile = "");
+
+/// Makes a crash in `runOnFile` replace the process by this program, with
+/// `arguments`, which must end in a null and stay valid. That run gets the same
+/// standard input.
+void restartAfterCrash(const char *const *arguments);
+
+/// For such a run: writes reproducers, and reports the one that crashes alone.
+void explainCrash(ModuleOp module, CompileOptions options);
 
 /// The paths of this program and of the libraries that it has loaded.
 std::vector<std::string> getLoadedFiles();

@@ -18,6 +18,13 @@ struct CudaToolkit {
   /// the one whose `ptxas` is on the PATH, else /usr/local/cuda. Reports at
   /// `loc` what it lacks.
   static FailureOr<CudaToolkit> find(Location loc, StringRef named);
+
+  /// The two halves of `find`.
+  static CudaToolkit locate(StringRef named);
+  LogicalResult check(Location loc) const;
+
+  /// Its own `nvdisasm`, else the one on the PATH.
+  std::optional<std::string> findDisassembler() const;
 };
 
 /// Runs `command`, whose first word is a path, and returns what it printed. If
@@ -33,7 +40,8 @@ class TemporaryFolder {
 public:
   ~TemporaryFolder();
   /// Creates it in `parent`, or in the system's place for such folders.
-  LogicalResult create(Location loc, StringRef parent = "");
+  LogicalResult create(Location loc, StringRef parent = "",
+                       StringRef start = ".disc-ral-");
   std::string operator/(const Twine &name) const;
 
 private:

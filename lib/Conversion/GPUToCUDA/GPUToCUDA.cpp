@@ -38,9 +38,12 @@ struct GPUToCUDAPass : disc_ral::impl::GPUToCUDAPassBase<GPUToCUDAPass> {
   }
 
   LogicalResult compileAll();
-  LogicalResult compile(gpu::GPUModuleOp module,
-                        ArrayRef<gpu::LaunchFuncOp> launches,
-                        const CudaToolkit &toolkit);
+  LogicalResult compileToPtx(gpu::GPUModuleOp module,
+                             ArrayRef<gpu::LaunchFuncOp> launches,
+                             const CudaToolkit &toolkit,
+                             SmallVectorImpl<PtxJob> &jobs);
+  LogicalResult replaceByBinaries(MutableArrayRef<PtxJob> jobs,
+                                  const CudaToolkit &toolkit);
   SmallVector<NVVM::NVVMTargetAttr> getTargets(gpu::GPUModuleOp module,
                                                bool hasClusters) const;
 
@@ -115,9 +118,29 @@ static LogicalResult renameKernels(gpu::GPUModuleOp module,
   return success();
 }
 
-LogicalResult GPUToCUDAPass::compile(gpu::GPUModuleOp module,
-                                     ArrayRef<gpu::LaunchFuncOp> launches,
-                                     const CudaToolkit &toolkit) {
+static SmallVector<CodeReport> listKernels(gpu::GPUModuleOp module,
+                                           ArrayRef<gpu::LaunchFuncOp> launches,
+                                           StringRef arch) {
+  SmallVector<CodeReport> kernels;
+  SymbolTable symbols(module);
+  DenseSet<StringAttr> seen;
+  for (gpu::LaunchFuncOp launch : launches) {
+    StringAttr symbol = launch.getKernelName();
+    auto name = launch->getAttrOfType<StringAttr>(kKernelNameAttr);
+    if (seen.insert(symbol).second)
+      kernels.push_back({(name ? name : symbol).str(),
+                         symbols.lookup(symbol)->getLoc(),
+                         kCudaDevice,
+                         {module.getName(), arch},
+                         symbol.str()});
+  }
+  return kernels;
+}
+
+LogicalResult GPUToCUDAPass::compileToPtx(gpu::GPUModuleOp module,
+                                          ArrayRef<gpu::LaunchFuncOp> launches,
+                                          const CudaToolkit &toolkit,
+                                          SmallVectorImpl<PtxJob> &jobs) {
   module->removeAttr(kDeviceAttr);
   if (failed(renameKernels(module, launches)))
     return failure();
@@ -170,14 +193,29 @@ LogicalResult GPUToCUDAPass::compile(gpu::GPUModuleOp module,
   if (isLowLevel && failed(runPipeline(after, module)))
     return failure();
 
-  SmallVector<Attribute> objects;
-  for (NVVM::NVVMTargetAttr target : targets)
-    if (failed(emitCudaObjects(module, target, toolkit, objects)))
+  for (NVVM::NVVMTargetAttr target : targets) {
+    jobs.push_back(
+        {module, target, listKernels(module, launches, target.getChip())});
+    if (failed(emitPtx(jobs.back(), toolkit, observer)))
       return failure();
-  OpBuilder builder(module);
-  gpu::BinaryOp::create(builder, module.getLoc(), module.getName(), nullptr,
-                        objects);
-  module.erase();
+  }
+  return success();
+}
+
+LogicalResult GPUToCUDAPass::replaceByBinaries(MutableArrayRef<PtxJob> jobs,
+                                               const CudaToolkit &toolkit) {
+  SmallVector<Attribute> objects;
+  for (auto [i, job] : llvm::enumerate(jobs)) {
+    if (failed(assemble(job, toolkit, observer, objects)))
+      return failure();
+    if (i + 1 < jobs.size() && jobs[i + 1].module == job.module)
+      continue;
+    OpBuilder builder(job.module);
+    gpu::BinaryOp::create(builder, job.module.getLoc(), job.module.getName(),
+                          nullptr, objects);
+    job.module.erase();
+    objects.clear();
+  }
   return success();
 }
 
@@ -206,15 +244,25 @@ LogicalResult GPUToCUDAPass::compileAll() {
     return success();
   }
 
-  FailureOr<CudaToolkit> toolkit =
-      CudaToolkit::find(modules.front().getLoc(), toolkitRoot);
-  if (failed(toolkit))
+  // An observer sees every module's PTX, whatever becomes of it afterwards.
+  CudaToolkit toolkit = CudaToolkit::locate(toolkitRoot);
+  Location first = modules.front().getLoc();
+  if (!observer && failed(toolkit.check(first)))
     return failure();
-  for (gpu::GPUModuleOp module : modules)
-    if (failed(compile(module, launches.lookup(module.getSymNameAttr()),
-                       *toolkit)))
-      return failure();
-  return success();
+  SmallVector<PtxJob> jobs;
+  bool ok = llvm::all_of(modules,
+                         [&](gpu::GPUModuleOp module) {
+                           return succeeded(compileToPtx(
+                               module, launches.lookup(module.getSymNameAttr()),
+                               toolkit, jobs));
+                         }) &&
+            succeeded(toolkit.check(first)) &&
+            succeeded(replaceByBinaries(jobs, toolkit));
+  if (observer)
+    for (const PtxJob &job : jobs)
+      for (const CodeReport &kernel : job.kernels)
+        observer->onKernel(kernel);
+  return success(ok);
 }
 
 std::unique_ptr<Pass>

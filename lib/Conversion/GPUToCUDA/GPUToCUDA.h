@@ -5,6 +5,7 @@
 
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Support/Programs.h"
+#include "disc-ral/Support/StageObserver.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -37,11 +38,26 @@ LogicalResult checkCudaArch(Location loc, StringRef arch);
 FailureOr<std::string> findNewestPtx(Location loc, const CudaToolkit &toolkit,
                                      StringRef arch);
 
-/// Appends a cubin and PTX of the lowered `module`.
-LogicalResult emitCudaObjects(gpu::GPUModuleOp module,
-                              NVVM::NVVMTargetAttr target,
-                              const CudaToolkit &toolkit,
-                              SmallVectorImpl<Attribute> &objects);
+/// A lowered module on its way to one architecture.
+struct PtxJob {
+  Unit getUnit() const {
+    return {gpu::GPUModuleOp(module).getName(), target.getChip()};
+  }
+
+  gpu::GPUModuleOp module;
+  NVVM::NVVMTargetAttr target;
+  SmallVector<CodeReport> kernels;
+  std::string ptx = "";
+};
+
+/// Gives the job its PTX. `observer` may be null.
+LogicalResult emitPtx(PtxJob &job, const CudaToolkit &toolkit,
+                      StageObserver *observer);
+
+/// Appends the job's cubin and PTX, and gives its kernels their figures.
+LogicalResult assemble(PtxJob &job, const CudaToolkit &toolkit,
+                       StageObserver *observer,
+                       SmallVectorImpl<Attribute> &objects);
 
 } // namespace mlir::disc_ral
 

@@ -1,4 +1,4 @@
-//===- Objects.cpp - PTX and cubins ---------------------------------------===//
+//===- Objects.cpp - From NVVM to PTX -------------------------------------===//
 
 #include "GPUToCUDA.h"
 #include "disc-ral/Support/HostTarget.h"
@@ -8,7 +8,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <mutex>
 
@@ -29,6 +29,8 @@ static std::unique_ptr<llvm::MCSubtargetInfo> getTargetInfo() {
 FailureOr<std::string> disc_ral::findNewestPtx(Location loc,
                                                const CudaToolkit &toolkit,
                                                StringRef arch) {
+  if (failed(toolkit.check(loc)))
+    return failure();
   FailureOr<std::string> listed = runProgram(
       loc, {toolkit.ptxas, "--list-version"}, "list its PTX versions");
   if (failed(listed))
@@ -103,14 +105,40 @@ static std::optional<std::string> catchFatalError(function_ref<void()> action) {
   return finished ? std::nullopt : std::optional(reason);
 }
 
-LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module,
-                                        NVVM::NVVMTargetAttr target,
-                                        const CudaToolkit &toolkit,
-                                        SmallVectorImpl<Attribute> &objects) {
-  MLIRContext *context = module.getContext();
+/// Upstream insists on a libdevice. Without a toolkit, an empty one lets it
+/// reach the PTX, in which the math functions are then external.
+static LogicalResult makeEmptyToolkit(Location loc, TemporaryFolder &folder) {
+  if (failed(folder.create(loc)))
+    return failure();
+  std::ignore = llvm::sys::fs::create_directories(folder / "nvvm/libdevice");
+  return writeFile(loc, folder / "nvvm/libdevice/libdevice.10.bc", "\n");
+}
+
+LogicalResult disc_ral::emitPtx(PtxJob &job, const CudaToolkit &toolkit,
+                                StageObserver *observer) {
+  gpu::GPUModuleOp module = job.module;
+  NVVM::NVVMTargetAttr target = job.target;
   StringRef arch = target.getChip();
-  gpu::TargetOptions options(toolkit.root, {}, {}, {},
-                             gpu::CompilationTarget::Assembly, {}, internalize);
+  TemporaryFolder empty;
+  bool hasLibrary = llvm::sys::fs::exists(toolkit.libdevice);
+  if (!hasLibrary && failed(makeEmptyToolkit(module.getLoc(), empty)))
+    return failure();
+
+  bool shown = true;
+  auto show = [&](Stage stage, auto callback) {
+    return [&, stage, callback](llvm::Module &code) {
+      if (shown && observer && observer->wants(stage))
+        shown = succeeded((observer->*callback)(job.getUnit(), code));
+      if (stage == Stage::InitialLLVM)
+        internalize(code);
+    };
+  };
+  auto initial = show(Stage::InitialLLVM, &StageObserver::onInitialLLVM);
+  auto linked = show(Stage::LinkedLLVM, &StageObserver::onLinkedLLVM);
+  auto optimized = show(Stage::OptimizedLLVM, &StageObserver::onOptimizedLLVM);
+  gpu::TargetOptions options(hasLibrary ? toolkit.root : empty / "", {}, {}, {},
+                             gpu::CompilationTarget::Assembly, {}, initial,
+                             linked, optimized);
   std::optional<SmallVector<char, 0>> text;
   auto serialize = [&] {
     text = cast<gpu::TargetAttrInterface>(target).serializeToObject(module,
@@ -123,28 +151,10 @@ LogicalResult disc_ral::emitCudaObjects(gpu::GPUModuleOp module,
     return emitError(module.getLoc())
            << "LLVM cannot compile '" << module.getName() << "' for " << arch
            << ", which may lack an instruction: " << *reason;
-  if (!text)
+  if (!text || !shown)
     return failure();
-  StringRef ptx = StringRef(text->data(), text->size()).rtrim('\0');
-
-  Location loc = module.getLoc();
-  TemporaryFolder folder;
-  if (failed(folder.create(loc)))
-    return failure();
-  std::string input = folder / "kernels.ptx", output = folder / "kernels.cubin";
-  if (failed(writeFile(loc, input, ptx)) ||
-      failed(runProgram(loc,
-                        {toolkit.ptxas, "-arch", arch, input, "-o", output},
-                        "assemble '" + module.getName() + "' for " + arch)))
-    return failure();
-  auto cubin = llvm::MemoryBuffer::getFile(output);
-  if (!cubin)
-    return emitError(loc) << "'" << toolkit.ptxas << "' wrote no cubin";
-
-  objects.push_back(
-      gpu::ObjectAttr::get(target, gpu::CompilationTarget::Binary,
-                           StringAttr::get(context, (*cubin)->getBuffer())));
-  objects.push_back(gpu::ObjectAttr::get(
-      target, gpu::CompilationTarget::Assembly, StringAttr::get(context, ptx)));
-  return success();
+  job.ptx = StringRef(text->data(), text->size()).rtrim('\0');
+  return observer && observer->wants(Stage::Isa)
+             ? observer->onIsa(job.getUnit(), job.ptx)
+             : success();
 }

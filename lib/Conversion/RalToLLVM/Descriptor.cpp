@@ -33,7 +33,11 @@ private:
   StringAttr emitImports(const DeviceCode &code);
   StringAttr emitExternals();
   StringAttr emitAssertions(ArrayRef<Attribute> assertions);
-  StringAttr emitKernels(const DeviceCode &code);
+  /// Those of the level with that index, if there is one.
+  StringAttr emitKernels(const DeviceCode &code,
+                         std::optional<size_t> level = {});
+  StringAttr emitLevels();
+  StringAttr emitWeights();
   StringAttr emitBinaries();
   StringAttr emitGlobals(const DeviceCode &code);
 
@@ -144,13 +148,13 @@ StringAttr DescriptorEmitter::emitEntries(const DeviceCode &code) {
 }
 
 static Value createImport(Initializer &b, uint32_t index, Value name,
-                          Value location) {
+                          Value location, uint32_t flags = 0) {
   using T = disc_ral_import_t;
   return Record<T>(b)
       .set(&T::index, index)
       .set(&T::name, name)
       .set(&T::location, location)
-      .set(&T::flags, 0)
+      .set(&T::flags, flags)
       .get();
 }
 
@@ -158,7 +162,8 @@ StringAttr DescriptorEmitter::emitImports(const DeviceCode &code) {
   return emitArray("imports", code.imports, [&](Initializer &b, auto import) {
     Value name = data.getName(b, loc, import.first);
     return createImport(b, import.first, name,
-                        data.getLocation(b, import.second));
+                        data.getLocation(b, import.second.firstUse),
+                        import.second.flags);
   });
 }
 
@@ -182,12 +187,17 @@ StringAttr DescriptorEmitter::emitAssertions(ArrayRef<Attribute> assertions) {
                    });
 }
 
-StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code) {
+StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
+                                          std::optional<size_t> level) {
   return emitArray(
       "kernels", code.kernels, [&](Initializer &b, const KernelRecord &kernel) {
         DictionaryAttr cpu = kernel.cpu;
+        DictionaryAttr functions =
+            level ? cast<DictionaryAttr>(cpu.getAs<ArrayAttr>("levels")[*level])
+                  : cpu;
         auto getFunction = [&](StringRef field) {
-          return b.getAddress(cpu ? cpu.getAs<StringAttr>(field) : nullptr);
+          return b.getAddress(cpu ? functions.getAs<StringAttr>(field)
+                                  : nullptr);
         };
         int32_t anyBlock[3] = {};
         ArrayRef<Attribute> assertions;
@@ -260,23 +270,58 @@ StringAttr DescriptorEmitter::emitBinaries() {
   });
 }
 
+StringAttr DescriptorEmitter::emitLevels() {
+  return emitArray("levels", lowering.levels,
+                   [&](Initializer &b, const TargetRecord &level) {
+                     size_t index = &level - lowering.levels.data();
+                     using T = disc_ral_level_t;
+                     return Record<T>(b)
+                         .set(&T::cpu, getString(b, level.cpu))
+                         .set(&T::features, getString(b, level.features))
+                         .set(&T::kernels,
+                              b.getAddress(emitKernels(lowering.cpu, index)))
+                         .get();
+                   });
+}
+
+StringAttr DescriptorEmitter::emitWeights() {
+  auto weights = lowering.module->getAttrOfType<DictionaryAttr>(kWeightsAttr);
+  return emitArray(
+      "weights", ArrayRef(&weights, weights ? 1 : 0),
+      [&](Initializer &b, DictionaryAttr file) {
+        ArrayRef<int64_t> header = file.getAs<DenseI64ArrayAttr>("header");
+        using T = disc_ral_weights_t;
+        return Record<T>(b)
+            .set(&T::file, getString(b, file.getAs<StringAttr>("file")))
+            .set(&T::bytes, header[0])
+            .set(&T::digest_low, header[1])
+            .set(&T::digest_high, header[2])
+            .get();
+      });
+}
+
 StringAttr DescriptorEmitter::emitGlobals(const DeviceCode &code) {
   llvm::LLVMContext context;
   LLVM::TypeToLLVMIRTranslator translator(context);
   return emitArray("globals", code.globals, [&](Initializer &b, auto placed) {
-    auto global = lowering.symbols.lookup<LLVM::GlobalOp>(placed.first);
-    llvm::Type *type = translator.translateType(global.getType());
+    WeightRecord place = lowering.weights.lookup(placed.first);
+    if (!place.offset) {
+      auto global = lowering.symbols.lookup<LLVM::GlobalOp>(placed.first);
+      llvm::Type *type = translator.translateType(global.getType());
+      place.bytes = lowering.layout.getTypeAllocSize(type);
+      place.alignment = global.getAlignment().value_or(
+          lowering.layout.getABITypeAlign(type).value());
+    }
     using T = disc_ral_global_t;
     return Record<T>(b)
         .set(&T::memory, placed.second == kManagedMemory
                              ? DISC_RAL_MEMORY_MANAGED
                              : DISC_RAL_MEMORY_DEVICE)
-        .set(&T::bytes, lowering.layout.getTypeAllocSize(type))
-        .set(&T::alignment, global.getAlignment().value_or(
-                                lowering.layout.getABITypeAlign(type).value()))
-        .set(&T::initial, b.getAddress(placed.first))
+        .set(&T::bytes, place.bytes)
+        .set(&T::alignment, place.alignment)
+        .set(&T::initial, b.getAddress(place.offset ? nullptr : placed.first))
         .set(&T::name, getString(b, placed.first))
-        .set(&T::weights_offset, 0)
+        .set(&T::weights_offset, place.offset)
         .get();
   });
 }
@@ -314,6 +359,14 @@ LogicalResult DescriptorEmitter::emit() {
     binaries[kernel.container] = std::move(*images);
   }
 
+  for (const KernelRecord &kernel : lowering.cpu.kernels) {
+    auto levels = kernel.cpu.getAs<ArrayAttr>("levels");
+    if ((levels ? levels.size() : 0) != lowering.levels.size())
+      return emitError(
+          kernel.loc,
+          "the kernel was compiled for other levels than this pass was given");
+  }
+
   SmallVector<int32_t> devices;
   if (lowering.hasCpu)
     devices.push_back(DISC_RAL_DEVICE_CPU);
@@ -325,25 +378,26 @@ LogicalResult DescriptorEmitter::emit() {
 
   Initializer b(loc, lowering.layout);
   using T = disc_ral_module_descriptor_t;
-  Value descriptor = Record<T>(b)
-                         .set(&T::magic, DISC_RAL_MODULE_MAGIC)
-                         .set(&T::abi_version, DISC_RAL_ABI_VERSION)
-                         .set(&T::flags, lowering.flags)
-                         .set(&T::num_devices, devices.size())
-                         .set(&T::num_externals, lowering.externals.size())
-                         .set(&T::num_names, data.getNumNames())
-                         .set(&T::names_bytes, data.getNameTableBytes())
-                         .set(&T::names, data.getNameTable(b, loc))
-                         .set(&T::devices, b.getAddress(code))
-                         .set(&T::externals, b.getAddress(emitExternals()))
-                         .set(&T::triple, b.getAddress(nullptr))
-                         .set(&T::cpu, b.getAddress(nullptr))
-                         .set(&T::features, b.getAddress(nullptr))
-                         .set(&T::num_levels, 0)
-                         .set(&T::levels, b.getAddress(nullptr))
-                         .set(&T::weights, b.getAddress(nullptr))
-                         .set(&T::register_handlers, b.getAddress(nullptr))
-                         .get();
+  Value descriptor =
+      Record<T>(b)
+          .set(&T::magic, DISC_RAL_MODULE_MAGIC)
+          .set(&T::abi_version, DISC_RAL_ABI_VERSION)
+          .set(&T::flags, lowering.flags)
+          .set(&T::num_devices, devices.size())
+          .set(&T::num_externals, lowering.externals.size())
+          .set(&T::num_names, data.getNumNames())
+          .set(&T::names_bytes, data.getNameTableBytes())
+          .set(&T::names, data.getNameTable(b, loc))
+          .set(&T::devices, b.getAddress(code))
+          .set(&T::externals, b.getAddress(emitExternals()))
+          .set(&T::triple, getString(b, lowering.target.triple))
+          .set(&T::cpu, getString(b, lowering.target.cpu))
+          .set(&T::features, getString(b, lowering.target.features))
+          .set(&T::num_levels, lowering.levels.size())
+          .set(&T::levels, b.getAddress(emitLevels()))
+          .set(&T::weights, b.getAddress(emitWeights()))
+          .set(&T::register_handlers, b.getAddress(nullptr))
+          .get();
   b.finish(data, DISC_RAL_MODULE_SYMBOL, descriptor)
       .setLinkage(LLVM::Linkage::External);
   return success();

@@ -32,11 +32,26 @@ struct KernelRecord {
   std::optional<std::string> signature;
 };
 
+struct ImportRecord {
+  Location firstUse;
+  uint32_t flags = 0;
+};
+
+/// A constant global that is in the weights file.
+struct WeightRecord {
+  int64_t offset, bytes, alignment;
+};
+
+/// What the descriptor will say about a target or one of its levels.
+struct TargetRecord {
+  std::string triple, cpu, features;
+};
+
 /// What the descriptor will say about one device.
 struct DeviceCode {
   SmallVector<EntryRecord> entries;
-  /// Import indices, each with its first use.
-  llvm::MapVector<uint32_t, LocationAttr> imports;
+  /// By import index.
+  llvm::MapVector<uint32_t, ImportRecord> imports;
   SmallVector<KernelRecord> kernels;
   /// Keyed by the kernel's symbol and its parameters.
   DenseMap<std::pair<Attribute, Attribute>, uint32_t> kernelIndices;
@@ -75,6 +90,9 @@ struct ModuleLowering {
   /// The declaration of `disc_ral_call`, once something calls it.
   LLVM::LLVMFuncOp callFunction;
   bool barePointers = false;
+  TargetRecord target;
+  SmallVector<TargetRecord> levels;
+  DenseMap<StringAttr, WeightRecord> weights;
 
   DenseMap<StringAttr, Frame> frames;
   DenseMap<std::pair<Type, Attribute>, PackLayout> packLayouts;
@@ -101,7 +119,8 @@ struct RalPattern : ConvertOpToLLVMPattern<Op> {
 using PopulateFn = void(const LLVMTypeConverter &, RewritePatternSet &,
                         ModuleLowering &);
 PopulateFn populateDispatchPatterns, populateLaunchPatterns,
-    populateMemoryPatterns, populatePrintPatterns, populateLibmPatterns;
+    populateMemoryPatterns, populateGlobalPatterns, populatePrintPatterns,
+    populateLibmPatterns;
 
 /// Whether `op` cannot be lowered without a call of the runtime.
 bool needsRuntime(Operation *op);
@@ -112,6 +131,9 @@ LogicalResult checkPreconditions(ModuleLowering &lowering);
 /// Finds the entries and externals, and gives each function with a context its
 /// frame and its status result.
 LogicalResult prepareFunctions(ModuleLowering &lowering);
+
+/// Takes the globals that are in the weights file out of the module.
+void takeWeights(ModuleLowering &lowering);
 
 /// After conversion: sizes `function`'s pack, and returns each failed status.
 void finishFunction(ModuleLowering &lowering, LLVM::LLVMFuncOp function);

@@ -236,38 +236,16 @@ struct UnrankedCastLowering : RalPattern<memref::CastOp> {
   }
 };
 
-/// A global that kernels touch is a copy that the runtime keeps.
-struct GetGlobalLowering : RalPattern<memref::GetGlobalOp> {
-  using RalPattern::RalPattern;
-
-  LogicalResult
-  matchAndRewrite(memref::GetGlobalOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    auto memory = op->getAttrOfType<StringAttr>(kMemoryAttr);
-    Frame *frame = lowering.getFrame(op);
-    if (!memory || !frame)
-      return rewriter.notifyMatchFailure(op, "the global stays on the host");
-
-    auto &globals = frame->device->globals;
-    auto found = globals.try_emplace(op.getNameAttr().getAttr(), memory).first;
-    Value pointer = RuntimeCall(lowering, op, rewriter)
-                        .addInteger(32, found - globals.begin())
-                        .emit(DISC_RAL_CALL_GET_GLOBAL, getPtrType())[0];
-    rewriter.replaceOp(op, Value(MemRefDescriptor::fromStaticShape(
-                               rewriter, op.getLoc(), *getTypeConverter(),
-                               op.getType(), pointer)));
-    return success();
-  }
-};
 } // namespace
 
 void disc_ral::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       ModuleLowering &lowering) {
-  patterns.add<AllocLowering<memref::AllocOp>, AllocLowering<gpu::AllocOp>,
-               DeallocLowering<memref::DeallocOp>,
-               DeallocLowering<gpu::DeallocOp>, CopyLowering, MemcpyLowering,
-               MemsetLowering, RegistrationLowering<gpu::HostRegisterOp>,
-               RegistrationLowering<gpu::HostUnregisterOp>, GetGlobalLowering,
-               UnrankedCastLowering>(converter, lowering);
+  patterns
+      .add<AllocLowering<memref::AllocOp>, AllocLowering<gpu::AllocOp>,
+           DeallocLowering<memref::DeallocOp>, DeallocLowering<gpu::DeallocOp>,
+           CopyLowering, MemcpyLowering, MemsetLowering,
+           RegistrationLowering<gpu::HostRegisterOp>,
+           RegistrationLowering<gpu::HostUnregisterOp>, UnrankedCastLowering>(
+          converter, lowering);
 }

@@ -1,5 +1,7 @@
 //===- RalToLLVM.cpp - Lowers host code to LLVM ---------------------------===//
 
+#include "disc-ral/Conversion/RalToLLVM.h"
+
 #include "../CorePatterns.h"
 #include "Lowering.h"
 #include "disc-ral/Support/HostTarget.h"
@@ -7,6 +9,7 @@
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_RALTOLLVMPASS
@@ -24,10 +27,33 @@ namespace {
 struct RalToLLVMPass : disc_ral::impl::RalToLLVMPassBase<RalToLLVMPass> {
   using Base::Base;
   void runOnOperation() override {
-    if (failed(lower()))
+    auto conversion = RalToLLVMConversion::create(
+        getOperation(), {triple, cpu, features, barePointers, standalone,
+                         llvm::to_vector(levels)});
+    if (!conversion)
+      return signalPassFailure();
+    RewritePatternSet patterns(&getContext());
+    conversion->populatePatterns(patterns);
+    if (failed(conversion->apply(std::move(patterns))))
       signalPassFailure();
   }
-  LogicalResult lower();
+};
+
+struct Conversion final : RalToLLVMConversion {
+  Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
+             std::unique_ptr<llvm::TargetMachine> target);
+
+  LogicalResult prepare();
+  LLVMTypeConverter &getTypeConverter() override { return converter; }
+  void populatePatterns(RewritePatternSet &patterns) override;
+  LogicalResult apply(const FrozenRewritePatternSet &patterns) override;
+  LogicalResult finish();
+
+  RalToLLVMPassOptions options;
+  std::unique_ptr<llvm::TargetMachine> machine;
+  llvm::DataLayout layout;
+  ModuleLowering lowering;
+  LLVMTypeConverter converter;
 };
 } // namespace
 
@@ -35,61 +61,108 @@ static bool holdsKernels(Operation *op) {
   return isa<gpu::GPUModuleOp, gpu::BinaryOp>(op);
 }
 
-static LogicalResult convert(ModuleLowering &lowering) {
-  MLIRContext *context = lowering.module.getContext();
+static TargetRecord describe(const llvm::TargetMachine &machine) {
+  return {machine.getTargetTriple().str(), machine.getTargetCPU().str(),
+          llvm::join(getCheckedFeatures(*machine.getMCSubtargetInfo()), ",")};
+}
+
+static LowerToLLVMOptions getTypeOptions(MLIRContext *context,
+                                         const llvm::DataLayout &layout) {
   LowerToLLVMOptions options(context);
-  options.dataLayout = lowering.layout;
+  options.dataLayout = layout;
   options.overrideIndexBitwidth(64);
-  LLVMTypeConverter converter(context, options);
+  return options;
+}
+
+Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
+                       std::unique_ptr<llvm::TargetMachine> target)
+    : options(options), machine(std::move(target)),
+      layout(machine->createDataLayout()), lowering(module, layout),
+      converter(module.getContext(),
+                getTypeOptions(module.getContext(), layout)) {
+  lowering.barePointers = options.barePointers;
+  lowering.target = describe(*machine);
+  MLIRContext *context = module.getContext();
   Type pointer = LLVM::LLVMPointerType::get(context);
   converter.addConversion([=](ContextType) { return pointer; });
   converter.addConversion([=](gpu::AsyncTokenType) -> Type {
     return IntegerType::get(context, 64);
   });
   mapAddressSpaces(converter, [](unsigned) -> unsigned { return 0; });
+}
 
-  RewritePatternSet patterns(context);
+LogicalResult Conversion::prepare() {
+  Location loc = lowering.module.getLoc();
+  if (!options.levels.empty() && !lowering.hasCpu)
+    return emitError(loc, "levels are given, but cpu is not among the devices");
+  for (const std::string &level : options.levels) {
+    if (level.empty() || llvm::count(options.levels, level) > 1)
+      return emitError(loc)
+             << "the level '" << level << "' is empty or given twice";
+    std::unique_ptr<llvm::TargetMachine> own =
+        HostTarget{lowering.target.triple, level, ""}.createMachine(loc);
+    if (!own)
+      return failure();
+    if (getCheckedFeatures(*own->getMCSubtargetInfo()).size() <
+        getCheckedFeatures(*machine->getMCSubtargetInfo()).size())
+      return emitError(loc)
+             << "the level '" << level << "' would never be picked: it has "
+             << "fewer features than the target's own CPU, '"
+             << lowering.target.cpu << "'";
+    lowering.levels.push_back(describe(*own));
+  }
+  if (failed(checkPreconditions(lowering)))
+    return failure();
+  takeWeights(lowering);
+  return prepareFunctions(lowering);
+}
+
+std::unique_ptr<RalToLLVMConversion>
+RalToLLVMConversion::create(ModuleOp module,
+                            const RalToLLVMPassOptions &options) {
+  std::unique_ptr<llvm::TargetMachine> machine =
+      HostTarget{options.triple, options.cpu, options.features}.createMachine(
+          module.getLoc());
+  if (!machine)
+    return nullptr;
+  auto conversion =
+      std::make_unique<Conversion>(module, options, std::move(machine));
+  return succeeded(conversion->prepare()) ? std::move(conversion) : nullptr;
+}
+
+void Conversion::populatePatterns(RewritePatternSet &patterns) {
   populateCorePatterns(converter, patterns, lowering.symbolTables);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
-  for (PopulateFn *populate :
-       {populateDispatchPatterns, populateLaunchPatterns,
-        populateMemoryPatterns, populatePrintPatterns, populateLibmPatterns})
+  for (PopulateFn *populate : {populateDispatchPatterns, populateLaunchPatterns,
+                               populateMemoryPatterns, populateGlobalPatterns,
+                               populatePrintPatterns, populateLibmPatterns})
     populate(converter, patterns, lowering);
-  FrozenRewritePatternSet frozen(std::move(patterns));
+}
 
+LogicalResult Conversion::apply(const FrozenRewritePatternSet &patterns) {
   SmallVector<Operation *> ops;
   for (Operation &op : *lowering.module.getBody())
     if (!holdsKernels(&op))
       ops.push_back(&op);
-  LLVMConversionTarget target(*context);
+  LLVMConversionTarget target(*lowering.module.getContext());
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
   for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
     ArrayRef<Operation *> batch = rest.take_front(kBatchSize);
     rest = rest.drop_front(batch.size());
     if (failed(lowerToBranches(batch)) ||
-        failed(applyPartialConversion(batch, target, frozen, config)))
+        failed(applyPartialConversion(batch, target, patterns, config)))
       return failure();
   }
-  return success();
+  return finish();
 }
 
-LogicalResult RalToLLVMPass::lower() {
-  ModuleOp module = getOperation();
-  StringRef tripleName = LLVM::LLVMDialect::getTargetTripleAttrName();
-  std::unique_ptr<llvm::TargetMachine> machine =
-      HostTarget{triple, cpu, features}.createMachine(module.getLoc());
-  if (!machine)
-    return failure();
-  llvm::DataLayout layout = machine->createDataLayout();
-
-  ModuleLowering lowering(module, layout);
-  lowering.barePointers = barePointers;
-  if (failed(checkPreconditions(lowering)) ||
-      failed(prepareFunctions(lowering)) || failed(convert(lowering)))
-    return failure();
-
+LogicalResult Conversion::finish() {
+  ModuleOp module = lowering.module;
+  // Otherwise the choice is left to whoever compiles the LLVM IR.
+  bool namesTarget = !options.triple.empty() || !options.cpu.empty() ||
+                     !options.features.empty();
   for (Operation &op : *module.getBody()) {
     if (holdsKernels(&op))
       continue;
@@ -102,13 +175,12 @@ LogicalResult RalToLLVMPass::lower() {
       continue;
     finishFunction(lowering, function);
     removeRedundantOps(function.getBody());
-    // Otherwise the choice is left to whoever compiles the LLVM IR.
-    if (!cpu.empty() || !features.empty())
+    if (namesTarget && !function.getTargetCpu())
       setTargetAttributes(function, *machine);
   }
 
   if (failed(emitDescriptor(lowering)) ||
-      (standalone && failed(emitStandaloneEntries(lowering))))
+      (options.standalone && failed(emitStandaloneEntries(lowering))))
     return failure();
   lowering.data.finish();
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
@@ -117,7 +189,8 @@ LogicalResult RalToLLVMPass::lower() {
 
   Builder builder(module);
   module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
-  module->setAttr(tripleName,
+  module->removeAttr(kWeightsAttr);
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                   builder.getStringAttr(machine->getTargetTriple().str()));
   module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
                   builder.getStringAttr(layout.getStringRepresentation()));

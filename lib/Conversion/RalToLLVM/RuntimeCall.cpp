@@ -148,6 +148,58 @@ const PackLayout &RuntimeCall::getLayout(ValueRange operands, TypeRange results,
   return layout;
 }
 
+static Value loadResult(OpBuilder &builder, Location loc, Type type,
+                        Value address) {
+  bool isBit = type.isInteger(1);
+  Type byte = builder.getI8Type();
+  Value value = LLVM::LoadOp::create(builder, loc, isBit ? byte : type, address,
+                                     kWordBytes);
+  if (!isBit)
+    return value;
+  return LLVM::ICmpOp::create(builder, loc, LLVM::ICmpPredicate::ne, value,
+                              LLVM::ZeroOp::create(builder, loc, byte));
+}
+
+SmallVector<Value> RuntimeCall::emitLinked(StringRef name, TypeRange results,
+                                           uint32_t flags) {
+  ImplicitLocOpBuilder b(loc, rewriter);
+  SmallVector<Value> slots;
+  auto reserve = [&](int64_t bytes) {
+    Value slot;
+    {
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPoint(frame.pack);
+      slot = LLVM::AllocaOp::create(
+          b, frame.pack.getType(), b.getI8Type(),
+          LLVM::ConstantOp::create(b, b.getI32Type(), bytes), kWordBytes);
+    }
+    LLVM::LifetimeStartOp::create(b, slot);
+    return slots.emplace_back(slot);
+  };
+  SmallVector<Value> args{lowering.data.getLocation(b, loc)};
+  for (Value value : values)
+    args.push_back(
+        PackWriter{b, reserve(getStorageBytes(value.getType()))}.spill(value));
+  for (Type type : results)
+    args.push_back(reserve(getStorageBytes(type)));
+  Value array =
+      PackWriter{b, reserve(args.size() * kWordBytes)}.spillPointers(args);
+
+  uint32_t index = lowering.data.getImportIndex(name);
+  frame.device->imports.try_emplace(index, ImportRecord{loc, flags});
+  LLVM::CallOp::create(
+      b, lowering.callFunction,
+      ValueRange{values[0], lowering.data.getName(b, loc, index),
+                 getElement(b, loc, array, array.getType(), 1)});
+  SmallVector<Value> loaded;
+  for (auto [type, slot] :
+       llvm::zip_equal(results, ArrayRef(args).take_back(results.size())))
+    loaded.push_back(loadResult(b, loc, type, slot));
+  for (Value slot : slots)
+    LLVM::LifetimeEndOp::create(b, slot);
+  return loaded;
+}
+
 SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
   SmallVector<Value> operands{frame.pack,
                               lowering.data.getLocation(rewriter, loc)};
@@ -169,7 +221,7 @@ SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
   frame.packBytes = std::max(frame.packBytes, layout.bytes);
 
   uint32_t index = lowering.data.getImportIndex(name);
-  frame.device->imports.try_emplace(index, loc);
+  frame.device->imports.try_emplace(index, ImportRecord{loc});
   Value args =
       LLVM::CallOp::create(rewriter, loc, layout.filler, operands).getResult();
   LLVM::CallOp::create(
@@ -177,17 +229,9 @@ SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
       ValueRange{values[0], lowering.data.getName(rewriter, loc, index), args});
 
   SmallVector<Value> loaded;
-  Type byte = rewriter.getI8Type();
-  for (auto [type, offset] : llvm::zip_equal(results, layout.resultOffsets)) {
-    bool isBit = type.isInteger(1);
-    Value value = LLVM::LoadOp::create(
-        rewriter, loc, isBit ? byte : type,
-        getElement(rewriter, loc, frame.pack, byte, offset), kWordBytes);
-    if (isBit)
-      value =
-          LLVM::ICmpOp::create(rewriter, loc, LLVM::ICmpPredicate::ne, value,
-                               LLVM::ZeroOp::create(rewriter, loc, byte));
-    loaded.push_back(value);
-  }
+  for (auto [type, offset] : llvm::zip_equal(results, layout.resultOffsets))
+    loaded.push_back(loadResult(
+        rewriter, loc, type,
+        getElement(rewriter, loc, frame.pack, rewriter.getI8Type(), offset)));
   return loaded;
 }

@@ -30,6 +30,10 @@ public:
   }
 
   SmallVector<Value> emit(StringRef name, TypeRange results = {});
+  /// For a handler that will be inlined, with plain operands. Each value has a
+  /// slot of its own, which no other call sees, so LLVM keeps it in a register.
+  SmallVector<Value> emitLinked(StringRef name, TypeRange results,
+                                uint32_t flags);
 
 private:
   enum class Form { Itself, Array, Addresses };

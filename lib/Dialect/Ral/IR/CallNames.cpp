@@ -63,3 +63,15 @@ std::string disc_ral::getCallName(StringRef target, StringRef device,
     name += "_" + *getTypeSpelling(type);
   return name;
 }
+
+std::string disc_ral::getCallName(DispatchOp op) {
+  return getCallName(
+      op.getCallTargetName(), op.getDeviceOrDefault(), op.getArgs().getTypes(),
+      !op.getBackendConfig().value_or("").empty(), op.getResultTypes());
+}
+
+bool disc_ral::hasCallName(DispatchOp op) {
+  auto isSpelled = [](Type type) { return getTypeSpelling(type).has_value(); };
+  return llvm::all_of(op.getArgs().getTypes(), isSpelled) &&
+         llvm::all_of(op.getResultTypes(), isSpelled);
+}

@@ -3,6 +3,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -46,8 +47,26 @@ static bool isSignature(Attribute value) {
 static bool isCpuKernel(Attribute value) {
   auto fields = dyn_cast<DictionaryAttr>(value);
   auto block = fields ? fields.getAs<DenseI32ArrayAttr>("block") : nullptr;
-  return block && block.size() == 3 && fields.getAs<StringAttr>("plan") &&
-         fields.getAs<StringAttr>("run");
+  auto hasFunctions = [](Attribute attr) {
+    auto code = dyn_cast<DictionaryAttr>(attr);
+    return code && code.getAs<StringAttr>("plan") &&
+           code.getAs<StringAttr>("run");
+  };
+  if (!block || block.size() != 3 || !hasFunctions(fields))
+    return false;
+  auto levels = fields.getAs<ArrayAttr>("levels");
+  return !levels || llvm::all_of(levels, hasFunctions);
+}
+
+static bool isLongArray(Attribute value, int64_t size) {
+  auto array = dyn_cast_or_null<DenseI64ArrayAttr>(value);
+  return array && array.size() == size;
+}
+
+static bool isWeights(Attribute value) {
+  auto fields = dyn_cast<DictionaryAttr>(value);
+  return fields && fields.getAs<StringAttr>("file") &&
+         isLongArray(fields.get("header"), 3);
 }
 
 LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
@@ -80,6 +99,16 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
   if (name == kCpuKernelAttr)
     return require(isCpuKernel(value),
                    "a dictionary with 'plan', 'run' and 'block'");
+  if (name == kLinkedAttr)
+    return require(isa<IntegerAttr>(value), "an integer");
+  if (name == kWeightAttr) {
+    auto module = op->getParentOfType<ModuleOp>();
+    return require(isLongArray(value, 2) && module &&
+                       module->hasAttr(kWeightsAttr),
+                   "an array<i64> of two, in a module with weights");
+  }
+  if (name == kWeightsAttr)
+    return require(isWeights(value), "a dictionary with 'file' and 'header'");
   return op->emitError() << "unknown attribute '" << name << "'";
 }
 

@@ -25,6 +25,14 @@ std::optional<std::string> getTypeSpelling(Type type);
 std::string getCallName(StringRef target, StringRef device, TypeRange inputs,
                         bool hasConfig, TypeRange outputs);
 
+class DispatchOp;
+
+/// Whether each type of `op` has a spelling.
+bool hasCallName(DispatchOp op);
+
+/// The name that `op` calls, if it is not one of the transfers.
+std::string getCallName(DispatchOp op);
+
 } // namespace mlir::disc_ral
 
 #endif // DISC_RAL_DIALECT_RAL_IR_CALLNAMES_H

@@ -42,6 +42,14 @@ constexpr llvm::StringLiteral kAssertionsAttr = "disc_ral.assertions";
 /// On a kernel's declaration: a dictionary with the names of its `plan` and
 /// `run` functions in the host module, and the `block` size that they require.
 constexpr llvm::StringLiteral kCpuKernelAttr = "disc_ral.cpu_kernel";
+/// On a dispatch whose handler is linked in: its DISC_RAL_IMPORT flags.
+constexpr llvm::StringLiteral kLinkedAttr = "disc_ral.linked";
+/// On a `memref.global` whose value is in the weights file: an array<i64> of
+/// its offset and its bytes.
+constexpr llvm::StringLiteral kWeightAttr = "disc_ral.weight";
+/// On the module: a dictionary with the weights file's name as `file`, and its
+/// bytes and its digest's two words as `header`, an array<i64>.
+constexpr llvm::StringLiteral kWeightsAttr = "disc_ral.weights";
 /// On a `gpu.module` with declarations only: its precompiled code.
 constexpr llvm::StringLiteral kBlobAttr = "gpu.binary_blob";
 

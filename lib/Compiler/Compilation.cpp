@@ -1,0 +1,269 @@
+//===- Compilation.cpp - One run of the compiler --------------------------===//
+
+#include "Compilation.h"
+
+#include "disc-ral/Conversion/Passes.h"
+#include "disc-ral/Support/Programs.h"
+#include "disc-ral/Support/Symbols.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Support/Program.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+Compilation::Compilation(ModuleOp module, const CompileOptions &options)
+    : module(module), options(options),
+      nowhere(UnknownLoc::get(module.getContext())),
+      prefix(toIdentifier(options.name)) {
+  pipeline.devices = options.devices;
+  pipeline.cudaArchs = options.cudaArchs;
+  pipeline.cudaToolkit = options.cudaToolkit;
+  // Levels are for a bundle that travels, so its own CPU is then the oldest.
+  pipeline.triple = options.target.triple.empty() && !options.levels.empty()
+                        ? llvm::sys::getProcessTriple()
+                        : options.target.triple;
+  pipeline.cpu = options.target.cpu;
+  pipeline.features = options.target.features;
+  pipeline.levels = options.levels;
+  pipeline.checked = options.checked;
+  pipeline.barePointers = options.barePointers;
+  pipeline.observer = options.observer;
+}
+
+LogicalResult Compilation::run(const Phase &phase) {
+  PassManager pm(module.getContext());
+  phase.build(pm, pipeline);
+  // Upstream's check of launches is quadratic, so verify only at the end.
+  pm.enableVerifier(false);
+  if (failed(pm.run(module)))
+    return failure();
+  StageObserver *observer = options.observer;
+  return observer && observer->wants(Stage::Mlir)
+             ? observer->onMlir(phase.name, module)
+             : success();
+}
+
+LogicalResult Compilation::outline() {
+  if (options.name.empty() || StringRef(options.name).contains('/'))
+    return emitError(nowhere) << "the bundle's name '" << options.name
+                              << "' cannot be a file's name";
+  if (options.optLevel > 3)
+    return emitError(nowhere) << "the optimization level " << options.optLevel
+                              << " is not one of 0 to 3";
+  machine = HostTarget{pipeline.triple, pipeline.cpu, pipeline.features}
+                .createMachine(nowhere);
+  if (!machine)
+    return failure();
+  if (!options.libraries.empty()) {
+    std::unique_ptr<llvm::Module> library =
+        loadLibraries(nowhere, options.libraries, llvmContext, *machine);
+    if (!library)
+      return failure();
+    linked.emplace(std::move(library), *machine);
+    llvm::append_range(dependencies, options.libraries);
+  }
+
+  StageObserver *observer = options.observer;
+  if (observer && observer->wants(Stage::Mlir) &&
+      failed(observer->onMlir("input", module)))
+    return failure();
+  for (StringRef done; done != kOutlinePhase;
+       done = phasesLeft.consume_front().name)
+    if (failed(run(phasesLeft.front())))
+      return failure();
+  return sites.collect(module, options);
+}
+
+/// The lowered module no longer says what its entries are.
+LogicalResult Compilation::readEntries() {
+  DenseMap<StringAttr, size_t> indices;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    auto name = function->getAttrOfType<StringAttr>(kEntryAttr);
+    auto signature = function->getAttrOfType<TypeAttr>(kSignatureAttr);
+    if (!name || !signature)
+      continue;
+    auto type = cast<FunctionType>(signature.getValue());
+    auto [found, added] = indices.try_emplace(name, entries.size());
+    if (added)
+      entries.push_back({name.str(), type, function.getLoc(), {}});
+    if (auto access = function->getAttrOfType<DenseI32ArrayAttr>(kAccessAttr)) {
+      entries[found->second].access.resize(access.size());
+      for (auto [all, bits] :
+           llvm::zip(entries[found->second].access, access.asArrayRef()))
+        all |= bits;
+    }
+    if (options.observer)
+      options.observer->onEntry({name.str(),
+                                 function.getLoc(),
+                                 getAssignedDevice(function),
+                                 {},
+                                 prefix + "." + function.getName().str()});
+  }
+  if (entries.empty())
+    return emitError(module.getLoc(),
+                     "the module has no entry: a public func.func with a body");
+  return success();
+}
+
+void Compilation::reportCpuKernels() {
+  SymbolTableCollection symbols;
+  DenseSet<Attribute> seen;
+  module.walk([&](gpu::LaunchFuncOp launch) {
+    Operation *kernel = symbols.lookupSymbolIn(module, launch.getKernel());
+    auto cpu = kernel ? kernel->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
+                      : nullptr;
+    auto name = launch->getAttrOfType<StringAttr>(kKernelNameAttr);
+    if (!cpu || !name || !seen.insert(launch.getKernel()).second)
+      return;
+    CodeReport report{name.str(),
+                      kernel->getLoc(),
+                      kCpuDevice,
+                      {},
+                      prefix + "." + cpu.getAs<StringAttr>("run").str()};
+    if (auto figures = cpu.getAs<DictionaryAttr>("report"))
+      for (NamedAttribute figure : figures)
+        report.figures[figure.getName()] =
+            cast<IntegerAttr>(figure.getValue()).getInt();
+    options.observer->onKernel(report);
+  });
+}
+
+LogicalResult Compilation::prepareCuda() {
+  auto kernels = llvm::filter_to_vector(
+      module.getOps<gpu::GPUModuleOp>(),
+      [](Operation *op) { return getAssignedDevice(op) == kCudaDevice; });
+  bool hasPrecompiled = llvm::any_of(
+      *module.getBody(), [](Operation &op) { return isPrecompiled(&op); });
+  if (options.barePointers && !hasPrecompiled)
+    emitWarning(
+        nowhere,
+        "bare pointers are for precompiled kernels, and the module has none");
+  if (kernels.empty() && options.observer &&
+      options.observer->getDemand(Stage::Sass) ==
+          StageObserver::Demand::Required)
+    return emitError(nowhere)
+           << "the stage 'sass' is of kernels that are compiled for CUDA, but "
+           << (hasPrecompiled ? "the module's are precompiled"
+               : llvm::is_contained(options.devices, kCudaDevice)
+                   ? "the module launches none"
+                   : "cuda is not among the devices");
+  if (kernels.empty())
+    return success();
+  CudaToolkit toolkit = CudaToolkit::locate(options.cudaToolkit);
+  llvm::append_values(dependencies, toolkit.ptxas, toolkit.libdevice);
+
+  if (options.optLevel >= 2)
+    return success();
+  MLIRContext *context = module.getContext();
+  context->loadDialect<NVVM::NVVMDialect>();
+  for (gpu::GPUModuleOp own : kernels) {
+    SmallVector<Attribute> targets;
+    for (Attribute attr :
+         own.getTargets().value_or(ArrayAttr::get(context, {})))
+      if (isa<NVVM::NVVMTargetAttr>(attr))
+        targets.push_back(attr);
+    if (targets.empty())
+      targets.push_back(NVVM::NVVMTargetAttr::get(context));
+    auto first = cast<NVVM::NVVMTargetAttr>(targets[0]);
+    targets[0] = NVVM::NVVMTargetAttr::get(
+        context, options.optLevel, first.getTriple(), first.getChip(),
+        first.getFeatures(), first.getFlags(), first.getLink());
+    own.setTargets(targets);
+  }
+  return success();
+}
+
+LogicalResult Compilation::lower() {
+  for (const Phase &phase : phasesLeft) {
+    if (phase.name == kCudaPhase && failed(prepareCuda()))
+      return failure();
+    if (&phase == &phasesLeft.back()) {
+      if (linked)
+        linked->markDispatches(module);
+      if (!options.embedWeights &&
+          machine->getTargetTriple().isLittleEndian() &&
+          llvm::endianness::native == llvm::endianness::little &&
+          failed(weights.collect(module, options.name)))
+        return failure();
+    }
+    mayBeInKernel = phase.name == kCpuPhase || phase.name == kCudaPhase;
+    if (failed(run(phase)) ||
+        (phase.name == kPlacePhase && failed(readEntries())))
+      return failure();
+    if (phase.name == kCpuPhase && options.observer)
+      reportCpuKernels();
+  }
+  if (options.debugInfo) {
+    PassManager pm(module.getContext());
+    pm.addPass(
+        LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::Full}));
+    pm.enableVerifier(false);
+    if (failed(pm.run(module)))
+      return failure();
+  }
+  return verify(module);
+}
+
+LogicalResult Compilation::translate() {
+  code = translateModuleToLLVMIR(module, llvmContext, prefix);
+  StageObserver *observer = options.observer;
+  if (!code || (observer && observer->wants(Stage::InitialLLVM) &&
+                failed(observer->onInitialLLVM({}, *code))))
+    return failure();
+  defineCallFunction(*code);
+  hideDefinitions(*code, prefix);
+  if (linked && failed(linked->linkInto(nowhere, *code, prefix)))
+    return failure();
+  code->getNamedGlobal(DISC_RAL_MODULE_SYMBOL)
+      ->setName(prefix + "_" DISC_RAL_MODULE_SYMBOL);
+  return observer && observer->wants(Stage::LinkedLLVM)
+             ? observer->onLinkedLLVM({}, *code)
+             : success();
+}
+
+LogicalResult Compilation::generate() {
+  ScopedDiagnosticHandler blame(
+      module.getContext(), [&](Diagnostic &diagnostic) {
+        const Site *site = sites.findAt(diagnostic.getLocation());
+        if (!site || diagnostic.getSeverity() != DiagnosticSeverity::Error ||
+            hasBlamed)
+          return failure();
+        hasBlamed = true;
+        if (!site->path.empty())
+          diagnostic.attachNote(site->loc)
+              << "in " << site->description << ", whose reproducer is "
+              << site->path;
+        else if (StringRef(site->description).starts_with("kernel"))
+          diagnostic.attachNote(site->loc) << "in " << site->description;
+        return failure();
+      });
+  if (failed(lower()) || failed(translate()))
+    return failure();
+  mayBeInKernel = true;
+  FailureOr<std::string> made =
+      emitObject(module.getLoc(), *code, *machine, options);
+  if (succeeded(made))
+    object = std::move(*made);
+  return made;
+}
+
+LogicalResult Compilation::write(StringRef folder) {
+  FailureOr<SystemLinker> linker =
+      SystemLinker::find(nowhere, machine->getTargetTriple());
+  if (failed(linker))
+    return failure();
+  dependencies.push_back(linker->path);
+  if (llvm::ErrorOr<std::string> ld = llvm::sys::findProgramByName("ld"))
+    dependencies.push_back(*ld);
+  std::string header =
+      emitHeader(prefix, entries, *machine,
+                 weights.empty() ? "" : WeightsFile::getName(options.name));
+  return writeBundle(nowhere, options.name, folder, header, object, weights,
+                     [&](StringRef input, StringRef output) {
+                       return linker->link(nowhere, *code, input, output);
+                     });
+}
