@@ -1,15 +1,17 @@
-//===- Events.cpp - Order between streams ---------------------------------===//
+//===- Events.cpp - Order between streams, and time -----------------------===//
 
 #include "State.h"
 
 using namespace standin;
+using Time = decltype(CUevent_st::time)::element_type;
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
   return serve(__func__, Needs::Context, [&] {
-    if (flags != CU_EVENT_DISABLE_TIMING)
-      violate(CUDA_ERROR_NOT_SUPPORTED, "the stand-in has no timed events");
-    *event = &getState().events.emplace_back(
-        CUevent_st{getCurrentContext(), {}, nullptr});
+    if (flags != CU_EVENT_DISABLE_TIMING && flags != CU_EVENT_DEFAULT)
+      violate(CUDA_ERROR_NOT_SUPPORTED, "the stand-in lacks these flags");
+    *event = &getState().events.emplace_back(CUevent_st{
+        getCurrentContext(), {}, nullptr,
+        flags == CU_EVENT_DEFAULT ? std::make_shared<Time>() : nullptr});
   });
 }
 
@@ -23,8 +25,30 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   return serve(__func__, Needs::Context, [&] {
     findHandle(getState().events, event, "event");
     findHandle(getState().streams, stream, "stream");
+    if (event->time) {
+      event->time = std::make_shared<Time>();
+      enqueue(stream, {{}, [time = event->time] {
+                         *time = std::chrono::steady_clock::now();
+                       }});
+    }
     event->mark = markEnd(stream->capture ? stream->captured : stream->queue);
     event->capture = stream->capture;
+  });
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  return serve(__func__, Needs::Context, [&] {
+    for (CUevent event : {start, end}) {
+      findHandle(getState().events, event, "event");
+      if (!event->time || !event->mark.queue)
+        violate(CUDA_ERROR_INVALID_HANDLE,
+                "the event has no timing, or was never recorded");
+      if (!*event->time)
+        throw Refusal{CUDA_ERROR_NOT_READY};
+    }
+    *milliseconds =
+        std::chrono::duration<float, std::milli>(**end->time - **start->time)
+            .count();
   });
 }
 

@@ -8,11 +8,13 @@
 #include "Queues.h"
 #include "StandIn.h"
 
+#include <chrono>
 #include <cstdio>
 #include <deque>
 #include <functional>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -85,6 +87,8 @@ struct CUevent_st {
   CUcontext context;
   standin::Mark mark;
   std::shared_ptr<standin::Capture> capture;
+  /// When its stream reached it. Null for an event without timing.
+  std::shared_ptr<std::optional<std::chrono::steady_clock::time_point>> time;
 };
 
 struct CUfunc_st {

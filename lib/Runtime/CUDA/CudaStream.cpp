@@ -26,6 +26,9 @@ CudaStream::~CudaStream() {
       disc_ral_error_destroy(catchErrors([&] { capturing = isCapturing(); }));
     if (!capturing)
       lanes.waitForAll();
+    for (CUevent event : timer)
+      if (event)
+        driver.cuEventDestroy(event);
     errorWord.close();
     lanes.close();
   });

@@ -39,6 +39,8 @@ public:
   void fill(const View &to, const void *element) override;
   void registerHost(const void *allocated, const View &view) override;
   void unregisterHost(const View &view) override;
+  void startTimer() override;
+  std::optional<int64_t> stopTimer() override;
   bool isOnDevice(const View &view) const override {
     return getMemoryType(view.data) == CU_MEMORYTYPE_DEVICE;
   }
@@ -80,6 +82,7 @@ private:
   void beginCapture();
   void endCapture() noexcept;
   void refuseWaitInCapture() const;
+  void recordTime(CUevent &event);
   /// Throws what a wait that returned `result` has brought to light.
   void checkWait(CUresult result);
   [[noreturn]] void throwFault(CUresult result);
@@ -97,6 +100,8 @@ private:
   Lanes lanes;
   ErrorWord errorWord;
   HeldBlocks held;
+  /// The start and the stop, made on first use.
+  std::array<CUevent, 2> timer = {};
   std::optional<CudaDevice::Scope> scope;
   Completion completion = Completion::Wait;
   /// During a capture, the mode that the thread had before it.

@@ -38,6 +38,10 @@ Driver::Driver() {
       dlsym(library, "cuFuncGetParamInfo"));
   launchKernelEx = reinterpret_cast<decltype(launchKernelEx)>(
       dlsym(library, "cuLaunchKernelEx"));
+  for (const char *name : {"cuEventElapsedTime_v2", "cuEventElapsedTime"})
+    if (!getElapsedTime)
+      getElapsedTime =
+          reinterpret_cast<decltype(getElapsedTime)>(dlsym(library, name));
 
   if (CUresult result = cuInit(0))
     throwError(DISC_RAL_ERROR_UNAVAILABLE,

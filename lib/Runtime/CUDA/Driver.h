@@ -85,6 +85,8 @@ struct Driver {
   CUresult (*getParamInfo)(CUfunction, size_t, size_t *, size_t *) = nullptr;
   /// Null before CUDA 11.8, which is also the first to know sm_90.
   decltype(&::cuLaunchKernelEx) launchKernelEx = nullptr;
+  /// Its name changed in CUDA 12.8, and only an observed run needs it.
+  decltype(&::cuEventElapsedTime) getElapsedTime = nullptr;
 };
 
 /// With unified addressing, a device address is an ordinary one.

@@ -20,6 +20,39 @@ void CudaStream::waitForTokens(const int64_t *tokens, size_t count) {
   }
 }
 
+void CudaStream::recordTime(CUevent &event) {
+  if (!event) {
+    CUevent created = nullptr;
+    driver.check(driver.cuEventCreate(&created, CU_EVENT_DEFAULT),
+                 "create a CUDA event");
+    event = created;
+  }
+  driver.check(driver.cuEventRecord(event, lanes.forWork()),
+               "record a CUDA event");
+}
+
+void CudaStream::startTimer() {
+  refuseWaitInCapture();
+  recordTime(timer[0]);
+}
+
+std::optional<int64_t> CudaStream::stopTimer() {
+  try {
+    recordTime(timer[1]);
+  } catch (const Error &) {
+    // If a kernel's fault is the cause, the wait says more about it.
+    wait();
+    throw;
+  }
+  wait();
+  if (!driver.getElapsedTime)
+    return std::nullopt;
+  float milliseconds = 0;
+  driver.check(driver.getElapsedTime(&milliseconds, timer[0], timer[1]),
+               "read the time between two CUDA events");
+  return int64_t(double(milliseconds) * 1e6);
+}
+
 void CudaStream::finish() {
   CudaDevice::Scope current(device);
   if (isCapturing())

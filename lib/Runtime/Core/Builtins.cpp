@@ -32,7 +32,8 @@ static void deallocate(Execution &execution, void **args) {
 }
 
 template <bool HasClusters>
-static void launchKernel(Execution &execution, void **args) {
+[[gnu::always_inline]] static inline Launch
+launchOperands(const Execution &execution, void **args) {
   Launch launch;
   launch.kernelIndex = operand<int32_t>(args, 1);
   launch.kernel = &execution.getKernel(launch.kernelIndex);
@@ -45,6 +46,18 @@ static void launchKernel(Execution &execution, void **args) {
   launch.hasClusters = HasClusters;
   launch.sharedBytes = operand<int32_t>(args, HasClusters ? 11 : 8);
   launch.parameters = operand<void **>(args, HasClusters ? 12 : 9);
+  return launch;
+}
+
+Launch disc_ral::runtime::readLaunch(const Execution &execution, void **args,
+                                     bool hasClusters) {
+  return hasClusters ? launchOperands<true>(execution, args)
+                     : launchOperands<false>(execution, args);
+}
+
+template <bool HasClusters>
+static void launchKernel(Execution &execution, void **args) {
+  Launch launch = launchOperands<HasClusters>(execution, args);
   if (!isRunnable(launch))
     return rejectUnlessEmpty(launch);
   if constexpr (HasClusters)

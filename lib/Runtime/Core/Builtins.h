@@ -4,11 +4,16 @@
 #define DISC_RAL_RUNTIME_CORE_BUILTINS_H
 
 #include "Core/CallName.h"
-#include "disc-ral-c/module.h"
+#include "Core/Launch.h"
 
 namespace disc_ral::runtime {
 
+class Execution;
+
 std::optional<disc_ral_slot_t> findBuiltin(const CallName &name);
+
+/// The launch that a launch call's `args` ask for, not yet checked.
+Launch readLaunch(const Execution &execution, void **args, bool hasClusters);
 
 } // namespace disc_ral::runtime
 

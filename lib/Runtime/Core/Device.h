@@ -55,6 +55,11 @@ public:
   virtual void registerHost(const void *allocated, const View &view) {}
   virtual void unregisterHost(const View &view) {}
 
+  /// Time the work that is queued between them. The second waits for it, and
+  /// returns nanoseconds if the device has a clock of its own.
+  virtual void startTimer() {}
+  virtual std::optional<int64_t> stopTimer() { return std::nullopt; }
+
   /// Whether `view` is in device or managed memory.
   virtual bool isOnDevice(const View &view) const { return false; }
   /// What keeps the run from moving to another GPU, or null.

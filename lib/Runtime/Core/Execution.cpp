@@ -49,7 +49,9 @@ int32_t Execution::callByName(disc_ral_execution_t *execution, const char *name,
         slot = self.module->getContext().resolve(name ? name : "", nullptr);
       }))
     return status;
-  int32_t status = slot.function(execution, slot.user_data, args);
+  int32_t status = self.interposer
+                       ? self.interposer->callByName(name, slot, args)
+                       : slot.function(execution, slot.user_data, args);
   return status ? callFailed(execution, name, nullptr, status) : 0;
 }
 
@@ -81,11 +83,21 @@ int32_t Execution::fail(Error failure) noexcept {
 // Running
 //===----------------------------------------------------------------------===//
 
-void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
-                    uint32_t count, Completion how) {
+void Execution::checkNotRunning() const {
   if (entry)
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                "the execution is running already");
+}
+
+void Execution::setInterposer(std::unique_ptr<Interposer> replacement) {
+  checkNotRunning();
+  interposer = std::move(replacement);
+  head.slots = interposer ? interposer->getSlots() : module->getSlots();
+}
+
+void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
+                    uint32_t count, Completion how) {
+  checkNotRunning();
   numResults = 0;
   if (entryIndex >= module->getEntries().size())
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
@@ -123,9 +135,7 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
 }
 
 void Execution::wait() {
-  if (entry)
-    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
-               "the execution is running already");
+  checkNotRunning();
   stream->finish();
 }
 

@@ -14,6 +14,17 @@ struct disc_ral_execution_t {
 
 namespace disc_ral::runtime {
 
+/// Stands between one execution and what serves its calls.
+class Interposer {
+public:
+  virtual ~Interposer() = default;
+  /// Takes the place of the module's table.
+  virtual const disc_ral_slot_t *getSlots() const = 0;
+  /// For a name outside that table, which `slot` serves.
+  virtual int32_t callByName(const char *name, disc_ral_slot_t slot,
+                             void **args) = 0;
+};
+
 /// Keeps its buffers between runs, so that a repeated run needs no heap.
 class Execution : public disc_ral_execution_t {
 public:
@@ -30,6 +41,12 @@ public:
   Result *getResult(uint32_t index) const {
     return index < numResults ? results[index].get() : nullptr;
   }
+
+  /// Between runs; null for none.
+  void setInterposer(std::unique_ptr<Interposer> replacement);
+  bool isRunning() const { return entry != nullptr; }
+  /// The run's first failure so far.
+  const std::optional<Error> &getError() const { return error; }
 
   Module &getModule() const { return *module; }
   Stream &getStream() const { return *stream; }
@@ -74,6 +91,7 @@ private:
   static int32_t callFailed(disc_ral_execution_t *execution, const char *name,
                             const char *location, int32_t status);
 
+  void checkNotRunning() const;
   void bindInputs(const disc_ral_value_t *values, uint32_t count);
   void clearResults();
   void moveTo(const Residence &target, void *givenStream = nullptr);
@@ -104,6 +122,7 @@ private:
   std::vector<Ref<Result>> results;
   uint32_t numResults = 0;
   std::optional<Error> error;
+  std::unique_ptr<Interposer> interposer;
 };
 
 } // namespace disc_ral::runtime
