@@ -10,7 +10,9 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
     if (flags != CU_EVENT_DISABLE_TIMING && flags != CU_EVENT_DEFAULT)
       violate(CUDA_ERROR_NOT_SUPPORTED, "the stand-in lacks these flags");
     *event = &getState().events.emplace_back(CUevent_st{
-        getCurrentContext(), {}, nullptr,
+        getCurrentContext(),
+        {},
+        nullptr,
         flags == CU_EVENT_DEFAULT ? std::make_shared<Time>() : nullptr});
   });
 }

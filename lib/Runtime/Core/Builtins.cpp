@@ -46,6 +46,7 @@ launchOperands(const Execution &execution, void **args) {
   launch.hasClusters = HasClusters;
   launch.sharedBytes = operand<int32_t>(args, HasClusters ? 11 : 8);
   launch.parameters = operand<void **>(args, HasClusters ? 12 : 9);
+  launch.allocations = &execution.getAllocations();
   return launch;
 }
 

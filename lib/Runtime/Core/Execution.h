@@ -64,6 +64,11 @@ public:
 
   void *allocate(int32_t memory, int64_t bytes, int64_t alignment);
   void deallocate(void *allocated);
+  /// The running entry's allocation that starts at `allocated`, or null.
+  Ref<Block> findAllocation(const void *allocated) const {
+    return allocations.find(allocated);
+  }
+  const BlockTable &getAllocations() const { return allocations; }
   void *getGlobal(int32_t index);
   void setDevice(int32_t ordinal);
   void receiveInput(int64_t index, ValueType type, void *slot);

@@ -7,6 +7,8 @@
 
 namespace disc_ral::runtime {
 
+class BlockTable;
+
 struct Launch {
   const disc_ral_kernel_t *kernel;
   uint32_t kernelIndex;
@@ -16,6 +18,8 @@ struct Launch {
   void **parameters;
   bool hasClusters = false;
   int64_t cluster[3] = {1, 1, 1};
+  /// The execution's live allocations, or null.
+  const BlockTable *allocations = nullptr;
 };
 
 /// CUDA's limits, which hold on every device so that a program that passes on

@@ -22,11 +22,10 @@ static int64_t now() {
 
 /// Nothing for an old bundle, or for types that call names cannot spell.
 static std::optional<Signature> signatureOf(const disc_ral_kernel_t &kernel) {
-  if (kernel.struct_size <
-          offsetof(disc_ral_kernel_t, signature) + sizeof(const char *) ||
-      !kernel.signature)
+  const char *text = laterField(kernel, &disc_ral_kernel_t::signature);
+  if (!text)
     return std::nullopt;
-  std::optional<Signature> types = parseSignature(kernel.signature);
+  std::optional<Signature> types = parseSignature(text);
   if (types && countFields(*types) != kernel.num_parameters)
     return std::nullopt;
   return types;
@@ -115,8 +114,7 @@ Observation::Observation(Execution &execution,
     if (callee.kind)
       slots[import.index] = {serve, &callee};
   }
-  for (const disc_ral_kernel_t &kernel :
-       StructArray(code.kernels, code.num_kernels))
+  for (const disc_ral_kernel_t &kernel : module.getKernels())
     kernelSignatures.push_back(signatureOf(kernel));
 }
 

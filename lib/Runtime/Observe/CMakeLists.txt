@@ -1,0 +1,3 @@
+target_sources(DiscRalRuntimeObjects PRIVATE
+  Observation.cpp
+  Values.cpp)
