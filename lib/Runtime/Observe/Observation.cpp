@@ -10,6 +10,7 @@
 #include "Observe/Values.h"
 #include "disc-ral-c/observer.h"
 
+#include <algorithm>
 #include <ctime>
 
 using namespace disc_ral::runtime;
