@@ -13,6 +13,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utility>
 
 using namespace disc_ral::runner;
 using namespace disc_ral::runtime;
@@ -21,6 +22,30 @@ using namespace disc_ral::runtime;
                                 int reason = errno) {
   throwError(DISC_RAL_ERROR_FAILED, "cannot ", action, " '", path,
              "': ", std::strerror(reason));
+}
+
+bool disc_ral::runner::endsWith(std::string_view path,
+                                std::string_view suffix) {
+  return path.size() >= suffix.size() &&
+         path.substr(path.size() - suffix.size()) == suffix;
+}
+
+/// Zero if there is no such file.
+static mode_t getMode(const std::string &path) {
+  struct stat status;
+  return stat(path.c_str(), &status) == 0 ? status.st_mode : 0;
+}
+
+bool disc_ral::runner::exists(const std::string &path) {
+  return getMode(path) != 0;
+}
+
+bool disc_ral::runner::isFolder(const std::string &path) {
+  return S_ISDIR(getMode(path));
+}
+
+bool disc_ral::runner::isRegularFile(const std::string &path) {
+  return S_ISREG(getMode(path));
 }
 
 static std::optional<std::string> readToEnd(int descriptor) {
@@ -62,28 +87,22 @@ std::string disc_ral::runner::readStandardInput() {
   failTo("read", "<stdin>");
 }
 
-/// Writes and closes. Returns zero or an `errno`.
-static int writeAll(int descriptor,
-                    std::initializer_list<std::string_view> pieces) {
-  int reason = 0;
-  for (std::string_view piece : pieces) {
-    while (!piece.empty() && !reason) {
-      ssize_t written = write(descriptor, piece.data(), piece.size());
-      if (written >= 0)
-        piece.remove_prefix(written);
-      else if (errno != EINTR)
-        reason = errno;
-    }
+/// Leaves the reason for a failure in `errno`.
+static bool writeAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written >= 0)
+      bytes.remove_prefix(written);
+    else if (errno != EINTR)
+      return false;
   }
-  return close(descriptor) != 0 && !reason ? errno : reason;
+  return true;
 }
 
-AtomicFile::AtomicFile(const std::string &path,
-                       std::initializer_list<std::string_view> pieces)
-    : destination(path) {
+AtomicFile::AtomicFile(const std::string &path)
+    : path(path), destination(path) {
   struct stat status;
   bool exists = stat(path.c_str(), &status) == 0;
-  int descriptor = -1;
   if (exists && !S_ISREG(status.st_mode)) {
     descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
@@ -101,23 +120,76 @@ AtomicFile::AtomicFile(const std::string &path,
   }
   if (descriptor < 0)
     failTo("write", path);
-  if (int reason = writeAll(descriptor, pieces)) {
-    if (!temporary.empty())
-      unlink(temporary.c_str());
-    failTo("write", path, reason);
-  }
+}
+
+AtomicFile::AtomicFile(const std::string &path,
+                       std::initializer_list<std::string_view> pieces)
+    : AtomicFile(path) {
+  for (std::string_view piece : pieces)
+    append(piece);
+  close();
 }
 
 AtomicFile::~AtomicFile() {
+  if (descriptor >= 0)
+    ::close(descriptor);
   if (!temporary.empty())
     unlink(temporary.c_str());
 }
 
+void AtomicFile::append(std::string_view bytes) {
+  failed = failed || !writeAll(descriptor, bytes);
+  if (failed)
+    failTo("write", path);
+}
+
+void AtomicFile::close() {
+  if (descriptor >= 0 && ::close(std::exchange(descriptor, -1)) != 0)
+    failTo("write", path);
+}
+
 void AtomicFile::commit() {
+  close();
   if (!temporary.empty() &&
       std::rename(temporary.c_str(), destination.c_str()) != 0)
     failTo("write", destination);
   temporary.clear();
+}
+
+void AtomicFile::commitInCrash(
+    std::initializer_list<std::string_view> pieces) noexcept {
+  for (std::string_view piece : pieces)
+    failed = failed || !writeAll(descriptor, piece);
+  if (!temporary.empty() &&
+      (failed || std::rename(temporary.c_str(), destination.c_str()) != 0))
+    unlink(temporary.c_str());
+}
+
+void disc_ral::runner::createFolders(const std::string &path) {
+  for (size_t slash = 0; slash != std::string::npos;) {
+    slash = path.find('/', slash + 1);
+    std::string folder = path.substr(0, slash);
+    if (mkdir(folder.c_str(), 0777) != 0)
+      if (int reason = errno; !isFolder(folder))
+        failTo("create the folder", folder, reason);
+  }
+}
+
+void disc_ral::runner::createFolderWhole(
+    const std::string &path,
+    const std::function<void(const std::string &)> &fill) {
+  std::string staging =
+      concat(path.substr(0, path.rfind('/') + 1), ".disc-run-", getpid());
+  if (mkdir(staging.c_str(), 0777) != 0)
+    failTo("create the folder", path);
+  try {
+    fill(staging);
+    if (std::rename(staging.c_str(), path.c_str()) != 0)
+      failTo("create the folder", path);
+  } catch (...) {
+    removeAll(staging);
+    throw;
+  }
 }
 
 TemporaryFolder::TemporaryFolder(const std::string &preferred) {
@@ -133,7 +205,12 @@ TemporaryFolder::TemporaryFolder(const std::string &preferred) {
   failTo("create a temporary folder in", "/tmp");
 }
 
-TemporaryFolder::~TemporaryFolder() { removeAll(path); }
+TemporaryFolder::~TemporaryFolder() {
+  if (!path.empty())
+    removeAll(path);
+}
+
+std::string TemporaryFolder::keep() { return std::exchange(path, ""); }
 
 void disc_ral::runner::removeAll(const std::string &path) {
   auto removeOne = [](const char *entry, const struct stat *, int, FTW *) {

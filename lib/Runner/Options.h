@@ -11,10 +11,38 @@
 
 namespace disc_ral::runner {
 
+/// What is passed on to disc-compile.
+struct CompileOptions {
+  std::optional<int> level;
+  bool debugInfo = false;
+  bool checked = false;
+  std::vector<std::string> links;
+  std::string dumpDir;
+  std::vector<std::string> dumps, dumpOnly;
+  std::string reproducersDir;
+  /// The first of them that the user gave, or empty.
+  std::string firstFlag;
+};
+
+struct Tolerance {
+  /// The default depends on the element type.
+  std::optional<double> relative, absolute;
+  /// Whether a NaN that both sides have is no fault.
+  bool allowNan = false;
+};
+
 struct Options {
   /// Takes the arguments after the program's name.
   static Options parse(const std::vector<std::string> &arguments);
   static const char *usage();
+
+  /// How the reference of --compare differs from this run.
+  struct Other {
+    /// A program or a capture; empty for the same program.
+    std::string path;
+    std::optional<int32_t> device;
+    std::optional<int> level;
+  };
 
   std::string file;
   std::optional<std::string> entry;
@@ -23,7 +51,20 @@ struct Options {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> libraries;
+  CompileOptions compile;
+
+  std::string capture;
+  int64_t captureLimit = 1000;
+  std::optional<Other> compare;
+  std::vector<std::string> calls;
+  Tolerance tolerance;
+  bool benchmark = false;
+  /// Zero to fill a fixed time.
+  int32_t repetitions = 0;
+  std::string trace;
+
   bool describe = false;
+  bool clearCache = false;
   bool help = false;
   bool version = false;
 };

@@ -1,34 +1,24 @@
 //===- Runner.cpp - The disc-run command ----------------------------------===//
 
 #include "Runner/Runner.h"
-#include "Core/ElfFile.h"
 #include "Core/Error.h"
-#include "Runner/CompileCache.h"
+#include "Runner/Debug/Capturer.h"
+#include "Runner/Debug/Replay.h"
+#include "Runner/Debug/Session.h"
 #include "Runner/Describe.h"
-#include "Runner/Host.h"
 #include "Runner/InlineValue.h"
 #include "Runner/Npy.h"
-#include "Runner/Options.h"
-#include "disc-ral/Runtime/Runtime.h"
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
-#include <elf.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 using namespace disc_ral;
 using namespace disc_ral::runner;
 using runtime::concat;
 using runtime::countOf;
 using runtime::throwError;
-
-static bool endsWith(std::string_view text, std::string_view suffix) {
-  return text.size() >= suffix.size() &&
-         text.substr(text.size() - suffix.size()) == suffix;
-}
 
 /// Runs `body`, and says which `--input` any failure is about.
 template <typename Body>
@@ -46,60 +36,9 @@ static auto forInput(const Options &options, size_t index, Body body) {
 
 static Array readInput(const std::string &text) {
   if (endsWith(text, ".npy") ||
-      (text.find('=') == std::string::npos && access(text.c_str(), F_OK) == 0))
+      (text.find('=') == std::string::npos && exists(text)))
     return decodeNpy(readFile(text));
   return parseInlineValue(text);
-}
-
-static bool isRegularFile(const std::string &path) {
-  struct stat status;
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
-
-static bool isBundle(const std::string &path) {
-  if (endsWith(path, ".so"))
-    return true;
-  if (path == "-" || !isRegularFile(path))
-    return false;
-  runtime::FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  char start[SELFMAG];
-  return file.get() >= 0 && pread(file.get(), start, SELFMAG, 0) == SELFMAG &&
-         std::memcmp(start, ELFMAG, SELFMAG) == 0;
-}
-
-static std::vector<std::string> chooseDeviceFlags(const Context &context,
-                                                  int32_t device) {
-  if (device == DISC_RAL_DEVICE_CPU)
-    return {"--device", "cpu"};
-  int32_t arch = 0;
-  disc_ral_error_destroy(disc_ral_context_cuda_arch(context.get(), &arch));
-  if (arch == 0)
-    return {};
-  return {"--device", "cuda", "--cuda-arch", concat("sm_", arch)};
-}
-
-/// Returns nothing if the compiler has said why it refuses the program.
-template <typename Use>
-static auto useBundle(const Context &context, const Options &options, Use use)
-    -> std::optional<decltype(use(""))> {
-  if (isBundle(options.file))
-    return use(options.file);
-
-  CompileRequest request;
-  request.source =
-      options.file == "-" ? readStandardInput() : readFile(options.file);
-  // A pipe cannot be read a second time.
-  request.file = isRegularFile(options.file) ? options.file : "-";
-  request.compiler = findSiblingProgram("disc-compile");
-  request.flags = chooseDeviceFlags(context, options.device);
-
-  CompileCache cache(CompileCache::getDefaultRoot());
-  Compilation compilation = cache.get(request);
-  std::fwrite(compilation.diagnostics.data(), 1, compilation.diagnostics.size(),
-              stderr);
-  if (compilation.bundle.empty())
-    return std::nullopt;
-  return use(compilation.bundle);
 }
 
 static void checkCounts(const disc_ral_entry_t &entry, const Options &options) {
@@ -146,7 +85,7 @@ static void emitResults(const Execution &execution, uint32_t count,
     file.commit();
 }
 
-static bool runProgram(const Options &options) {
+static void runProgram(const Options &options) {
   // First, so that a mistyped value does not wait for a compilation.
   std::vector<Array> arrays;
   arrays.reserve(options.inputs.size());
@@ -154,27 +93,9 @@ static bool runProgram(const Options &options) {
     arrays.push_back(forInput(
         options, index, [&] { return readInput(options.inputs[index]); }));
 
-  disc_ral_context_options_t contextOptions =
-      Context::optionsFor(options.device);
-  contextOptions.threads = options.threads;
-  Context context(contextOptions);
-  for (const std::string &library : options.libraries)
-    context.loadLibrary(library);
-  if (options.describe)
-    return useBundle(context, options,
-                     [](const std::string &path) {
-                       return std::fputs(describeBundle(path).c_str(), stdout);
-                     })
-        .has_value();
-  std::optional<Module> module =
-      useBundle(context, options,
-                [&](const std::string &path) { return Module(context, path); });
-  if (!module)
-    return false;
-  uint32_t entryIndex =
-      module->findEntry(options.entry ? options.entry->c_str() : nullptr);
-  const disc_ral_entry_t &entry =
-      *disc_ral_module_entry(module->get(), entryIndex);
+  Program program(options.file, options);
+  uint32_t entryIndex = program.findEntry();
+  const disc_ral_entry_t &entry = program.getEntry(entryIndex);
   checkCounts(entry, options);
 
   std::list<Argument> arguments;
@@ -187,11 +108,37 @@ static bool runProgram(const Options &options) {
     values.push_back(arguments.back().getValue());
   }
 
-  Execution execution(*module);
-  check(disc_ral_execution_run(execution.get(), entryIndex, values.data(),
-                               values.size()));
-  emitResults(execution, entry.num_results, options.outputs);
-  return true;
+  runEntry(program, entryIndex, values, options,
+           [&](const Execution &execution) {
+             emitResults(execution, entry.num_results, options.outputs);
+           });
+}
+
+static void describeProgram(const Options &options) {
+  Context context = createContext(options);
+  Build build(Source::read(options.file), options, context);
+  std::fputs(describeBundle(build.getBundle()).c_str(), stdout);
+}
+
+static void serve(const Options &options) {
+  if (options.clearCache)
+    CompileCache(CompileCache::getDefaultRoot()).clear();
+  if (options.file.empty())
+    return;
+  // So that a debugger or a profiler finds the bundle's file.
+  if (options.compile.debugInfo)
+    setenv("DISC_RAL_LOAD_IN_PLACE", "1", /*replace=*/0);
+  // Before the compilation, which a mistake in these should not wait for.
+  if (!options.capture.empty())
+    CaptureWriter::checkFolder(options.capture);
+  Selection::check(options.calls);
+
+  if (isFolder(options.file))
+    replay(options);
+  else if (options.describe)
+    describeProgram(options);
+  else
+    runProgram(options);
 }
 
 int disc_ral::runner::runCommand(const std::vector<std::string> &arguments) {
@@ -202,14 +149,16 @@ int disc_ral::runner::runCommand(const std::vector<std::string> &arguments) {
     else if (options.version)
       std::printf("disc-run %s (ABI version %d)\n", DISC_RAL_VERSION,
                   DISC_RAL_ABI_VERSION);
-    else if (!runProgram(options))
-      return 1;
+    else
+      serve(options);
     if (std::fflush(stdout) != 0)
       throwError(DISC_RAL_ERROR_FAILED,
                  "cannot write to standard output: ", std::strerror(errno));
     if (std::ferror(stdout))
       throwError(DISC_RAL_ERROR_FAILED, "cannot write to standard output");
     return 0;
+  } catch (const Refusal &) {
+    return 1;
   } catch (...) {
     // What the program printed comes before why it stopped.
     std::fflush(stdout);

@@ -2,13 +2,17 @@
 
 #include "Runner/Signals.h"
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <fcntl.h>
-#include <initializer_list>
 #include <unistd.h>
+#include <utility>
+
+using namespace disc_ral::runner;
+
+static constexpr size_t stackBytes = 1 << 16;
 
 static const char *describeFault(int signal) {
   switch (signal) {
@@ -25,11 +29,49 @@ static const char *describeFault(int signal) {
   }
 }
 
-static void onFault(int signal) {
-  for (const char *text :
-       {"disc-run: error: the program crashed: ", describeFault(signal)})
-    if (write(STDERR_FILENO, text, std::strlen(text)) < 0)
+void disc_ral::runner::writeInCrash(
+    std::initializer_list<std::string_view> pieces) noexcept {
+  for (std::string_view piece : pieces)
+    if (write(STDERR_FILENO, piece.data(), piece.size()) < 0)
       break;
+}
+
+CrashHook::CrashHook() : next(std::exchange(first, this)) {}
+
+CrashHook::~CrashHook() {
+  CrashHook **link = &first;
+  while (*link != this)
+    link = &(*link)->next;
+  *link = next;
+}
+
+void CrashHook::callAll() noexcept {
+  for (CrashHook *hook = first; hook; hook = hook->next)
+    hook->onCrash();
+}
+
+static void useStack(char *memory) {
+  stack_t stack = {};
+  stack.ss_sp = memory;
+  stack.ss_size = stackBytes;
+  stack.ss_flags = memory ? 0 : SS_DISABLE;
+  sigaltstack(&stack, nullptr);
+}
+
+SignalStack::SignalStack() : memory(new char[stackBytes]) {
+  useStack(memory.get());
+}
+
+SignalStack::~SignalStack() { useStack(nullptr); }
+
+static void onFault(int signal) {
+  // Several of a kernel's threads may fault at once, and one reports.
+  static std::atomic_flag isReported = ATOMIC_FLAG_INIT;
+  while (isReported.test_and_set())
+    pause();
+  writeInCrash(
+      {"disc-run: error: the program crashed: ", describeFault(signal)});
+  CrashHook::callAll();
   // What it printed is the best clue. Another fault here ends the process.
   if (ftrylockfile(stdout) == 0)
     std::fflush(stdout);
@@ -48,14 +90,12 @@ void disc_ral::runner::prepareProcess() {
   // Inherited as ignored, it would hide the compiler's exit status.
   std::signal(SIGCHLD, SIG_DFL);
 
-  static char spareStack[1 << 16];
-  stack_t stack = {};
-  stack.ss_sp = spareStack;
-  stack.ss_size = sizeof(spareStack);
-  sigaltstack(&stack, nullptr);
+  static char spareStack[stackBytes];
+  useStack(spareStack);
   struct sigaction action = {};
   action.sa_handler = onFault;
   action.sa_flags = SA_ONSTACK;
+  sigfillset(&action.sa_mask);
   for (int fault : {SIGFPE, SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGTRAP})
     sigaction(fault, &action, nullptr);
 }

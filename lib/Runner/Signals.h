@@ -3,11 +3,47 @@
 #ifndef DISC_RAL_RUNNER_SIGNALS_H
 #define DISC_RAL_RUNNER_SIGNALS_H
 
+#include <initializer_list>
+#include <memory>
+#include <string_view>
+
 namespace disc_ral::runner {
 
 /// Makes a closed, broken or full output an error that a write returns, and a
 /// fault in the program a message and exit status 1.
 void prepareProcess();
+
+/// While it lives, a stack overflow on this thread is such a fault too.
+class SignalStack {
+public:
+  SignalStack();
+  ~SignalStack();
+
+private:
+  std::unique_ptr<char[]> memory;
+};
+
+/// While it lives, it is called after a fault's message. Only one thread at a
+/// time may make or destroy one.
+class CrashHook {
+public:
+  CrashHook();
+  CrashHook(const CrashHook &) = delete;
+  CrashHook &operator=(const CrashHook &) = delete;
+  virtual ~CrashHook();
+
+  static void callAll() noexcept;
+
+private:
+  /// Runs in a signal handler.
+  virtual void onCrash() noexcept = 0;
+
+  static inline CrashHook *first = nullptr;
+  CrashHook *next;
+};
+
+/// Writes to standard error from a signal handler.
+void writeInCrash(std::initializer_list<std::string_view> pieces) noexcept;
 
 } // namespace disc_ral::runner
 
