@@ -1,6 +1,6 @@
 //===- CaptureFormat.h - Captures on disk -----------------------*- C++ -*-===//
 //
-// docs/debugging.md describes the files.
+// docs/captures.md describes the files.
 //
 //===----------------------------------------------------------------------===//
 

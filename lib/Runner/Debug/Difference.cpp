@@ -157,7 +157,7 @@ static std::string describeList(const List &numbers) {
 
 static std::string describe(const Operand &operand,
                             const Finding::Sample &sample) {
-  return concat(operand.isMemRef() ? describeList(sample.index) + " is " : "",
+  return concat(operand.rank > 0 ? describeList(sample.index) + " is " : "",
                 describeElement(operand.element, sample.actual), " instead of ",
                 describeElement(operand.element, sample.expected));
 }
@@ -227,14 +227,14 @@ void Comparison::compare(const std::vector<Operand> &mine,
     Finding finding = compareElements(a, b, !areResults, tolerance);
     auto summarize = [&](int64_t count, const char *verb) {
       std::string text = concat(start(), " (", operand.describeType(), "): ");
-      return !operand.isMemRef()
+      return operand.rank <= 0
                  ? text
                  : concat(text, count, " of ", finding.numCompared,
                           areResults ? "" : " written", " elements ", verb);
     };
     if (finding.numSharedNans)
       nans += summarize(finding.numSharedNans, "are NaN; the first is ") +
-              (operand.isMemRef() ? describeList(finding.nan.index) : "NaN");
+              (operand.rank > 0 ? describeList(finding.nan.index) : "NaN");
     if (finding.numDifferent == 0)
       continue;
     differences += summarize(finding.numDifferent, "differ\n    first: ") +
