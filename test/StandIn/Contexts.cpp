@@ -125,6 +125,8 @@ static int getAttribute(CUdevice_attribute attribute) {
     return INT_MAX;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
     return getOptInSharedBytes();
+  case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
+    return getState().hasConcurrentManagedAccess;
   case CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM:
   case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING:
     return 1;

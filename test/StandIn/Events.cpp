@@ -26,7 +26,7 @@ CUresult cuEventDestroy(CUevent event) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return serve(__func__, Needs::Context, [&] {
     findHandle(getState().events, event, "event");
-    findHandle(getState().streams, stream, "stream");
+    stream = findStream(stream);
     if (event->time) {
       event->time = std::make_shared<Time>();
       enqueue(stream, {{}, [time = event->time] {
@@ -57,7 +57,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return serve(__func__, Needs::Context, [&] {
     findHandle(getState().events, event, "event");
-    findHandle(getState().streams, stream, "stream");
+    stream = findStream(stream);
     if (flags != 0 || !event->mark.queue)
       violate(CUDA_ERROR_INVALID_VALUE,
               "there are flags, or the event was never recorded");

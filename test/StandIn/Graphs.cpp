@@ -34,7 +34,7 @@ void standin::checkSafeInCapture() {
 }
 
 void standin::checkNotCapturing(CUstream stream, const char *what) {
-  findHandle(getState().streams, stream, "stream");
+  stream = findStream(stream);
   if (!stream->capture)
     return;
   stream->capture->isInvalid = true;
@@ -44,6 +44,9 @@ void standin::checkNotCapturing(CUstream stream, const char *what) {
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   return serve(__func__, Needs::Context, [&] {
+    if (stream == CU_STREAM_LEGACY)
+      violate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+              "the legacy stream cannot be captured");
     checkNotCapturing(stream, "a second capture");
     stream->capture = std::make_shared<Capture>(
         Capture{stream, mode, std::this_thread::get_id()});
@@ -53,7 +56,7 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
   return serve(__func__, Needs::Context, [&] {
-    findHandle(getState().streams, stream, "stream");
+    stream = findStream(stream);
     *status = !stream->capture ? CU_STREAM_CAPTURE_STATUS_NONE
               : stream->capture->isInvalid
                   ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
@@ -64,7 +67,7 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
   return serve(__func__, Needs::Context, [&] {
     *graph = nullptr;
-    findHandle(getState().streams, stream, "stream");
+    stream = findStream(stream);
     std::shared_ptr<Capture> capture = stream->capture;
     if (!capture || capture->origin != stream)
       violate(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED,

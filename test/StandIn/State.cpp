@@ -14,6 +14,8 @@ static void readEnvironment(State &state) {
     state.arch = std::strtol(arch, nullptr, 10);
   if (const char *devices = std::getenv("DISC_RAL_STANDIN_DEVICES"))
     state.contexts.resize(std::strtoul(devices, nullptr, 10));
+  if (const char *access = std::getenv("DISC_RAL_STANDIN_CONCURRENT_MANAGED"))
+    state.hasConcurrentManagedAccess = std::strtol(access, nullptr, 10) != 0;
   if (const char *path = std::getenv("DISC_RAL_STANDIN_LOG")) {
     state.log = std::fopen(path, "we");
     if (!state.log)
@@ -114,6 +116,10 @@ void standin::releaseLeaks(CUcontext context) {
       return object.context == context;
     });
   };
+  state.streams.remove_if([&](const CUstream_st &stream) {
+    return stream.context == context && stream.isLegacy &&
+           stream.queue->operations.empty();
+  });
   sweep(state.streams, "stream");
   sweep(state.events, "CUDA event");
   sweep(state.graphs, "graph");

@@ -81,6 +81,8 @@ struct CUstream_st {
   /// During a capture, work goes to `captured` instead.
   std::shared_ptr<standin::Capture> capture = nullptr;
   std::shared_ptr<standin::Queue> captured = nullptr;
+  /// What CU_STREAM_LEGACY stands for in its context.
+  bool isLegacy = false;
 };
 
 struct CUevent_st {
@@ -113,6 +115,7 @@ struct State {
   std::recursive_mutex mutex;
   bool initialised = false;
   int arch = 80;
+  bool hasConcurrentManagedAccess = true;
   size_t memoryBytes = size_t(4) << 30;
 
   /// The primary context of each device.
@@ -195,6 +198,9 @@ void protect(const Region &region);
 void unprotect(const Region &region);
 /// Reports a host access to protected pages.
 void installFaultHandler();
+
+/// The current context's stream that `handle` stands for.
+CUstream findStream(CUstream handle);
 
 /// Queues `operation`. Nothing runs until the stream is awaited.
 void enqueue(CUstream stream, Operation operation);

@@ -32,8 +32,19 @@ CUresult cuStreamDestroy(CUstream stream) {
   });
 }
 
+CUstream standin::findStream(CUstream handle) {
+  std::list<CUstream_st> &streams = getState().streams;
+  if (handle != CU_STREAM_LEGACY)
+    return &*findHandle(streams, handle, "stream");
+  for (CUstream_st &stream : streams)
+    if (stream.isLegacy && stream.context == getCurrentContext())
+      return &stream;
+  streams.emplace_back(CUstream_st{getCurrentContext()}).isLegacy = true;
+  return &streams.back();
+}
+
 void standin::enqueue(CUstream stream, Operation operation) {
-  findHandle(getState().streams, stream, "stream");
+  stream = findStream(stream);
   for (Region *region : operation.regions)
     if (region->context != stream->context && !region->isPortable)
       violate(CUDA_ERROR_INVALID_VALUE, "the memory belongs to another device");
@@ -45,22 +56,37 @@ void standin::enqueue(CUstream stream, Operation operation) {
   stream->queue->operations.push_back(std::move(operation));
 }
 
+static void runQueue(CUstream stream) {
+  checkNotCapturing(stream, "a wait");
+  drain(markEnd(stream->queue), [&](const Operation &operation) {
+    for (Region *region : operation.regions)
+      unprotect(*region);
+    if (!stream->context->fault)
+      operation.run();
+    for (Region *region : operation.regions) {
+      --region->pendingUses;
+      protect(*region);
+    }
+  });
+}
+
+// These release their queues: a wait that fails leaves nothing running.
+
 CUresult cuStreamSynchronize(CUstream stream) {
-  // It releases the queue: a wait that fails leaves nothing running.
   return serve(__func__, Needs::ContextToRelease, [&] {
-    checkNotCapturing(stream, "a wait");
-    drain(markEnd(stream->queue), [&](const Operation &operation) {
-      for (Region *region : operation.regions)
-        unprotect(*region);
-      if (!stream->context->fault)
-        operation.run();
-      for (Region *region : operation.regions) {
-        --region->pendingUses;
-        protect(*region);
-      }
-    });
-    if (stream->context->fault)
-      throw Refusal{stream->context->fault};
+    runQueue(findStream(stream));
+    if (CUresult fault = getCurrentContext()->fault)
+      throw Refusal{fault};
+  });
+}
+
+CUresult cuCtxSynchronize() {
+  return serve(__func__, Needs::ContextToRelease, [&] {
+    for (CUstream_st &stream : getState().streams)
+      if (stream.context == getCurrentContext())
+        runQueue(&stream);
+    if (CUresult fault = getCurrentContext()->fault)
+      throw Refusal{fault};
   });
 }
 

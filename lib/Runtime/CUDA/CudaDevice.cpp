@@ -62,13 +62,17 @@ CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
       getAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   seesRegisteredHostPointers =
       getAttribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM);
+  mapsManagedMemory =
+      !getAttribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
 
   disc_ral_allocator_t source = {sizeof(source), 0, this, allocate, deallocate};
   disc_ral_allocator_t replacement = wrapCallersAllocator();
   devicePool = BlockPool::create(DISC_RAL_MEMORY_DEVICE, source, cudaAlignment,
                                  replacement);
   managedPool = BlockPool::create(DISC_RAL_MEMORY_MANAGED, source,
-                                  cudaAlignment, replacement);
+                                  mapsManagedMemory ? alignof(std::max_align_t)
+                                                    : cudaAlignment,
+                                  replacement);
 
   if (!isPrimary)
     return;
@@ -99,20 +103,29 @@ void *CudaDevice::allocate(void *self, int32_t memory, size_t bytes, size_t) {
   const Driver &driver = owner.driver;
   // Only a running stream allocates, so the context is current.
   CUdeviceptr pointer = 0;
+  void *mapped = nullptr;
   CUresult result =
-      memory == DISC_RAL_MEMORY_DEVICE
-          ? driver.cuMemAlloc(&pointer, bytes)
+      memory == DISC_RAL_MEMORY_DEVICE ? driver.cuMemAlloc(&pointer, bytes)
+      : owner.mapsManagedMemory
+          ? driver.cuMemHostAlloc(&mapped, bytes,
+                                  CU_MEMHOSTALLOC_DEVICEMAP |
+                                      CU_MEMHOSTALLOC_PORTABLE)
           : driver.cuMemAllocManaged(&pointer, bytes, CU_MEM_ATTACH_GLOBAL);
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
     return nullptr;
   driver.check(result, "allocate ", countOf(bytes, "byte"),
                " on the CUDA device");
-  return reinterpret_cast<void *>(uintptr_t(pointer));
+  return mapped ? mapped : reinterpret_cast<void *>(uintptr_t(pointer));
 }
 
-void CudaDevice::deallocate(void *self, int32_t, void *pointer, size_t) {
+void CudaDevice::deallocate(void *self, int32_t memory, void *pointer, size_t) {
   const auto &owner = *static_cast<CudaDevice *>(self);
-  owner.tryInScope([&] { owner.driver.cuMemFree(toDevicePointer(pointer)); });
+  owner.tryInScope([&] {
+    if (memory == DISC_RAL_MEMORY_MANAGED && owner.mapsManagedMemory)
+      owner.driver.cuMemFreeHost(pointer);
+    else
+      owner.driver.cuMemFree(toDevicePointer(pointer));
+  });
 }
 
 disc_ral_allocator_t CudaDevice::wrapCallersAllocator() {

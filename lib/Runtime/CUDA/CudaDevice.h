@@ -65,12 +65,15 @@ public:
   /// Per block, static and dynamic together, for a kernel that opts in.
   int32_t maxSharedMemory = 0;
   bool seesRegisteredHostPointers = false;
+  /// Without concurrent managed access, the host may touch no managed memory
+  /// while any kernel runs. Mapped host memory then takes its place.
+  bool mapsManagedMemory = false;
 
 private:
   void findDevice();
   int32_t getAttribute(CUdevice_attribute attribute) const;
   static void *allocate(void *self, int32_t memory, size_t bytes, size_t);
-  static void deallocate(void *self, int32_t, void *pointer, size_t);
+  static void deallocate(void *self, int32_t memory, void *pointer, size_t);
   /// `callersAllocator`, made safe to free with during a capture.
   disc_ral_allocator_t wrapCallersAllocator();
 

@@ -153,6 +153,9 @@ Ref<Block> CudaStream::allocate(int32_t memory, size_t bytes,
     if (Ref<Block> block = held.reuse(bytes, alignment, lanes))
       return block;
 
+  // Mapped memory does not come with the alignment that the rest has.
+  if (memory == DISC_RAL_MEMORY_MANAGED)
+    alignment = std::max(alignment, cudaAlignment);
   BlockPool &pool = device.getPool(memory);
   Ref<Block> block = pool.tryAllocate(bytes, alignment);
   if (!block) {
@@ -198,16 +201,16 @@ void CudaStream::copy(const View &to, const View &from) {
     return copyOnHost(to, from);
   bool toHost = !isOnDevice(to), fromHost = !isOnDevice(from);
   if (toHost && fromHost) {
-    if (sharesHostMemory)
+    if (sharesHostMemory || device.mapsManagedMemory)
       wait();
     return copyOnHost(to, from);
   }
-  if (toHost || fromHost)
-    refuseWaitInCapture();
-  enqueueCopy(device, lanes.forWork(), to, from);
+  if (!toHost && !fromHost)
+    return enqueueCopy(device, lanes.forWork(), to, from);
+  refuseWaitInCapture();
+  enqueueTransfer(to, from, toHost);
   // The driver only says that it "might" be done with pageable memory.
-  if (toHost || fromHost)
-    checkWait(lanes.waitFor(lanes.getLatest()));
+  checkWait(lanes.waitFor(lanes.getLatest()));
 }
 
 void CudaStream::fill(const View &to, const void *element) {
@@ -215,7 +218,7 @@ void CudaStream::fill(const View &to, const void *element) {
     return;
   if (isOnDevice(to))
     return enqueueFill(device, lanes.forWork(), to, element);
-  if (sharesHostMemory)
+  if (sharesHostMemory || device.mapsManagedMemory)
     wait();
   fillOnHost(to, element);
 }

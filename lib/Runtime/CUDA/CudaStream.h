@@ -73,6 +73,10 @@ private:
   /// for plain host memory.
   unsigned getMemoryType(const void *pointer) const;
   void unregisterAt(size_t index);
+  /// Copies between the host and the device, wherever registered memory ends.
+  void enqueueTransfer(const View &to, const View &from, bool toHost);
+  /// Whether `range` lies partly in a registered one and partly outside.
+  static bool crossesPin(ByteRange range);
   /// Null if `range` is in memory that someone else made visible to the GPU.
   Pin *acquirePin(ByteRange range);
   CUresult releasePin(Pin *pin) noexcept;

@@ -1,7 +1,6 @@
 //===- Staging.cpp - Moves inputs to a GPU and back -----------------------===//
 
 #include "CUDA/CudaStream.h"
-#include "CUDA/Transfer.h"
 
 #include <algorithm>
 
@@ -69,7 +68,7 @@ void CudaStream::stageGroup(const HostInput *first, const HostInput *last,
       View::ofBytes(reinterpret_cast<void *>(range.begin), range.size());
   if (memory == DISC_RAL_MEMORY_MANAGED)
     return copyOnHost(to, from);
-  enqueueCopy(device, lanes.forWork(), to, from);
+  enqueueTransfer(to, from, /*toHost=*/false);
 }
 
 /// Element by element: the gaps may be someone else's, or read-only.
@@ -80,7 +79,7 @@ void CudaStream::copyBackInputs(const std::vector<Input> &inputs) {
     if (!input.isMemRef() || input.data == input.callerData ||
         !(input.access & writeAccess))
       continue;
-    enqueueCopy(device, lanes.forWork(), input.viewAt(input.callerData),
-                input.viewAt(input.data));
+    enqueueTransfer(input.viewAt(input.callerData), input.viewAt(input.data),
+                    /*toHost=*/true);
   }
 }

@@ -5,6 +5,10 @@
 
 #include <thread>
 
+#ifdef DISC_RAL_HAS_STANDIN
+#include <cuda.h>
+#endif
+
 using namespace disc_ral;
 using namespace disc_ral::test;
 using disc_ral::runtime::concat;
@@ -193,3 +197,37 @@ TEST_P(DeviceTest, AnObserverHearsOfAFailureAndCanCauseOne) {
       check(disc_ral_execution_read(execution.get(), &unsized, &unsized, 1)),
       "not running");
 }
+
+#ifdef DISC_RAL_HAS_STANDIN
+TEST_F(RuntimeTest, TheLegacyStreamCanBeObservedAndAContextAwaited) {
+  Program program({}, {}, [](Code &code) {
+    Vector data = code.alloc({1}, DISC_RAL_CALL_ALLOC_DEVICE);
+    code.async({}, [&] { code.launch(1, data.data()); });
+  });
+  static int launches;
+  launches = 0;
+  program.kernels = {{"count",
+                      {pointer},
+                      [](const disc_ral_cpu_launch_t *, int64_t, int64_t,
+                         void *) { ++launches; }}};
+  Execution execution(load(Context(DISC_RAL_DEVICE_CUDA), program),
+                      CU_STREAM_LEGACY);
+  execution.enqueue(0);
+  EXPECT_EQ(launches, 0);
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  cuDeviceGet(&device, 0);
+  cuDevicePrimaryCtxRetain(&context, device);
+  cuCtxPushCurrent(context);
+  EXPECT_EQ(cuCtxSynchronize(), CUDA_SUCCESS);
+  cuCtxPopCurrent(&context);
+  cuDevicePrimaryCtxRelease(device);
+  EXPECT_EQ(launches, 1);
+
+  // An observed run waits, even when it is only enqueued.
+  Observer observer;
+  observer.attachTo(execution);
+  execution.enqueue(0);
+  EXPECT_EQ(launches, 2);
+}
+#endif
