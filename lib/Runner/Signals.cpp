@@ -50,6 +50,21 @@ void CrashHook::callAll() noexcept {
     hook->onCrash();
 }
 
+void CrashHook::catchInterrupts() {
+  struct sigaction action = {}, previous;
+  action.sa_flags = SA_RESETHAND;
+  sigfillset(&action.sa_mask);
+  action.sa_handler = [](int signal) {
+    for (CrashHook *hook = first; hook; hook = hook->next)
+      hook->onInterrupt();
+    std::raise(signal);
+  };
+  for (int signal : {SIGINT, SIGTERM, SIGHUP})
+    if (sigaction(signal, nullptr, &previous) == 0 &&
+        previous.sa_handler == SIG_DFL)
+      sigaction(signal, &action, nullptr);
+}
+
 static void useStack(char *memory) {
   stack_t stack = {};
   stack.ss_sp = memory;

@@ -33,10 +33,14 @@ public:
   virtual ~CrashHook();
 
   static void callAll() noexcept;
+  /// From now on, a signal that asks the process to end calls `onInterrupt`
+  /// first.
+  static void catchInterrupts();
 
 private:
-  /// Runs in a signal handler.
+  /// These run in a signal handler, the second at any point of any thread.
   virtual void onCrash() noexcept = 0;
+  virtual void onInterrupt() noexcept {}
 
   static inline CrashHook *first = nullptr;
   CrashHook *next;

@@ -12,11 +12,12 @@ static constexpr std::string_view closing = "\n]}\n";
 static constexpr size_t maxBufferedBytes = 1 << 16;
 
 Trace::Trace(const std::string &path, const std::string &title) : file(path) {
-  buffered = concat(
+  catchInterrupts();
+  file.append(concat(
       R"({"displayTimeUnit":"ns","traceEvents":[)", "\n",
       R"({"ph":"M","pid":1,"name":"process_name","args":{"name":)",
       quoteForJson(title), "}},\n",
-      R"({"ph":"M","pid":1,"tid":1,"name":"thread_name","args":{"name":"calls"}})");
+      R"({"ph":"M","pid":1,"tid":1,"name":"thread_name","args":{"name":"calls"}})"));
 }
 
 static std::string toMicroseconds(int64_t nanoseconds) {
@@ -83,3 +84,6 @@ void Trace::commit() {
 }
 
 void Trace::onCrash() noexcept { file.commitInCrash({buffered, closing}); }
+
+/// The buffer may be in the middle of a change.
+void Trace::onInterrupt() noexcept { file.commitInCrash({closing}); }

@@ -25,6 +25,7 @@ private:
   void addSlice(std::string_view name, const char *category, int64_t start,
                 int64_t duration, const std::string &arguments);
   void onCrash() noexcept override;
+  void onInterrupt() noexcept override;
 
   AtomicFile file;
   /// Whole events that are not yet in the file.
