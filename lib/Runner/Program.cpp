@@ -37,7 +37,7 @@ Source Source::read(const std::string &name) {
 Context runner::createContext(const Options &options, const bool *isSilent) {
   disc_ral_context_options_t wanted = Context::optionsFor(options.device);
   wanted.threads = options.threads;
-  if (isSilent) {
+  if (isSilent != nullptr) {
     wanted.print_user_data = const_cast<bool *>(isSilent);
     wanted.print = [](void *isSilent, const char *text, size_t size) {
       if (!*static_cast<bool *>(isSilent))

@@ -10,7 +10,6 @@
 
 using namespace disc_ral;
 using namespace disc_ral::runner;
-using runtime::concat;
 
 /// Without --repetitions, runs go on until either is reached.
 static constexpr int64_t budgetNanoseconds = 300'000'000;

@@ -21,7 +21,11 @@ std::vector<Selection::Range> Selection::parseRanges(std::string_view text) {
       next = stop;
     return status == std::errc();
   };
-  auto take = [&](char c) { return next != end && *next == c && ++next; };
+  auto take = [&](char c) {
+    bool isNext = next != end && *next == c;
+    next += isNext;
+    return isNext;
+  };
 
   std::vector<Range> ranges;
   do {
