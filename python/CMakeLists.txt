@@ -1,0 +1,76 @@
+# The extension links the runtime and none of LLVM. Outside scikit-build, the
+# package is laid out in build/python, for use through PYTHONPATH.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+
+function(disc_ral_ask_python variable module expression)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import ${module}; print(${expression})"
+    OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE
+    RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    message(FATAL_ERROR "${Python_EXECUTABLE} needs the package ${module}")
+  endif()
+  set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+disc_ral_ask_python(nanobind_DIR nanobind "nanobind.cmake_dir()")
+disc_ral_ask_python(numpy_include numpy "numpy.get_include()")
+find_package(nanobind CONFIG REQUIRED)
+
+# Every runtime object, because loaded libraries may call any of the C API.
+nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
+  NB_DOMAIN disc_ral
+  native/Arrays.cpp
+  native/Compiler.cpp
+  native/DLPack.cpp
+  native/Entry.cpp
+  native/Extension.cpp
+  native/Handlers.cpp
+  native/Module.cpp
+  native/Outline.cpp
+  native/Support.cpp
+  $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
+target_include_directories(DiscRalPython SYSTEM PRIVATE ${numpy_include})
+target_compile_definitions(DiscRalPython PRIVATE
+  DISC_RAL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(DiscRalPython PRIVATE DiscRalRunner)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/disc_ral)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
+target_link_options(DiscRalPython PRIVATE
+  LINKER:--version-script=${exports} LINKER:-Bsymbolic)
+set_target_properties(DiscRalPython PROPERTIES
+  OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY ${package}
+  LINK_DEPENDS ${exports})
+
+if(NOT SKBUILD)
+  file(GLOB sources CONFIGURE_DEPENDS disc_ral/*)
+  file(MAKE_DIRECTORY ${package})
+  foreach(source ${sources} ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib
+                 ${PROJECT_SOURCE_DIR}/include)
+    get_filename_component(name ${source} NAME)
+    if(NOT name STREQUAL "__pycache__")
+      file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+    endif()
+  endforeach()
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_disc_ral_tools.py
+    ${CMAKE_CURRENT_BINARY_DIR}/_disc_ral_tools.py SYMBOLIC)
+  return()
+endif()
+
+# The installation's prefix is the package's folder.
+install(TARGETS DiscRalPython DESTINATION . COMPONENT python)
+install(FILES _disc_ral_tools.py DESTINATION ${SKBUILD_PLATLIB_DIR}
+  COMPONENT python)
+# It starts in a millisecond, so it gets no launcher written in Python.
+install(TARGETS disc-run DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+
+set(DISC_RAL_COMPILER_BUILD "" CACHE PATH
+  "A finished build folder whose tools go in the wheel, to save compiling them")
+if(DISC_RAL_COMPILER_BUILD)
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+    COMMAND \"${CMAKE_COMMAND}\" --install \"${DISC_RAL_COMPILER_BUILD}\"
+            --component tools --strip --prefix \"\${CMAKE_INSTALL_PREFIX}\")"
+    COMPONENT python)
+endif()

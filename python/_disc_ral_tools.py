@@ -1,0 +1,64 @@
+"""Launches the tools that need MLIR, and says what to install if they cannot start.
+
+It is outside the package so that launching does not import NumPy.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+
+_ADVICE = """\
+Compiling needs the MLIR 22 that this package was built against, and a C compiler.
+On Debian or Ubuntu: apt-get install libmlir-22 gcc libc6-dev
+Loading and running bundles needs neither."""
+
+_ABSENT = """\
+this installation of disc-ral has no {name}: it was built with \
+DISC_RAL_BUILD_COMPILER=OFF.
+Install the whole package, or put a {name} on the PATH."""
+
+
+def bundled(name: str) -> str:
+    """Where the package keeps the tool `name`, if it has it."""
+    folder = os.path.dirname(os.path.abspath(__file__))
+    return os.path.join(folder, "disc_ral", "bin", name)
+
+
+def find_obstacle(path: str) -> str | None:
+    """Why the tool at `path` cannot start, with the remedy; None if it can."""
+    name = os.path.basename(path)
+    if not os.path.exists(path):
+        return _ABSENT.format(name=name)
+    # The dynamic loader then lists the libraries, and runs nothing.
+    listing = subprocess.run(
+        [path, "--version"],
+        env={**os.environ, "LD_TRACE_LOADED_OBJECTS": "1"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    ).stdout
+    missing = {line.split()[0] for line in listing.splitlines() if "not found" in line}
+    if not missing:
+        return None
+    return f"{name} cannot start without {', '.join(sorted(missing))}.\n{_ADVICE}"
+
+
+def _launch(name: str) -> None:
+    path = bundled(name)
+    if obstacle := find_obstacle(path):
+        sys.exit(f"{name}: error: {obstacle}")
+    # Python ignores these, and the tool would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(path, [path, *sys.argv[1:]])
+
+
+def disc_compile() -> None:
+    _launch("disc-compile")
+
+
+def disc_opt() -> None:
+    _launch("disc-opt")

@@ -1,0 +1,46 @@
+"""Compiles MLIR for the CPU and for CUDA, and calls it on arrays without copying.
+
+program = disc_ral.compile("saxpy.mlir")
+y = program.main(x)
+"""
+
+from . import _native
+from ._compiler import clear_cache
+from ._device_array import DeviceArray
+from ._entry import Entry
+from ._errors import (
+    CompileError,
+    CompileWarning,
+    Diagnostic,
+    Error,
+    ExecutionError,
+    LoadError,
+)
+from ._handlers import handler
+from ._program import Program, compile, load
+from ._target import Target
+from ._types import ValueType
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "CompileError",
+    "CompileWarning",
+    "DeviceArray",
+    "Diagnostic",
+    "Entry",
+    "Error",
+    "ExecutionError",
+    "LoadError",
+    "Program",
+    "Target",
+    "ValueType",
+    "clear_cache",
+    "compile",
+    "handler",
+    "load",
+]
+
+# Tracebacks and pickles then use the public names.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

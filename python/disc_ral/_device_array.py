@@ -1,0 +1,111 @@
+"""Arrays in a GPU's memory."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._types import Array, BFloat16Array, buffer_of, dtype_of
+
+LEGACY_STREAM = 1
+"""CUDA's default stream, as both the driver and DLPack number it."""
+
+_DLPACK_CPU, _DLPACK_CUDA = (1, 0), 2
+
+
+def dense_strides(shape: tuple[int, ...]) -> list[int]:
+    strides = [1] * len(shape)
+    for axis in range(len(shape) - 1, 0, -1):
+        strides[axis - 1] = strides[axis] * shape[axis]
+    return strides
+
+
+def download(module: _native.Module, buffer: _native.Buffer, stream: int) -> Array:
+    array = np.empty(buffer.shape, dtype_of(buffer.element))
+    module.copy(buffer_of(array, buffer.element), buffer, stream)
+    return array
+
+
+class DeviceArray:
+    """An array on a CUDA GPU.
+
+    Pass it to an entry, or to `torch.from_dlpack` or `cupy.from_dlpack`, with no
+    copy. The work that made it has finished, so it is ready on every stream.
+    """
+
+    def __init__(self, buffer: _native.Buffer, module: _native.Module) -> None:
+        self._buffer = buffer
+        self._module = module
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._buffer.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self._buffer.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return dtype_of(self._buffer.element)
+
+    @property
+    def device(self) -> str:
+        """Such as "cuda:0"."""
+        return f"cuda:{self._buffer.ordinal}"
+
+    def numpy(self) -> Array:
+        """Copies the array to the host."""
+        array = download(self._module, self._buffer, LEGACY_STREAM)
+        return array.view(BFloat16Array) if array.dtype.name == "bfloat16" else array
+
+    def item(self) -> Any:
+        """The only element, as a Python number."""
+        return self.numpy().item()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("an array on the GPU cannot reach NumPy without a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CUDA, self._buffer.ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        buffer = self._buffer
+        if dl_device == _DLPACK_CPU and copy is not False:
+            buffer = buffer_of(self.numpy(), buffer.element)
+        elif dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError(f"cannot share {self!r} with the device {dl_device}")
+        elif copy:
+            size = self.dtype.itemsize * int(np.prod(self.shape))
+            address, owner = self._module.allocate(size, _native.DEVICE, LEGACY_STREAM)
+            buffer = _native.Buffer(
+                address,
+                buffer.element,
+                self.shape,
+                dense_strides(self.shape),
+                _native.DEVICE,
+                buffer.ordinal,
+                False,
+                owner,
+            )
+            self._module.copy(buffer, self._buffer, LEGACY_STREAM)
+        versioned = max_version is not None and max_version[0] >= 1
+        return _native.export_capsule(buffer, versioned, buffer is not self._buffer)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("an array on the GPU cannot be pickled; pickle its .numpy()")
+
+    def __repr__(self) -> str:
+        return (
+            f"DeviceArray(shape={self.shape}, dtype={self.dtype}, "
+            f"device='{self.device}')"
+        )

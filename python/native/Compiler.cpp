@@ -1,0 +1,68 @@
+//===- Compiler.cpp - Runs disc-compile, through the cache ----------------===//
+
+#include "Runner/CompileCache.h"
+#include "Support.h"
+
+#include <nanobind/stl/vector.h>
+
+using namespace disc_ral;
+using namespace disc_ral::runner;
+using namespace nb::literals;
+
+static std::string toString(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+/// Returns `receive(bundle, printed, json)`, during which the bundle's files
+/// exist. `source` is the program, or a descriptor of a file that holds it.
+static nb::object compileProgram(const nb::bytes &compiler,
+                                 const nb::bytes &file, nb::handle source,
+                                 const nb::bytes &name,
+                                 const std::vector<nb::bytes> &flags,
+                                 bool useCache, nb::handle receive) {
+  CompileRequest request;
+  request.compiler = toString(compiler);
+  request.file = toString(file);
+  request.name = toString(name);
+  request.wantsJson = true;
+  for (const nb::bytes &flag : flags)
+    request.flags.push_back(toString(flag));
+  int descriptor = -1;
+  if (!nb::try_cast(source, descriptor))
+    request.source = toString(nb::cast<nb::bytes>(source));
+  request.shouldStop = [] {
+    nb::gil_scoped_acquire gil;
+    return PyErr_CheckSignals() != 0;
+  };
+
+  std::optional<CompileCache> cache;
+  Compilation compilation;
+  // The environment is read under the GIL, which guards it.
+  disc_ral_error_t *error = runtime::catchErrors([&] {
+    cache.emplace(useCache ? CompileCache::getDefaultRoot() : "");
+    python::WithoutGil withoutGil;
+    if (descriptor >= 0)
+      request.source = readFile(runtime::concat("/proc/self/fd/", descriptor));
+    compilation = cache->get(request);
+    request.source = std::string();
+  });
+  // Ctrl-C reaches the compiler too, and is the better explanation.
+  if (PyErr_Occurred() || PyErr_CheckSignals() != 0) {
+    disc_ral_error_destroy(error);
+    throw nb::python_error();
+  }
+  python::check("CompileError", error);
+  return receive(nb::bytes(compilation.bundle.c_str()),
+                 python::decode(compilation.diagnostics),
+                 python::decode(compilation.diagnosticsJson));
+}
+
+void python::bindCompiler(nb::module_ &module) {
+  module.def("compile", compileProgram, "compiler"_a, "file"_a, "source"_a,
+             "name"_a, "flags"_a, "use_cache"_a, "receive"_a);
+  module.def("clear_cache", [] {
+    check("Error", runtime::catchErrors([] {
+            CompileCache(CompileCache::getDefaultRoot(), 0).clear();
+          }));
+  });
+}

@@ -1,0 +1,97 @@
+//===- Module.h - A loaded bundle -------------------------------*- C++ -*-===//
+
+#ifndef DISC_RAL_PYTHON_MODULE_H
+#define DISC_RAL_PYTHON_MODULE_H
+
+#include "Arrays.h"
+
+#include <memory>
+
+namespace disc_ral::python {
+
+inline constexpr uint32_t writeAccess = DISC_RAL_ACCESS_HOST_WRITE |
+                                        DISC_RAL_ACCESS_KERNEL_WRITE |
+                                        DISC_RAL_ACCESS_COPY_WRITE;
+
+/// What may happen to an input. If the entry does not say, anything may.
+inline uint32_t accessOf(const disc_ral_entry_t &entry, uint32_t index) {
+  return entry.access ? entry.access[index]
+                      : DISC_RAL_ACCESS_HOST_READ | DISC_RAL_ACCESS_HOST_WRITE;
+}
+
+inline bool isReadOnly(nb::handle array) {
+  if (PyArray_Check(array.ptr()))
+    return !PyArray_ISWRITEABLE(reinterpret_cast<PyArrayObject *>(array.ptr()));
+  return nb::cast<const Buffer &>(array).readOnly;
+}
+
+/// What keeps an argument's memory alive, with no chain of views in between.
+inline nb::object ownerOf(nb::handle array) {
+  return PyArray_Check(array.ptr()) ? nb::borrow(array)
+                                    : nb::cast<const Buffer &>(array).owner;
+}
+
+/// An execution, and room for its inputs. Both are used again and again.
+struct Worker {
+  ~Worker() { disc_ral_execution_destroy(execution); }
+
+  disc_ral_execution_t *execution = nullptr;
+  void *stream = nullptr;
+  std::vector<disc_ral_value_t> values;
+  /// Each input's sizes and strides, or its scalar.
+  std::vector<int64_t> words;
+};
+
+/// Holds no strong reference to a Python object, so it is in no cycle. The GIL
+/// guards its members.
+class Module {
+public:
+  explicit Module(disc_ral_module_t *module) : module(module) {}
+  Module(const Module &) = delete;
+  Module &operator=(const Module &) = delete;
+  ~Module();
+
+  disc_ral_module_t *get() const { return module; }
+  int32_t getOrdinal() const;
+
+  /// A worker for the caller alone. A null `stream` is one of its own.
+  std::unique_ptr<Worker> take(void *stream) {
+    if (idle.empty() || idle.back()->stream != stream)
+      return takeSlowly(stream);
+    std::unique_ptr<Worker> worker = std::move(idle.back());
+    idle.pop_back();
+    return worker;
+  }
+  void giveBack(std::unique_ptr<Worker> worker) {
+    idle.push_back(std::move(worker));
+  }
+
+private:
+  std::unique_ptr<Worker> takeSlowly(void *stream);
+
+  disc_ral_module_t *module;
+  std::vector<std::unique_ptr<Worker>> idle;
+};
+
+/// A call of an entry, as the handlers that it reaches see it.
+struct Call {
+  /// The innermost on this thread.
+  static thread_local Call *current;
+
+  nb::handle module;
+  PyObject *const *arguments;
+  const std::vector<disc_ral_value_t> &values;
+  /// What a handler raised.
+  std::unique_ptr<nb::python_error> exception = nullptr;
+};
+
+/// Serves `name` with `function(operands, stream)`, which is held weakly. Each
+/// type is an element and a rank, and an element of zero is a pointer.
+void registerHandler(disc_ral_context_t *context, const std::string &name,
+                     nb::handle function, bool onDevice,
+                     std::vector<std::pair<int32_t, int32_t>> operands,
+                     std::vector<std::pair<int32_t, int32_t>> results);
+
+} // namespace disc_ral::python
+
+#endif // DISC_RAL_PYTHON_MODULE_H

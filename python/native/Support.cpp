@@ -1,0 +1,87 @@
+//===- Support.cpp - Errors and the GIL -----------------------------------===//
+
+#include "Support.h"
+
+#include <atomic>
+#include <memory>
+#include <pthread.h>
+#include <unistd.h>
+
+using namespace disc_ral;
+using namespace disc_ral::python;
+
+nb::object python::decode(std::string_view text) {
+  PyObject *string = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
+  if (!string)
+    throw nb::python_error();
+  return nb::steal(string);
+}
+
+void python::setError(const char *kind, const disc_ral_error_t &error) {
+  nb::object type = nb::module_::import_("disc_ral._errors").attr(kind);
+  nb::object exception = type(decode(disc_ral_error_message(&error)));
+  if (const char *kernel = disc_ral_error_kernel(&error))
+    exception.attr("kernel") = decode(kernel);
+  if (const char *handler = disc_ral_error_handler(&error))
+    exception.attr("handler") = decode(handler);
+  PyErr_SetObject(type.ptr(), exception.ptr());
+}
+
+void python::check(const char *kind, disc_ral_error_t *error) {
+  if (!error)
+    return;
+  std::unique_ptr<disc_ral_error_t, decltype(&disc_ral_error_destroy)> owner(
+      error, disc_ral_error_destroy);
+  setError(kind, *error);
+  throw nb::python_error();
+}
+
+/// Before 3.14, Python ends a daemon thread that wants the GIL during shutdown
+/// by unwinding its stack, which would run our destructors without the GIL.
+template <typename Body>
+static auto takeGil(Body body) {
+  try {
+    return body();
+  } catch (...) {
+    for (;;)
+      pause();
+  }
+}
+
+WithoutGil::~WithoutGil() {
+  takeGil([&] { PyEval_RestoreThread(state); });
+}
+
+/// It grows only under the GIL, which `os.fork` holds.
+static std::atomic<int> numStays{0};
+
+InRuntime::InRuntime() {
+  numStays.fetch_add(1, std::memory_order_relaxed);
+  state = PyEval_SaveThread();
+}
+
+InRuntime::~InRuntime() {
+  numStays.fetch_sub(1, std::memory_order_release);
+  takeGil([&] { PyEval_RestoreThread(state); });
+}
+
+InPython::InPython() {
+  numStays.fetch_sub(1, std::memory_order_release);
+  state = takeGil(PyGILState_Ensure);
+}
+
+InPython::~InPython() {
+  numStays.fetch_add(1, std::memory_order_relaxed);
+  PyGILState_Release(state);
+}
+
+void python::prepareForForks() {
+  // A stay that outlasts this is in a kernel, where it holds no lock.
+  constexpr int maxMilliseconds = 1000;
+  pthread_atfork(
+      [] {
+        for (int waited = 0; waited < maxMilliseconds && numStays > 0; ++waited)
+          usleep(1000);
+      },
+      nullptr, [] { numStays = 0; });
+}
