@@ -28,6 +28,7 @@ nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Handlers.cpp
   native/Module.cpp
   native/Outline.cpp
+  native/Parameter.cpp
   native/Support.cpp
   $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
 target_include_directories(DiscRalPython SYSTEM PRIVATE ${numpy_include})
@@ -66,11 +67,13 @@ install(FILES _disc_ral_tools.py DESTINATION ${SKBUILD_PLATLIB_DIR}
 # It starts in a millisecond, so it gets no launcher written in Python.
 install(TARGETS disc-run DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 
-set(DISC_RAL_COMPILER_BUILD "" CACHE PATH
-  "A finished build folder whose tools go in the wheel, to save compiling them")
-if(DISC_RAL_COMPILER_BUILD)
-  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
-    COMMAND \"${CMAKE_COMMAND}\" --install \"${DISC_RAL_COMPILER_BUILD}\"
-            --component tools --strip --prefix \"\${CMAKE_INSTALL_PREFIX}\")"
-    COMPONENT python)
+set(DISC_RAL_PREBUILT "" CACHE PATH
+  "A finished build folder to fill the wheel from, instead of compiling again")
+if(DISC_RAL_PREBUILT)
+  foreach(component runtime tools development)
+    install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+      COMMAND \"${CMAKE_COMMAND}\" --install \"${DISC_RAL_PREBUILT}\" --strip
+              --component ${component} --prefix \"\${CMAKE_INSTALL_PREFIX}\")"
+      COMPONENT python)
+  endforeach()
 endif()

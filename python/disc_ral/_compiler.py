@@ -96,6 +96,8 @@ def _run(
 def choose_devices(options: Options) -> Options:
     """Replaces "auto", and no device at all, by what the compiler is to be told."""
     target = options.target
+    if options.has_idle_cuda_arch:
+        raise ValueError("the target has a cuda_arch, but device is 'cpu'")
     if options.devices == ("auto",):
         arch = _native.Context(_native.DEVICES["auto"], 0, 0).cuda_arch()
         if not arch:

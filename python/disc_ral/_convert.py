@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from . import _native
-from ._device_array import DeviceArray
+from ._device_array import DeviceArray, retyped
 from ._types import Array, ValueType, dtype_of
 
 Operand = Array | _native.Buffer
@@ -45,16 +45,7 @@ class Converter:
             operand = self._with_dtype(operand)
         elif operand.element != self._expected._element:
             self._check_dtype(dtype_of(operand.element), actual)
-            operand = _native.Buffer(
-                operand.address,
-                self._expected._element,
-                actual,
-                operand.strides,
-                operand.memory,
-                operand.ordinal,
-                operand.read_only,
-                operand,
-            )
+            operand = retyped(operand, self._expected._element, operand)
         if actual != shape and (
             len(actual) != len(shape)
             or any(want not in (None, n) for want, n in zip(shape, actual, strict=True))

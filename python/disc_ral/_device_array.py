@@ -1,14 +1,13 @@
 """Arrays in a GPU's memory."""
 
+import ctypes
+import functools
 from typing import Any
 
 import numpy as np
 
 from . import _native
 from ._types import Array, BFloat16Array, buffer_of, dtype_of
-
-LEGACY_STREAM = 1
-"""CUDA's default stream, as both the driver and DLPack number it."""
 
 _DLPACK_CPU, _DLPACK_CUDA = (1, 0), 2
 
@@ -24,6 +23,52 @@ def download(module: _native.Module, buffer: _native.Buffer, stream: int) -> Arr
     array = np.empty(buffer.shape, dtype_of(buffer.element))
     module.copy(buffer_of(array, buffer.element), buffer, stream)
     return array
+
+
+@functools.cache
+def _open_driver() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
+
+
+class _Loan:
+    """GPU memory that another library has. Its queued work may outlast its array,
+    so, as `cuMemFree` does, this waits for the GPU before the memory is reused.
+    """
+
+    def __init__(self, buffer: _native.Buffer) -> None:
+        self._buffer = buffer
+        # Made now, since the end may come when Python's modules are gone.
+        self._driver, self._at = _open_driver(), ctypes.byref
+        self._device, self._context = ctypes.c_int(), ctypes.c_void_p()
+
+    def __del__(self) -> None:
+        driver, device, context, at = (
+            self._driver,
+            self._device,
+            self._context,
+            self._at,
+        )
+        if driver.cuDeviceGet(at(device), self._buffer.ordinal):
+            return
+        if driver.cuDevicePrimaryCtxRetain(at(context), device):
+            return
+        if not driver.cuCtxPushCurrent_v2(context):
+            driver.cuCtxSynchronize()
+            driver.cuCtxPopCurrent_v2(at(context))
+        driver.cuDevicePrimaryCtxRelease_v2(device)
+
+
+def retyped(buffer: _native.Buffer, element: int, owner: object) -> _native.Buffer:
+    return _native.Buffer(
+        buffer.address,
+        element,
+        buffer.shape,
+        buffer.strides,
+        buffer.memory,
+        buffer.ordinal,
+        buffer.read_only,
+        owner,
+    )
 
 
 class DeviceArray:
@@ -56,7 +101,7 @@ class DeviceArray:
 
     def numpy(self) -> Array:
         """Copies the array to the host."""
-        array = download(self._module, self._buffer, LEGACY_STREAM)
+        array = download(self._module, self._buffer, 0)
         return array.view(BFloat16Array) if array.dtype.name == "bfloat16" else array
 
     def item(self) -> Any:
@@ -86,7 +131,7 @@ class DeviceArray:
             raise BufferError(f"cannot share {self!r} with the device {dl_device}")
         elif copy:
             size = self.dtype.itemsize * int(np.prod(self.shape))
-            address, owner = self._module.allocate(size, _native.DEVICE, LEGACY_STREAM)
+            address, owner = self._module.allocate(size, _native.DEVICE, 0)
             buffer = _native.Buffer(
                 address,
                 buffer.element,
@@ -97,9 +142,12 @@ class DeviceArray:
                 False,
                 owner,
             )
-            self._module.copy(buffer, self._buffer, LEGACY_STREAM)
+            self._module.copy(buffer, self._buffer, 0)
         versioned = max_version is not None and max_version[0] >= 1
-        return _native.export_capsule(buffer, versioned, buffer is not self._buffer)
+        copied = buffer is not self._buffer
+        if buffer.memory != _native.HOST:
+            buffer = retyped(buffer, buffer.element, _Loan(buffer))
+        return _native.export_capsule(buffer, versioned, copied)
 
     def __reduce__(self) -> Any:
         raise TypeError("an array on the GPU cannot be pickled; pickle its .numpy()")

@@ -7,10 +7,13 @@ import numpy as np
 from . import _native
 from ._bundle import format_signature
 from ._convert import Converter, Operand
-from ._device_array import LEGACY_STREAM, DeviceArray
+from ._device_array import DeviceArray
 from ._image import Image
 from ._staging import Stage
 from ._types import ValueType
+
+# CUDA's default stream, as both the driver and DLPack number it.
+_LEGACY_STREAM = 1
 
 
 def _stream_handle(stream: Any) -> int:
@@ -22,7 +25,7 @@ def _stream_handle(stream: Any) -> int:
         raise TypeError(f"stream must be a CUDA stream or its handle, not {stream!r}")
     if not 0 <= handle < 1 << 64:
         raise ValueError(f"stream must be a CUDA stream's handle, not {handle}")
-    return handle or LEGACY_STREAM
+    return handle or _LEGACY_STREAM
 
 
 class Entry(_native.Entry):
@@ -81,7 +84,7 @@ class Entry(_native.Entry):
                 f"but got {len(arguments)}"
             )
         module = self._module
-        handle = LEGACY_STREAM if module.on_cuda else 0
+        handle = module.stream if module.on_cuda else 0
         if stream is not None:
             if not module.on_cuda:
                 raise ValueError(f"stream was given, but '{self.name}' is on the CPU")

@@ -124,6 +124,10 @@ class Options:
     def retargeted(self, target: Target | None) -> "Options":
         return self if target is None else replace(self, **_parse("target", target))
 
+    @property
+    def has_idle_cuda_arch(self) -> bool:
+        return bool(self.target.cuda_arch) and self.devices == ("cpu",)
+
     def compiler_flags(self) -> list[str]:
         flags = self.target._flags()
         if self.devices:

@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +66,13 @@ class Program:
         """
         source = self._source("recompile")
         changed = self._image.options.updated("recompile", CompileOptions, options)
-        return _build(source, changed.retargeted(target))
+        changed = changed.retargeted(target)
+        # Where the device and the target disagree, the one given now decides.
+        if changed.has_idle_cuda_arch and target is None:
+            changed = changed.retargeted(replace(changed.target, cuda_arch=()))
+        elif changed.has_idle_cuda_arch and "device" not in options:
+            changed = replace(changed, devices=())
+        return _build(source, changed)
 
     def code(
         self, stage: str = "asm", *, unit: str | None = None, phase: str | None = None
@@ -137,10 +144,10 @@ class Program:
         shown = [name + types for name, types in bundle.signatures.items()]
         if len(shown) > _MAX_SHOWN:
             shown[_MAX_SHOWN:] = [f"{len(shown) - _MAX_SHOWN} more"]
-        target = ", ".join(filter(None, [bundle.triple, bundle.cpu])) or "this machine"
+        target = f" ({bundle.triple}, {bundle.cpu or 'generic'})" * bool(bundle.triple)
         return (
-            f"<disc_ral.Program {bundle.origin.name} for {'+'.join(bundle.devices)} "
-            f"({target}): {'; '.join(shown) or 'no entries'}>"
+            f"<disc_ral.Program {bundle.origin.name} for {'+'.join(bundle.devices)}"
+            f"{target}: {'; '.join(shown) or 'no entries'}>"
         )
 
 

@@ -50,6 +50,10 @@ nb::object makeArrayIn(int32_t memory, int32_t ordinal,
                        const runtime::View &view, int32_t element,
                        bool readOnly, nb::object owner);
 
+/// A Buffer for a PyTorch tensor in host memory, through DLPack's C exchange
+/// API. Null for anything else, or that needs more care.
+nb::object importQuickly(nb::handle array);
+
 /// A `bool`, an `int` or a `float`.
 nb::object makeScalar(int32_t element, const void *data);
 

@@ -37,6 +37,13 @@ struct Versioned {
   uint64_t flags;
   nb::dlpack::dltensor tensor;
 };
+
+/// The start of DLPackExchangeAPI.
+struct ExchangeApi {
+  uint32_t majorVersion, minorVersion;
+  void *previous, *allocate;
+  int (*fromObject)(void *object, Versioned **managed);
+};
 } // namespace
 
 static nb::dlpack::dtype toDLPack(int32_t element) {
@@ -87,8 +94,15 @@ static Managed *peek(PyObject *capsule) {
 }
 
 template <typename Managed>
-static Buffer consume(nb::handle capsule, Managed &managed, bool readOnly) {
-  const nb::dlpack::dltensor &tensor = managed.tensor;
+static nb::object adopt(Managed &managed) {
+  return nb::capsule(&managed, [](void *held) noexcept {
+    if (auto *self = static_cast<Managed *>(held); self->deleter)
+      self->deleter(self);
+  });
+}
+
+/// Returns a buffer that has no owner yet.
+static Buffer describe(const nb::dlpack::dltensor &tensor, bool readOnly) {
   if (tensor.ndim < 0 || (tensor.ndim > 0 && !tensor.shape))
     throw nb::value_error("its DLPack capsule has no shape");
   Buffer buffer;
@@ -106,29 +120,73 @@ static Buffer consume(nb::handle capsule, Managed &managed, bool readOnly) {
   if (View view = buffer.view();
       !view.isRepresentable() || (!tensor.data && !view.isEmpty()))
     throw nb::value_error("its DLPack capsule describes no memory");
+  return buffer;
+}
 
-  buffer.owner = nb::capsule(&managed, [](void *held) noexcept {
-    if (auto *self = static_cast<Managed *>(held); self->deleter)
-      self->deleter(self);
-  });
+static Buffer describe(const Unversioned &managed) {
+  return describe(managed.tensor, /*readOnly=*/false);
+}
+
+static Buffer describe(const Versioned &managed) {
+  if (managed.majorVersion != 1)
+    throw nb::value_error(
+        concat("it has DLPack version ", managed.majorVersion, " instead of 1")
+            .c_str());
+  // A write to the producer's copy would be lost.
+  return describe(managed.tensor, managed.flags & (Versioned::readOnlyFlag |
+                                                   Versioned::copiedFlag));
+}
+
+template <typename Managed>
+static Buffer consume(nb::handle capsule, Managed &managed) {
+  Buffer buffer = describe(managed);
+  buffer.owner = adopt(managed);
   PyCapsule_SetName(capsule.ptr(), Managed::usedName);
   return buffer;
 }
 
 static Buffer importCapsule(nb::handle capsule) {
-  if (auto *managed = peek<Versioned>(capsule.ptr())) {
-    if (managed->majorVersion != 1)
-      throw nb::value_error(concat("it has DLPack version ",
-                                   managed->majorVersion, " instead of 1")
-                                .c_str());
-    // A write to the producer's copy would be lost.
-    return consume(capsule, *managed,
-                   managed->flags &
-                       (Versioned::readOnlyFlag | Versioned::copiedFlag));
-  }
+  if (auto *managed = peek<Versioned>(capsule.ptr()))
+    return consume(capsule, *managed);
   if (auto *managed = peek<Unversioned>(capsule.ptr()))
-    return consume(capsule, *managed, /*readOnly=*/false);
+    return consume(capsule, *managed);
   throw nb::type_error("its __dlpack__ gave no unused DLPack capsule");
+}
+
+/// PyTorch's `__dlpack__` minds these, and its C function does not.
+static bool hasHiddenState(nb::handle array) {
+  static PyObject *requiresGrad = PyUnicode_InternFromString("requires_grad");
+  static PyObject *isNegated = PyUnicode_InternFromString("is_neg");
+  return !array.attr(requiresGrad).is(Py_False) ||
+         !array.attr(isNegated)().is(Py_False);
+}
+
+nb::object python::importQuickly(nb::handle array) {
+  static PyObject *key =
+      PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+  // Not inherited, since a subclass may stand for other data than it holds.
+  PyObject *members = Py_TYPE(array.ptr())->tp_dict;
+  PyObject *capsule = members ? PyDict_GetItem(members, key) : nullptr;
+  if (!capsule || !PyCapsule_IsValid(capsule, "dlpack_exchange_api"))
+    return {};
+  const auto *api = static_cast<const ExchangeApi *>(
+      PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
+  try {
+    Versioned *managed = nullptr;
+    if (api->majorVersion != 1 || hasHiddenState(array))
+      return {};
+    if (api->fromObject(array.ptr(), &managed) != 0)
+      throw nb::python_error();
+    nb::object owner = adopt(*managed);
+    Buffer buffer = describe(*managed);
+    buffer.owner = std::move(owner);
+    if (buffer.memory != DISC_RAL_MEMORY_HOST)
+      return {};
+    return nb::cast(std::move(buffer));
+  } catch (const std::exception &) {
+    // The careful way will say what is wrong.
+    return {};
+  }
 }
 
 /// The tensor's shape and strides are those of `holder`, which it keeps alive.

@@ -8,9 +8,7 @@
 
 #include "Core/Result.h"
 #include "Module.h"
-
-#include <cmath>
-#include <cstring>
+#include "Parameter.h"
 
 using namespace disc_ral;
 using namespace disc_ral::python;
@@ -19,20 +17,6 @@ using namespace nb::literals;
 thread_local Call *Call::current = nullptr;
 
 namespace {
-struct Parameter {
-  bool bind(PyObject *argument, disc_ral_value_t &value, int64_t *words) const;
-  bool bindNumber(PyObject *number, int64_t *word) const;
-  bool bindArray(PyArrayObject *array, disc_ral_value_t &value,
-                 int64_t *words) const;
-  bool fits(const void *data, const int64_t *sizes,
-            const int64_t *strides) const;
-
-  const disc_ral_type_t &type;
-  int64_t bytes;
-  int typeNumber;
-  bool isWritten;
-};
-
 class Entry {
 public:
   Entry(nb::handle module, uint32_t index);
@@ -40,6 +24,7 @@ public:
   /// Returns null if an argument does not fit as it is.
   nb::object tryRun(PyObject *const *arguments, size_t count, void *stream,
                     bool leaveOnDevice);
+  nb::object tryRunOnTensors(PyObject *const *arguments, size_t count);
   bool fits(size_t position, nb::handle argument) const;
 
   vectorcallfunc vectorcall = nullptr;
@@ -56,112 +41,6 @@ private:
 };
 } // namespace
 
-template <typename T>
-static bool store(T number, int64_t *word) {
-  std::memcpy(word, &number, sizeof(number));
-  return true;
-}
-
-template <typename T>
-static bool storeInteger(PyObject *number, int64_t *word) {
-  if (!PyLong_CheckExact(number))
-    return false;
-  int overflow = 0;
-  long long value = PyLong_AsLongLongAndOverflow(number, &overflow);
-  return !overflow && T(value) == value && store(T(value), word);
-}
-
-bool Parameter::bindNumber(PyObject *number, int64_t *word) const {
-  switch (type.element) {
-  case DISC_RAL_I1:
-    return PyBool_Check(number) && store(number == Py_True, word);
-  case DISC_RAL_I32:
-    return storeInteger<int32_t>(number, word);
-  case DISC_RAL_I64:
-    return storeInteger<int64_t>(number, word);
-  case DISC_RAL_F32:
-    return PyFloat_Check(number) &&
-           std::isfinite(float(PyFloat_AS_DOUBLE(number))) &&
-           store(float(PyFloat_AS_DOUBLE(number)), word);
-  case DISC_RAL_F64:
-    return PyFloat_Check(number) && store(PyFloat_AS_DOUBLE(number), word);
-  default:
-    return false;
-  }
-}
-
-bool Parameter::fits(const void *data, const int64_t *sizes,
-                     const int64_t *strides) const {
-  bool matches = (reinterpret_cast<uintptr_t>(data) & (bytes - 1)) == 0;
-  uint64_t dense = 1;
-  for (int32_t axis = type.rank - 1; axis >= 0; --axis) {
-    if (type.shape[axis] != DISC_RAL_DYNAMIC && type.shape[axis] != sizes[axis])
-      return false;
-    int64_t wanted = type.flags & DISC_RAL_TYPE_CONTIGUOUS
-                         ? int64_t(dense)
-                         : type.shape[type.rank + axis];
-    matches &= wanted == strides[axis] || wanted == DISC_RAL_DYNAMIC ||
-               sizes[axis] == 1;
-    dense *= sizes[axis];
-  }
-  return matches || dense == 0;
-}
-
-bool Parameter::bindArray(PyArrayObject *array, disc_ral_value_t &value,
-                          int64_t *words) const {
-  int rank = PyArray_NDIM(array);
-  if (PyArray_TYPE(array) != typeNumber || !PyArray_ISNOTSWAPPED(array) ||
-      rank != std::max(type.rank, 0))
-    return false;
-  value.data = PyArray_DATA(array);
-  if (type.rank == DISC_RAL_SCALAR)
-    return true;
-  if (isWritten && !PyArray_ISWRITEABLE(array))
-    return false;
-  int shift = __builtin_ctzll(bytes);
-  for (int axis = 0; axis < rank; ++axis) {
-    int64_t stride = PyArray_STRIDE(array, axis);
-    if (stride & (bytes - 1))
-      return false;
-    words[axis] = PyArray_DIM(array, axis);
-    words[rank + axis] = stride >> shift;
-  }
-  value.sizes = words;
-  value.strides = words + rank;
-  return fits(value.data, value.sizes, value.strides);
-}
-
-bool Parameter::bind(PyObject *argument, disc_ral_value_t &value,
-                     int64_t *words) const {
-  value = {};
-  value.struct_size = sizeof(value);
-  value.element = type.element;
-  value.rank = type.rank;
-  if (type.element == DISC_RAL_UNUSED)
-    return true;
-  if (PyArray_CheckExact(argument))
-    return bindArray(reinterpret_cast<PyArrayObject *>(argument), value, words);
-  if (type.rank == DISC_RAL_SCALAR) {
-    value.data = words;
-    return bindNumber(argument, words);
-  }
-  if (!nb::isinstance<Buffer>(argument) || !nb::inst_ready(argument))
-    return false;
-  const Buffer &buffer = *nb::inst_ptr<Buffer>(argument);
-  value.data = buffer.data;
-  value.sizes = buffer.shape.data();
-  value.strides = buffer.strides.data();
-  value.memory = buffer.memory;
-  return buffer.element == type.element &&
-         buffer.shape.size() == size_t(type.rank) &&
-         !(isWritten && buffer.readOnly) &&
-         fits(value.data, value.sizes, value.strides);
-}
-
-static size_t countWords(const disc_ral_type_t &type) {
-  return std::max(2 * type.rank, 1);
-}
-
 Entry::Entry(nb::handle module, uint32_t index)
     : holder(nb::borrow(module)), module(nb::cast<Module &>(module)),
       index(index) {
@@ -176,14 +55,14 @@ Entry::Entry(nb::handle module, uint32_t index)
         {type, int64_t(disc_ral_element_bytes(type.element)),
          type.element == DISC_RAL_UNUSED ? 0 : dtypeOf(type.element)->type_num,
          (accessOf(*entry, input) & writeAccess) != 0});
-    numWords += countWords(type);
+    numWords += parameters.back().countWords();
   }
 }
 
 bool Entry::fits(size_t position, nb::handle argument) const {
   const Parameter &parameter = parameters.at(position);
   disc_ral_value_t value;
-  std::vector<int64_t> words(countWords(parameter.type));
+  std::vector<int64_t> words(parameter.countWords());
   return parameter.bind(argument.ptr(), value, words.data());
 }
 
@@ -223,7 +102,7 @@ nb::object Entry::tryRun(PyObject *const *arguments, size_t count, void *stream,
       module.giveBack(std::move(worker));
       return {};
     }
-    words += countWords(parameter.type);
+    words += parameter.countWords();
   }
 
   Call call{holder, arguments, worker->values};
@@ -260,14 +139,28 @@ nb::object Entry::tryRun(PyObject *const *arguments, size_t count, void *stream,
   return results;
 }
 
+nb::object Entry::tryRunOnTensors(PyObject *const *arguments, size_t count) {
+  std::vector<nb::object> buffers;
+  std::vector<PyObject *> replaced(arguments, arguments + count);
+  for (PyObject *&argument : replaced)
+    if (nb::object buffer = importQuickly(argument); buffer.is_valid())
+      argument = buffers.emplace_back(std::move(buffer)).ptr();
+  return buffers.empty() ? nb::object()
+                         : tryRun(replaced.data(), count, nullptr, false);
+}
+
 static PyObject *callEntry(PyObject *self, PyObject *const *arguments,
                            size_t flags, PyObject *keywords) {
   try {
-    if (!keywords)
-      if (nb::object results = nb::inst_ptr<Entry>(self)->tryRun(
-              arguments, PyVectorcall_NARGS(flags), nullptr, false);
-          results.is_valid())
+    if (!keywords) {
+      Entry &entry = *nb::inst_ptr<Entry>(self);
+      size_t count = PyVectorcall_NARGS(flags);
+      nb::object results = entry.tryRun(arguments, count, nullptr, false);
+      if (!results.is_valid())
+        results = entry.tryRunOnTensors(arguments, count);
+      if (results.is_valid())
         return results.release().ptr();
+    }
     nb::object adapt = nb::handle(self).attr("_adapt");
     return PyObject_Vectorcall(adapt.ptr(), arguments, flags, keywords);
   } catch (nb::python_error &error) {

@@ -24,6 +24,7 @@ static const runtime::Module &unwrap(const python::Module &module) {
 
 python::Module::~Module() {
   idle.clear();
+  streamOwner.reset();
   disc_ral_module_release(module);
 }
 
@@ -48,6 +49,18 @@ std::unique_ptr<Worker> python::Module::takeSlowly(void *stream) {
   check(executionError, disc_ral_execution_create_on_stream(
                             module, stream, &worker->execution));
   return worker;
+}
+
+void *python::Module::getStream() {
+  if (!streamOwner) {
+    std::unique_ptr<Worker> worker = take(nullptr);
+    void *handle = disc_ral_execution_stream(worker->execution);
+    // Asking marks the stream as busy.
+    check(executionError, disc_ral_execution_wait(worker->execution));
+    streamOwner = std::move(worker);
+    sharedStream = handle;
+  }
+  return sharedStream;
 }
 
 /// Runs `body` on the module's device, outside any entry, and waits for it.
@@ -76,18 +89,6 @@ static void exportApi() {
     dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 }
 
-/// Through `sys.stdout`, so that it is in order, and shows in a notebook.
-static void print(void *, const char *text, size_t size) {
-  python::InPython inPython;
-  try {
-    nb::handle file = PySys_GetObject("stdout");
-    if (file.is_valid() && !file.is_none())
-      file.attr("write")(python::decode({text, size}));
-  } catch (nb::python_error &error) {
-    error.discard_as_unraisable("gpu.printf");
-  }
-}
-
 namespace {
 struct Context {
   Context(int32_t device, int32_t ordinal, int32_t threads) {
@@ -96,7 +97,7 @@ struct Context {
     options.device = device;
     options.device_ordinal = ordinal;
     options.threads = threads;
-    options.print = print;
+    options.print = python::print;
     python::runWithoutGil(
         loadError, [&] { return disc_ral_context_create(&options, &context); });
   }
@@ -205,6 +206,10 @@ void python::bindModule(nb::module_ &module) {
                             DISC_RAL_DEVICE_CUDA;
                    })
       .def_prop_ro("ordinal", &Module::getOrdinal)
+      .def_prop_ro("stream",
+                   [](Module &self) {
+                     return reinterpret_cast<uintptr_t>(self.getStream());
+                   })
       .def("describe_entries", describeEntries)
       .def(
           "allocate",

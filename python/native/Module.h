@@ -54,6 +54,9 @@ public:
   disc_ral_module_t *get() const { return module; }
   int32_t getOrdinal() const;
 
+  /// A CUDA stream that lasts as long as the module, to name to DLPack.
+  void *getStream();
+
   /// A worker for the caller alone. A null `stream` is one of its own.
   std::unique_ptr<Worker> take(void *stream) {
     if (idle.empty() || idle.back()->stream != stream)
@@ -70,6 +73,8 @@ private:
   std::unique_ptr<Worker> takeSlowly(void *stream);
 
   disc_ral_module_t *module;
+  std::unique_ptr<Worker> streamOwner;
+  void *sharedStream = nullptr;
   std::vector<std::unique_ptr<Worker>> idle;
 };
 

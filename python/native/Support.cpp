@@ -75,13 +75,45 @@ InPython::~InPython() {
   PyGILState_Release(state);
 }
 
-void python::prepareForForks() {
-  // A stay that outlasts this is in a kernel, where it holds no lock.
+/// A thread that prints holds the context's printer while it waits for the GIL,
+/// so none may when a thread with the GIL forks.
+static std::atomic<int> numPrinting{0}, numForking{0};
+
+void python::print(void *, const char *text, size_t size) {
+  ++numPrinting;
+  if (numForking > 0) {
+    [[maybe_unused]] ssize_t written = write(STDOUT_FILENO, text, size);
+  } else {
+    InPython inPython;
+    try {
+      nb::object file = nb::borrow(PySys_GetObject("stdout"));
+      if (file.is_valid() && !file.is_none())
+        file.attr("write")(decode({text, size}));
+    } catch (nb::python_error &error) {
+      error.discard_as_unraisable("gpu.printf");
+    }
+  }
+  --numPrinting;
+}
+
+/// A stay that outlasts this is in a kernel, where it holds no lock.
+static void waitForZero(const std::atomic<int> &count) {
   constexpr int maxMilliseconds = 1000;
-  pthread_atfork(
-      [] {
-        for (int waited = 0; waited < maxMilliseconds && numStays > 0; ++waited)
-          usleep(1000);
-      },
-      nullptr, [] { numStays = 0; });
+  for (int waited = 0; waited < maxMilliseconds && count > 0; ++waited)
+    usleep(1000);
+}
+
+void python::prepareForForks() {
+  using namespace nb::literals;
+  nb::module_::import_("os").attr("register_at_fork")(
+      "before"_a = nb::cpp_function([] {
+        ++numForking;
+        if (numPrinting > 0) {
+          WithoutGil withoutGil;
+          waitForZero(numPrinting);
+        }
+      }),
+      "after_in_parent"_a = nb::cpp_function([] { --numForking; }));
+  pthread_atfork([] { waitForZero(numStays); }, nullptr,
+                 [] { numStays = numPrinting = numForking = 0; });
 }

@@ -69,6 +69,10 @@ void runWithoutGil(const char *kind, Body &&body) {
   check(kind, error);
 }
 
+/// A context's sink. It goes through `sys.stdout`, so that the text is in order
+/// and shows in a notebook.
+void print(void *, const char *text, size_t size);
+
 void prepareForForks();
 
 void bindArrays(nb::module_ &module);

@@ -10,6 +10,7 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parent.parent / "docs"
 ARRAYS = HERE / "Inputs" / "arrays.mlir"
+PRINTS = HERE / "Inputs" / "prints.mlir"
 
 
 def floats(*shape):

@@ -8,7 +8,7 @@ from pathlib import Path
 import disc_ral
 import numpy as np
 import pytest
-from support import ARRAYS, floats, run_python
+from support import ARRAYS, PRINTS, floats, run_python
 
 
 def test_the_gil_is_released(program):
@@ -80,6 +80,26 @@ print("done")""",
         ARRAYS,
     )
     assert printed == "done\n"
+
+
+def test_a_fork_while_a_thread_is_printing():
+    run_python(
+        """import io, os, signal, sys, threading, warnings, disc_ral
+warnings.simplefilter("ignore")
+program, sys.stdout = disc_ral.compile(sys.argv[1]), io.StringIO()
+def call():
+    while True:
+        program(1)
+program(0)
+threading.Thread(target=call, daemon=True).start()
+for _ in range(30):
+    if os.fork() == 0:
+        signal.alarm(20)
+        program(2)
+        os._exit(int(not sys.stdout.getvalue().endswith("n=2\\n")))
+    assert os.wait()[1] == 0""",
+        PRINTS,
+    )
 
 
 def resident_bytes():

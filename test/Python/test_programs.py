@@ -10,7 +10,7 @@ from pathlib import Path
 import disc_ral
 import pytest
 from disc_ral import Target, _blob, _compiler
-from support import ARRAYS, constant, floats, run
+from support import ARRAYS, PRINTS, constant, floats, run
 
 ARM = Target(triple="aarch64-linux-gnu", cpu="neoverse-n1")
 
@@ -127,15 +127,7 @@ def test_targets_are_values():
 
 
 def test_printing_goes_through_sys_stdout(capsys):
-    program = disc_ral.compile("""func.func @main(%n: i32) {
-      %c1 = arith.constant 1 : index
-      gpu.launch blocks(%a, %b, %c) in (%d = %c1, %e = %c1, %f = %c1)
-                 threads(%g, %h, %i) in (%j = %c1, %k = %c1, %l = %c1) {
-        gpu.printf "n=%d\\n", %n : i32
-        gpu.terminator
-      }
-      return
-    }""")
+    program = disc_ral.compile(PRINTS)
     print("before")
     program(4)
     assert capsys.readouterr().out == "before\nn=4\n"
@@ -159,6 +151,27 @@ def test_a_program_outlasts_its_files(tmp_path, monkeypatch, in_memory):
     assert disc_ral.load(loaded.save(tmp_path / "again"))() == 5
     with pytest.raises(disc_ral.Error, match="needs the source"):
         loaded.recompile()
+
+
+@pytest.mark.parametrize("in_memory", [1 << 30, 0])
+def test_weights_travel_with_the_program(tmp_path, monkeypatch, in_memory):
+    monkeypatch.setattr(_blob, "_MAX_IN_MEMORY", in_memory)
+    table = floats(1 << 20)
+    kind = f"memref<{table.size}xf32>"
+    program = disc_ral.compile(f"""
+      memref.global constant @table : {kind} = dense<"0x{table.tobytes().hex()}">
+      func.func @main(%i: index) -> f32 {{
+        %table = memref.get_global @table : {kind}
+        %value = memref.load %table[%i] : {kind}
+        return %value : f32
+      }}""")
+    disc_ral.clear_cache()
+    loaded = disc_ral.load(program.save(tmp_path))
+    (tmp_path / "program.weights").unlink()
+    for each in (program, loaded, pickle.loads(pickle.dumps(loaded))):
+        assert each(999_999) == 999_999
+    with pytest.raises(disc_ral.LoadError, match="weights file is missing"):
+        disc_ral.load(tmp_path)
 
 
 def test_what_cannot_be_loaded(program, tmp_path):
