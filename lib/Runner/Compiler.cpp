@@ -115,6 +115,9 @@ Compilation disc_ral::runner::compile(const CompileRequest &request,
     return compilation;
   }
   compilation.bundle = concat(output, "/lib", request.name, ".so");
+  if (access(compilation.bundle.c_str(), F_OK) != 0)
+    throwError(DISC_RAL_ERROR_FAILED, "disc-compile wrote no bundle\n",
+               compilation.diagnostics);
   compilation.dependencies = splitLines(tryReadFile(deps).value_or(""));
   for (const std::string &scratch : {input, log, deps, json})
     unlink(scratch.c_str());

@@ -41,6 +41,6 @@ __all__ = [
     "load",
 ]
 
-# Tracebacks and pickles then use the public names.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+# Tracebacks then show the public names.
+for _class in (CompileError, CompileWarning, Error, ExecutionError, LoadError):
+    _class.__module__ = __name__

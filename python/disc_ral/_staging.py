@@ -48,6 +48,13 @@ def _addresses(operand: Operand) -> range:
     return range(address + low, address + high + size)
 
 
+def _may_overlap(first: Operand, second: Operand) -> bool:
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.may_share_memory(first, second)
+    one, other = _addresses(first), _addresses(second)
+    return one.start < other.stop and other.start < one.stop
+
+
 def _bits(array: Array) -> Array:
     """A view that compares equal only if nothing changed, a NaN included."""
     return array.view(
@@ -98,7 +105,10 @@ class Stage:
         key = (_place(operand), kind, _is_read_only(operand), shape, *strides, memory)
         if key not in self._copies:
             element = expected._element
-            copy = self._allocate(element, shape, strides, memory)
+            if memory == _native.HOST and expected.strides is None:
+                copy: Operand = np.empty(shape, dtype_of(element))
+            else:
+                copy = self._allocate(element, shape, strides, memory)
             self._assign(copy, operand, element)
             self._copies[key] = _Copy(operand, copy, element)
         staged = self._copies[key]
@@ -136,9 +146,8 @@ class Stage:
             )
 
     def _overlaps_another(self, operand: Operand) -> bool:
-        own = _addresses(operand)
-        others = (_addresses(other) for other in self._written if other is not operand)
-        return any(own.start < o.stop and o.start < own.stop for o in others)
+        others = (other for other in self._written if other is not operand)
+        return any(_may_overlap(operand, other) for other in others)
 
     def _allocate(
         self, element: int, shape: tuple[int, ...], strides: list[int], memory: int

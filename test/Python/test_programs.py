@@ -106,6 +106,7 @@ def test_an_execution_error_has_its_kernel(program):
         ({"threads": 0}, ValueError, "threads must be"),
         ({"opt_level": "2"}, TypeError, "opt_level must be"),
         ({"flags": "-g"}, TypeError, "flags must be"),
+        ({"flags": ["--version"]}, disc_ral.CompileError, "wrote no bundle"),
         ({"target": "aarch64"}, TypeError, "target must be"),
         ({"cpu": "x"}, TypeError, r"Target\(cpu="),
         ({"name": "a/b"}, disc_ral.CompileError, "name"),
