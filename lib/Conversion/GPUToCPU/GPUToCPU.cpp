@@ -4,6 +4,7 @@
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Symbols.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_GPUTOCPUPASS
@@ -24,12 +25,15 @@ struct Variant {
   SmallVector<gpu::LaunchFuncOp> launches;
 };
 
+/// The base target, and then the levels.
+using Machines = SmallVector<std::unique_ptr<llvm::TargetMachine>>;
+
 /// Compiles the kernels of one `gpu.module` into the host module.
 class ModuleCompiler {
 public:
   ModuleCompiler(gpu::GPUModuleOp module, SymbolTable &host,
-                 const llvm::TargetMachine &machine)
-      : module(module), symbols(module), host(host), machine(machine) {}
+                 const Machines &machines)
+      : module(module), symbols(module), host(host), machines(machines) {}
   LogicalResult compile(ArrayRef<gpu::LaunchFuncOp> launches);
 
 private:
@@ -41,8 +45,10 @@ private:
   gpu::GPUModuleOp module;
   SymbolTable symbols;
   SymbolTable &host;
-  const llvm::TargetMachine &machine;
-  /// The host's names for the module's symbols, which its kernels share.
+  const Machines &machines;
+  /// The host's names for the module's symbols, which its kernels share at
+  /// every level. A kernel passes only scalars to a function, so the base
+  /// target's code serves them all.
   DenseMap<StringAttr, StringAttr> imported;
 };
 
@@ -128,34 +134,69 @@ void ModuleCompiler::importSymbols(Operation *root,
   });
 }
 
+static DictionaryAttr describe(Builder &b, const KernelReport &report) {
+  return b.getDictionaryAttr(
+      {b.getNamedAttr("vector_width", b.getI64IntegerAttr(report.vectorWidth)),
+       b.getNamedAttr("gathers", b.getI64IntegerAttr(report.gathers)),
+       b.getNamedAttr("scalarized_ops",
+                      b.getI64IntegerAttr(report.scalarizedOps))});
+}
+
+static LLVM::TargetFeaturesAttr
+listFeatures(MLIRContext *context, const llvm::TargetMachine &machine) {
+  SmallVector<StringAttr> features;
+  for (const llvm::SubtargetFeatureKV &feature :
+       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    features.push_back(StringAttr::get(context, Twine("+") + feature.Key));
+  return LLVM::TargetFeaturesAttr::get(context, features);
+}
+
 FailureOr<DictionaryAttr> ModuleCompiler::compile(gpu::GPUFuncOp kernel,
                                                   const Variant &variant) {
-  llvm::DataLayout layout = machine.createDataLayout();
+  llvm::DataLayout layout = machines[0]->createDataLayout();
   OwningOpRef<ModuleOp> flat =
       flatten(kernel, symbols, variant.block, variant.grid, layout);
   if (!flat)
     return failure();
   SymbolTable flattened(*flat);
-  FailureOr<ScalarKernel> scalar =
-      scalarize(flattened.lookup<LLVM::LLVMFuncOp>(kernel.getName()), layout);
-  if (failed(scalar))
-    return failure();
-  scalar->block = variant.block;
-  scalar->grid = variant.grid;
   DenseMap<StringAttr, StringAttr> local;
-  importSymbols(*scalar->function, flattened, local);
-
-  FailureOr<KernelFunctions> functions = emitKernelFunctions(
-      *scalar, host, module.getName() + "_" + kernel.getName(), machine);
-  if (failed(functions))
-    return failure();
   Builder b(kernel);
-  return b.getDictionaryAttr(
-      {b.getNamedAttr("plan", functions->plan.getSymNameAttr()),
-       b.getNamedAttr("run", functions->run.getSymNameAttr()),
-       b.getNamedAttr("block",
-                      b.getDenseI32ArrayAttr(
-                          llvm::to_vector_of<int32_t>(variant.block)))});
+  NamedAttrList result;
+  SmallVector<Attribute> levels;
+  for (auto [i, machine] : llvm::enumerate(machines)) {
+    FailureOr<ScalarKernel> scalar =
+        scalarize(flattened.lookup<LLVM::LLVMFuncOp>(kernel.getName()), layout);
+    if (failed(scalar))
+      return failure();
+    scalar->block = variant.block;
+    scalar->grid = variant.grid;
+    importSymbols(*scalar->function, flattened, local);
+
+    std::string name = (module.getName() + "_" + kernel.getName()).str();
+    if (i != 0)
+      name += "_" + toIdentifier(machine->getTargetCPU());
+    FailureOr<KernelFunctions> functions =
+        emitKernelFunctions(*scalar, host, name, *machine);
+    if (failed(functions))
+      return failure();
+    NamedAttrList names;
+    names.set("plan", functions->plan.getSymNameAttr());
+    names.set("run", functions->run.getSymNameAttr());
+    if (i == 0) {
+      result = names;
+      result.set("report", describe(b, functions->report));
+      continue;
+    }
+    // A function that lists no features gets those of the base target.
+    for (LLVM::LLVMFuncOp function : {functions->plan, functions->run})
+      function.setTargetFeaturesAttr(listFeatures(b.getContext(), *machine));
+    levels.push_back(names.getDictionary(b.getContext()));
+  }
+  result.set("block", b.getDenseI32ArrayAttr(
+                          llvm::to_vector_of<int32_t>(variant.block)));
+  if (!levels.empty())
+    result.set("levels", b.getArrayAttr(levels));
+  return result.getDictionary(b.getContext());
 }
 
 LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
@@ -213,17 +254,24 @@ void GPUToCPUPass::runOnOperation() {
   if (launches.empty())
     return markAllAnalysesPreserved();
 
-  std::unique_ptr<llvm::TargetMachine> machine =
-      HostTarget{triple, cpu, features}.createMachine(module.getLoc());
-  if (!machine)
+  Machines machines;
+  machines.push_back(
+      HostTarget{triple, cpu, features}.createMachine(module.getLoc()));
+  if (!machines[0])
     return signalPassFailure();
-  if (!machine->getTargetTriple().isLittleEndian()) {
+  const llvm::Triple &resolved = machines[0]->getTargetTriple();
+  if (!resolved.isLittleEndian()) {
     emitError(module.getLoc(), "the CPU device needs a little-endian target");
     return signalPassFailure();
   }
+  for (const std::string &level : levels)
+    if (!machines.emplace_back(
+            HostTarget{resolved.str(), level, ""}.createMachine(
+                module.getLoc())))
+      return signalPassFailure();
   for (const auto &[container, own] : launches)
     if (failed(
-            ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, *machine)
+            ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, machines)
                 .compile(own)))
       return signalPassFailure();
 }

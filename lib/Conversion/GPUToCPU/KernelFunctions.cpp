@@ -126,6 +126,24 @@ static LogicalResult checkBuffers(const ScalarKernel &kernel) {
   return success();
 }
 
+static KernelReport makeReport(const ScalarKernel &kernel,
+                               const ShapeAnalysis &shapes,
+                               const WarpEmitter &warp, unsigned width,
+                               const llvm::TargetMachine &machine) {
+  KernelReport report{width};
+  if (width == 1)
+    return report;
+  kernel.getBody().walk([&](Operation *op) {
+    if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
+      report.gathers += warp.scalarized.contains(op);
+    else
+      report.scalarizedOps += warp.scalarized.contains(op) ||
+                              (isScalarMath(op, machine) &&
+                               shapes[op->getResult(0)].kind == Shape::Varying);
+  });
+  return report;
+}
+
 FailureOr<KernelFunctions>
 disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                               const Twine &name,
@@ -142,6 +160,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                                        {pointer, i64, i64, pointer}, machine);
   run.setArgAttr(3, LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr());
   ScratchLayout layout;
+  KernelReport report;
   {
     bool hasFastGather =
         machine.getTargetTriple().isX86() &&
@@ -166,6 +185,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                 });
     b.setLoc(loc);
     LLVM::ReturnOp::create(b, ValueRange());
+    report = makeReport(kernel, shapes, warp, schedule.width, machine);
   }
   lowerVectorMath(run, symbols, machine);
   if (failed(lowerToBranches(run.getOperation())))
@@ -186,5 +206,5 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   storePlanField(b, result, PlanField::ItemCost,
                  b.mul(nanoseconds, geometry.numGroups));
   LLVM::ReturnOp::create(b, ValueRange());
-  return KernelFunctions{plan, run};
+  return KernelFunctions{plan, run, report};
 }

@@ -60,6 +60,36 @@ findLibrary(const llvm::TargetMachine &machine) {
   return VectorLibrary{'b', 128};
 }
 
+static const MathFunction *findFunction(Operation *op) {
+  const MathFunction *found =
+      llvm::find_if(kFunctions, [&](const MathFunction &candidate) {
+        return candidate.op == op->getName().stripDialect();
+      });
+  return isa<math::MathDialect>(op->getDialect()) &&
+                 found != std::end(kFunctions)
+             ? found
+             : nullptr;
+}
+
+static bool isVectorElement(Type type) {
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
+}
+
+bool disc_ral::isScalarMath(Operation *op, const llvm::TargetMachine &machine) {
+  if (isa<LLVM::FRemOp>(op))
+    return true;
+  const MathFunction *function = findFunction(op);
+  if (!function && !isa<math::ExpOp>(op))
+    return false;
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  if (!isVectorElement(element))
+    return true;
+  std::optional<VectorLibrary> library = findLibrary(machine);
+  return function &&
+         (!library || (element.isF64() &&
+                       (!function->goodF64 || library->bits < kAvx2.bits)));
+}
+
 /// Within 1 ulp: 2^n times a Taylor polynomial on [-ln 2 / 2, ln 2 / 2].
 static Value emitExp(KernelBuilder &b, Value x) {
   auto type = cast<VectorType>(x.getType());
@@ -183,17 +213,10 @@ void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
           (library->bits < kAvx2.bits || !isa<VectorType>(type)))))
       return replace(callLongDouble(b, symbols, op->getName().stripDialect(),
                                     op->getOperand(0)));
-    if (!isa<VectorType>(type) ||
-        !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element))
-      return;
-    const MathFunction *found =
-        llvm::find_if(kFunctions, [&](const MathFunction &candidate) {
-          return candidate.op == op->getName().stripDialect();
-        });
+    const MathFunction *found = findFunction(op);
     bool isExp = isa<math::ExpOp>(op);
-    if (!isExp &&
-        (!library || found == std::end(kFunctions) ||
-         (element.isF64() && (!found->goodF64 || library->bits < kAvx2.bits))))
+    if (!isa<VectorType>(type) || (!isExp && !found) ||
+        isScalarMath(op, machine))
       return;
 
     bool needsDouble =

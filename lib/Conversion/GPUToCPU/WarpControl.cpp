@@ -222,6 +222,7 @@ void WarpEmitter::emit(llvm::iterator_range<Block::iterator> ops, Mask mask) {
     } else if (isa<gpu::GPUDialect>(op.getDialect())) {
       emitCollective(&op, mask);
     } else {
+      scalarized.insert(&op);
       Values results = emitPerLane(&op, mask);
       if (results.empty() ||
           !isa<LLVM::LLVMStructType>(op.getResult(0).getType())) {

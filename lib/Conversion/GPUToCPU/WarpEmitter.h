@@ -73,6 +73,9 @@ public:
 
   /// Values that come from memory, whose operands are not at hand.
   DenseSet<Value> reloaded;
+  /// The ops that went lane by lane or became gathers, even for a full group
+  /// whose guards hold.
+  DenseSet<Operation *> scalarized;
 
 private:
   VectorType getVectorType(Type type) { return VectorType::get(width, type); }

@@ -11,6 +11,16 @@ using Predicate = LLVM::ICmpPredicate;
 /// Loads this many elements apart or fewer are one load and a shuffle.
 static constexpr int64_t kMaxShuffledStride = 4;
 
+/// The distance in elements of an access that can be a load and a shuffle, or
+/// else zero.
+static int64_t getShuffledStep(Operation *op, std::optional<int64_t> stride,
+                               int64_t bytes) {
+  if (!isa<LLVM::LoadOp>(op) || !stride || *stride % bytes != 0)
+    return 0;
+  int64_t step = *stride / bytes;
+  return llvm::AbsoluteValue(step) <= kMaxShuffledStride ? step : 0;
+}
+
 /// Each way to emit an access returns the loaded vector, or nothing.
 struct WarpEmitter::Access {
   Operation *op;
@@ -62,9 +72,7 @@ Values WarpEmitter::emitStrided(const Access &access, const Line &line) {
     return emitScattered(access);
 
   // Everything between the first and the last lane is in the same buffer.
-  int64_t step =
-      stride && *stride % access.bytes == 0 ? *stride / access.bytes : 0;
-  if (!access.stored && step != 0 && std::abs(step) <= kMaxShuffledStride) {
+  if (int64_t step = getShuffledStep(access.op, stride, access.bytes)) {
     int64_t span = std::abs(step) * (width - 1);
     Value lowest = b.offset(line.base, step < 0 ? -span * access.bytes : 0);
     Value all = LLVM::LoadOp::create(b, VectorType::get(span + 1, element),
@@ -123,8 +131,14 @@ void WarpEmitter::emitAccess(Operation *op, Mask mask) {
     return !op.getVolatile_() &&
            op.getOrdering() == LLVM::AtomicOrdering::not_atomic;
   };
-  if (bytes == 0 || !(store ? isPlain(store) : isPlain(cast<LLVM::LoadOp>(op))))
+  if (bytes == 0 ||
+      !(store ? isPlain(store) : isPlain(cast<LLVM::LoadOp>(op)))) {
+    scalarized.insert(op);
     return unpack(op->getResults(), emitPerLane(op, mask));
+  }
+  if (shape.stride != bytes && (store || shape.stride != 0) &&
+      getShuffledStep(op, shape.stride, bytes) == 0)
+    scalarized.insert(op);
 
   auto alignment = op->getAttrOfType<IntegerAttr>("alignment");
   Value value = store ? store.getValue() : op->getResult(0);
@@ -210,14 +224,15 @@ void WarpEmitter::emitAtomic(LLVM::AtomicRMWOp op, Mask mask) {
     return {old};
   };
 
-  if (!op->use_empty())
-    return unpack(op->getResults(),
-                  forEachLane(mask, op->getOperands(), op.getType(), update));
-  if (kind && shapes.getDefined(op.getPtr()).isUniform()) {
+  if (op->use_empty() && kind && shapes.getDefined(op.getPtr()).isUniform()) {
     update({getLine(op.getPtr()).base,
             reduce(*kind, getVector(op.getVal()), mask, width)});
     return;
   }
+  scalarized.insert(op);
+  if (!op->use_empty())
+    return unpack(op->getResults(),
+                  forEachLane(mask, op->getOperands(), op.getType(), update));
   forEachLane(mask, op->getOperands(), {}, [&](ValueRange operands) {
     update(operands);
     return Values();
