@@ -2,8 +2,11 @@ find_path(DISC_RAL_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(DiscRalRunner STATIC
   Array.cpp
+  CacheFolder.cpp
   CompileCache.cpp
   Compiler.cpp
+  Describe/BundleImage.cpp
+  Describe/Describe.cpp
   Files.cpp
   Host.cpp
   InlineValue.cpp
