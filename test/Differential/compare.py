@@ -5,6 +5,7 @@ import itertools
 import math
 import pathlib
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -41,7 +42,7 @@ GRIDS = [(1, 1, 1), (3, 1, 1), (2, 1, 2)]
 IDS = ["%tx", "%ty", "%tz", "%bx", "%by", "%bz"]
 
 
-def make_program(seed: int) -> tuple[str, list[str], list[list[int]]]:
+def make_program(seed: int, strict: bool) -> tuple[str, list[str], list[list[int]]]:
     """Returns the source, its inputs and its expected results."""
     rng = random.Random(seed)
     block = rng.choice(BLOCKS)
@@ -52,7 +53,7 @@ def make_program(seed: int) -> tuple[str, list[str], list[list[int]]]:
     output = f"memref<{shape}xi32>"
     place = "%output[%id, {}]" if by_thread else "%output[{}, %id]"
 
-    generator = KernelGenerator(rng, threads, f"{place} : {output}")
+    generator = KernelGenerator(rng, threads, f"{place} : {output}", strict)
     uniform = ["%n", "%bx32", "%by32", "%bz32"]
     scope = Scope([*uniform, "%tz32", "%ty32", "%tx32", "%thread", "%global"], uniform)
     generator.block(scope, may_exit=True)
@@ -121,15 +122,17 @@ def make_program(seed: int) -> tuple[str, list[str], list[list[int]]]:
     return "\n".join(lines) + "\n", inputs, [[v for r in ordered for v in r], counters]
 
 
-def check(seed: int, folder: pathlib.Path, flags: list[str]) -> str | None:
+def check(
+    seed: int, folder: pathlib.Path, flags: list[str], runner: list[str]
+) -> str | None:
     """Returns what is wrong with the program of `seed`, if anything."""
-    source, inputs, expected = make_program(seed)
+    source, inputs, expected = make_program(seed, strict="--checked" in flags)
     path = folder / f"seed{seed}.mlir"
     path.write_text(source)
     arguments = [word for value in inputs for word in ("--input", value)]
     for command in (
         ["disc-compile", path, "-o", folder, "--name", "program", *flags],
-        ["disc-run", folder / "libprogram.so", "--device", "cpu", *arguments],
+        [*runner, folder / "libprogram.so", "--device", "cpu", *arguments],
     ):
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
         if done.returncode != 0:
@@ -147,6 +150,9 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--keep", help="the folder in which failing programs stay")
+    parser.add_argument(
+        "--runner", default="disc-run", help="such as disc-run under qemu"
+    )
     parser.add_argument("flags", nargs="*", help="for disc-compile, after --")
     options = parser.parse_args()
 
@@ -155,7 +161,9 @@ def main() -> int:
         folder = pathlib.Path(options.keep or scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for seed in range(options.first, options.first + options.count):
-            if problem := check(seed, folder, options.flags):
+            if problem := check(
+                seed, folder, options.flags, shlex.split(options.runner)
+            ):
                 print(f"seed {seed}: {problem}", flush=True)
                 failed += 1
     print(f"{options.count - failed} of {options.count} programs agree")

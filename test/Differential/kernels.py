@@ -107,10 +107,14 @@ class Scope:
 class KernelGenerator:
     """Writes the body of one launch into `lines`, and returns its steps."""
 
-    def __init__(self, rng: random.Random, threads: int, output: str) -> None:
+    def __init__(
+        self, rng: random.Random, threads: int, output: str, strict: bool
+    ) -> None:
         self.rng = rng
         self.threads = threads
         self.output = output
+        # A thread that skips a barrier does nothing more, as checked mode requires.
+        self.strict = strict
         self.lines: list[str] = []
         self.count = 0
         self.has_barriers = rng.random() < 0.6
@@ -367,5 +371,7 @@ class KernelGenerator:
         # Threads may part around barriers only if those that leave are done.
         if may_exit and self.has_barriers and s.depth < 3 and self.rng.random() < 0.6:
             self.rng.choice([self.branch, self.loop])(s, True)
+            if self.strict:
+                return
         for value in s.values[-2:]:
             self.record(s, value)

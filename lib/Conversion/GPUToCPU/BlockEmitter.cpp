@@ -230,11 +230,20 @@ void BlockEmitter::emitIf(const Segment &before, scf::IfOp op, MaskSlot mask) {
     exit.anyFalse = createFlag();
   }
   emitSegment(before, mask, exit);
-  b.ifThen(LLVM::LoadOp::create(b, b.getI1Type(), exit.anyTrue),
-           [&] { emitSide(op.thenBlock(), exit.whenTrue); });
-  if (hasElse)
-    b.ifThen(LLVM::LoadOp::create(b, b.getI1Type(), exit.anyFalse),
-             [&] { emitSide(op.elseBlock(), exit.whenFalse); });
+  // What they do on their way out comes before those barriers.
+  bool elseIsFirst =
+      hasElse && llvm::none_of(*op.elseBlock(), [&](Operation &nested) {
+        return shapes.hasBarrier(&nested);
+      });
+  for (bool isElse : {elseIsFirst, !elseIsFirst}) {
+    if (isElse && !hasElse)
+      continue;
+    Value any = isElse ? exit.anyFalse : exit.anyTrue;
+    b.ifThen(LLVM::LoadOp::create(b, b.getI1Type(), any), [&] {
+      emitSide(isElse ? op.elseBlock() : op.thenBlock(),
+               isElse ? exit.whenFalse : exit.whenTrue);
+    });
+  }
 }
 
 void BlockEmitter::emitWhile(const Segment &before, scf::WhileOp op,

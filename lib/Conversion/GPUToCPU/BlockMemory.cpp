@@ -119,9 +119,11 @@ void BlockEmitter::placeBuffers() {
     int64_t bytes = buffer.bytes * (isPrivate ? schedule.width : 1);
     if (buffer.kind == Buffer::Dynamic || buffer.argument.use_empty())
       continue;
-    if (isPrivate && hasBarrier) {
+    bool fitsStack = !hasBarrier && stackBytes + bytes <= kMaxStackBytes;
+    // To the checks, groups that take turns in scratch memory would be a race.
+    if (isPrivate && !fitsStack && (hasBarrier || kernel.checked)) {
       privateBuffers.emplace_back(buffer.argument, addSlot(nullptr, bytes));
-    } else if (isPrivate && stackBytes + bytes <= kMaxStackBytes) {
+    } else if (isPrivate && fitsStack) {
       stackBytes += bytes;
       warp.bind(buffer.argument,
                 {b.allocate(LLVM::LLVMArrayType::get(b.getI8Type(), bytes),

@@ -67,6 +67,23 @@ Operation *KernelBuilder::rebuild(Operation *op, ValueRange operands,
   return OpBuilder::insert(copy);
 }
 
+Value KernelBuilder::bridge(Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  return UnrealizedConversionCastOp::create(*this, type, value).getResult(0);
+}
+
+LLVM::CallOp KernelBuilder::callPointer(Value pointer, ValueRange operands,
+                                        std::optional<size_t> numFixed) {
+  ValueRange fixed = operands.take_front(numFixed.value_or(operands.size()));
+  auto type = LLVM::LLVMFunctionType::get(getType<LLVM::LLVMVoidType>(),
+                                          llvm::to_vector(fixed.getTypes()),
+                                          numFixed.has_value());
+  Values all{pointer};
+  llvm::append_range(all, operands);
+  return LLVM::CallOp::create(*this, type, all);
+}
+
 /// Builds `region`'s one block, which ends in a yield of what `body` returns.
 static Values buildBody(KernelBuilder &b, Region &region, TypeRange arguments,
                         function_ref<Values(ValueRange)> body,

@@ -61,6 +61,13 @@ struct KernelBuilder : ImplicitLocOpBuilder {
   /// flags that make poison, since lanes that are off compute on anything.
   Operation *rebuild(Operation *op, ValueRange operands, TypeRange results);
 
+  /// `value` as the `type` that it has before or after conversion.
+  Value bridge(Value value, Type type);
+  /// Calls the function at `pointer`, which returns nothing. If it is variadic,
+  /// it has `numFixed` parameters.
+  LLVM::CallOp callPointer(Value pointer, ValueRange operands,
+                           std::optional<size_t> numFixed = std::nullopt);
+
   /// Builds both branches; their results must have the same types.
   Values ifElse(Value condition, function_ref<Values()> whenTrue,
                 function_ref<Values()> whenFalse);

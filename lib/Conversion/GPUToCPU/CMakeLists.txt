@@ -2,14 +2,22 @@ target_sources(DiscRalConversion PRIVATE
   BlockEmitter.cpp
   BlockMemory.cpp
   Builder.cpp
+  CheckBounds.cpp
+  CheckBuilder.cpp
+  Checks.cpp
   Flatten.cpp
+  FlattenLaunch.cpp
+  FlattenMemory.cpp
   GPUToCPU.cpp
   KernelFunctions.cpp
   Matrices.cpp
   NormalizeControlFlow.cpp
   Scalarize.cpp
+  ScalarizeMemory.cpp
+  ScalarizeValues.cpp
   Schedule.cpp
   Shapes.cpp
+  TypeLayout.cpp
   VectorMath.cpp
   WarpControl.cpp
   WarpLanes.cpp

@@ -1,8 +1,10 @@
 //===- GPUToCPU.cpp - Kernels as vectorised host functions ----------------===//
 
+#include "Checks.h"
 #include "KernelFunctions.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Symbols.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 
@@ -20,8 +22,7 @@ static constexpr size_t kMaxVariants = 4;
 
 namespace {
 /// Launches that share one compilation of their kernel.
-struct Variant {
-  Extents block, grid;
+struct Variant : KernelOptions {
   SmallVector<gpu::LaunchFuncOp> launches;
 };
 
@@ -32,8 +33,9 @@ using Machines = SmallVector<std::unique_ptr<llvm::TargetMachine>>;
 class ModuleCompiler {
 public:
   ModuleCompiler(gpu::GPUModuleOp module, SymbolTable &host,
-                 const Machines &machines)
-      : module(module), symbols(module), host(host), machines(machines) {}
+                 StringTable &strings, const Machines &machines, bool checked)
+      : module(module), symbols(module), host(host), strings(strings),
+        machines(machines), checked(checked) {}
   LogicalResult compile(ArrayRef<gpu::LaunchFuncOp> launches);
 
 private:
@@ -45,7 +47,9 @@ private:
   gpu::GPUModuleOp module;
   SymbolTable symbols;
   SymbolTable &host;
+  StringTable &strings;
   const Machines &machines;
+  bool checked;
   /// The host's names for the module's symbols, which its kernels share at
   /// every level. A kernel passes only scalars to a function, so the base
   /// target's code serves them all.
@@ -54,6 +58,10 @@ private:
 
 struct GPUToCPUPass : disc_ral::impl::GPUToCPUPassBase<GPUToCPUPass> {
   using Base::Base;
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.insert<affine::AffineDialect>();
+  }
   void runOnOperation() override;
 };
 } // namespace
@@ -74,18 +82,26 @@ static void merge(Variant &into, const Variant &other) {
     into.block[axis] *= into.block[axis] == other.block[axis];
     into.grid[axis] *= into.grid[axis] == other.grid[axis];
   }
+  for (auto [own, theirs] :
+       llvm::zip_equal(into.bufferBytes, other.bufferBytes))
+    own = own < 0 || theirs < 0 ? -1 : std::max(own, theirs);
   llvm::append_range(into.launches, other.launches);
 }
 
-static SmallVector<Variant> findVariants(ArrayRef<gpu::LaunchFuncOp> launches) {
+static SmallVector<Variant> findVariants(ArrayRef<gpu::LaunchFuncOp> launches,
+                                         bool checked) {
   SmallVector<Variant> variants;
   bool tooMany = false;
   for (gpu::LaunchFuncOp launch : launches) {
-    Variant own{getKnownSizes(launch.getBlockSizeOperandValues(), 1024),
-                getKnownSizes(launch.getGridSizeOperandValues(), INT32_MAX),
+    Variant own{{getKnownSizes(launch.getBlockSizeOperandValues(), 1024),
+                 getKnownSizes(launch.getGridSizeOperandValues(), INT32_MAX),
+                 checked},
                 {launch}};
+    if (checked)
+      own.bufferBytes = findBufferBytes(launch);
     auto *same = llvm::find_if(variants, [&](const Variant &variant) {
-      return tooMany || variant.block == own.block;
+      return tooMany || (variant.block == own.block &&
+                         variant.bufferBytes == own.bufferBytes);
     });
     if (same != variants.end()) {
       merge(*same, own);
@@ -154,8 +170,7 @@ listFeatures(MLIRContext *context, const llvm::TargetMachine &machine) {
 FailureOr<DictionaryAttr> ModuleCompiler::compile(gpu::GPUFuncOp kernel,
                                                   const Variant &variant) {
   llvm::DataLayout layout = machines[0]->createDataLayout();
-  OwningOpRef<ModuleOp> flat =
-      flatten(kernel, symbols, variant.block, variant.grid, layout);
+  OwningOpRef<ModuleOp> flat = flatten(kernel, symbols, variant, layout);
   if (!flat)
     return failure();
   SymbolTable flattened(*flat);
@@ -170,13 +185,14 @@ FailureOr<DictionaryAttr> ModuleCompiler::compile(gpu::GPUFuncOp kernel,
       return failure();
     scalar->block = variant.block;
     scalar->grid = variant.grid;
+    scalar->checked = checked;
     importSymbols(*scalar->function, flattened, local);
 
     std::string name = (module.getName() + "_" + kernel.getName()).str();
     if (i != 0)
       name += "_" + toIdentifier(machine->getTargetCPU());
     FailureOr<KernelFunctions> functions =
-        emitKernelFunctions(*scalar, host, name, *machine);
+        emitKernelFunctions(*scalar, host, strings, name, *machine);
     if (failed(functions))
       return failure();
     NamedAttrList names;
@@ -216,7 +232,7 @@ LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
                 "a "
                 "body; the module has no '"
              << kBlobAttr << "' either";
-    for (auto [i, variant] : llvm::enumerate(findVariants(own))) {
+    for (auto [i, variant] : llvm::enumerate(findVariants(own, checked))) {
       FailureOr<DictionaryAttr> functions = compile(kernel, variant);
       if (failed(functions))
         return failure();
@@ -269,9 +285,10 @@ void GPUToCPUPass::runOnOperation() {
             HostTarget{resolved.str(), level, ""}.createMachine(
                 module.getLoc())))
       return signalPassFailure();
+  StringTable strings(symbols);
   for (const auto &[container, own] : launches)
-    if (failed(
-            ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, machines)
-                .compile(own)))
+    if (failed(ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols,
+                              strings, machines, checked)
+                   .compile(own)))
       return signalPassFailure();
 }

@@ -4,6 +4,7 @@
 
 #include "../CorePatterns.h"
 #include "BlockEmitter.h"
+#include "Checks.h"
 #include "LaunchLayout.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Symbols.h"
@@ -146,7 +147,7 @@ static KernelReport makeReport(const ScalarKernel &kernel,
 
 FailureOr<KernelFunctions>
 disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
-                              const Twine &name,
+                              StringTable &strings, const Twine &name,
                               const llvm::TargetMachine &machine) {
   if (failed(checkBuffers(kernel)))
     return failure();
@@ -200,11 +201,19 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   double cost = estimateCost(kernel, shapes, schedule.width, /*loopTrips=*/256);
   Value nanoseconds = b.i64(std::clamp(cost / 4, 1.0, 1e6));
   Value result = plan.getArgument(1);
-  storePlanField(b, result, PlanField::Items, geometry.numItems);
-  storePlanField(b, result, PlanField::ScratchBytes,
-                 layout.getSize(b, geometry));
-  storePlanField(b, result, PlanField::ItemCost,
-                 b.mul(nanoseconds, geometry.numGroups));
+  auto storePlan = [&] {
+    storePlanField(b, result, PlanField::Items, geometry.numItems);
+    storePlanField(b, result, PlanField::ScratchBytes,
+                   layout.getSize(b, geometry));
+    storePlanField(b, result, PlanField::ItemCost,
+                   b.mul(nanoseconds, geometry.numGroups));
+  };
+  if (kernel.checked)
+    beginChecks(b, strings, plan.getArgument(0), storePlan);
+  else
+    storePlan();
   LLVM::ReturnOp::create(b, ValueRange());
+  if (failed(lowerToBranches(plan.getOperation())))
+    return failure();
   return KernelFunctions{plan, run, report};
 }

@@ -4,6 +4,7 @@
 #define DISC_RAL_LIB_CONVERSION_GPUTOCPU_KERNELFUNCTIONS_H
 
 #include "ScalarKernel.h"
+#include "Strings.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace mlir::disc_ral {
@@ -26,7 +27,8 @@ struct KernelFunctions {
 /// Vectorises `kernel` into two new functions of `symbols`, named after `name`.
 FailureOr<KernelFunctions>
 emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
-                    const Twine &name, const llvm::TargetMachine &machine);
+                    StringTable &strings, const Twine &name,
+                    const llvm::TargetMachine &machine);
 
 /// Replaces the math ops on vectors in `function` by code that stays
 /// vectorised, where `machine` has such code.

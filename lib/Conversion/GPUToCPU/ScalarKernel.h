@@ -20,6 +20,15 @@ namespace mlir::disc_ral {
 /// Sizes along x, y and z. Zero is a size that is known only at run time.
 using Extents = std::array<int64_t, 3>;
 
+/// What one compilation of a kernel is for.
+struct KernelOptions {
+  Extents block, grid;
+  bool checked = false;
+  /// If checked, per operand: the bytes of the buffer that it is a view of, or
+  /// -1 to ask the runtime.
+  SmallVector<int64_t> bufferBytes = {};
+};
+
 /// The first arguments of every scalar kernel. All but kLaunch are i64.
 enum Id : unsigned {
   kThreadId = 0,
@@ -67,6 +76,7 @@ struct ScalarKernel {
 
   OwningOpRef<func::FuncOp> function;
   Extents block, grid;
+  bool checked = false;
   SmallVector<Parameter> parameters;
   SmallVector<Buffer> buffers;
 };
@@ -76,7 +86,7 @@ struct ScalarKernel {
 /// known, takes the ids and then the parameters, calls only recursive device
 /// functions, and has no control flow but `scf.if` and `scf.while`.
 OwningOpRef<ModuleOp> flatten(gpu::GPUFuncOp kernel, const SymbolTable &symbols,
-                              Extents block, Extents grid,
+                              const KernelOptions &options,
                               const llvm::DataLayout &layout);
 
 /// Adds the `subgroup_mma` ops and their type, for a function that takes the

@@ -95,7 +95,7 @@ static Schedule chooseSchedule(const ScalarKernel &kernel) {
     return {kThreadId, kWarpSize, !rowsAreWarps};
   }
 
-  bool acrossBlocks = block == Extents{1, 1, 1} &&
+  bool acrossBlocks = block == Extents{1, 1, 1} && !kernel.checked &&
                       llvm::none_of(kernel.buffers, [](const Buffer &buffer) {
                         return buffer.kind == Buffer::Dynamic;
                       });
@@ -216,15 +216,34 @@ static void addPrologue(ScalarKernel &kernel, const Schedule &schedule) {
                                first->getIterator(), std::prev(body.end()));
 }
 
+/// Whether a barrier is in the first side of a branch whose second has effects.
+static bool hasBarrierBeforeElse(const ScalarKernel &kernel) {
+  auto visit = [](gpu::BarrierOp barrier) {
+    for (Region *region = barrier->getParentRegion(); region;
+         region = region->getParentRegion()) {
+      auto branch = dyn_cast<scf::IfOp>(region->getParentOp());
+      if (branch && region == &branch.getThenRegion() &&
+          !llvm::all_of(branch.getElseRegion().getOps(),
+                        [](Operation &op) { return isMemoryEffectFree(&op); }))
+        return WalkResult::interrupt();
+    }
+    return WalkResult::advance();
+  };
+  return kernel.getBody().walk(visit).wasInterrupted();
+}
+
 Schedule disc_ral::applySchedule(ScalarKernel &kernel) {
   eraseDeadOps(kernel.getBody());
   Schedule schedule = chooseSchedule(kernel);
 
   // The lanes of one group are in step, so a block that is no more needs no
-  // barriers.
+  // barriers, but for those that put the two sides of a branch in order.
   int64_t threads = kernel.block[0] * kernel.block[1] * kernel.block[2];
-  if (threads == 1 || (threads != 0 && threads == getExtent(kernel, schedule) &&
-                       threads <= schedule.width))
+  bool isOneGroup =
+      threads == 1 || (threads != 0 && threads == getExtent(kernel, schedule) &&
+                       threads <= schedule.width);
+  if (isOneGroup && !kernel.checked &&
+      (threads == 1 || !hasBarrierBeforeElse(kernel)))
     kernel.getBody().walk([](gpu::BarrierOp barrier) { barrier.erase(); });
 
   for (Buffer &buffer : kernel.buffers) {

@@ -219,6 +219,10 @@ void WarpEmitter::emit(llvm::iterator_range<Block::iterator> ops, Mask mask) {
       emitAccess(&op, mask);
     } else if (auto atomic = dyn_cast<LLVM::AtomicRMWOp>(op)) {
       emitAtomic(atomic, mask);
+    } else if (auto prefetch = dyn_cast<LLVM::Prefetch>(op)) {
+      // The first lane's address stands for the group's.
+      if (shapes[prefetch.getAddr()].kind == Shape::Linear)
+        b.rebuild(prefetch, getLine(prefetch.getAddr()).base, {});
     } else if (isa<gpu::GPUDialect>(op.getDialect())) {
       emitCollective(&op, mask);
     } else {

@@ -1,3 +1,5 @@
 target_sources(DiscRalRuntimeObjects PRIVATE
+  Checker.cpp
   CpuDevice.cpp
+  RaceDetector.cpp
   ThreadPool.cpp)

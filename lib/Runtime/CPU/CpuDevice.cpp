@@ -1,5 +1,6 @@
 //===- CpuDevice.cpp - Runs kernels on the host ---------------------------===//
 
+#include "CPU/Checker.h"
 #include "CPU/ThreadPool.h"
 #include "Core/Device.h"
 #include "Core/Error.h"
@@ -31,13 +32,16 @@ public:
             onPrint,
             onFail,
             {launch.cluster[0], launch.cluster[1], launch.cluster[2]},
-            nullptr},
-        kernel(*launch.kernel), printer(printer) {}
+            &offeredChecks},
+        launch(launch), kernel(*launch.kernel), printer(printer) {}
 
-  void run(ThreadPool &pool, Scratch &scratch) {
+  void run(ThreadPool &pool, Scratch &scratch,
+           const std::vector<Input> *inputs) {
     kernel.plan(this, &plan);
-    if (plan.items > 1 && pool.getThreads() > 1 &&
-        double(plan.items) * double(plan.item_cost) >= minParallelCost)
+    if (isChecked)
+      runChecked(scratch, inputs);
+    else if (plan.items > 1 && pool.getThreads() > 1 &&
+             double(plan.items) * double(plan.item_cost) >= minParallelCost)
       runInParallel(pool, scratch);
     else if (plan.items > 0 && reserve(scratch))
       kernel.run(this, 0, plan.items, scratch.get());
@@ -74,6 +78,34 @@ private:
     if (self.failed.load(std::memory_order_relaxed))
       return;
     self.guard([&] { throwKernelFailure(self.kernel, message, location); });
+  }
+
+  static void onBeginChecks(const disc_ral_cpu_launch_t *launch) {
+    from(launch).isChecked = true;
+  }
+
+  /// All that a kernel's plan sees of the checks.
+  static constexpr disc_ral_cpu_checks_t offeredChecks = {
+      sizeof(disc_ral_cpu_checks_t),
+      0,
+      onBeginChecks,
+      nullptr,
+      nullptr,
+      nullptr,
+      nullptr,
+      nullptr,
+      nullptr};
+
+  /// In order and on one thread, so that every run finds the same fault.
+  [[gnu::cold, gnu::noinline]] void
+  runChecked(Scratch &scratch, const std::vector<Input> *inputs) {
+    if (!reserve(scratch))
+      return;
+    Checker checker(launch, inputs, scratch.get(), plan.scratch_bytes);
+    checks = &checker;
+    for (int64_t block = 0; block < plan.items && !failed; ++block)
+      checker.runBlock(*this, block);
+    checks = &offeredChecks;
   }
 
   bool reserve(Scratch &scratch) noexcept {
@@ -116,9 +148,11 @@ private:
     }
   }
 
+  const Launch &launch;
   const disc_ral_kernel_t &kernel;
   Printer &printer;
   disc_ral_cpu_plan_t plan = {sizeof(plan), 0, 0, 0};
+  bool isChecked = false;
   int64_t minChunk = 1;
   int64_t shares = 1;
   std::atomic<bool> failed{false};
@@ -142,11 +176,15 @@ class CpuStream final : public Stream {
 public:
   explicit CpuStream(CpuDevice &device) : device(device) {}
 
+  void begin(std::vector<Input> &given, Completion) override {
+    inputs = &given;
+  }
   Ref<Block> allocate(int32_t, size_t bytes, size_t alignment) override {
     return device.hostPool.allocate(bytes, alignment);
   }
   void launch(const Launch &launch) override {
-    RunningLaunch(launch, device.printer).run(device.threadPool, scratch);
+    RunningLaunch(launch, device.printer)
+        .run(device.threadPool, scratch, inputs);
   }
   void copy(const View &to, const View &from) override { copyOnHost(to, from); }
   void fill(const View &to, const void *element) override {
@@ -155,6 +193,7 @@ public:
 
 private:
   CpuDevice &device;
+  const std::vector<Input> *inputs = nullptr;
   /// The calling thread's.
   Scratch scratch;
 };

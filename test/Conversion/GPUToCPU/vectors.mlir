@@ -61,3 +61,21 @@ func.func @across_blocks(%at: memref<?xindex>, %x: memref<?xf32>, %y: memref<?xf
   }
   return
 }
+
+// A group prefetches once, for its first lane.
+// CHECK-LABEL: llvm.func internal @prefetch_{{.*}}_run(
+// CHECK-COUNT-2: llvm.intr.prefetch
+// CHECK-NOT: llvm.intr.prefetch
+func.func @prefetch(%x: memref<?xindex>, %n: index) {
+  %c1 = arith.constant 1 : index
+  %c32 = arith.constant 32 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c32, %sy = %c1, %sz = %c1) {
+    memref.prefetch %x[%n], read, locality<3>, data : memref<?xindex>
+    memref.prefetch %x[%tx], read, locality<3>, data : memref<?xindex>
+    %anywhere = memref.load %x[%tx] : memref<?xindex>
+    memref.prefetch %x[%anywhere], read, locality<3>, data : memref<?xindex>
+    gpu.terminator
+  }
+  return
+}
