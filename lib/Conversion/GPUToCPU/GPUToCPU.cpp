@@ -1,9 +1,12 @@
 //===- GPUToCPU.cpp - Kernels as vectorised host functions ----------------===//
 
+#include "Checks.h"
 #include "KernelFunctions.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Symbols.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_GPUTOCPUPASS
@@ -19,17 +22,20 @@ static constexpr size_t kMaxVariants = 4;
 
 namespace {
 /// Launches that share one compilation of their kernel.
-struct Variant {
-  Extents block, grid;
+struct Variant : KernelOptions {
   SmallVector<gpu::LaunchFuncOp> launches;
 };
+
+/// The base target, and then the levels.
+using Machines = SmallVector<std::unique_ptr<llvm::TargetMachine>>;
 
 /// Compiles the kernels of one `gpu.module` into the host module.
 class ModuleCompiler {
 public:
   ModuleCompiler(gpu::GPUModuleOp module, SymbolTable &host,
-                 const llvm::TargetMachine &machine)
-      : module(module), symbols(module), host(host), machine(machine) {}
+                 StringTable &strings, const Machines &machines, bool checked)
+      : module(module), symbols(module), host(host), strings(strings),
+        machines(machines), checked(checked) {}
   LogicalResult compile(ArrayRef<gpu::LaunchFuncOp> launches);
 
 private:
@@ -41,13 +47,21 @@ private:
   gpu::GPUModuleOp module;
   SymbolTable symbols;
   SymbolTable &host;
-  const llvm::TargetMachine &machine;
-  /// The host's names for the module's symbols, which its kernels share.
+  StringTable &strings;
+  const Machines &machines;
+  bool checked;
+  /// The host's names for the module's symbols, which its kernels share at
+  /// every level. A kernel passes only scalars to a function, so the base
+  /// target's code serves them all.
   DenseMap<StringAttr, StringAttr> imported;
 };
 
 struct GPUToCPUPass : disc_ral::impl::GPUToCPUPassBase<GPUToCPUPass> {
   using Base::Base;
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registry.insert<affine::AffineDialect>();
+  }
   void runOnOperation() override;
 };
 } // namespace
@@ -68,18 +82,26 @@ static void merge(Variant &into, const Variant &other) {
     into.block[axis] *= into.block[axis] == other.block[axis];
     into.grid[axis] *= into.grid[axis] == other.grid[axis];
   }
+  for (auto [own, theirs] :
+       llvm::zip_equal(into.bufferBytes, other.bufferBytes))
+    own = own < 0 || theirs < 0 ? -1 : std::max(own, theirs);
   llvm::append_range(into.launches, other.launches);
 }
 
-static SmallVector<Variant> findVariants(ArrayRef<gpu::LaunchFuncOp> launches) {
+static SmallVector<Variant> findVariants(ArrayRef<gpu::LaunchFuncOp> launches,
+                                         bool checked) {
   SmallVector<Variant> variants;
   bool tooMany = false;
   for (gpu::LaunchFuncOp launch : launches) {
-    Variant own{getKnownSizes(launch.getBlockSizeOperandValues(), 1024),
-                getKnownSizes(launch.getGridSizeOperandValues(), INT32_MAX),
+    Variant own{{getKnownSizes(launch.getBlockSizeOperandValues(), 1024),
+                 getKnownSizes(launch.getGridSizeOperandValues(), INT32_MAX),
+                 checked},
                 {launch}};
+    if (checked)
+      own.bufferBytes = findBufferBytes(launch);
     auto *same = llvm::find_if(variants, [&](const Variant &variant) {
-      return tooMany || variant.block == own.block;
+      return tooMany || (variant.block == own.block &&
+                         variant.bufferBytes == own.bufferBytes);
     });
     if (same != variants.end()) {
       merge(*same, own);
@@ -128,34 +150,69 @@ void ModuleCompiler::importSymbols(Operation *root,
   });
 }
 
+static DictionaryAttr describe(Builder &b, const KernelReport &report) {
+  return b.getDictionaryAttr(
+      {b.getNamedAttr("vector_width", b.getI64IntegerAttr(report.vectorWidth)),
+       b.getNamedAttr("gathers", b.getI64IntegerAttr(report.gathers)),
+       b.getNamedAttr("scalarized_ops",
+                      b.getI64IntegerAttr(report.scalarizedOps))});
+}
+
+static LLVM::TargetFeaturesAttr
+listFeatures(MLIRContext *context, const llvm::TargetMachine &machine) {
+  SmallVector<StringAttr> features;
+  for (const llvm::SubtargetFeatureKV &feature :
+       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    features.push_back(StringAttr::get(context, Twine("+") + feature.Key));
+  return LLVM::TargetFeaturesAttr::get(context, features);
+}
+
 FailureOr<DictionaryAttr> ModuleCompiler::compile(gpu::GPUFuncOp kernel,
                                                   const Variant &variant) {
-  llvm::DataLayout layout = machine.createDataLayout();
-  OwningOpRef<ModuleOp> flat =
-      flatten(kernel, symbols, variant.block, variant.grid, layout);
+  llvm::DataLayout layout = machines[0]->createDataLayout();
+  OwningOpRef<ModuleOp> flat = flatten(kernel, symbols, variant, layout);
   if (!flat)
     return failure();
   SymbolTable flattened(*flat);
-  FailureOr<ScalarKernel> scalar =
-      scalarize(flattened.lookup<LLVM::LLVMFuncOp>(kernel.getName()), layout);
-  if (failed(scalar))
-    return failure();
-  scalar->block = variant.block;
-  scalar->grid = variant.grid;
   DenseMap<StringAttr, StringAttr> local;
-  importSymbols(*scalar->function, flattened, local);
-
-  FailureOr<KernelFunctions> functions = emitKernelFunctions(
-      *scalar, host, module.getName() + "_" + kernel.getName(), machine);
-  if (failed(functions))
-    return failure();
   Builder b(kernel);
-  return b.getDictionaryAttr(
-      {b.getNamedAttr("plan", functions->plan.getSymNameAttr()),
-       b.getNamedAttr("run", functions->run.getSymNameAttr()),
-       b.getNamedAttr("block",
-                      b.getDenseI32ArrayAttr(
-                          llvm::to_vector_of<int32_t>(variant.block)))});
+  NamedAttrList result;
+  SmallVector<Attribute> levels;
+  for (auto [i, machine] : llvm::enumerate(machines)) {
+    FailureOr<ScalarKernel> scalar =
+        scalarize(flattened.lookup<LLVM::LLVMFuncOp>(kernel.getName()), layout);
+    if (failed(scalar))
+      return failure();
+    scalar->block = variant.block;
+    scalar->grid = variant.grid;
+    scalar->checked = checked;
+    importSymbols(*scalar->function, flattened, local);
+
+    std::string name = (module.getName() + "_" + kernel.getName()).str();
+    if (i != 0)
+      name += "_" + toIdentifier(machine->getTargetCPU());
+    FailureOr<KernelFunctions> functions =
+        emitKernelFunctions(*scalar, host, strings, name, *machine);
+    if (failed(functions))
+      return failure();
+    NamedAttrList names;
+    names.set("plan", functions->plan.getSymNameAttr());
+    names.set("run", functions->run.getSymNameAttr());
+    if (i == 0) {
+      result = names;
+      result.set("report", describe(b, functions->report));
+      continue;
+    }
+    // A function that lists no features gets those of the base target.
+    for (LLVM::LLVMFuncOp function : {functions->plan, functions->run})
+      function.setTargetFeaturesAttr(listFeatures(b.getContext(), *machine));
+    levels.push_back(names.getDictionary(b.getContext()));
+  }
+  result.set("block", b.getDenseI32ArrayAttr(
+                          llvm::to_vector_of<int32_t>(variant.block)));
+  if (!levels.empty())
+    result.set("levels", b.getArrayAttr(levels));
+  return result.getDictionary(b.getContext());
 }
 
 LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
@@ -175,7 +232,7 @@ LogicalResult ModuleCompiler::compile(ArrayRef<gpu::LaunchFuncOp> launches) {
                 "a "
                 "body; the module has no '"
              << kBlobAttr << "' either";
-    for (auto [i, variant] : llvm::enumerate(findVariants(own))) {
+    for (auto [i, variant] : llvm::enumerate(findVariants(own, checked))) {
       FailureOr<DictionaryAttr> functions = compile(kernel, variant);
       if (failed(functions))
         return failure();
@@ -213,17 +270,25 @@ void GPUToCPUPass::runOnOperation() {
   if (launches.empty())
     return markAllAnalysesPreserved();
 
-  std::unique_ptr<llvm::TargetMachine> machine =
-      HostTarget{triple, cpu, features}.createMachine(module.getLoc());
-  if (!machine)
+  Machines machines;
+  machines.push_back(
+      HostTarget{triple, cpu, features}.createMachine(module.getLoc()));
+  if (!machines[0])
     return signalPassFailure();
-  if (!machine->getTargetTriple().isLittleEndian()) {
+  const llvm::Triple &resolved = machines[0]->getTargetTriple();
+  if (!resolved.isLittleEndian()) {
     emitError(module.getLoc(), "the CPU device needs a little-endian target");
     return signalPassFailure();
   }
+  for (const std::string &level : levels)
+    if (!machines.emplace_back(
+            HostTarget{resolved.str(), level, ""}.createMachine(
+                module.getLoc())))
+      return signalPassFailure();
+  StringTable strings(symbols);
   for (const auto &[container, own] : launches)
-    if (failed(
-            ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols, *machine)
-                .compile(own)))
+    if (failed(ModuleCompiler(cast<gpu::GPUModuleOp>(container), symbols,
+                              strings, machines, checked)
+                   .compile(own)))
       return signalPassFailure();
 }
