@@ -22,6 +22,9 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers)
 
+# The same on every system, since the tools and the wheel look there.
+set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed")
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 include(cmake/FindCuda.cmake)
 
@@ -48,6 +51,8 @@ endif()
 if(DISC_RAL_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
+
+include(cmake/Install.cmake)
 
 if(DISC_RAL_BUILD_TESTS)
   add_subdirectory(test/StandIn)

@@ -24,11 +24,12 @@ include_directories(${PROJECT_SOURCE_DIR}/include)
 
 add_library(DiscRalFlags INTERFACE)
 separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
-target_compile_options(DiscRalFlags INTERFACE
-  ${llvm_definitions} -fno-exceptions -fvisibility-inlines-hidden
+target_compile_features(DiscRalFlags INTERFACE cxx_std_17)
+target_compile_options(DiscRalFlags INTERFACE ${llvm_definitions}
+  "$<BUILD_INTERFACE:-fno-exceptions;-fvisibility-inlines-hidden>"
   $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
   # Or a precompiled header from ccache is refused after a system update.
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>>")
 
 # What the tools link. The plugin takes MLIR from its host instead when there is
 # no shared library: a second static copy would have its own type ids.

@@ -172,7 +172,7 @@ LogicalResult Compilation::prepareCuda() {
     targets[0] = NVVM::NVVMTargetAttr::get(
         context, options.optLevel, first.getTriple(), first.getChip(),
         first.getFeatures(), first.getFlags(), first.getLink());
-    own.setTargets(targets);
+    own.setTargetsAttr(ArrayAttr::get(context, targets));
   }
   return success();
 }

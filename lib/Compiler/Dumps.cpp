@@ -97,7 +97,8 @@ LogicalResult DumpObserver::open(const DumpOptions &options) {
     if (found == std::end(kStageNames))
       return emitError(nowhere)
              << "unknown stage '" << name << "'; the stages are "
-             << llvm::join(kStageNames, ", ") << suggest(name, kStageNames);
+             << llvm::join(ArrayRef(kStageNames), ", ")
+             << suggest(name, kStageNames);
     required.set(found - kStageNames);
   }
   if (!options.only.empty())

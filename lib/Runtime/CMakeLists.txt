@@ -60,6 +60,8 @@ foreach(library disc_ral disc_ral_static)
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${DISC_RAL_SYSTEM_LIBRARIES})
 endforeach()
+# A project in C alone would not add it.
+target_link_libraries(disc_ral_static INTERFACE $<INSTALL_INTERFACE:stdc++>)
 
 # Under a JIT, as in mlir-runner, CPU kernels find their math through us.
 find_library(DISC_RAL_MVEC_LIBRARY mvec)

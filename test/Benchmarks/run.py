@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import dispatch, kernels, launch, lowering
+from sections import dispatch, kernels, launch, lowering, python
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
@@ -20,6 +20,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "launch": launch.measure,
     "dispatch": dispatch.measure,
     "lowering": lowering.measure,
+    "python": python.measure,
 }
 NEED_POCL = {"kernels", "launch"}
 

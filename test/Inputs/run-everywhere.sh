@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: run-everywhere.sh STANDIN_FOLDER FILE [ARGS...]
-# Prints what disc-run prints on the CPU. If there is a stand-in driver, it must
-# print the same there, addresses aside.
+# Prints what disc-run prints on the CPU. It must print the same in checked mode
+# and, if there is one, on the stand-in driver, addresses aside.
 set -euo pipefail
 standin=$1 file=$2
 shift 2
@@ -15,11 +15,13 @@ if [[ ! -e $bundle ]]; then
   # disc-compile verifies only its result, and disc-opt after every pass.
   disc-opt "$file" --disc-lower-to-llvm="devices=$devices" -o /dev/null
   disc-compile "$file" -o "$folder" --name program --device $devices
+  disc-compile "$file" -o "$folder" --name checked --checked
 fi
 run() {
   disc-run "$bundle" "$@" | sed -E 's/0x[0-9a-f]+/ADDRESS/g'
 }
 run --device cpu "$@" | tee "$folder/cpu.txt"
+bundle=$folder/libchecked.so run --device cpu "$@" | diff "$folder/cpu.txt" - >&2
 [[ $devices == cpu ]] ||
   LD_LIBRARY_PATH=$standin DISC_RAL_STANDIN_TWINS=$bundle run --device cuda "$@" |
   diff "$folder/cpu.txt" - >&2

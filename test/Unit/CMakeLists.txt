@@ -19,6 +19,8 @@ endforeach()
 add_executable(disc-ral-unit-tests
   Runner/CacheTest.cpp
   Runner/CommandTest.cpp
+  Runner/DifferenceTest.cpp
+  Runner/ObserverTest.cpp
   Runner/ValueTest.cpp
   Runtime/AsyncTest.cpp
   Runtime/CpuTest.cpp

@@ -26,22 +26,13 @@ struct ExpandOpsPass : disc_ral::impl::ExpandOpsPassBase<ExpandOpsPass> {
 
   /// Applied in order: the second set would undo what the first needs.
   FrozenRewritePatternSet structured, rest;
+  /// For CPU kernels, whose views disc-gpu-to-cpu checks and then expands.
+  FrozenRewritePatternSet restWithoutViews;
 };
 } // namespace
 
-LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
+static RewritePatternSet getRest(MLIRContext *context, bool withViews) {
   using namespace mlir::vector;
-  RewritePatternSet first(context);
-  populateVectorMaskLoweringPatternsForSideEffectingOps(first);
-  populateVectorMultiReductionLoweringPatterns(
-      first, VectorMultiReductionLowering::InnerParallel);
-  populateVectorScanLoweringPatterns(first);
-  populateVectorTransferPermutationMapLoweringPatterns(first);
-  // Unrolled, because the loop form takes stack in every iteration around it.
-  populateVectorToSCFConversionPatterns(
-      first, VectorTransferToSCFOptions().enableFullUnroll());
-  structured = std::move(first);
-
   RewritePatternSet second(context);
   populateVectorToVectorCanonicalizationPatterns(second);
   populateVectorBitCastLoweringPatterns(second);
@@ -64,8 +55,25 @@ LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
   arith::populateCeilFloorDivExpandOpsPatterns(second);
   math::populateExpansionPatterns(second, {"clampf"});
   memref::populateExpandOpsPatterns(second);
-  memref::populateExpandStridedMetadataPatterns(second);
-  rest = std::move(second);
+  if (withViews)
+    memref::populateExpandStridedMetadataPatterns(second);
+  return second;
+}
+
+LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
+  using namespace mlir::vector;
+  RewritePatternSet first(context);
+  populateVectorMaskLoweringPatternsForSideEffectingOps(first);
+  populateVectorMultiReductionLoweringPatterns(
+      first, VectorMultiReductionLowering::InnerParallel);
+  populateVectorScanLoweringPatterns(first);
+  populateVectorTransferPermutationMapLoweringPatterns(first);
+  // Unrolled, because the loop form takes stack in every iteration around it.
+  populateVectorToSCFConversionPatterns(
+      first, VectorTransferToSCFOptions().enableFullUnroll());
+  structured = std::move(first);
+  rest = getRest(context, /*withViews=*/true);
+  restWithoutViews = getRest(context, /*withViews=*/false);
   return success();
 }
 
@@ -100,7 +108,10 @@ void ExpandOpsPass::runOnOperation() {
   config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
   // What is left unexpanded is reported by name when it is lowered.
   (void)applyPatternsGreedily(root, structured, config);
-  (void)applyPatternsGreedily(root, rest, config);
+  bool keepsViews =
+      isa<gpu::GPUModuleOp>(root) && getAssignedDevice(root) == kCpuDevice;
+  (void)applyPatternsGreedily(root, keepsViews ? restWithoutViews : rest,
+                              config);
   root->walk(expandVectorAccess);
   root->walk([](vector::PrintOp op) {
     if (!op->getParentOfType<gpu::GPUModuleOp>() ||

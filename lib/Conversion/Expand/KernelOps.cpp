@@ -267,6 +267,14 @@ static LogicalResult expandSingleLaneRegions(gpu::GPUModuleOp module) {
       return op->emitOpError("with operands or results must be reached by all "
                              "threads of the block");
 
+  // With values going one way only, upstream has one barrier, and the next turn
+  // of a loop would overwrite what is still being read.
+  for (Operation *op : ops) {
+    OpBuilder b(op);
+    if ((op->getNumOperands() > 1) != (op->getNumResults() != 0))
+      gpu::BarrierOp::create(b, op->getLoc());
+  }
+
   vector::WarpExecuteOnLane0LoweringOptions options;
   options.warpAllocationFn = [](Location loc, OpBuilder &builder,
                                 gpu::WarpExecuteOnLane0Op, Type type) -> Value {

@@ -107,6 +107,8 @@ static LogicalResult renameKernels(gpu::GPUModuleOp module,
           return failure();
       }
     }
+    launch->setAttr(kKernelLocAttr,
+                    LocationAttr(symbols.lookup(name)->getLoc()));
     launch.setKernelAttr(SymbolRefAttr::get(module.getSymNameAttr(),
                                             FlatSymbolRefAttr::get(name)));
   }

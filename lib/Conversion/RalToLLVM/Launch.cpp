@@ -86,12 +86,13 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
                                  : lowering.symbolTables.lookupSymbolIn(
                                        container, op.getKernelName());
     auto name = op->getAttrOfType<StringAttr>(kKernelNameAttr);
+    auto loc = op->getAttrOfType<LocationAttr>(kKernelLocAttr);
     device.kernels.push_back(
         {name
              ? name.str()
              : op.getKernelModuleName().str() + "::" + op.getKernelName().str(),
-         (declaration ? declaration : op)->getLoc(), container,
-         op.getKernelName(),
+         loc ? Location(loc) : (declaration ? declaration : op)->getLoc(),
+         container, op.getKernelName(),
          declaration
              ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
              : nullptr,

@@ -99,6 +99,8 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
   if (name == kCpuKernelAttr)
     return require(isCpuKernel(value),
                    "a dictionary with 'plan', 'run' and 'block'");
+  if (name == kKernelLocAttr)
+    return require(isa<LocationAttr>(value), "a location");
   if (name == kLinkedAttr)
     return require(isa<IntegerAttr>(value), "an integer");
   if (name == kWeightAttr) {

@@ -36,6 +36,8 @@ constexpr llvm::StringLiteral kDeviceAttr = "disc_ral.device";
 constexpr llvm::StringLiteral kMemoryAttr = "disc_ral.memory";
 /// On a launch of a kernel that we compile: its "module::kernel" in the source.
 constexpr llvm::StringLiteral kKernelNameAttr = "disc_ral.kernel_name";
+/// On a launch of a kernel that we compiled for CUDA: the kernel's location.
+constexpr llvm::StringLiteral kKernelLocAttr = "disc_ral.kernel_loc";
 /// On a launch of a CUDA kernel: a location for each of the kernel's
 /// assertions, named by its message.
 constexpr llvm::StringLiteral kAssertionsAttr = "disc_ral.assertions";

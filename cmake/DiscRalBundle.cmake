@@ -1,0 +1,59 @@
+# disc_ral_add_bundle(TARGET FILE [NAME N] [LINK BITCODE...] [OPTIONS FLAGS...])
+#
+# Compiles FILE with disc-compile into a static library. What links TARGET gets
+# the header N.h and the static runtime; N is TARGET by default. A weights file
+# goes where executables do. DISC_RAL_COMPILE names a disc-compile other than
+# the package's, as a package without one needs.
+function(disc_ral_add_bundle target file)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME" "LINK;OPTIONS")
+  if(ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR
+      "disc_ral_add_bundle: unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT ARG_NAME)
+    set(ARG_NAME ${target})
+  endif()
+  if(NOT DISC_RAL_COMPILE AND TARGET DiscRal::disc-compile)
+    set(DISC_RAL_COMPILE $<TARGET_FILE:DiscRal::disc-compile>)
+  elseif(NOT DISC_RAL_COMPILE)
+    find_program(DISC_RAL_COMPILE disc-compile REQUIRED)
+  endif()
+
+  get_filename_component(file "${file}" ABSOLUTE)
+  set(inputs "${file}")
+  set(flags ${ARG_OPTIONS})
+  foreach(library IN LISTS ARG_LINK)
+    get_filename_component(library "${library}" ABSOLUTE)
+    list(APPEND inputs "${library}")
+    list(APPEND flags "--link=${library}")
+  endforeach()
+  if(CMAKE_CROSSCOMPILING AND NOT flags MATCHES "--target-triple")
+    if(NOT CMAKE_LIBRARY_ARCHITECTURE)
+      message(FATAL_ERROR "disc_ral_add_bundle: the target's triple is not "
+        "known; give OPTIONS --target-triple=TRIPLE")
+    endif()
+    list(APPEND flags --target-triple=${CMAKE_LIBRARY_ARCHITECTURE})
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.bundle")
+  set(programs "${CMAKE_CURRENT_BINARY_DIR}")
+  if(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+    set(programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+  endif()
+  set(base "${folder}/${ARG_NAME}")
+  add_custom_command(OUTPUT "${base}.o" "${base}.h"
+    COMMAND "${DISC_RAL_COMPILE}" "${file}" -o "${folder}" --name "${ARG_NAME}"
+      ${flags}
+    COMMAND sh -c [[test ! -e "$0" || (mkdir -p "$1" && ln -sf "$0" "$1")]]
+      "${base}.weights" "${programs}"
+    DEPENDS ${inputs} "${DISC_RAL_COMPILE}"
+    COMMENT "Compiling the bundle ${ARG_NAME}"
+    VERBATIM)
+  add_library(${target} STATIC "${base}.o" "${base}.h")
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
+  if(NOT CMAKE_C_COMPILER_LOADED)
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  endif()
+  target_include_directories(${target} INTERFACE "${folder}")
+  target_link_libraries(${target} INTERFACE DiscRal::runtime_static)
+endfunction()
