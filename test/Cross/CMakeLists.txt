@@ -21,7 +21,6 @@ foreach(triple aarch64-linux-gnu riscv64-linux-gnu arm-linux-gnueabihf)
       -DDISC_RAL_BUILD_TESTS=OFF
       -DDISC_RAL_WITH_CUDA=OFF
     BUILD_COMMAND ${CMAKE_COMMAND} --build <BINARY_DIR> -j 1
-      --target disc-run disc_ral_static
     BUILD_ALWAYS ON
     INSTALL_COMMAND ""
     EXCLUDE_FROM_ALL ON)

@@ -76,3 +76,7 @@ if(TARGET disc-ral-standin)
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)
   target_link_options(disc-ral-unit-tests PRIVATE LINKER:--disable-new-dtags)
 endif()
+
+if(DISC_RAL_BUILD_COMPILER)
+  add_subdirectory(Compiler)
+endif()

@@ -1,0 +1,18 @@
+// LLVM gives up on the second kernel, whose intrinsic no CPU has.
+
+func.func @main(%out: memref<i32>) {
+  %c1 = arith.constant 1 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %one = arith.constant 1 : i32
+    memref.store %one, %out[] : memref<i32>
+    gpu.terminator
+  }
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %id = llvm.call_intrinsic "llvm.amdgcn.workitem.id.x"() : () -> i32
+    memref.store %id, %out[] : memref<i32>
+    gpu.terminator
+  }
+  return
+}
