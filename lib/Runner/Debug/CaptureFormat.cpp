@@ -90,12 +90,14 @@ static void writeFiles(const std::string &folder, const Record &record,
                  {"shared", record.sharedBytes}});
   if (!record.failure.empty())
     call["failure"] = record.failure;
+  if (reproducer.isStateful)
+    call["stateful"] = true;
   if (reproducer.obstacle.empty())
     call["inputs"] = reproducer.inputs;
   else
     call["obstacle"] = reproducer.obstacle;
   if (!reproducer.path.empty() && !exists(folder + "/reproducer.mlir"))
-    writeOnce("reproducer.mlir", readFile(reproducer.path));
+    writeOnce("reproducer.mlir", reproducer.readAs("reproducer.mlir"));
 
   for (size_t index = 0; index < record.buffers.size(); ++index) {
     const Buffer &buffer = record.buffers[index];
@@ -281,6 +283,7 @@ StoredCall runner::readCall(const std::string &path) {
     stored.reproducer.obstacle = call.value("obstacle", "");
     if (stored.reproducer.obstacle.empty())
       call.at("inputs").get_to(stored.reproducer.inputs);
+    stored.reproducer.isStateful = call.value("stateful", false);
     stored.reproducer.path = path + "/reproducer.mlir";
   });
   return stored;

@@ -137,7 +137,11 @@ static void replayCall(const std::string &folder, const Options &options,
       difference = judge(replica.record, stored.record, options.tolerance);
   });
   if (!difference.empty())
-    throwError(DISC_RAL_ERROR_FAILED, difference);
+    throwError(DISC_RAL_ERROR_FAILED, difference,
+               stored.reproducer.isStateful
+                   ? "\n  the kernel uses a mutable global of its gpu.module, "
+                     "which a replay starts from its initial value"
+                   : "");
 }
 
 void runner::replay(const Options &options) {

@@ -30,6 +30,7 @@ Reproducers::Reproducers(const std::string &folder) {
         reproducer.obstacle = "an operand's type cannot be an entry's input";
       else
         item["inputs"].get_to(reproducer.inputs);
+      reproducer.isStateful = item.value("stateful", false);
       const json &location = item["location"];
       known.emplace(
           makeKey(item.at("kind") == "kernel",
@@ -41,6 +42,17 @@ Reproducers::Reproducers(const std::string &folder) {
     throwError(DISC_RAL_ERROR_FAILED, "cannot read '", path,
                "': ", error.what());
   }
+}
+
+std::string Reproducer::readAs(const std::string &file) const {
+  std::string text = readFile(path);
+  auto spell = [](const std::string &input) {
+    return concat("// disc-compile ", quoteForShell(input), " -o ",
+                  quoteForShell(input.substr(0, input.rfind('.')) + ".out"));
+  };
+  if (std::string old = spell(path); text.rfind(old, 0) == 0)
+    text.replace(0, old.size(), spell(file));
+  return text;
 }
 
 /// Without its first lines, which name the file itself.

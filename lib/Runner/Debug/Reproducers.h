@@ -11,12 +11,18 @@ namespace disc_ral::runner {
 
 /// A file whose entry `main` makes one call.
 struct Reproducer {
+  /// Its text, with the command in its first line changed for a copy named
+  /// `file`.
+  std::string readAs(const std::string &file) const;
+
   /// Empty if there is none.
   std::string path;
   /// What each of its arguments is, such as "grid.x" or "operand.2".
   std::vector<std::string> inputs;
   /// Why the call cannot be replayed, or empty.
   std::string obstacle;
+  /// The kernel uses a mutable global of its own module, which is no operand.
+  bool isStateful = false;
 };
 
 /// What `disc-compile --reproducers-dir` wrote.

@@ -3,7 +3,7 @@
 
 // RUN: rm -rf %t && mkdir %t && cd %t
 // DEFINE: %{debug} = gdb -batch -ex run -ex 'bt 1' -ex 'info sharedlibrary libprogram' \
-// DEFINE:   --args disc-run %s -g --input 1xf32=0 --input index=1000000000000000
+// DEFINE:   --args disc-run %s -g -O0 --input 1xf32=0 --input index=1000000000000000
 // DEFINE: %{check} = 2>&1 | tee log | FileCheck %s && test -f "$(grep -o '/[^ ]*libprogram.so$' log)"
 
 // A miss, a hit, and no cache.
@@ -18,9 +18,10 @@ func.func @main(%x: memref<1xf32>, %at: index) {
   %c1 = arith.constant 1 : index
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
-    %one = arith.constant 1.0 : f32
+    %i = arith.addi %at, %bx : index
     // CHECK: #0 {{.*}}debug-info.mlir:[[@LINE+1]]
-    memref.store %one, %x[%at] : memref<1xf32>
+    %far = memref.load %x[%i] : memref<1xf32>
+    memref.store %far, %x[%bx] : memref<1xf32>
     gpu.terminator
   }
   return
