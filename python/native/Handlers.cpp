@@ -134,7 +134,7 @@ nb::object Dispatch::makeOperand(const Operand &operand) {
                        nb::cast<python::Module &>(call.module).getOrdinal(),
                        view, operand.element, readOnly, std::move(owner));
   };
-  if (Ref<Block> block = Ref<Block>())
+  if (Ref<Block> block = execution.findAllocation(operand.allocated))
     return share(false, makeOwner(std::move(block)));
   for (size_t input = 0; input < call.values.size(); ++input) {
     const disc_ral_value_t &value = call.values[input];

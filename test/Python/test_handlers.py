@@ -79,6 +79,19 @@ def test_operands_are_views_that_stay_valid():
     assert [array[1] for array in kept[0]] == [1, 2, 3, 6, 4]
 
 
+def test_an_allocation_is_not_copied_for_a_handler():
+    seen = []
+    program = disc_ral.compile(
+        """func.func @main(%ctx: !disc_ral.context) -> memref<4xf32> {
+          %x = memref.alloc() : memref<4xf32>
+          disc_ral.dispatch %ctx, "see"(%x) : (memref<4xf32>) -> ()
+          return %x : memref<4xf32>
+        }""",
+        handlers={"see": seen.append},
+    )
+    assert program().ctypes.data == seen[0].ctypes.data
+
+
 def test_config_and_several_results():
     def two(n, config, stream):
         assert (n, config, stream) == (2, "é", None)
