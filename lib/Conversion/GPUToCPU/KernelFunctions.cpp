@@ -110,6 +110,40 @@ static void insertStops(LLVM::LLVMFuncOp function) {
   }
 }
 
+/// Keeps LLVM from unrolling or vectorising the loops of `function`, whose
+/// blocks are in the order that lowering `scf` gives.
+static void keepLoopsRolled(LLVM::LLVMFuncOp function) {
+  MLIRContext *context = function.getContext();
+  BoolAttr off = BoolAttr::get(context, true);
+  auto annotation = LLVM::LoopAnnotationAttr::get(
+      context, {},
+      LLVM::LoopVectorizeAttr::get(context, off, {}, {}, {}, {}, {}, {}), {},
+      LLVM::LoopUnrollAttr::get(context, off, {}, {}, {}, {}, {}, {}), {}, {},
+      {}, {}, {}, {}, {}, {}, {}, {}, {});
+  DenseSet<Block *> earlier;
+  for (Block &block : function) {
+    earlier.insert(&block);
+    if (llvm::none_of(block.getSuccessors(),
+                      [&](Block *next) { return earlier.contains(next); }))
+      continue;
+    // The lowering of `cf` would not keep the annotation.
+    Operation *latch = block.getTerminator();
+    IRRewriter rewriter(latch);
+    if (auto jump = dyn_cast<cf::BranchOp>(latch))
+      rewriter
+          .replaceOpWithNewOp<LLVM::BrOp>(jump, jump.getOperands(),
+                                          jump.getDest())
+          .setLoopAnnotationAttr(annotation);
+    else if (auto test = dyn_cast<cf::CondBranchOp>(latch))
+      rewriter
+          .replaceOpWithNewOp<LLVM::CondBrOp>(
+              test, test.getCondition(), test.getTrueDest(),
+              test.getTrueOperands(), test.getFalseDest(),
+              test.getFalseOperands())
+          .setLoopAnnotationAttr(annotation);
+  }
+}
+
 static LogicalResult checkBuffers(const ScalarKernel &kernel) {
   for (auto [kind, limit] :
        {std::pair(Buffer::Private, kMaxPrivateBytes),
@@ -166,7 +200,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
     bool hasFastGather =
         machine.getTargetTriple().isX86() &&
         machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
-    WarpEmitter warp(b, kernel, shapes, schedule.width, hasFastGather);
+    WarpEmitter warp(b, kernel, shapes, schedule, hasFastGather);
     WarpEmitter::Scope scope(warp);
     Geometry geometry(b, run.getArgument(0), kernel, schedule);
     bindArguments(b, warp, kernel, geometry, run.getArgument(0));
@@ -191,6 +225,8 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   lowerVectorMath(run, symbols, machine);
   if (failed(lowerToBranches(run.getOperation())))
     return failure();
+  if (schedule.isCompact)
+    keepLoopsRolled(run);
   insertStops(run);
 
   LLVM::LLVMFuncOp plan =

@@ -8,6 +8,10 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
+/// An access that is not one vector is code for every lane, and LLVM's time
+/// grows with the square of that. A kernel with more is compiled for size.
+static constexpr int64_t kMaxLaneAccesses = 8192;
+
 int64_t disc_ral::getAccessBytes(Operation *access, int64_t pointerBytes) {
   Type type =
       (isa<LLVM::LoadOp>(access) ? access->getResult(0) : access->getOperand(0))
@@ -33,6 +37,23 @@ ShapeAnalysis disc_ral::analyzeShapes(const ScalarKernel &kernel,
   return {body, shapes, schedule.width};
 }
 
+/// Whether the lanes of the load or store `op` are apart in memory.
+static bool isScattered(Operation *op, const ShapeAnalysis &shapes) {
+  std::optional<int64_t> stride =
+      shapes.getDefined(op->getOperands().back()).stride;
+  return stride != 0 && stride != getAccessBytes(op);
+}
+
+static bool isLarge(const ScalarKernel &kernel, const Schedule &schedule) {
+  ShapeAnalysis shapes = analyzeShapes(kernel, schedule);
+  int64_t count = 0;
+  kernel.getBody().walk([&](Operation *op) {
+    if (isa<LLVM::LoadOp, LLVM::StoreOp>(op) && isScattered(op, shapes))
+      count += schedule.width;
+  });
+  return count > kMaxLaneAccesses;
+}
+
 static double getCost(Operation *op, const ShapeAnalysis &shapes,
                       unsigned width, double loopTrips) {
   double vector = std::max(1.0, width / 8.0);
@@ -44,12 +65,9 @@ static double getCost(Operation *op, const ShapeAnalysis &shapes,
     return isa<scf::WhileOp>(op) ? cost * loopTrips : cost;
   }
   if (isa<LLVM::LoadOp, LLVM::StoreOp>(op)) {
-    Shape address = shapes.getDefined(op->getOperands().back());
-    if (address.kind == Shape::Varying || !address.stride)
+    if (isScattered(op, shapes))
       return 2.0 * width;
-    if (address.stride == 0)
-      return 1;
-    return address.stride == getAccessBytes(op) ? vector : 2.0 * width;
+    return shapes.getDefined(op->getOperands().back()).stride == 0 ? 1 : vector;
   }
   if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp, LLVM::CallOp>(op))
     return 20.0 * width;
@@ -235,6 +253,10 @@ static bool hasBarrierBeforeElse(const ScalarKernel &kernel) {
 Schedule disc_ral::applySchedule(ScalarKernel &kernel) {
   eraseDeadOps(kernel.getBody());
   Schedule schedule = chooseSchedule(kernel);
+  schedule.isCompact = isLarge(kernel, schedule);
+  // Such a thread has vectors of its own, which LLVM finds again.
+  if (schedule.isCompact && !hasWarpOps(kernel))
+    schedule.width = 1;
 
   // The lanes of one group are in step, so a block that is no more needs no
   // barriers, but for those that put the two sides of a branch in order.

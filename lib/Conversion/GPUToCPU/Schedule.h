@@ -15,6 +15,8 @@ struct Schedule {
   unsigned width = 1;
   /// The block is taken as one row, whose position stands in the x id.
   bool flattensBlock = false;
+  /// The kernel is large, so nothing is unrolled: neither loops nor lanes.
+  bool isCompact = false;
 
   bool isAcrossBlocks() const { return laneId >= kBlockId; }
   unsigned getAxis() const { return laneId % 3; }

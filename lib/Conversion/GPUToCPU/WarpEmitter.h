@@ -4,7 +4,7 @@
 #define DISC_RAL_LIB_CONVERSION_GPUTOCPU_WARPEMITTER_H
 
 #include "Builder.h"
-#include "Shapes.h"
+#include "Schedule.h"
 #include "llvm/ADT/ScopedHashTable.h"
 
 namespace mlir::disc_ral {
@@ -32,9 +32,10 @@ struct Line {
 class WarpEmitter {
 public:
   WarpEmitter(KernelBuilder &b, const ScalarKernel &kernel,
-              const ShapeAnalysis &shapes, unsigned width, bool hasFastGather)
-      : b(b), kernel(kernel), shapes(shapes), width(width),
-        hasFastGather(hasFastGather) {}
+              const ShapeAnalysis &shapes, const Schedule &schedule,
+              bool hasFastGather)
+      : b(b), kernel(kernel), shapes(shapes), width(schedule.width),
+        isCompact(schedule.isCompact), hasFastGather(hasFastGather) {}
 
   /// What is emitted while a scope lives is forgotten with it. Every region
   /// that is built needs one.
@@ -124,7 +125,7 @@ private:
   const ScalarKernel &kernel;
   const ShapeAnalysis &shapes;
   unsigned width;
-  bool hasFastGather;
+  bool isCompact, hasFastGather;
   llvm::ScopedHashTable<Value, Line> lines;
   llvm::ScopedHashTable<Value, Value> vectors;
   /// How many unmasked copies of divergent code the current op is inside.

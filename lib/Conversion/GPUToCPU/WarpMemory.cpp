@@ -80,6 +80,8 @@ Values WarpEmitter::emitStrided(const Access &access, const Line &line) {
     return {b.slice(all, step < 0 ? span : 0, width, step)};
   }
 
+  if (isCompact)
+    return emitScattered(access);
   Value vector = access.stored ? getVector(access.stored) : b.zero(access.type);
   Value address = line.base, distance = getStride(access.address, line);
   for (unsigned lane = 0; lane < width; ++lane) {
@@ -97,7 +99,7 @@ Values WarpEmitter::emitStrided(const Access &access, const Line &line) {
 
 Values WarpEmitter::emitScattered(const Access &access) {
   // Without the instruction, LLVM makes a branch per lane of a masked gather.
-  if (!access.mask.isFull() && !hasFastGather)
+  if (isCompact || (!access.mask.isFull() && !hasFastGather))
     return emitPerLane(access.op, access.mask);
   Value lanes = access.mask.isFull()
                     ? b.constant(getVectorType(b.getI1Type()), 1)
