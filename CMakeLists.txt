@@ -4,6 +4,7 @@ project(DiscRal VERSION 0.1.0 LANGUAGES C CXX)
 option(DISC_RAL_BUILD_COMPILER "Build the compiler, which needs MLIR 22" ON)
 option(DISC_RAL_BUILD_TESTS "Build the tests" ON)
 option(DISC_RAL_BUILD_PYTHON "Build the Python package" ${SKBUILD})
+option(DISC_RAL_WITH_CUDA "Build the CUDA device if the toolkit is found" ON)
 option(DISC_RAL_REQUIRE_CUDA "Fail when the CUDA toolkit is not found" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -23,6 +24,13 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
 
 find_package(Threads REQUIRED)
 include(cmake/FindCuda.cmake)
+
+# What the runtime needs beside the C++ library. GCC 12 for RISC-V has no atomic
+# instructions for single bytes.
+set(DISC_RAL_SYSTEM_LIBRARIES m pthread ${CMAKE_DL_LIBS})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv")
+  list(APPEND DISC_RAL_SYSTEM_LIBRARIES atomic)
+endif()
 
 add_subdirectory(lib/Runtime)
 add_subdirectory(tools/disc-run)
@@ -50,5 +58,6 @@ if(DISC_RAL_BUILD_TESTS)
   if(DISC_RAL_BUILD_COMPILER)
     add_subdirectory(test)
     add_subdirectory(test/Benchmarks)
+    add_subdirectory(test/Cross)
   endif()
 endif()
