@@ -1,3 +1,3 @@
 disc_ral_add_library(DiscRalPipelines
   Pipelines.cpp
-  LINKS DiscRalConversion)
+  LINKS DiscRalConversion DiscRalLinalg)

@@ -2,6 +2,7 @@
 
 #include "disc-ral/Pipelines/Pipelines.h"
 
+#include "disc-ral/Conversion/LinalgToRal/Passes.h"
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -16,6 +17,12 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 
 using Options = LowerToLLVMPipelineOptions;
+
+static void lowerTensors(OpPassManager &pm, const Options &options) {
+  pm.addPass(createLinalgToRalPass(
+      {llvm::to_vector(options.devices), llvm::to_vector(options.libraries),
+       options.triple, options.cpu, options.features}));
+}
 
 static void outline(OpPassManager &pm, const Options &) {
   pm.addPass(createHoistKernelGlobalsPass());
@@ -72,9 +79,13 @@ static void lowerHost(OpPassManager &pm, const Options &options) {
 }
 
 static constexpr Phase phases[] = {
-    {kOutlinePhase, outline},    {"inject-context", injectContext},
-    {kPlacePhase, placeBuffers}, {"expand", expand},
-    {kCpuPhase, compileForCpu},  {kCudaPhase, compileForCuda},
+    {"tensors", lowerTensors},
+    {kOutlinePhase, outline},
+    {"inject-context", injectContext},
+    {kPlacePhase, placeBuffers},
+    {"expand", expand},
+    {kCpuPhase, compileForCpu},
+    {kCudaPhase, compileForCuda},
     {"llvm-dialect", lowerHost},
 };
 
@@ -93,6 +104,7 @@ void disc_ral::registerDialect(DialectRegistry &registry) {
 void disc_ral::registerPassesAndPipelines() {
   disc_ral::registerTransformsPasses();
   disc_ral::registerConversionPasses();
+  disc_ral::registerLinalgToRalPasses();
   PassPipelineRegistration<LowerToLLVMPipelineOptions>(
       "disc-lower-to-llvm",
       "Lowers host code and gpu kernels to LLVM and calls of the runtime",

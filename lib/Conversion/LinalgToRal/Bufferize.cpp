@@ -1,0 +1,154 @@
+//===- Bufferize.cpp - The other tensors, and deallocation ----------------===//
+
+#include "Lowering.h"
+#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+using bufferization::BufferizationDialect;
+
+static LogicalResult checkSupported(Operation *root) {
+  auto isTensor = llvm::IsaPred<TensorType>;
+  WalkResult result = root->walk([&](Operation *op) {
+    if (isa<bufferization::BufferizableOpInterface>(op) ||
+        (llvm::none_of(op->getOperandTypes(), isTensor) &&
+         llvm::none_of(op->getResultTypes(), isTensor)))
+      return WalkResult::advance();
+    emitError(op->getLoc())
+        << "'" << op->getName() << "' is not supported on tensors";
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
+
+static void setManual(Operation *op) {
+  op->setAttr(BufferizationDialect::kManualDeallocation,
+              UnitAttr::get(op->getContext()));
+}
+
+void disc_ral::keepOwnAllocations(func::FuncOp function) {
+  function.walk([](Operation *op) {
+    if (isa<memref::AllocOp, memref::DeallocOp, gpu::AllocOp, gpu::DeallocOp>(
+            op))
+      setManual(op);
+  });
+}
+
+/// Frees each buffer that stays in its block after its last use, so that the
+/// runtime's allocator can hand it out again. Returns whether any is left that
+/// could pile up: one that a loop or a branch yields.
+static bool freeLocalBuffers(func::FuncOp function) {
+  BufferViewFlowAnalysis flow(function);
+  bool mayPileUp = false;
+  SmallVector<std::pair<memref::AllocOp, Operation *>> frees;
+  function.walk([&](memref::AllocOp alloc) {
+    if (alloc->hasAttr(BufferizationDialect::kManualDeallocation))
+      return;
+    Block *block = alloc->getBlock();
+    Operation *last = alloc;
+    for (Value alias : flow.resolve(alloc)) {
+      for (Operation *user : alias.getUsers()) {
+        Operation *here = block->findAncestorOpInBlock(*user);
+        // The execution releases what it is sent.
+        if (isa<SendOutputOp>(user))
+          return setManual(alloc);
+        if (!here || here == block->getTerminator() ||
+            (isa<CallOpInterface, DispatchOp>(user) &&
+             llvm::any_of(user->getResultTypes(),
+                          llvm::IsaPred<BaseMemRefType>))) {
+          mayPileUp |= block != &function.front();
+          return;
+        }
+        last = last->isBeforeInBlock(here) ? here : last;
+      }
+    }
+    frees.emplace_back(alloc, last);
+  });
+  for (auto [alloc, last] : frees) {
+    ImplicitLocOpBuilder b(alloc.getLoc(), alloc.getContext());
+    b.setInsertionPointAfter(last);
+    setManual(memref::DeallocOp::create(b, alloc));
+    setManual(alloc);
+  }
+  return mayPileUp;
+}
+
+/// Has upstream track who owns each buffer at run time. Where it cannot, the
+/// buffers last until the run ends.
+static LogicalResult freeYieldedBuffers(func::FuncOp function,
+                                        RunPipeline run) {
+  OwningOpRef<func::FuncOp> attempt = function.clone();
+  SymbolTableCollection symbols;
+  {
+    ScopedDiagnosticHandler silence(function.getContext(),
+                                    [](Diagnostic &) { return success(); });
+    function->getBlock()->push_back(*attempt);
+    LogicalResult result =
+        bufferization::deallocateBuffersOwnershipBased(*attempt, {}, symbols);
+    attempt.get()->remove();
+    if (failed(result))
+      return success();
+  }
+  function.getBody().takeBody(attempt->getBody());
+  OpPassManager pm(func::FuncOp::getOperationName());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(bufferization::createBufferDeallocationSimplificationPass());
+  return run(pm, function);
+}
+
+LogicalResult disc_ral::bufferize(ModuleOp module,
+                                  ArrayRef<func::FuncOp> functions,
+                                  RunPipeline run) {
+  OpPassManager cleanUp(func::FuncOp::getOperationName());
+  cleanUp.addPass(bufferization::createEmptyTensorToAllocTensorPass());
+  cleanUp.addPass(createCSEPass());
+  for (func::FuncOp function : functions) {
+    // The caller's arrays keep their values.
+    for (BlockArgument argument : function.getArguments())
+      if (isa<TensorType>(argument.getType()) &&
+          !function.getArgAttr(argument.getArgNumber(),
+                               BufferizationDialect::kWritableAttrName))
+        function.setArgAttr(argument.getArgNumber(),
+                            BufferizationDialect::kWritableAttrName,
+                            BoolAttr::get(module.getContext(), false));
+    if (failed(run(cleanUp, function)))
+      return failure();
+  }
+  if (failed(checkSupported(module)))
+    return failure();
+
+  bufferization::OneShotBufferizationOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.allowReturnAllocsFromLoops = true;
+  options.setFunctionBoundaryTypeConversion(
+      bufferization::LayoutMapOption::IdentityLayoutMap);
+  bufferization::BufferizationState state;
+  if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
+    return failure();
+
+  bool tracksOwners = false;
+  for (func::FuncOp function : functions) {
+    if (!freeLocalBuffers(function))
+      continue;
+    tracksOwners = true;
+    if (failed(freeYieldedBuffers(function, run)))
+      return failure();
+  }
+  if (tracksOwners) {
+    OpPassManager pm(ModuleOp::getOperationName());
+    pm.addPass(bufferization::createLowerDeallocationsPass());
+    if (failed(run(pm, module)))
+      return failure();
+  }
+  for (func::FuncOp function : functions)
+    function.walk([](Operation *op) {
+      op->removeAttr(BufferizationDialect::kManualDeallocation);
+    });
+  return success();
+}

@@ -1,0 +1,234 @@
+//===- Constants.cpp - Reads, folds and lays out constants ----------------===//
+
+#include "Constants.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// Folding goes through attributes, at about a microsecond for each op.
+static constexpr int64_t kMaxFoldedElements = 1 << 14;
+
+static unsigned getBytes(Type element) {
+  return element.isIndex()
+             ? 8
+             : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+}
+
+bool disc_ral::isReadable(ElementsAttr elements) {
+  if (!elements.getElementType().isIntOrIndexOrFloat())
+    return false;
+  auto resource = dyn_cast<DenseResourceElementsAttr>(elements);
+  if (!resource)
+    return isa<DenseIntOrFPElementsAttr>(elements);
+  return int64_t(resource.getData().size()) ==
+         elements.getNumElements() * getBytes(elements.getElementType());
+}
+
+TypedAttr disc_ral::getElement(ElementsAttr elements, int64_t position) {
+  if (auto dense = dyn_cast<DenseElementsAttr>(elements))
+    return cast<TypedAttr>(dense.getValues<Attribute>()[position]);
+  Type type = elements.getElementType();
+  unsigned bytes = getBytes(type);
+  APInt bits(8 * bytes, 0);
+  llvm::LoadIntFromMemory(
+      bits,
+      reinterpret_cast<const uint8_t *>(
+          cast<DenseResourceElementsAttr>(elements).getData().data()) +
+          position * bytes,
+      bytes);
+  if (!type.isIndex())
+    bits = bits.trunc(type.getIntOrFloatBitWidth());
+  if (auto real = dyn_cast<FloatType>(type))
+    return FloatAttr::get(type, APFloat(real.getFloatSemantics(), bits));
+  return IntegerAttr::get(type, bits);
+}
+
+TypedAttr disc_ral::getSplat(Graph &graph, const Node &node) {
+  const Node &base = *node.view.base;
+  if (base.constant)
+    return base.constant.getNumElements() > 0 && base.constant.isSplat()
+               ? getElement(base.constant, 0)
+               : nullptr;
+  if (base.kind != Node::Map)
+    return nullptr;
+  Operation *op = base.getOp();
+  Value value;
+  if (isa<tensor::SplatOp>(op)) {
+    value = op->getOperand(0);
+  } else if (auto generic = dyn_cast<linalg::GenericOp>(op);
+             generic && op->getNumResults() == 1) {
+    value = generic.getBody()->back().getOperand(0);
+    if (auto argument = dyn_cast<BlockArgument>(value);
+        argument && argument.getOwner() == generic.getBody())
+      value = generic.getMatchingOpOperand(argument)->get();
+  }
+  TypedAttr splat;
+  return value && !isa<TensorType>(value.getType()) &&
+                 matchPattern(value, m_Constant(&splat))
+             ? splat
+             : nullptr;
+}
+
+/// Runs `body` on the values in `known`, and returns what it yields first.
+static Attribute interpret(Block &body, ArrayRef<int64_t> loops,
+                           DenseMap<Value, Attribute> &known) {
+  auto get = [&](Value value) {
+    Attribute attribute = known.lookup(value);
+    if (!attribute)
+      matchPattern(value, m_Constant(&attribute));
+    return attribute;
+  };
+  for (Operation &op : body.without_terminator()) {
+    if (auto index = dyn_cast<linalg::IndexOp>(op)) {
+      known[index] = IntegerAttr::get(index.getType(), loops[index.getDim()]);
+      continue;
+    }
+    auto operands = llvm::map_to_vector(op.getOperands(), get);
+    SmallVector<OpFoldResult> results;
+    // Upstream folds neither of these, though every batch norm has one.
+    if (isa<math::RsqrtOp, math::SqrtOp>(op) && operands[0]) {
+      double root = std::sqrt(cast<FloatAttr>(operands[0]).getValueAsDouble());
+      results.push_back(FloatAttr::get(
+          op.getResult(0).getType(), isa<math::SqrtOp>(op) ? root : 1 / root));
+    } else if (llvm::is_contained(operands, nullptr) ||
+               failed(op.fold(operands, results)) || results.empty()) {
+      return nullptr;
+    }
+    for (auto [value, result] : llvm::zip_equal(op.getResults(), results)) {
+      Attribute folded = isa<Value>(result) ? get(cast<Value>(result))
+                                            : cast<Attribute>(result);
+      if (!isa_and_present<IntegerAttr, FloatAttr>(folded))
+        return nullptr;
+      known[value] = folded;
+    }
+  }
+  return get(body.back().getOperand(0));
+}
+
+ElementsAttr disc_ral::foldConstant(Graph &graph, const Node &node) {
+  auto op = dyn_cast<linalg::GenericOp>(node.getOp());
+  auto type = cast<RankedTensorType>(node.value.getType());
+  if (!op || node.kind != Node::Map || op->getNumResults() != 1 ||
+      !type.hasStaticShape() || type.getNumElements() > kMaxFoldedElements ||
+      !type.getElementType().isIntOrIndexOrFloat() ||
+      !op.getIndexingMapsArray().back().isIdentity() || getSplat(graph, node))
+    return nullptr;
+
+  struct Input {
+    Value argument;
+    ElementsAttr elements;
+    int64_t offset;
+    SmallVector<int64_t> strides;
+  };
+  SmallVector<Input> inputs;
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!op.payloadUsesValueFromOperand(&operand))
+      continue;
+    std::optional<View> view = graph.getLoopView(operand);
+    if (!view || !view->base->constant || !view->offset.getConstant())
+      return nullptr;
+    Input &input =
+        inputs.emplace_back(Input{op.getMatchingBlockArgument(&operand),
+                                  view->base->constant,
+                                  *view->offset.getConstant(),
+                                  {}});
+    for (const Size &stride : view->strides) {
+      if (!stride.getConstant())
+        return nullptr;
+      input.strides.push_back(*stride.getConstant());
+    }
+  }
+
+  SmallVector<Attribute> elements;
+  SmallVector<int64_t> loops(type.getRank());
+  DenseMap<Value, Attribute> known;
+  for (int64_t i = 0; i < type.getNumElements(); ++i) {
+    for (const Input &input : inputs) {
+      int64_t position = input.offset;
+      for (auto [index, stride] : llvm::zip_equal(loops, input.strides))
+        position += index * stride;
+      if (position < 0 || position >= input.elements.getNumElements())
+        return nullptr;
+      known[input.argument] = getElement(input.elements, position);
+    }
+    elements.push_back(interpret(*op.getBody(), loops, known));
+    if (!elements.back())
+      return nullptr;
+    for (int64_t axis = type.getRank() - 1;
+         axis >= 0 && ++loops[axis] == type.getDimSize(axis); --axis)
+      loops[axis] = 0;
+  }
+  return DenseElementsAttr::get(type, elements);
+}
+
+ElementsAttr disc_ral::createVector(Type element, ArrayRef<double> values) {
+  auto type = RankedTensorType::get(values.size(), element);
+  if (element.isF64())
+    return DenseElementsAttr::get(type, values);
+  return DenseElementsAttr::get(type,
+                                ArrayRef(llvm::to_vector_of<float>(values)));
+}
+
+ElementsAttr disc_ral::flatten(ElementsAttr elements) {
+  auto type = RankedTensorType::get(elements.getNumElements(),
+                                    elements.getElementType());
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(elements))
+    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
+  return cast<DenseElementsAttr>(elements).reshape(type);
+}
+
+/// The offset of each point of `steps`, with the last step running fastest.
+static std::vector<int64_t> listOffsets(ArrayRef<Step> steps) {
+  std::vector<int64_t> offsets{0};
+  for (Step step : steps) {
+    std::vector<int64_t> longer;
+    for (int64_t offset : offsets)
+      for (int64_t i = 0; i < step.size; ++i)
+        longer.push_back(offset + i * step.stride);
+    offsets = std::move(longer);
+  }
+  return offsets;
+}
+
+template <typename T>
+static ElementsAttr pack(const Packing &packing, ElementsAttr weights) {
+  auto dense = dyn_cast<DenseElementsAttr>(weights);
+  const char *from =
+      dense ? dense.getRawData().data()
+            : cast<DenseResourceElementsAttr>(weights).getData().data();
+  int64_t spread = dense && dense.isSplat() ? 0 : sizeof(T);
+  std::vector<int64_t> outer = listOffsets(packing.outer);
+  std::vector<int64_t> inner = listOffsets(packing.inner);
+  auto [columns, stride] = packing.columns;
+  int64_t count =
+      outer.size() * inner.size() * llvm::alignTo(columns, packing.width);
+
+  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(count * sizeof(T), 64);
+  T *to = reinterpret_cast<T *>(blob.getMutableData().data());
+  for (int64_t start : outer) {
+    for (int64_t first = 0; first < columns; first += packing.width) {
+      for (int64_t row : inner) {
+        for (int64_t i = first; i < first + packing.width; ++i, ++to) {
+          *to = 0;
+          if (i >= columns)
+            continue;
+          std::memcpy(
+              to, from + (packing.offset + start + row + i * stride) * spread,
+              sizeof(T));
+          if (!packing.scales.empty())
+            *to *= packing.scales[i];
+        }
+      }
+    }
+  }
+  return DenseResourceElementsAttr::get(
+      RankedTensorType::get(count, weights.getElementType()), "packed",
+      std::move(blob));
+}
+
+ElementsAttr Packing::apply(ElementsAttr weights) const {
+  return weights.getElementType().isF32() ? pack<float>(*this, weights)
+                                          : pack<double>(*this, weights);
+}

@@ -1,0 +1,61 @@
+//===- Contraction.h - Matmuls and convolutions ---------------------------===//
+
+#ifndef DISC_RAL_CONVERSION_LINALGTORAL_CONTRACTION_H
+#define DISC_RAL_CONVERSION_LINALGTORAL_CONTRACTION_H
+
+#include "Graph.h"
+
+namespace mlir::disc_ral {
+
+/// What kernels are shaped for.
+struct Target {
+  /// A warp computes `rows` by `groups * lanes` f32 results of a contraction,
+  /// which must fit the registers.
+  struct Tile {
+    int64_t lanes, groups, rows;
+    int64_t getWidth() const { return lanes * groups; }
+  };
+  Tile tile;
+  bool hasCpu = true;
+};
+
+/// A sum of products of two operands, with the elementwise ops that follow.
+struct Contraction {
+  /// A loop of `op`, with each operand's stride along it.
+  struct Loop {
+    unsigned position;
+    Size size, left, right;
+  };
+
+  linalg::GenericOp op;
+  OpOperand *leftOperand, *rightOperand;
+  View left, right;
+  /// Both operands vary along `outer`, the left one alone along `rows`, and the
+  /// right one alone along `columns`.
+  SmallVector<Loop> outer, rows, sums;
+  Loop columns;
+  Target::Tile tile;
+
+  /// The elements of `start` are the sum times `scales`, plus `bias`, plus
+  /// `initial`. Each of these may be absent. The scales go into the weights.
+  Node *start = nullptr;
+  SmallVector<double> scales, bias;
+  Node *initial = nullptr;
+  /// The node that is stored: `start`, or one that is made from it elementwise.
+  Node *end = nullptr;
+
+  bool hasConstantWeights() const;
+};
+
+/// The loop over the channels of a convolution's result, or null.
+AffineExpr findChannelLoop(linalg::GenericOp op);
+
+/// Fills `graph.contractions`, and marks what they read and write as stored.
+void findContractions(Graph &graph, const Target &target);
+
+/// Sets the fields of `contraction` from `start` on.
+void findEpilogue(Graph &graph, Contraction &contraction);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_CONVERSION_LINALGTORAL_CONTRACTION_H

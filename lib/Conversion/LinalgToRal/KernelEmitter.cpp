@@ -1,0 +1,239 @@
+//===- KernelEmitter.cpp - Builds the function of one kernel --------------===//
+
+#include "KernelEmitter.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+KernelEmitter::KernelEmitter(Lowering &lowering, Graph &graph,
+                             ImplicitLocOpBuilder &caller)
+    : ImplicitLocOpBuilder(caller.getLoc(), caller.getContext()),
+      lowering(lowering), graph(graph), caller(caller),
+      function(func::FuncOp::create(getLoc(), "", getFunctionType({}, {}))) {
+  function->setPrivate();
+  // A model's one long function would take LLVM far longer than these do.
+  function->setNoInline(true);
+  setInsertionPointToEnd(function->addEntryBlock());
+  current = &storage.emplace_back(
+      Scope{nullptr, 0, func::ReturnOp::create(*this), true, {}});
+  scopes[&function->front()] = current;
+  setInsertionPoint(current->end);
+}
+
+void KernelEmitter::finish(StringRef name) {
+  function->setName(name);
+  function->setType(getFunctionType(function->front().getArgumentTypes(), {}));
+  func::CallOp::create(caller, lowering.addFunction(std::move(function)),
+                       operands);
+}
+
+Value KernelEmitter::capture(Value value) {
+  if (TypedAttr known; matchPattern(value, m_Constant(&known)) &&
+                       isa<IntegerAttr, FloatAttr>(known) &&
+                       value.getDefiningOp<arith::ConstantOp>())
+    return constant(known);
+  Value &argument = captured[value.getAsOpaquePointer()];
+  if (!argument) {
+    operands.push_back(value);
+    argument = function->front().addArgument(value.getType(), getLoc());
+  }
+  return argument;
+}
+
+Value KernelEmitter::getBuffer(Node &node) {
+  if (Value known = captured.lookup(&node))
+    return known;
+  Value argument = capture(lowering.getBuffer(caller, graph, node));
+  return captured[&node] = argument;
+}
+
+Value KernelEmitter::getBuffer(ElementsAttr constant) {
+  return capture(lowering.getBuffer(caller, constant));
+}
+
+Value KernelEmitter::constant(TypedAttr value) {
+  Value &known = captured[value.getAsOpaquePointer()];
+  if (!known) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(&function->front());
+    known = arith::ConstantOp::create(*this, value);
+  }
+  return known;
+}
+
+Value KernelEmitter::size(const Size &size) {
+  if (std::optional<int64_t> known = size.getConstant())
+    return index(*known);
+  if (auto found = sizes.find(size); found != sizes.end())
+    return found->second;
+  InsertionGuard guard(*this);
+  setInsertionPoint(storage.front().end);
+  Value value = graph.sizes.emit(*this, size, [&](const Size &unknown) {
+    Value &argument = sizes[unknown];
+    if (!argument)
+      argument = capture(graph.sizes.emit(caller, unknown));
+    return argument;
+  });
+  return sizes[size] = value;
+}
+
+Value KernelEmitter::isBelow(Value a, Value b) {
+  return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, a, b);
+}
+
+Values KernelEmitter::split(Value position, ArrayRef<Size> shape) {
+  Values digits(shape.size(), index(0));
+  Split made{position, {}, {}};
+  for (unsigned i = shape.size(); i-- > 0 && position != index(0);) {
+    if (shape[i] == 1)
+      continue;
+    // What has no elements is never indexed, but may not divide by zero.
+    if (shape[i] == 0 || product(shape.take_front(i)) == 1) {
+      digits[i] = std::exchange(position, index(0));
+    } else {
+      digits[i] = binary<arith::RemUIOp>(position, size(shape[i]));
+      position = binary<arith::DivUIOp>(position, size(shape[i]));
+    }
+    made.digits.push_back(digits[i]);
+    made.shape.push_back(shape[i]);
+  }
+  if (made.digits.size() > 1)
+    splits.push_back(made);
+  return digits;
+}
+
+Value KernelEmitter::dot(ArrayRef<Value> indices, ArrayRef<Size> strides) {
+  llvm::MapVector<Value, Size> terms;
+  for (auto [value, stride] : llvm::zip_equal(indices, strides))
+    terms[value] = terms[value] + stride;
+  for (const Split &split : llvm::reverse(splits)) {
+    Size unit = terms.lookup(split.digits[0]), expected = unit;
+    bool isWhole = unit != 0;
+    for (auto [digit, extent] : llvm::zip_equal(split.digits, split.shape)) {
+      isWhole = isWhole && terms.lookup(digit) == expected;
+      expected = expected * extent;
+    }
+    if (!isWhole)
+      continue;
+    for (Value digit : split.digits)
+      terms[digit] = 0;
+    terms[split.whole] = terms[split.whole] + unit;
+  }
+
+  // Outer terms first, so that their sum stays outside the loops.
+  std::multimap<unsigned, Value> sorted;
+  for (auto &[value, stride] : terms)
+    if (stride != 0 && value != index(0))
+      sorted.emplace(scopes.at(value.getParentBlock())->depth,
+                     mul(value, size(stride)));
+  Value sum = index(0);
+  for (auto [depth, term] : sorted)
+    sum = add(term, sum);
+  return sum;
+}
+
+Value KernelEmitter::address(const View &view, ArrayRef<Value> indices) {
+  return add(dot(indices, view.strides), size(view.offset));
+}
+
+Values KernelEmitter::reshape(ArrayRef<Value> indices, ArrayRef<Size> from,
+                              ArrayRef<Size> to) {
+  Values result;
+  for (const ReshapeGroup &group : matchReshape(from, to)) {
+    ArrayRef<Size> part = from.slice(group.from, group.numFrom);
+    Shape strides;
+    for (size_t i = 1; i <= part.size(); ++i)
+      strides.push_back(product(part.drop_front(i)));
+    result.append(split(dot(indices.slice(group.from, group.numFrom), strides),
+                        to.slice(group.to, group.numTo)));
+  }
+  return result;
+}
+
+void KernelEmitter::fill(Operation *op, Block &block, bool isPinned,
+                         function_ref<Values()> body) {
+  Scope &outer = *current;
+  Operation *end = std::exchange(outer.end, op);
+  Scope &inner = storage.emplace_back(
+      Scope{&outer, outer.depth + 1, block.getTerminator(), isPinned, {}});
+  scopes[&block] = &inner;
+  emitIn(inner, [&] {
+    Values results = body();
+    block.getTerminator()->setOperands(results);
+    return Value();
+  });
+  outer.end = end;
+  setInsertionPoint(end);
+}
+
+void KernelEmitter::launch(const Size &warps, int64_t lanes,
+                           int64_t warpsPerBlock,
+                           function_ref<void(Value, Value)> body) {
+  Value one = index(1), count = size(warps), height = index(warpsPerBlock);
+  Value blocks =
+      binary<arith::DivUIOp>(add(count, index(warpsPerBlock - 1)), height);
+  auto op =
+      gpu::LaunchOp::create(*this, blocks, one, one, index(lanes), height, one);
+  auto atEnd = OpBuilder::atBlockEnd(&op.getBody().front());
+  gpu::TerminatorOp::create(atEnd, getLoc());
+  fill(op, op.getBody().front(), /*isPinned=*/true, [&] {
+    Value task = op.getBlockIds().x;
+    if (warpsPerBlock != 1)
+      task = add(mul(task, height), op.getThreadIds().y);
+    return branch(warps.divide(warpsPerBlock) ? nullptr : isBelow(task, count),
+                  {}, /*isPinned=*/true, [&] {
+                    body(task, op.getThreadIds().x);
+                    return Values();
+                  });
+  });
+}
+
+Values KernelEmitter::loop(Value begin, Value end, int64_t step,
+                           ValueRange initial,
+                           function_ref<Values(Value, ValueRange)> body) {
+  auto op =
+      scf::ForOp::create(*this, begin, end, index(step), initial,
+                         [](OpBuilder &b, Location loc, Value, ValueRange) {
+                           scf::YieldOp::create(b, loc);
+                         });
+  fill(op, *op.getBody(), /*isPinned=*/false,
+       [&] { return body(op.getInductionVar(), op.getRegionIterArgs()); });
+  return op.getResults();
+}
+
+Values KernelEmitter::branch(Value condition, TypeRange types, bool isPinned,
+                             function_ref<Values()> then,
+                             function_ref<Values()> otherwise) {
+  if (!condition)
+    return then();
+  auto op = scf::IfOp::create(*this, types, condition, /*addThenBlock=*/true,
+                              /*addElseBlock=*/bool(otherwise));
+  for (auto [region, body] :
+       llvm::zip_equal(op->getRegions(), std::array{then, otherwise})) {
+    if (!body)
+      continue;
+    auto atEnd = OpBuilder::atBlockEnd(&region.front());
+    scf::YieldOp::create(atEnd, getLoc());
+    fill(op, region.front(), isPinned, body);
+  }
+  return op.getResults();
+}
+
+KernelEmitter::Scope &KernelEmitter::findScope(ArrayRef<Value> indices) {
+  unsigned depth = 0;
+  for (Value value : indices)
+    depth = std::max(depth, scopes.at(value.getParentBlock())->depth);
+  Scope *scope = current;
+  while (!scope->isPinned && scope->depth > depth)
+    scope = scope->parent;
+  return *scope;
+}
+
+Value KernelEmitter::emitIn(Scope &scope, function_ref<Value()> body) {
+  Scope *outer = std::exchange(current, &scope);
+  setInsertionPoint(scope.end);
+  Value result = body();
+  current = outer;
+  setInsertionPoint(outer->end);
+  return result;
+}

@@ -1,0 +1,122 @@
+//===- Normalize.cpp - Brings tensor ops into a few forms -----------------===//
+
+#include "Lowering.h"
+#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
+#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// Upstream folds only exact truncations, and importers write constants in f64.
+static LogicalResult foldTruncation(arith::TruncFOp op,
+                                    PatternRewriter &rewriter) {
+  FloatAttr wide;
+  if (op.getRoundingmode() || !matchPattern(op.getIn(), m_Constant(&wide)) ||
+      !wide.getType().isF64())
+    return failure();
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+      op, FloatAttr::get(op.getType(), wide.getValueAsDouble()));
+  return success();
+}
+
+static LogicalResult decomposeSoftmax(linalg::SoftmaxOp op,
+                                      PatternRewriter &rewriter) {
+  if (!op.hasPureTensorSemantics())
+    return failure();
+  FailureOr<SmallVector<Value>> results = op.decomposeOperation(rewriter);
+  if (succeeded(results))
+    rewriter.replaceOp(op, *results);
+  return results;
+}
+
+/// Unlike upstream's pattern, this leaves ops on memrefs as they are.
+static void generalize(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  function.walk([&](linalg::LinalgOp op) {
+    if (isa<linalg::GenericOp>(*op) || !op.hasPureTensorSemantics())
+      return;
+    rewriter.setInsertionPoint(op);
+    (void)linalg::generalizeNamedOp(rewriter, op);
+  });
+}
+
+/// An entry that takes only a context receives and sends buffers.
+static void transferBuffers(func::FuncOp function) {
+  auto toBuffer = [](Value value) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    return type ? MemRefType::get(type.getShape(), type.getElementType())
+                : nullptr;
+  };
+  function.walk([&](Operation *op) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    if (auto send = dyn_cast<SendOutputOp>(op)) {
+      if (MemRefType type = toBuffer(send.getValue()))
+        send.getValueMutable().set(bufferization::ToBufferOp::create(
+            b, type, send.getValue(), /*read_only=*/true));
+    } else if (isa<RecvInputOp>(op) && toBuffer(op->getResult(0))) {
+      Value input = op->getResult(0);
+      b.setInsertionPointAfter(op);
+      auto tensor =
+          bufferization::ToTensorOp::create(b, input.getType(), input);
+      input.setType(toBuffer(input));
+      input.replaceAllUsesExcept(tensor, tensor);
+    }
+  });
+  // Nothing writes a tensor that is not marked writable, so aliases do no harm.
+  function.walk([](bufferization::ToTensorOp op) { op.setRestrict(true); });
+}
+
+static bool hasTosa(func::FuncOp function) {
+  return function
+      .walk([](Operation *op) {
+        return op->getName().getDialectNamespace() == "tosa"
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
+  transferBuffers(function);
+  if (hasTosa(function)) {
+    OpPassManager pm(func::FuncOp::getOperationName());
+    pm.addPass(createTosaToSCFPass());
+    pm.addPass(tosa::createTosaOptionalDecompositionsPass());
+    pm.addPass(createCanonicalizerPass());
+    pm.addPass(tosa::createTosaInferShapesPass());
+    pm.addPass(tosa::createTosaMakeBroadcastablePass());
+    pm.addPass(tosa::createTosaToLinalgNamed());
+    pm.addPass(createCanonicalizerPass());
+    pm.addPass(tosa::createTosaMakeBroadcastablePass());
+    pm.addPass(tosa::createTosaToLinalg());
+    pm.addPass(createTosaToArithPass({/*includeApplyRescale=*/true, false}));
+    pm.addPass(createTosaToTensorPass());
+    pm.addPass(createCanonicalizerPass());
+    if (failed(run(pm, function)))
+      return failure();
+  }
+
+  MLIRContext *context = function.getContext();
+  RewritePatternSet patterns(context);
+  patterns.add(foldTruncation);
+  patterns.add(decomposeSoftmax);
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  generalize(function);
+  (void)applyPatternsGreedily(function, frozen);
+  generalize(function);
+
+  OpPassManager pm(func::FuncOp::getOperationName());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createCSEPass());
+  return run(pm, function);
+}

@@ -1,0 +1,79 @@
+"""Compiles PyTorch and ONNX models, which torch-mlir turns into linalg."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._options import CompileOptions, Options, StrPath
+from .._program import Program, compile
+from .._target import Target
+from . import _linalg
+from ._progress import Progress
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["from_onnx", "from_torch"]
+
+
+def from_torch(
+    module: Any,
+    example_args: Sequence[Any] = (),
+    example_kwargs: Mapping[str, Any] | None = None,
+    *,
+    dynamic_shapes: Any = None,
+    target: Target | None = None,
+    **options: "Unpack[CompileOptions]",
+) -> Program:
+    """Compiles a PyTorch module's forward pass, with its weights as they are now.
+
+    The program takes the example's tensors, in their order, and returns those that
+    the module returns, flattened.
+
+    Args:
+        module: A `torch.nn.Module`, or a `torch.export.ExportedProgram`.
+        example_args, example_kwargs, dynamic_shapes: As for `torch.export.export`.
+            A dimension that is not declared dynamic has the example's size.
+        target, options: As for `compile`.
+
+    Raises:
+        CompileError: If the model has an op that is not supported.
+    """
+    Options().updated("from_torch", CompileOptions, options).retargeted(target)
+    _linalg.require("torch", "torch", "torch_mlir")
+    from . import _torch
+
+    with Progress(type(module).__name__) as progress:
+        source = _torch.to_linalg(
+            module, example_args, example_kwargs, dynamic_shapes, progress
+        )
+        progress.start("compiling")
+        return compile(source, target, **options)
+
+
+def from_onnx(
+    path: StrPath, target: Target | None = None, **options: "Unpack[CompileOptions]"
+) -> Program:
+    """Compiles an ONNX model. Its symbolic dimensions stay dynamic.
+
+    The program takes the graph's inputs and returns its outputs, in their order.
+
+    Args:
+        path: The `.onnx` file. External data is looked for beside it.
+        target, options: As for `compile`. The name is by default the file's stem.
+
+    Raises:
+        CompileError: If the file is no ONNX model, or has an op that is not supported.
+    """
+    Options().updated("from_onnx", CompileOptions, options).retargeted(target)
+    _linalg.require("onnx", "onnx", "torch_mlir")
+    from . import _onnx
+
+    file = Path(os.fsdecode(path))
+    if options.get("name") is None:
+        options["name"] = file.stem
+    with Progress(file.name) as progress:
+        source = _onnx.to_linalg(file, progress)
+        progress.start("compiling")
+        return compile(source, target, **options)

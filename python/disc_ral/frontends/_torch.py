@@ -1,0 +1,120 @@
+"""From a PyTorch module to linalg."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch_mlir import ir
+from torch_mlir.extras import fx_importer
+from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+from .._errors import CompileError, Diagnostic
+from . import _linalg
+from ._progress import Progress
+
+
+class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
+    """Lends MLIR each tensor's memory. The importer would go through a list."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+
+    def resolve_literal(self, importer: Any, literal: Any, info: Any = None) -> Any:
+        if not isinstance(literal, torch.Tensor) or literal.numel() <= 1:
+            return None
+        key = (literal.data_ptr(), literal.dtype, literal.shape, literal.stride())
+        if key not in self._known:
+            data = literal.detach().cpu().contiguous().view(-1).view(torch.uint8)
+            elements = ir.DenseResourceElementsAttr.get_from_buffer(
+                data.numpy(),
+                "weights",
+                fx_importer.create_mlir_tensor_type(literal),
+                alignment=literal.element_size(),
+            )
+            # With the tensor, so that no other gets its address.
+            self._known[key] = elements, literal
+        return ir.Operation.create(
+            "torch.vtensor.literal",
+            results=[importer._cc.tensor_to_vtensor_type(literal)],
+            attributes={"value": self._known[key][0]},
+        ).result
+
+
+def _refuse(message: str) -> CompileError:
+    return CompileError(message, [Diagnostic("error", message)])
+
+
+def _export(
+    module: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any] | None,
+    dynamic_shapes: Any,
+) -> Any:
+    if isinstance(module, torch.export.ExportedProgram):
+        if len(args) or kwargs or dynamic_shapes is not None:
+            raise TypeError("an ExportedProgram has its examples and shapes already")
+        return module
+    if not isinstance(module, torch.nn.Module):
+        raise TypeError(
+            f"module must be a torch.nn.Module, not {type(module).__name__}"
+        )
+    args = (args,) if isinstance(args, torch.Tensor) else tuple(args)
+    return torch.export.export(
+        module, args, dict(kwargs or {}), dynamic_shapes=dynamic_shapes, strict=False
+    )
+
+
+def _keep_only_tensors(program: Any) -> None:
+    """Drops the options and the Nones that the export has fixed."""
+    graph, signature = program.graph, program.graph_signature
+    changed = [*signature.buffers_to_mutate.values()]
+    changed += signature.user_inputs_to_mutate.values()
+    if changed:
+        raise _refuse(
+            f"the module changes '{changed[0]}' in place, which a program cannot do; "
+            "is it in eval() mode?"
+        )
+    for node in graph.find_nodes(op="placeholder"):
+        is_fixed = isinstance(node.meta.get("val"), bool | int | float | str | None)
+        if is_fixed and not node.users:
+            graph.erase_node(node)
+    (output,) = graph.find_nodes(op="output")
+    output.args = (tuple(value for value in output.args[0] if value is not None),)
+
+
+def to_linalg(
+    module: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any] | None,
+    dynamic_shapes: Any,
+    progress: Progress,
+) -> bytes:
+    progress.start("exporting")
+    with torch.no_grad(), warnings.catch_warnings():
+        # PyTorch's warnings about its own internals.
+        warnings.simplefilter("ignore", FutureWarning)
+        program = _export(module, args, kwargs, dynamic_shapes)
+        progress.start("decomposing")
+        program = program.run_decompositions(get_decomposition_table())
+    _keep_only_tensors(program)
+    # The importer looks for every buffer here, even one that is not persistent.
+    program.state_dict.update(program.constants)
+
+    progress.start("importing")
+    context = _linalg.create_context()
+    importer = fx_importer.FxImporter(context=context, hooks=_SharedWeights())
+    try:
+        function = importer.import_frozen_program(program, func_name="main")
+    except NotImplementedError as error:
+        raise _refuse(f"torch-mlir cannot import the module: {error}") from error
+    # In an export, no dynamic dimension is ever broadcast.
+    function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(
+        context
+    )
+    return _linalg.lower(
+        importer.module.operation,
+        "func.func(torch-match-quantized-custom-ops),"
+        "torchdynamo-export-to-torch-backend-pipeline",
+        progress,
+    )
