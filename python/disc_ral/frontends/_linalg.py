@@ -28,6 +28,8 @@ def create_context() -> Any:
 
     context = ir.Context()
     torch.register_dialect(context)
+    # Nothing else loads the dialect of the casts that _views.py creates.
+    _run(ir.Module.parse("", context).operation, _TO_LINALG)
     return context
 
 
