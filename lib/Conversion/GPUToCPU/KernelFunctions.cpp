@@ -4,6 +4,7 @@
 
 #include "../CorePatterns.h"
 #include "BlockEmitter.h"
+#include "Checks.h"
 #include "LaunchLayout.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Symbols.h"
@@ -126,9 +127,27 @@ static LogicalResult checkBuffers(const ScalarKernel &kernel) {
   return success();
 }
 
+static KernelReport makeReport(const ScalarKernel &kernel,
+                               const ShapeAnalysis &shapes,
+                               const WarpEmitter &warp, unsigned width,
+                               const llvm::TargetMachine &machine) {
+  KernelReport report{width};
+  if (width == 1)
+    return report;
+  kernel.getBody().walk([&](Operation *op) {
+    if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
+      report.gathers += warp.scalarized.contains(op);
+    else
+      report.scalarizedOps += warp.scalarized.contains(op) ||
+                              (isScalarMath(op, machine) &&
+                               shapes[op->getResult(0)].kind == Shape::Varying);
+  });
+  return report;
+}
+
 FailureOr<KernelFunctions>
 disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
-                              const Twine &name,
+                              StringTable &strings, const Twine &name,
                               const llvm::TargetMachine &machine) {
   if (failed(checkBuffers(kernel)))
     return failure();
@@ -142,6 +161,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                                        {pointer, i64, i64, pointer}, machine);
   run.setArgAttr(3, LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr());
   ScratchLayout layout;
+  KernelReport report;
   {
     bool hasFastGather =
         machine.getTargetTriple().isX86() &&
@@ -166,6 +186,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                 });
     b.setLoc(loc);
     LLVM::ReturnOp::create(b, ValueRange());
+    report = makeReport(kernel, shapes, warp, schedule.width, machine);
   }
   lowerVectorMath(run, symbols, machine);
   if (failed(lowerToBranches(run.getOperation())))
@@ -180,11 +201,19 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   double cost = estimateCost(kernel, shapes, schedule.width, /*loopTrips=*/256);
   Value nanoseconds = b.i64(std::clamp(cost / 4, 1.0, 1e6));
   Value result = plan.getArgument(1);
-  storePlanField(b, result, PlanField::Items, geometry.numItems);
-  storePlanField(b, result, PlanField::ScratchBytes,
-                 layout.getSize(b, geometry));
-  storePlanField(b, result, PlanField::ItemCost,
-                 b.mul(nanoseconds, geometry.numGroups));
+  auto storePlan = [&] {
+    storePlanField(b, result, PlanField::Items, geometry.numItems);
+    storePlanField(b, result, PlanField::ScratchBytes,
+                   layout.getSize(b, geometry));
+    storePlanField(b, result, PlanField::ItemCost,
+                   b.mul(nanoseconds, geometry.numGroups));
+  };
+  if (kernel.checked)
+    beginChecks(b, strings, plan.getArgument(0), storePlan);
+  else
+    storePlan();
   LLVM::ReturnOp::create(b, ValueRange());
-  return KernelFunctions{plan, run};
+  if (failed(lowerToBranches(plan.getOperation())))
+    return failure();
+  return KernelFunctions{plan, run, report};
 }
