@@ -19,9 +19,10 @@ using namespace mlir::disc_ral;
 using Options = LowerToLLVMPipelineOptions;
 
 static void lowerTensors(OpPassManager &pm, const Options &options) {
-  pm.addPass(createLinalgToRalPass(
-      {llvm::to_vector(options.devices), llvm::to_vector(options.libraries),
-       options.triple, options.cpu, options.features}));
+  pm.addPass(
+      createLinalgToRalPass({llvm::to_vector(options.devices),
+                             llvm::to_vector(options.vendorLibraries),
+                             options.triple, options.cpu, options.features}));
 }
 
 static void outline(OpPassManager &pm, const Options &) {

@@ -36,8 +36,8 @@ struct LowerToLLVMPipelineOptions
       *this, "levels",
       llvm::cl::desc(
           "Later CPUs, for each of which the kernels are compiled again")};
-  ListOption<std::string> libraries{
-      *this, "libraries",
+  ListOption<std::string> vendorLibraries{
+      *this, "vendor-libraries",
       llvm::cl::desc("For ops on tensors: none, or any of onednn, cublas and "
                      "cudnn")};
   Option<bool> checked{

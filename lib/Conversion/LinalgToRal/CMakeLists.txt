@@ -3,21 +3,25 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/${headers} ${PROJECT_BINARY_DIR}/${header
 
 # Not disc_ral_add_library(): these files need other precompiled headers.
 add_library(DiscRalLinalg STATIC
+  Activations.cpp
   Bufferize.cpp
   Constants.cpp
   Contraction.cpp
+  Dispatch.cpp
   Elements.cpp
   Epilogue.cpp
   Fusion.cpp
   Graph.cpp
   KernelEmitter.cpp
+  Library.cpp
   LinalgToRal.cpp
   Lowering.cpp
   Normalize.cpp
   RowKernel.cpp
   SimplifySizes.cpp
   Sizes.cpp
+  Target.cpp
   TileKernel.cpp)
-target_link_libraries(DiscRalLinalg PUBLIC DiscRalFlags DiscRalDialect)
+target_link_libraries(DiscRalLinalg PUBLIC DiscRalFlags DiscRalDialect ${CMAKE_DL_LIBS})
 add_dependencies(DiscRalLinalg DiscRalGenerated DiscRalLinalgGenerated)
 target_precompile_headers(DiscRalLinalg PRIVATE Dialects.h)

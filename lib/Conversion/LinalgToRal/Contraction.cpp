@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Contraction.h"
+#include "Library.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -150,6 +150,12 @@ matchContraction(Graph &graph, linalg::GenericOp op, const Target &target) {
     if (findChannelLoop(op) || !classifyLoops(graph, *c))
       return nullptr;
   }
+  findInitialValue(graph, *c);
+  if (std::unique_ptr<LibraryCall> call = matchLibraryCall(graph, *c, target)) {
+    call->input.view.base->isStored = c->right.base->isStored = true;
+    c->call = graph.calls.emplace_back(std::move(call)).get();
+    return c;
+  }
   c->tile =
       chooseTile(*c, target.tile, graph[op.getResult(0)].getElementType());
   if (!prepareRightOperand(graph, *c))
@@ -167,7 +173,8 @@ void disc_ral::findContractions(Graph &graph, const Target &target) {
     if (auto contraction = matchContraction(graph, generic, target))
       graph.contractions.push_back(std::move(contraction));
   }
+  findPoolings(graph, target);
   // Of two that are added together, the later one does the adding.
   for (const auto &contraction : llvm::reverse(graph.contractions))
-    findEpilogue(graph, *contraction);
+    findEpilogue(graph, *contraction, target);
 }

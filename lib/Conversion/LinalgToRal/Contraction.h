@@ -4,20 +4,9 @@
 #define DISC_RAL_CONVERSION_LINALGTORAL_CONTRACTION_H
 
 #include "Graph.h"
+#include "Target.h"
 
 namespace mlir::disc_ral {
-
-/// What kernels are shaped for.
-struct Target {
-  /// A warp computes `rows` by `groups * lanes` f32 results of a contraction,
-  /// which must fit the registers.
-  struct Tile {
-    int64_t lanes, groups, rows;
-    int64_t getWidth() const { return lanes * groups; }
-  };
-  Tile tile;
-  bool hasCpu = true;
-};
 
 /// A sum of products of two operands, with the elementwise ops that follow.
 struct Contraction {
@@ -44,6 +33,9 @@ struct Contraction {
   /// The node that is stored: `start`, or one that is made from it elementwise.
   Node *end = nullptr;
 
+  /// If a library computes it.
+  LibraryCall *call = nullptr;
+
   bool hasConstantWeights() const;
 };
 
@@ -53,8 +45,11 @@ AffineExpr findChannelLoop(linalg::GenericOp op);
 /// Fills `graph.contractions`, and marks what they read and write as stored.
 void findContractions(Graph &graph, const Target &target);
 
-/// Sets the fields of `contraction` from `start` on.
-void findEpilogue(Graph &graph, Contraction &contraction);
+/// Sets `bias` or `initial` from the op's own initial value.
+void findInitialValue(Graph &graph, Contraction &contraction);
+
+/// Folds what follows into `contraction`, and sets its `start` and `end`.
+void findEpilogue(Graph &graph, Contraction &contraction, const Target &target);
 
 } // namespace mlir::disc_ral
 

@@ -1,7 +1,7 @@
 //===- Epilogue.cpp - The ops that follow a contraction -------------------===//
 
 #include "Constants.h"
-#include "Contraction.h"
+#include "Library.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -31,7 +31,7 @@ static Node *followInStep(Graph &graph, OpOperand &use) {
                                                                      : nullptr;
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (!generic || result.kind == Node::Reduction ||
-      graph[use.get()].shape != result.shape)
+      !hasSameLayout(graph[use.get()], result))
     return nullptr;
   for (auto [size, read, written] : llvm::zip_equal(
            result.shape, generic.getMatchingIndexingMap(&use).getResults(),
@@ -141,9 +141,11 @@ static void foldColumnOps(Graph &graph, Contraction &c) {
   }
 }
 
-/// The nodes from `start` on that one kernel can compute, while it stores just
-/// the last of them.
-static SmallVector<Node *> growEpilogue(Graph &graph, Node &start) {
+/// The most nodes from `start` on that one kernel can compute while it stores
+/// just the last of them, and which it `accepts`.
+static SmallVector<Node *>
+growEpilogue(Graph &graph, Node &start,
+             function_ref<bool(ArrayRef<Node *>)> accepts) {
   SmallVector<Node *> nodes{&start};
   size_t complete = 1;
   SmallVector<OpOperand *> open = getReads(graph, start);
@@ -157,7 +159,7 @@ static SmallVector<Node *> growEpilogue(Graph &graph, Node &start) {
     llvm::erase_if(open,
                    [&](OpOperand *use) { return use->getOwner() == next; });
     Node &node = *nodes.emplace_back(&graph[next->getResult(0)]);
-    if (open.empty() && node.kind != Node::Alias)
+    if (open.empty() && node.kind != Node::Alias && accepts(nodes))
       complete = nodes.size();
     llvm::append_range(open, getReads(graph, node));
   }
@@ -165,24 +167,71 @@ static SmallVector<Node *> growEpilogue(Graph &graph, Node &start) {
   return nodes;
 }
 
-void disc_ral::findEpilogue(Graph &graph, Contraction &c) {
-  c.start = &graph[c.op.getResult(0)];
-  OpOperand &init = *c.op.getDpsInitOperand(0);
-  std::optional<int64_t> columns = c.columns.size.getConstant();
-  auto splat = dyn_cast_or_null<FloatAttr>(getSplat(graph, graph[init.get()]));
-  if (!splat || !splat.getValue().isZero()) {
-    if (columns)
-      c.bias = getPerColumn(graph, init, c.columns.position, *columns);
-    if (c.bias.empty())
-      c.initial = &graph[init.get()];
-  }
-  if (columns)
-    foldColumnOps(graph, c);
+/// The tensor that the last of `chain` adds to the one before, if it does no
+/// more and nothing else comes between.
+static Node *findAddend(Graph &graph, ArrayRef<Node *> chain) {
+  auto op = dyn_cast<linalg::GenericOp>(chain.back()->getOp());
+  if (!op || op.getNumDpsInputs() != 2 ||
+      op.getBody()->getOperations().size() != 2 ||
+      !llvm::all_of(chain.drop_front().drop_back(),
+                    [](Node *node) { return isReshape(node->getOp()); }))
+    return nullptr;
+  auto sum = op.getBody()->back().getOperand(0).getDefiningOp<arith::AddFOp>();
+  OpOperand &other =
+      op->getOpOperand(op.getOperand(0) == chain.drop_back().back()->value);
+  if (!sum || !isa<TensorType>(other.get().getType()) ||
+      !llvm::is_contained(sum->getOperands(), op.getBody()->getArgument(0)) ||
+      !llvm::is_contained(sum->getOperands(), op.getBody()->getArgument(1)) ||
+      llvm::is_contained(chain, &graph[other.get()]) ||
+      !followInStep(graph, other))
+    return nullptr;
+  return &graph[other.get()];
+}
 
-  SmallVector<Node *> nodes = growEpilogue(graph, *c.start);
+/// A library adds one more tensor, and applies one of a few activations.
+static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c,
+                                               const Target &target) {
+  SmallVector<Node *> nodes = growEpilogue(graph, *c.start, [&](auto chain) {
+    return !c.call->addend && findAddend(graph, chain);
+  });
+  if (nodes.size() > 1) {
+    c.call->addend = findAddend(graph, nodes)->view;
+    c.call->addend->base->isStored = true;
+  }
+  nodes.append(growEpilogue(graph, *nodes.pop_back_val(), [&](auto chain) {
+    // NVIDIA's libraries have no exact GELU, and no SiLU.
+    StringRef activation = matchActivation(graph, chain);
+    if (activation.empty() || (target.hasCuda && activation != "relu"))
+      return false;
+    c.call->config = activation;
+    return true;
+  }));
+  return nodes;
+}
+
+void disc_ral::findInitialValue(Graph &graph, Contraction &c) {
+  OpOperand &init = *c.op.getDpsInitOperand(0);
+  auto splat = dyn_cast_or_null<FloatAttr>(getSplat(graph, graph[init.get()]));
+  if (splat && splat.getValue().isZero())
+    return;
+  if (std::optional<int64_t> columns = c.columns.size.getConstant())
+    c.bias = getPerColumn(graph, init, c.columns.position, *columns);
+  if (c.bias.empty())
+    c.initial = &graph[init.get()];
+}
+
+void disc_ral::findEpilogue(Graph &graph, Contraction &c,
+                            const Target &target) {
+  c.start = &graph[c.op.getResult(0)];
+  if (c.columns.size.getConstant())
+    foldColumnOps(graph, c);
+  SmallVector<Node *> nodes =
+      c.call ? growLibraryEpilogue(graph, c, target)
+             : growEpilogue(graph, *c.start, [](auto) { return true; });
   c.end = nodes.pop_back_val();
   for (Node *node : nodes)
     node->isInEpilogue = true;
   c.end->isStored = true;
   c.end->contraction = &c;
+  c.end->call = c.call;
 }

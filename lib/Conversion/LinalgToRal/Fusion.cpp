@@ -275,7 +275,7 @@ void Planner::run() {
     for (Value result : op->getResults()) {
       Node &node = graph[result];
       SmallVector<Access, 2> own = accesses.lookup(&node);
-      if (node.constant || (own.empty() && !node.isStored))
+      if (node.constant || node.call || (own.empty() && !node.isStored))
         continue;
       node.isStored = node.isStored || mustStore(node, own);
       if (node.isStored) {

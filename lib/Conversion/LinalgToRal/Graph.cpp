@@ -3,7 +3,7 @@
 #include "Graph.h"
 
 #include "Constants.h"
-#include "Contraction.h"
+#include "Library.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -13,6 +13,13 @@ unsigned disc_ral::getLastRealDimension(ArrayRef<Size> shape) {
     if (shape[i] != 1)
       return i;
   return 0;
+}
+
+bool disc_ral::hasSameLayout(const Node &a, const Node &b) {
+  return a.shape == b.shape &&
+         llvm::all_of(llvm::seq(a.shape.size()), [&](size_t i) {
+           return a.shape[i] == 1 || a.view.strides[i] == b.view.strides[i];
+         });
 }
 
 bool disc_ral::isReshape(Operation *op) {

@@ -8,6 +8,7 @@
 namespace mlir::disc_ral {
 
 struct Contraction;
+struct LibraryCall;
 struct Node;
 
 /// Where a tensor's elements lie in the flat buffer of `base`.
@@ -54,6 +55,8 @@ struct Node {
   bool escapes = false;
   /// If stored: the contraction that its kernel starts with, if any.
   Contraction *contraction = nullptr;
+  /// If stored: the call that takes the place of its kernel, if any.
+  LibraryCall *call = nullptr;
   /// Between a contraction and the node that its kernel stores.
   bool isInEpilogue = false;
   /// If stored: its kernel sums along rows, so that a warp takes a whole one.
@@ -84,6 +87,7 @@ public:
   Block &block;
   Sizes &sizes;
   std::vector<std::unique_ptr<Contraction>> contractions;
+  std::vector<std::unique_ptr<LibraryCall>> calls;
 
 private:
   void add(OpResult result);
@@ -98,6 +102,9 @@ private:
 
 /// The last dimension that may have more than one element.
 unsigned getLastRealDimension(ArrayRef<Size> shape);
+
+/// Whether `a` and `b` have the same shape and strides.
+bool hasSameLayout(const Node &a, const Node &b);
 
 /// Whether `op` keeps its operand's elements in row-major order.
 bool isReshape(Operation *op);

@@ -40,6 +40,11 @@ Value KernelEmitter::capture(Value value) {
   return argument;
 }
 
+Value KernelEmitter::pass(TypedAttr value) {
+  operands.push_back(arith::ConstantOp::create(caller, value));
+  return function->front().addArgument(value.getType(), getLoc());
+}
+
 Value KernelEmitter::getBuffer(Node &node) {
   if (Value known = captured.lookup(&node))
     return known;

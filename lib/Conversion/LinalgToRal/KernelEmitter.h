@@ -34,6 +34,8 @@ public:
   Value getBuffer(Node &node);
   Value getBuffer(ElementsAttr constant);
   Value constant(TypedAttr value);
+  /// As an argument, so that functions which differ only in it are equal.
+  Value pass(TypedAttr value);
 
   Value index(int64_t value) { return constant(getIndexAttr(value)); }
   Value size(const Size &size);

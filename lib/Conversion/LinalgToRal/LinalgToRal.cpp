@@ -4,13 +4,11 @@
 #include "Lowering.h"
 #include "disc-ral/Conversion/LinalgToRal/Passes.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
-#include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Structure.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/MC/MCSubtargetInfo.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_LINALGTORALPASS
@@ -25,7 +23,6 @@ struct LinalgToRalPass : disc_ral::impl::LinalgToRalPassBase<LinalgToRalPass> {
   using Base::Base;
   void runOnOperation() override;
   LogicalResult lower(SmallVector<func::FuncOp> functions);
-  FailureOr<Target> findTarget();
 };
 } // namespace
 
@@ -64,33 +61,12 @@ static LogicalResult checkResources(func::FuncOp function) {
   return failure(result.wasInterrupted());
 }
 
-FailureOr<Target> LinalgToRalPass::findTarget() {
-  Target target;
-  target.hasCpu = devices.empty() || llvm::is_contained(devices, kCpuDevice);
-  target.tile = {32, 2, 8};
-  if (!target.hasCpu)
-    return target;
-  std::unique_ptr<llvm::TargetMachine> machine =
-      HostTarget{triple, cpu, features}.createMachine(getOperation().getLoc());
-  if (!machine)
-    return failure();
-  // Six rows of as many vectors as the registers have room for.
-  auto has = [&](StringRef feature) {
-    return machine->getTargetTriple().isX86() &&
-           machine->getMCSubtargetInfo()->checkFeatures(feature);
-  };
-  if (has("+avx512f"))
-    target.tile = {32, 2, 6};
-  else if (has("+avx") || machine->getTargetTriple().isAArch64())
-    target.tile = {16, 1, 6};
-  else
-    target.tile = {8, 1, 6};
-  return target;
-}
-
 LogicalResult LinalgToRalPass::lower(SmallVector<func::FuncOp> functions) {
   ModuleOp module = getOperation();
-  FailureOr<Target> target = findTarget();
+  FailureOr<Target> target =
+      Target::find(module.getLoc(),
+                   {llvm::to_vector(devices), llvm::to_vector(vendorLibraries),
+                    triple, cpu, features});
   if (failed(target))
     return failure();
 

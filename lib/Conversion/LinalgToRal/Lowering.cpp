@@ -130,8 +130,9 @@ void Lowering::lower(Block &block, Sizes &sizes, Graveyard &graveyard) {
             b.getI64IntegerAttr(kAlignment));
         KernelEmitter e(*this, graph, b);
         if (!isa<tensor::EmptyOp>(op))
-          e.finish(node.contraction ? emitTileKernel(e, node)
-                                    : emitRowKernel(e, node));
+          e.finish(node.call          ? emitDispatch(e, node)
+                   : node.contraction ? emitTileKernel(e, node)
+                                      : emitRowKernel(e, node));
       }
       if (node.escapes)
         escaped.emplace_back(

@@ -40,6 +40,7 @@ private:
 
 /// Each emits the body of the function that stores `node`, and returns a word
 /// for what it does.
+StringRef emitDispatch(KernelEmitter &e, Node &node);
 StringRef emitRowKernel(KernelEmitter &e, Node &node);
 StringRef emitTileKernel(KernelEmitter &e, Node &node);
 

@@ -35,6 +35,7 @@ Context::Context(const disc_ral_context_options_t &options)
   }
   hostPool = BlockPool::createForHost(allocator);
   cpu = createCpuDevice(options.threads, *hostPool, printer);
+  vendorLibraries.emplace(*cpu, options.threads);
   if (requestedDevice == DISC_RAL_DEVICE_CUDA)
     getDevice(DISC_RAL_DEVICE_CUDA);
 }
@@ -44,6 +45,7 @@ Context::~Context() {
   for (auto cleanup = cleanups.rbegin(); cleanup != cleanups.rend(); ++cleanup)
     if (cleanup->destroy)
       cleanup->destroy(cleanup->data);
+  vendorLibraries.reset();
   hostPool->close();
 }
 
@@ -144,6 +146,10 @@ disc_ral_slot_t Context::resolve(std::string_view name, const char *location) {
   auto found = handlers.find(parts.canonical());
   if (found != handlers.end())
     return found->second;
+
+  if (std::optional<disc_ral_slot_t> slot =
+          vendorLibraries->find(name, location))
+    return *slot;
 
   std::vector<std::string_view> names;
   names.reserve(handlers.size());

@@ -6,6 +6,7 @@
 #include "Core/Device.h"
 #include "Core/Printer.h"
 #include "Core/SharedLibrary.h"
+#include "Core/VendorLibraries.h"
 
 #include <map>
 #include <string>
@@ -66,6 +67,7 @@ private:
   /// Whether each library's initialiser succeeded.
   std::map<void *, bool> initialised;
   std::vector<Cleanup> cleanups;
+  std::optional<VendorLibraries> vendorLibraries;
 };
 
 } // namespace disc_ral::runtime

@@ -19,7 +19,7 @@ def LinalgToRalPass : Pass<"disc-linalg-to-ral", "::mlir::ModuleOp"> {
   let options = [
     ListOption<"devices", "devices", "std::string",
                "Any of cpu and cuda; by default cpu">,
-    ListOption<"libraries", "libraries", "std::string",
+    ListOption<"vendorLibraries", "vendor-libraries", "std::string",
                "none, or any of onednn, cublas and cudnn; by default, those "
                "that are installed and faster than generated kernels">,
     Option<"triple", "triple", "std::string", "",

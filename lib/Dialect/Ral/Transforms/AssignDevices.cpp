@@ -1,5 +1,6 @@
 //===- AssignDevices.cpp - Host code and kernels per device ---------------===//
 
+#include "disc-ral/Dialect/Ral/Transforms/Dispatches.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Support/Symbols.h"
 
@@ -38,6 +39,9 @@ static SmallVector<Operation *> copyForCuda(ArrayRef<Operation *> originals,
       if (auto call = dyn_cast<func::CallOp>(op)) {
         if (StringAttr name = renamed.lookup(call.getCalleeAttr().getAttr()))
           call.setCallee(name);
+      } else if (auto dispatch = dyn_cast<DispatchOp>(op)) {
+        if (auto target = op->getAttrOfType<StringAttr>(kCudaTargetAttr))
+          dispatch.setCallTargetNameAttr(target);
       } else if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op)) {
         launch.setKernelAttr(
             SymbolRefAttr::get(renamed.lookup(launch.getKernelModuleName()),

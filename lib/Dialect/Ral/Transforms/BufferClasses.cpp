@@ -4,6 +4,7 @@
 
 #include "disc-ral/Dialect/Ral/IR/Entries.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Dialect/Ral/Transforms/Dispatches.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
@@ -123,7 +124,9 @@ void BufferClasses::visit(Operation *op) {
     for (Value operand : dispatch.getArgs()) {
       if (dispatch.getDeviceOrDefault() != "gpu")
         touchOnHost(op, operand, kHostBits);
-      touch(operand, kKernelBits);
+      bool isRead =
+          op->hasAttr(kWritesFirstAttr) && operand != dispatch.getArgs()[0];
+      touch(operand, isRead ? DISC_RAL_ACCESS_KERNEL_READ : kKernelBits);
     }
     for (Value result : op->getResults()) {
       touch(result, kKernelBits);
@@ -185,7 +188,8 @@ unsigned BufferClasses::getResultNode(Operation *function, unsigned index) {
 void BufferClasses::visitCall(func::CallOp call) {
   auto callee =
       symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
-  if (getAssignedDevice(callee) != kCudaDevice)
+  if (getAssignedDevice(callee) !=
+      getAssignedDevice(call->getParentOfType<func::FuncOp>()))
     return visitForeignCall(call, call.getOperands());
   joinPairs(call.getOperands(), callee.getArguments());
   for (OpResult result : call.getResults())

@@ -2,6 +2,7 @@
 
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/Entries.h"
+#include "disc-ral/Dialect/Ral/Transforms/Dispatches.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
@@ -31,6 +32,7 @@ struct References {
   Functions pinned;
   /// Holding an op that is lowered to a call of the runtime.
   Functions needy;
+  SmallVector<Operation *> placeholders;
 };
 
 struct InjectExecutionContextPass
@@ -43,7 +45,7 @@ struct InjectExecutionContextPass
 } // namespace
 
 static bool needsRuntime(Operation *op) {
-  return isa<gpu::GPUDialect>(op->getDialect()) ||
+  return isa<gpu::GPUDialect>(op->getDialect()) || isContextPlaceholder(op) ||
          isa<memref::AllocOp, memref::DeallocOp, memref::ReallocOp,
              memref::CopyOp, cf::AssertOp, vector::PrintOp>(op);
 }
@@ -71,6 +73,8 @@ References::References(ModuleOp module, const SymbolTable &symbols) {
         callers[callee].push_back(function);
       } else if (op->getDialect() && needsRuntime(op)) {
         needy.insert(function);
+        if (isContextPlaceholder(op))
+          placeholders.push_back(op);
       }
     });
   }
@@ -225,6 +229,13 @@ void InjectExecutionContextPass::runOnOperation() {
                                                 op->getLoc());
   for (Operation *op : injected)
     addContextOperands(references.users.lookup(op));
+  for (Operation *op : references.placeholders) {
+    if (Value context =
+            getContextArgument(op->getParentOfType<func::FuncOp>())) {
+      op->getResult(0).replaceAllUsesWith(context);
+      op->erase();
+    }
+  }
 
   for (func::FuncOp &entry : *entries) {
     StringAttr name = entry.getSymNameAttr();

@@ -204,22 +204,27 @@ StringAttr Placement::decide(Operation *op) const {
 
 void PlaceBuffersPass::runOnOperation() {
   ModuleOp module = getOperation();
-  auto functions =
-      llvm::filter_to_vector(module.getOps<func::FuncOp>(), [](func::FuncOp f) {
-        return getAssignedDevice(f) == kCudaDevice && getContextArgument(f);
-      });
-  if (functions.empty())
-    return markAllAnalysesPreserved();
-
   SymbolTableCollection symbols;
-  Placement placement(functions, symbols);
   TransferFinder finder(module, symbols.getSymbolTable(module));
+  SmallVector<func::FuncOp> functions;
+  auto analyze = [&](StringRef device) {
+    functions = llvm::filter_to_vector(
+        module.getOps<func::FuncOp>(), [&](func::FuncOp f) {
+          return getAssignedDevice(f) == device && getContextArgument(f);
+        });
+    Placement placement(functions, symbols);
+    for (func::FuncOp function : functions)
+      if (function->hasAttr(kEntryAttr))
+        placement.recordInputs(function, finder.getTransfers(function));
+    return placement;
+  };
+  // On the CPU nothing moves, but a caller needs to know what is written.
+  analyze(kCpuDevice);
+  Placement placement = analyze(kCudaDevice);
+
   SmallVector<Operation *> ops;
-  for (func::FuncOp function : functions) {
-    if (function->hasAttr(kEntryAttr))
-      placement.recordInputs(function, finder.getTransfers(function));
+  for (func::FuncOp function : functions)
     function.walk([&](Operation *op) { ops.push_back(op); });
-  }
   for (func::FuncOp function : functions) {
     for (Block &block : function) {
       bool pending = true;

@@ -1,0 +1,276 @@
+//===- Library.cpp - Ops that go to vendor libraries ----------------------===//
+
+#include "Library.h"
+
+#include "Constants.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+using Loop = Contraction::Loop;
+
+namespace {
+/// Loops that step through each operand as one loop would.
+struct Merged {
+  Size size = 1, left, right, result;
+};
+
+/// Where [n, c, h, w] are among the dimensions of an op's input and result.
+struct Image {
+  SmallVector<unsigned, 4> input, result;
+  SmallVector<int64_t> window;
+};
+} // namespace
+
+static std::optional<Merged> merge(ArrayRef<Loop> loops, const Contraction &c,
+                                   const Node &result) {
+  AffineMap map = linalg::GenericOp(c.op).getIndexingMapsArray().back();
+  Merged merged;
+  for (const Loop &loop : llvm::reverse(loops)) {
+    std::optional<unsigned> dimension = map.getResultPosition(
+        getAffineDimExpr(loop.position, map.getContext()));
+    Size stride = dimension ? result.view.strides[*dimension] : 0;
+    if (merged.size == 1)
+      merged = {1, loop.left, loop.right, stride};
+    if (loop.left != merged.left * merged.size ||
+        loop.right != merged.right * merged.size ||
+        stride != merged.result * merged.size)
+      return std::nullopt;
+    merged.size = merged.size * loop.size;
+  }
+  return merged;
+}
+
+/// Gives dimensions of size one the strides of a dense matrix, and returns
+/// whether the rows or the columns are then adjacent.
+static bool isMatrix(LibraryCall::Operand &operand) {
+  Shape &strides = operand.view.strides;
+  if (operand.shape[2] == 1)
+    strides[2] = 1;
+  if (operand.shape[1] == 1)
+    strides[1] = strides[2] == 1 ? operand.shape[2] : 1;
+  if (operand.shape[0] == 1)
+    strides[0] = operand.shape[1] * operand.shape[2] * strides[1] * strides[2];
+  return !llvm::is_contained(strides, 0) &&
+         (strides[1] == 1 || strides[2] == 1);
+}
+
+static std::unique_ptr<LibraryCall> matchMatmul(Graph &graph, Contraction &c) {
+  const Node &result = graph[c.op.getResult(0)];
+  std::optional<Merged> batch = merge(c.outer, c, result);
+  std::optional<Merged> m = merge(c.rows, c, result);
+  std::optional<Merged> n = merge(c.columns, c, result);
+  std::optional<Merged> k = merge(c.sums, c, result);
+  if (!batch || !m || !k || n->result != 1 ||
+      !llvm::all_of(c.op.getIndexingMapsArray(), [](AffineMap map) {
+        return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+      }))
+    return nullptr;
+  auto call = std::make_unique<LibraryCall>();
+  call->op = LibraryOp::Matmul;
+  call->input = {{c.left.base, c.left.offset, {batch->left, m->left, k->left}},
+                 {batch->size, m->size, k->size}};
+  call->weights = {
+      {c.right.base, c.right.offset, {batch->right, k->right, n->right}},
+      {batch->size, k->size, n->size}};
+  call->output = {{nullptr, 0, {batch->result, m->result, 1}},
+                  {batch->size, m->size, n->size}};
+  if (!isMatrix(call->input) || !isMatrix(call->output) ||
+      (!isMatrix(call->weights) && !c.hasConstantWeights()))
+    return nullptr;
+  return call;
+}
+
+static Shape permute(ArrayRef<Size> sizes, ArrayRef<unsigned> order) {
+  return llvm::map_to_vector<4>(order, [&](unsigned i) { return sizes[i]; });
+}
+
+/// The strides of [n, c, h, w] with adjacent channels.
+static Shape getImageStrides(ArrayRef<Size> shape) {
+  return {shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]};
+}
+
+static bool isImage(const Node &node, ArrayRef<unsigned> order) {
+  return llvm::all_of(
+      llvm::zip_equal(order, getImageStrides(permute(node.shape, order))),
+      [&](const auto &pair) {
+        auto [i, stride] = pair;
+        return node.shape[i] == 1 || node.view.strides[i] == stride;
+      });
+}
+
+/// Matches a two-dimensional window over a batch of images.
+static std::optional<Image> matchImage(Graph &graph, linalg::GenericOp op) {
+  FailureOr<linalg::ConvolutionDimensions> dims =
+      linalg::inferConvolutionDims(op);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  if (failed(dims) || dims->outputImage.size() != 2 ||
+      dims->filterLoop.size() != 2 || maps[0].getNumResults() != 4 ||
+      maps[2].getNumResults() != 4 || !dims->depth.empty() ||
+      dims->batch.size() + dims->inputChannel.size() != 2 ||
+      dims->batch.size() + dims->outputChannel.size() != 2 ||
+      dims->batch.empty())
+    return std::nullopt;
+  auto loop = [&](unsigned i) { return getAffineDimExpr(i, op.getContext()); };
+  SmallVector<AffineExpr> read, written;
+  for (unsigned i : llvm::concat<unsigned>(dims->batch, dims->inputChannel))
+    read.push_back(loop(i));
+  for (unsigned i : llvm::concat<unsigned>(dims->batch, dims->outputChannel,
+                                           dims->outputImage))
+    written.push_back(loop(i));
+
+  Image image;
+  Shape sizes = graph.getLoopSizes(op);
+  for (auto [pixel, tap, stride, dilation] :
+       llvm::zip(dims->outputImage, dims->filterLoop, dims->strides,
+                 dims->dilations)) {
+    if (sizes[tap].getConstant().value_or(0) < 1 || stride < 1 || dilation < 1)
+      return std::nullopt;
+    read.push_back(loop(pixel) * stride + loop(tap) * dilation);
+    image.window.append({*sizes[tap].getConstant(), stride, dilation, 0});
+  }
+  for (auto [in, out] : llvm::zip(read, written)) {
+    const auto *from = llvm::find(maps[0].getResults(), in);
+    if (from == maps[0].getResults().end())
+      return std::nullopt;
+    image.input.push_back(from - maps[0].getResults().begin());
+    image.result.push_back(*maps[2].getResultPosition(out));
+  }
+  // A copy can move the channels to the end, and nothing else.
+  if (image.input.size() != 4 || image.input[0] > image.input[2] ||
+      image.input[2] > image.input[3])
+    return std::nullopt;
+  return image;
+}
+
+/// The operand under a padding that a library can add itself, or `use`.
+static OpOperand &absorbPadding(Graph &graph, OpOperand &use, Image &image,
+                                function_ref<bool(const APFloat &)> isNeutral) {
+  auto pad = use.get().getDefiningOp<tensor::PadOp>();
+  FloatAttr value;
+  if (!pad || !graph.owns(pad) || !pad.getConstantPaddingValue() ||
+      !matchPattern(pad.getConstantPaddingValue(), m_Constant(&value)) ||
+      !isNeutral(value.getValue()))
+    return use;
+  SmallVector<int64_t> window = image.window;
+  for (auto [axis, i] : llvm::enumerate(image.input)) {
+    std::optional<int64_t> low = getConstantIntValue(pad.getMixedLowPad()[i]);
+    int64_t *part = axis < 2 ? nullptr : &window[4 * (axis - 2)];
+    // No window may lie in the padding alone.
+    if (!low || low != getConstantIntValue(pad.getMixedHighPad()[i]) ||
+        *low < 0 || *low >= (part ? part[0] : 1) || (*low && part[2] != 1))
+      return use;
+    if (part)
+      part[3] = *low;
+  }
+  image.window = window;
+  return pad.getSourceMutable();
+}
+
+static std::unique_ptr<LibraryCall>
+matchWindow(Graph &graph, linalg::GenericOp op, LibraryOp kind,
+            function_ref<bool(const APFloat &)> isNeutral) {
+  std::optional<Image> image = matchImage(graph, op);
+  const Node &result = graph[op.getResult(0)];
+  if (!image || !isImage(result, image->result))
+    return nullptr;
+  // The libraries derive the result's size, which linalg leaves free.
+  for (unsigned axis = 2; axis < 4; ++axis) {
+    const int64_t *part = &image->window[4 * (axis - 2)];
+    std::optional<int64_t> unused =
+        (graph[op.getOperand(0)].shape[image->input[axis]] -
+         (result.shape[image->result[axis]] - 1) * part[1] -
+         ((part[0] - 1) * part[2] + 1))
+            .getConstant();
+    if (!unused || *unused < 0 || *unused >= part[1] ||
+        (kind == LibraryOp::Pooling && part[2] != 1))
+      return nullptr;
+  }
+
+  OpOperand &use = absorbPadding(graph, op->getOpOperand(0), *image, isNeutral);
+  Node *input = &graph[use.get()];
+  if (!isImage(*input, image->input))
+    input = &graph.insertCopy(use, image->input[1]);
+  auto call = std::make_unique<LibraryCall>();
+  call->op = kind;
+  call->window = image->window;
+  Shape in = permute(input->shape, image->input);
+  Shape out = permute(result.shape, image->result);
+  call->input = {{input->view.base, input->view.offset, getImageStrides(in)},
+                 in};
+  call->output = {{nullptr, 0, getImageStrides(out)}, out};
+  return call;
+}
+
+static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
+                                                     Contraction &c) {
+  if (c.leftOperand->getOperandNumber() != 0 || !c.hasConstantWeights() ||
+      !c.outer.empty())
+    return nullptr;
+  std::unique_ptr<LibraryCall> call =
+      matchWindow(graph, c.op, LibraryOp::Convolution,
+                  [](const APFloat &value) { return value.isZero(); });
+  if (!call)
+    return nullptr;
+  linalg::ConvolutionDimensions dims = *linalg::inferConvolutionDims(c.op);
+  Shape sizes = graph.getLoopSizes(c.op);
+  SmallVector<unsigned> loops{c.columns.position, dims.inputChannel[0],
+                              dims.filterLoop[0], dims.filterLoop[1]};
+  call->weights = {
+      {c.right.base, c.right.offset, permute(c.right.strides, loops)},
+      permute(sizes, loops)};
+  return call;
+}
+
+std::unique_ptr<LibraryCall>
+disc_ral::matchLibraryCall(Graph &graph, Contraction &c, const Target &target) {
+  const Node &result = graph[c.op.getResult(0)];
+  bool isConvolution = findChannelLoop(c.op) != nullptr;
+  if (!result.getElementType().isF32() ||
+      !target.getLibrary(isConvolution ? LibraryOp::Convolution
+                                       : LibraryOp::Matmul) ||
+      (c.initial && !hasSameLayout(*c.initial, result)))
+    return nullptr;
+  std::unique_ptr<LibraryCall> call =
+      isConvolution ? matchConvolution(graph, c) : matchMatmul(graph, c);
+  if (call && c.initial) {
+    call->addend = c.initial->view;
+    c.initial->view.base->isStored = true;
+  }
+  return call;
+}
+
+void disc_ral::findPoolings(Graph &graph, const Target &target) {
+  if (!target.getLibrary(LibraryOp::Pooling))
+    return;
+  for (Operation *any : graph.getOps()) {
+    auto op = dyn_cast<linalg::GenericOp>(any);
+    if (!op || graph.isDead(op) || op.getNumDpsInputs() != 2 ||
+        op.getNumDpsInits() != 1 || op.getBody()->getOperations().size() != 2)
+      continue;
+    Operation *step = &op.getBody()->front();
+    bool isSum = isa<arith::AddFOp>(step);
+    auto isNeutral = [&](const APFloat &value) {
+      return isSum ? value.isZero()
+                   : value.isNegative() &&
+                         (value.isInfinity() || value.isLargest());
+    };
+    Node &node = graph[op.getResult(0)];
+    auto initial = dyn_cast_or_null<FloatAttr>(
+        getSplat(graph, graph[op.getDpsInitOperand(0)->get()]));
+    if ((!isSum && !isa<arith::MaximumFOp>(step)) ||
+        !node.getElementType().isF32() || !initial ||
+        !isNeutral(initial.getValue()) ||
+        op.getBody()->back().getOperand(0) != step->getResult(0) ||
+        !llvm::is_contained(step->getOperands(),
+                            op.getBody()->getArgument(0)) ||
+        !llvm::is_contained(step->getOperands(), op.getBody()->getArgument(2)))
+      continue;
+    std::unique_ptr<LibraryCall> call =
+        matchWindow(graph, op, LibraryOp::Pooling, isNeutral);
+    if (!call)
+      continue;
+    call->config = isSum ? "sum" : "max";
+    call->input.view.base->isStored = node.isStored = true;
+    node.call = graph.calls.emplace_back(std::move(call)).get();
+  }
+}

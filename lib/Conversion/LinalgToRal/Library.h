@@ -1,0 +1,45 @@
+//===- Library.h - Ops that go to vendor libraries ------------------------===//
+
+#ifndef DISC_RAL_CONVERSION_LINALGTORAL_LIBRARY_H
+#define DISC_RAL_CONVERSION_LINALGTORAL_LIBRARY_H
+
+#include "Contraction.h"
+
+namespace mlir::disc_ral {
+
+/// A dispatch that stores one node. lib/Handlers/Calls.h has its other side.
+struct LibraryCall {
+  /// A strided view of a stored node.
+  struct Operand {
+    View view;
+    Shape shape;
+  };
+
+  LibraryOp op;
+  /// For a matmul, [batch, rows, columns]. Otherwise [n, c, h, w], with the
+  /// channels adjacent. The output's view has no base.
+  Operand input, weights, output;
+  /// Laid out as the output is.
+  std::optional<View> addend;
+  /// The activation, or the kind of pooling.
+  StringRef config = "none";
+  /// For height and then width: the window, its stride, its dilation and the
+  /// padding on each side.
+  SmallVector<int64_t> window;
+};
+
+/// Returns null, and changes nothing, unless a library of `target` can compute
+/// the sums of `contraction`.
+std::unique_ptr<LibraryCall>
+matchLibraryCall(Graph &graph, Contraction &contraction, const Target &target);
+
+/// Gives each pooling that a library of `target` can compute a call.
+void findPoolings(Graph &graph, const Target &target);
+
+/// The name of the activation that makes the last of the elementwise `chain`
+/// from its first, or the empty string.
+StringRef matchActivation(Graph &graph, ArrayRef<Node *> chain);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_CONVERSION_LINALGTORAL_LIBRARY_H

@@ -1,0 +1,60 @@
+# Optional libraries, which the runtime opens when a module needs one.
+
+include(GNUInstallDirs)
+
+target_sources(DiscRalRuntimeObjects PRIVATE ../Runtime/Core/VendorLibraries.cpp)
+
+function(disc_ral_add_handlers vendor)
+  cmake_parse_arguments(ARG "" "" "SOURCES;INCLUDES;LINKS" ${ARGN})
+  set(name disc_ral_${vendor})
+  message(STATUS "Handlers for ${vendor}: ${ARG_LINKS}")
+  add_library(${name} MODULE ${ARG_SOURCES})
+  target_include_directories(${name} PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib/Runtime)
+  target_include_directories(${name} SYSTEM PRIVATE ${ARG_INCLUDES})
+  target_link_libraries(${name} PRIVATE ${ARG_LINKS} ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  # What the compiler finds must be as new as what runs its output.
+  add_dependencies(disc-run ${name})
+  install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+endfunction()
+
+set(cache $ENV{HOME}/.cache)
+if(DEFINED ENV{XDG_CACHE_HOME})
+  set(cache $ENV{XDG_CACHE_HOME})
+endif()
+set(DISC_RAL_ONEDNN_ROOT ${cache}/disc-ral/tools/onednn CACHE PATH
+  "The prefix of a oneDNN 3 that was built for an application's thread pool")
+set(config ${DISC_RAL_ONEDNN_ROOT}/include/oneapi/dnnl/dnnl_config.h)
+if(EXISTS ${config} AND NOT CMAKE_CROSSCOMPILING)
+  file(STRINGS ${config} runtime REGEX "define DNNL_CPU_RUNTIME .*THREADPOOL")
+  if(NOT runtime)
+    message(FATAL_ERROR "The oneDNN in ${DISC_RAL_ONEDNN_ROOT} has threads of "
+      "its own; build it with ONEDNN_CPU_RUNTIME=THREADPOOL")
+  endif()
+  find_library(dnnl dnnl PATHS ${DISC_RAL_ONEDNN_ROOT} PATH_SUFFIXES lib lib64
+    NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  disc_ral_add_handlers(onednn
+    SOURCES OneDnn.cpp INCLUDES ${DISC_RAL_ONEDNN_ROOT}/include LINKS ${dnnl})
+endif()
+
+if(DISC_RAL_CUDA_ROOT AND NOT CMAKE_CROSSCOMPILING)
+  set(cuda HINTS ${DISC_RAL_CUDA_ROOT} PATH_SUFFIXES include lib lib64)
+  find_path(DISC_RAL_CUBLAS_INCLUDE cublasLt.h ${cuda})
+  find_library(DISC_RAL_CUBLAS cublasLt ${cuda})
+  if(DISC_RAL_CUBLAS_INCLUDE AND DISC_RAL_CUBLAS)
+    disc_ral_add_handlers(cublas SOURCES Cublas.cpp
+      INCLUDES ${DISC_RAL_CUDA_ROOT}/include ${DISC_RAL_CUBLAS_INCLUDE}
+      LINKS ${DISC_RAL_CUBLAS})
+  endif()
+  find_path(DISC_RAL_CUDNN_INCLUDE cudnn.h ${cuda})
+  find_library(DISC_RAL_CUDNN cudnn ${cuda})
+  if(DISC_RAL_CUDNN_INCLUDE AND DISC_RAL_CUDNN)
+    disc_ral_add_handlers(cudnn SOURCES Cudnn.cpp
+      INCLUDES ${DISC_RAL_CUDA_ROOT}/include ${DISC_RAL_CUDNN_INCLUDE}
+      LINKS ${DISC_RAL_CUDNN})
+  endif()
+endif()
