@@ -8,6 +8,7 @@
 #include "Calls.h"
 #include "CudaHandles.h"
 
+#include <algorithm>
 #include <cublasLt.h>
 #include <memory>
 

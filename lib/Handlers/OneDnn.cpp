@@ -8,6 +8,7 @@
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 using namespace disc_ral;
 using namespace disc_ral::vendor;

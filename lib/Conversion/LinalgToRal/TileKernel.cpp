@@ -16,6 +16,8 @@ using Loop = Contraction::Loop;
 
 /// Weights that are no larger stay in a core's cache while it takes all rows.
 static constexpr int64_t kCachedWeightBytes = 256 * 1024;
+/// How many tiles share the prefetching of a panel.
+static constexpr int64_t kFetchParts = 8;
 
 namespace {
 class TileKernel {
@@ -28,8 +30,8 @@ public:
 
 private:
   void prepareRightOperand();
-  void emitTile(Value outerIndex, Value panel, Value firstRow, Value lane);
-  Values sum(ArrayRef<Loop> loops, Value leftAt, Value rightAt,
+  void emitTile(Value outerIndex, Value panel, Value rowTile, Value lane);
+  Values sum(ArrayRef<Loop> loops, Value leftAt, Value rightAt, Value fetched,
              ValueRange running);
   void finish(Value sum, Values loops);
 
@@ -41,7 +43,10 @@ private:
   /// As the contraction's, with the strides of the packed weights.
   SmallVector<Loop> outer, sums;
   Size rightOffset, panelStride, panels, rows;
+  bool isCached = true;
   Value left, right, bias;
+  /// Where the tile starts to prefetch, or null.
+  Value ahead;
   /// Where each of the tile's rows starts in the left operand.
   Values rowStarts;
 };
@@ -77,16 +82,28 @@ void TileKernel::prepareRightOperand() {
 }
 
 Values TileKernel::sum(ArrayRef<Loop> loops, Value leftAt, Value rightAt,
-                       ValueRange running) {
+                       Value fetched, ValueRange running) {
   if (!loops.empty())
-    return e.loop(e.index(0), e.size(loops[0].size), 1, running,
-                  [&](Value k, ValueRange carried) {
-                    return sum(loops.drop_front(),
-                               e.add(leftAt, e.mul(k, e.size(loops[0].left))),
-                               e.add(rightAt, e.mul(k, e.size(loops[0].right))),
-                               carried);
-                  });
+    return e.loop(
+        e.index(0), e.size(loops[0].size), 1, running,
+        [&](Value k, ValueRange carried) {
+          return sum(
+              loops.drop_front(),
+              e.add(leftAt, e.mul(k, e.size(loops[0].left))),
+              e.add(rightAt, e.mul(k, e.size(loops[0].right))),
+              ahead
+                  ? e.add(fetched,
+                          e.mul(k, e.size(*loops[0].right.divide(kFetchParts))))
+                  : nullptr,
+              carried);
+        });
 
+  // Weights come from memory once, and the first tile of a panel would wait for
+  // them. So the tiles of one panel fetch the next, each a part of it.
+  if (ahead)
+    memref::PrefetchOp::create(e, right, e.add(ahead, fetched),
+                               /*isWrite=*/false,
+                               /*localityHint=*/2, /*isDataCache=*/true);
   Values columns, next;
   for (int64_t group = 0; group < tile.groups; ++group)
     columns.push_back(memref::LoadOp::create(
@@ -121,8 +138,9 @@ void TileKernel::finish(Value sum, Values loops) {
                           e.address(node.view, indices));
 }
 
-void TileKernel::emitTile(Value outerIndex, Value panel, Value firstRow,
+void TileKernel::emitTile(Value outerIndex, Value panel, Value rowTile,
                           Value lane) {
+  Value firstRow = e.mul(rowTile, e.index(tile.rows));
   Values outerIndices = e.split(outerIndex, collect(outer, &Loop::size));
   Shape rowShape = collect(c.rows, &Loop::size);
   Value leftStart = e.add(e.dot(outerIndices, collect(outer, &Loop::left)),
@@ -140,8 +158,13 @@ void TileKernel::emitTile(Value outerIndex, Value panel, Value firstRow,
       e.add(e.add(e.dot(outerIndices, collect(outer, &Loop::right)),
                   e.mul(panel, e.size(panelStride))),
             e.size(rightOffset));
+  if (c.hasConstantWeights() && !isCached && e.lowering.target.hasCpu &&
+      tile.getWidth() % kFetchParts == 0)
+    ahead = e.add(e.add(rightStart, e.size(panelStride)),
+                  e.mul(e.min(rowTile, e.index(kFetchParts - 1)),
+                        e.size(*panelStride.divide(kFetchParts))));
   Values results =
-      sum(sums, e.index(0), e.add(rightStart, lane),
+      sum(sums, e.index(0), e.add(rightStart, lane), e.index(0),
           Values(tile.rows * tile.groups, e.constant(e.getZeroAttr(type))));
 
   // Through memory, so that the epilogue's code is there once for all rows.
@@ -199,14 +222,13 @@ void TileKernel::emit() {
   Size tiles = e.graph.sizes.ceilDiv(rows, tile.rows);
   Size weights = product(collect(sums, &Loop::size)) * c.columns.size *
                  (type.getIntOrFloatBitWidth() / 8);
-  bool isCached = weights.getConstant().value_or(0) <= kCachedWeightBytes;
+  isCached = weights.getConstant().value_or(0) <= kCachedWeightBytes;
   Shape tasks{product(collect(outer, &Loop::size)), isCached ? tiles : panels,
               isCached ? panels : tiles};
   e.launch(product(tasks), tile.lanes, e.lowering.target.hasCpu ? 1 : 4,
            [&](Value task, Value lane) {
              Values at = e.split(task, tasks);
-             emitTile(at[0], at[isCached ? 2 : 1],
-                      e.mul(at[isCached ? 1 : 2], e.index(tile.rows)), lane);
+             emitTile(at[0], at[isCached ? 2 : 1], at[isCached ? 1 : 2], lane);
            });
 }
 
