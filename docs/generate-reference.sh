@@ -14,5 +14,6 @@ generate() {
   generate -gen-dialect-doc Dialect/Ral/IR/RalOps.td
   printf '\n## Passes\n\n'
   generate -gen-pass-doc Dialect/Ral/Transforms/Passes.td
+  generate -gen-pass-doc Conversion/LinalgToRal/Passes.td
   generate -gen-pass-doc Conversion/Passes.td
 } | cat -s

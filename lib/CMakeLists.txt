@@ -49,14 +49,13 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Warps.cpp
   LINKS DiscRalDialect)
 add_subdirectory(Conversion/GPUToCPU)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Conversion/LinalgToRal/CMakeLists.txt)
-  add_subdirectory(Conversion/LinalgToRal)
-endif()
+add_subdirectory(Conversion/LinalgToRal)
 
 add_subdirectory(Pipelines)
 
 disc_ral_add_library(DiscRalCompiler
   Compiler/Bundle.cpp
+  Compiler/Calls.cpp
   Compiler/Compilation.cpp
   Compiler/Compiler.cpp
   Compiler/Copy.cpp
@@ -64,13 +63,13 @@ disc_ral_add_library(DiscRalCompiler
   Compiler/DumpFilter.cpp
   Compiler/Dumps.cpp
   Compiler/Header.cpp
-  Compiler/Helpers.cpp
   Compiler/IndexedFolder.cpp
   Compiler/Libraries.cpp
   Compiler/LinkedHandlers.cpp
   Compiler/Object.cpp
   Compiler/Process.cpp
   Compiler/Reproducers.cpp
+  Compiler/SmallFloats.cpp
   Compiler/SystemLinker.cpp
   Compiler/Weights.cpp
   LINKS DiscRalPipelines)

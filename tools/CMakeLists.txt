@@ -5,7 +5,7 @@ add_compile_definitions(DISC_RAL_VERSION="${PROJECT_VERSION}")
 add_executable(disc-opt disc-opt/disc-opt.cpp)
 target_link_libraries(disc-opt PRIVATE DiscRalPipelines DiscRalMlir)
 
-add_executable(disc-compile disc-compile/disc-compile.cpp)
+add_executable(disc-compile disc-compile/Progress.cpp disc-compile/disc-compile.cpp)
 target_link_libraries(disc-compile PRIVATE DiscRalCompiler DiscRalMlir)
 
 add_library(DiscRalPlugin MODULE disc-plugin/disc-plugin.cpp)

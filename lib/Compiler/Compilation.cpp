@@ -29,12 +29,19 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
   pipeline.cpu = options.target.cpu;
   pipeline.features = options.target.features;
   pipeline.levels = options.levels;
+  pipeline.vendorLibraries = options.vendorLibraries;
   pipeline.checked = options.checked;
   pipeline.barePointers = options.barePointers;
   pipeline.observer = options.observer;
 }
 
+void Compilation::announce(StringRef step) const {
+  if (options.onStep)
+    options.onStep(step);
+}
+
 LogicalResult Compilation::run(const Phase &phase) {
+  announce(phase.name);
   PassManager pm(module.getContext());
   phase.build(pm, pipeline);
   // Upstream's check of launches is quadratic, so verify only at the end.
@@ -209,6 +216,7 @@ LogicalResult Compilation::lower() {
 }
 
 LogicalResult Compilation::translate() {
+  announce("LLVM");
   code = translateModuleToLLVMIR(module, llvmContext, prefix);
   StageObserver *observer = options.observer;
   if (!code || (observer && observer->wants(Stage::InitialLLVM) &&
@@ -252,6 +260,7 @@ LogicalResult Compilation::generate() {
 }
 
 LogicalResult Compilation::write(StringRef folder) {
+  announce("writing the bundle");
   FailureOr<SystemLinker> linker =
       SystemLinker::find(nowhere, machine->getTargetTriple());
   if (failed(linker))

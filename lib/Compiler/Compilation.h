@@ -30,6 +30,7 @@ public:
   std::vector<std::string> dependencies;
 
 private:
+  void announce(StringRef step) const;
   LogicalResult run(const Phase &phase);
   LogicalResult lower();
   LogicalResult readEntries();

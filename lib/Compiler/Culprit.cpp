@@ -16,6 +16,7 @@ using namespace mlir::disc_ral;
 static bool compiles(StringRef path, CompileOptions options,
                      const DialectRegistry &registry) {
   options.reproducersFolder = "";
+  options.onStep = nullptr;
   options.observer = nullptr;
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});

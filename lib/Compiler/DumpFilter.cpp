@@ -11,6 +11,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
@@ -196,7 +197,27 @@ bool DumpFilter::shows(Unit unit, StringRef symbol) const {
   return found != units.end() && found->second.shown.contains(symbol);
 }
 
+std::string DumpFilter::filterPtx(Unit unit, StringRef text) const {
+  llvm::Regex heading(
+      "^(\\.[a-z]+ )*\\.(entry|func) +(\\([^)]*\\) )?([^( ]+)\\(");
+  std::string kept;
+  bool isInside = false;
+  int64_t depth = 0;
+  for (StringRef line : llvm::split(text, '\n')) {
+    if (SmallVector<StringRef> groups;
+        depth == 0 && heading.match(line, &groups))
+      isInside = shows(unit, groups.back());
+    if (isInside)
+      (kept += line) += '\n';
+    depth += int64_t(line.count('{')) - int64_t(line.count('}'));
+    isInside &= depth > 0 || !line.starts_with("}");
+  }
+  return kept;
+}
+
 std::string DumpFilter::filterIsa(Unit unit, StringRef text) const {
+  if (!unit.isHost())
+    return filterPtx(unit, text);
   std::string kept;
   bool isInside = false;
   for (StringRef line : llvm::split(text, '\n')) {

@@ -28,6 +28,7 @@ public:
 
 private:
   bool isRoot(Operation *op) const;
+  std::string filterPtx(Unit unit, StringRef text) const;
 
   struct Symbols {
     /// As MLIR has them.

@@ -7,10 +7,11 @@
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -20,6 +21,7 @@ using namespace mlir::disc_ral;
 /// A handler is inlined at every call while that adds at most this many
 /// instructions. Beyond it, LLVM's own cost model decides.
 static constexpr size_t kInlineBudget = 50000;
+static constexpr unsigned kMaxTableRows = 1024;
 
 namespace {
 /// A call that registers a handler. After the context, its operands are the
@@ -78,6 +80,29 @@ static SmallVector<Registration> findRegistrations(llvm::Module &library) {
   return found;
 }
 
+namespace {
+/// Makes a loop over a table of handlers one call for each.
+struct UnrollTables : llvm::PassInfoMixin<UnrollTables> {
+  llvm::PreservedAnalyses run(llvm::Function &function,
+                              llvm::FunctionAnalysisManager &analyses) {
+    if (function.getName() != kRegisterHandlers)
+      return llvm::PreservedAnalyses::all();
+    auto &evolution =
+        analyses.getResult<llvm::ScalarEvolutionAnalysis>(function);
+    for (llvm::Loop *loop : analyses.getResult<llvm::LoopAnalysis>(function)) {
+      unsigned count = evolution.getSmallConstantMaxTripCount(loop);
+      if (count < 2 || count > kMaxTableRows)
+        continue;
+      loop->setLoopID(nullptr);
+      llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", count);
+    }
+    return llvm::LoopUnrollPass(
+               llvm::LoopUnrollOptions(2, /*OnlyWhenForced=*/true))
+        .run(function, analyses);
+  }
+};
+} // namespace
+
 /// Brings every registration into kRegisterHandlers, with its operands folded.
 static void flattenRegistrations(llvm::Module &library,
                                  llvm::TargetMachine &machine) {
@@ -93,18 +118,21 @@ static void flattenRegistrations(llvm::Module &library,
     for (llvm::User *user : function->users())
       if (auto *call = dyn_cast<llvm::CallBase>(user))
         callers.insert(call->getFunction());
-    // A loop over a table of handlers becomes one call for each.
-    llvm::DominatorTree tree(*function);
-    llvm::LoopInfo loops(tree);
-    for (llvm::Loop *loop : loops.getLoopsInPreorder()) {
-      loop->setLoopID(nullptr);
-      llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.full", 1);
-    }
   }
   // This pipeline leaves vectorising until the constants are known.
-  runPasses(library, machine, [](llvm::PassBuilder &builder) {
+  auto simplify = [](llvm::PassBuilder &builder) {
     return builder.buildThinLTOPreLinkDefaultPipeline(
         llvm::OptimizationLevel::O2);
+  };
+  runPasses(library, machine, simplify);
+  if (llvm::none_of(findRegistrations(library),
+                    [](const Registration &r) { return r.name.empty(); }))
+    return;
+  runPasses(library, machine, [&](llvm::PassBuilder &builder) {
+    llvm::ModulePassManager passes;
+    passes.addPass(llvm::createModuleToFunctionPassAdaptor(UnrollTables()));
+    passes.addPass(simplify(builder));
+    return passes;
   });
 }
 

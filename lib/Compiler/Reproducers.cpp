@@ -6,6 +6,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/Entries.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -53,6 +54,13 @@ static SmallVector<Operation *> findClosure(Operation *kernel,
   llvm::sort(sorted,
              [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
   return sorted;
+}
+
+/// Whether `op` is a global that keeps what one launch wrote for the next.
+static bool outlastsLaunch(Operation *op) {
+  auto global = dyn_cast<memref::GlobalOp>(op);
+  return global && !global.getConstant() &&
+         !isWorkgroupMemory(global.getType());
 }
 
 namespace {
@@ -329,6 +337,7 @@ LogicalResult Sites::collect(ModuleOp module, const CompileOptions &given) {
         {"kind", kind},
         {"name", toText(name)},
         {"location", toJson(definition->getLoc())},
+        {"stateful", llvm::any_of(kernelOps, outlastsLaunch)},
         {"inputs", extractor.inputs ? json::Value(std::move(*extractor.inputs))
                                     : nullptr}});
   }

@@ -2,8 +2,6 @@
 
 include(GNUInstallDirs)
 
-target_sources(DiscRalRuntimeObjects PRIVATE ../Runtime/Core/VendorLibraries.cpp)
-
 function(disc_ral_add_handlers vendor)
   cmake_parse_arguments(ARG "" "" "SOURCES;INCLUDES;LINKS" ${ARGN})
   set(name disc_ral_${vendor})

@@ -18,12 +18,11 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/SharedLibrary.cpp
   Core/Standalone.cpp
   Core/ValueType.cpp
+  Core/VendorLibraries.cpp
   Core/View.cpp
   Core/Weights.cpp)
 add_subdirectory(CPU)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Observe/CMakeLists.txt)
-  add_subdirectory(Observe)
-endif()
+add_subdirectory(Observe)
 target_include_directories(DiscRalRuntimeObjects PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 # Weights pass 2 GiB on 32-bit targets too.

@@ -7,6 +7,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/ARMTargetParser.h"
 #include "llvm/TargetParser/Host.h"
 
 #include <mutex>
@@ -95,6 +96,16 @@ static void applyBaseline(llvm::Triple &triple, std::string &cpu,
   }
 }
 
+/// Debian's LLVM leaves NEON out of an Armv7 CPU. Clang adds it in this way.
+static void addArmFpu(StringRef cpu, SmallVectorImpl<std::string> &features) {
+  std::vector<StringRef> own;
+  llvm::ARM::getFPUFeatures(
+      llvm::ARM::getDefaultFPU(cpu, llvm::ARM::parseCPUArch(cpu)), own);
+  for (StringRef feature : own)
+    if (feature.starts_with("+"))
+      features.push_back(feature.str());
+}
+
 /// The features that the triple's calling convention relies on.
 static StringRef getAbiFeatures(const llvm::Triple &triple) {
   if (triple.getArch() == llvm::Triple::x86_64)
@@ -147,6 +158,8 @@ HostTarget::createMachine(Location loc) const {
     enabled = getHostFeatures();
   else if (cpuName.empty())
     applyBaseline(parsed, cpuName, enabled);
+  else if (parsed.isARM() && parsed.isHardFloatABI())
+    addArmFpu(cpuName, enabled);
   SmallVector<StringRef> known = getKeys(info->getAllProcessorFeatures());
   for (StringRef feature : llvm::split(features, ',')) {
     feature = feature.trim();

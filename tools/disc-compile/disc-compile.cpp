@@ -1,5 +1,6 @@
 //===- disc-compile.cpp - Compiles a program into a bundle ----------------===//
 
+#include "Progress.h"
 #include "disc-ral/Compiler/Compiler.h"
 #include "disc-ral/Compiler/Dumps.h"
 #include "disc-ral/Compiler/Process.h"
@@ -86,7 +87,16 @@ struct Flags {
       "reproducers-dir", cl::value_desc("DIR"),
       cl::desc("Write each kernel and dispatch there, as a program of its own"),
       cl::cat(category)};
+  cl::opt<int> progressFd{
+      "progress-fd", cl::init(2), cl::Hidden,
+      cl::desc("The terminal on which a long compilation shows its progress"),
+      cl::cat(category)};
   cl::opt<bool> afterCrash{"after-crash", cl::ReallyHidden, cl::cat(category)};
+  cl::list<std::string> vendorLibraries{
+      "vendor-libraries", cl::CommaSeparated,
+      cl::value_desc("none|onednn,cublas,cudnn"),
+      cl::desc("Which libraries compute matmul, convolution and pooling"),
+      cl::cat(category)};
   cl::opt<bool> checked{
       "checked",
       cl::desc(
@@ -119,6 +129,7 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   options.target = {flags.triple, flags.cpu, flags.features};
   options.barePointers = flags.barePointers;
   llvm::append_range(options.levels, flags.levels);
+  llvm::append_range(options.vendorLibraries, flags.vendorLibraries);
   options.checked = flags.checked;
   llvm::append_range(options.libraries, flags.libraries);
   options.embedWeights = flags.embedWeights;
@@ -151,6 +162,12 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
     options.observer = observer.get();
   }
 
+  Progress progress(flags.progressFd);
+  options.onStep = [&](StringRef step) { progress.setStep(step); };
+  ScopedDiagnosticHandler clearLine(module.getContext(), [&](Diagnostic &) {
+    progress.stop();
+    return failure();
+  });
   std::vector<std::string> dependencies = getLoadedFiles();
   if (failed(compileBundle(module, options, flags.folder, &dependencies)))
     return failure();

@@ -7,6 +7,7 @@
 #include "disc-ral/Support/StageObserver.h"
 #include "mlir/IR/BuiltinOps.h"
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,10 @@ struct CompileOptions {
   /// If not empty, gets a reproducer of each kernel and each dispatch.
   std::string reproducersFolder = "";
   StageObserver *observer = nullptr;
+  /// For ops on tensors: "none", or any of "onednn", "cublas" and "cudnn".
+  std::vector<std::string> vendorLibraries = {};
+  /// Told the name of each step as it starts.
+  std::function<void(StringRef)> onStep = nullptr;
 
   /// The flags that ask `disc-compile` for the same code.
   std::vector<std::string> getFlags() const;

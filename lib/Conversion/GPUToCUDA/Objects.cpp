@@ -111,7 +111,8 @@ static LogicalResult makeEmptyToolkit(Location loc, TemporaryFolder &folder) {
   if (failed(folder.create(loc)))
     return failure();
   std::ignore = llvm::sys::fs::create_directories(folder / "nvvm/libdevice");
-  return writeFile(loc, folder / "nvvm/libdevice/libdevice.10.bc", "\n");
+  return writeFile(loc, folder / "nvvm/libdevice/libdevice.10.bc",
+                   "target triple = \"nvptx64-nvidia-gpulibs\"\n");
 }
 
 LogicalResult disc_ral::emitPtx(PtxJob &job, const CudaToolkit &toolkit,

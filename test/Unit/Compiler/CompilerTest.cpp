@@ -123,7 +123,7 @@ TEST_F(CompilerTest, ShowsLinkedLLVM) {
 TEST_F(CompilerTest, ShowsOptimizedLLVM) {
   Recorder seen = observe(Stage::OptimizedLLVM);
   EXPECT_TRUE(seen.has("host", "@sum.main") &&
-              !seen.has("host", "disc_ral_call"));
+              !seen.has("host", "@sum.disc_ral_call"));
   EXPECT_TRUE(seen.has("main_kernel", "ptx_kernel") &&
               !seen.has("main_kernel", "insertvalue"));
 }
