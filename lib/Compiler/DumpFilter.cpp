@@ -178,7 +178,8 @@ std::unique_ptr<llvm::Module> DumpFilter::filter(Unit unit,
   std::unique_ptr<llvm::Module> part =
       llvm::CloneModule(module, mapping, [&](const llvm::GlobalValue *value) {
         if (const auto *global = dyn_cast<llvm::GlobalVariable>(value))
-          return isa<llvm::ConstantData>(global->getInitializer()) &&
+          return !global->getName().contains("disc_ral_") &&
+                 isa<llvm::ConstantData>(global->getInitializer()) &&
                  module.getDataLayout().getTypeAllocSize(
                      global->getValueType()) <= kMaxGlobalBytes;
         return own.shown.contains(value->getName());

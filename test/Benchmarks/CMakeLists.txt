@@ -13,14 +13,30 @@ target_link_libraries(DiscRalBenchSupport
 set(bundle_folder ${CMAKE_CURRENT_BINARY_DIR}/bundles)
 file(GLOB sources CONFIGURE_DEPENDS */*.mlir)
 set(bundles)
+
+# disc_ral_add_benchmark_bundle(NAME SOURCE [BITCODE])
+function(disc_ral_add_benchmark_bundle name source)
+  list(TRANSFORM ARGN PREPEND --link= OUTPUT_VARIABLE flags)
+  add_custom_command(OUTPUT ${bundle_folder}/lib${name}.so
+    COMMAND disc-compile ${source} -o ${bundle_folder} --name ${name} ${flags}
+    DEPENDS disc-compile ${source} ${ARGN}
+    VERBATIM)
+  set(bundles ${bundles} ${bundle_folder}/lib${name}.so PARENT_SCOPE)
+endfunction()
+
+set(bitcode_linked ${CMAKE_CURRENT_BINARY_DIR}/Handlers.bc)
+add_custom_command(OUTPUT ${bitcode_linked}
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang++ -std=c++17 -O2 -flto
+    -I${PROJECT_SOURCE_DIR}/include -o ${bitcode_linked}
+    -c ${CMAKE_CURRENT_SOURCE_DIR}/Linked/Handlers.cpp
+  DEPENDS Linked/Handlers.cpp disc_ral
+  VERBATIM)
 foreach(source ${sources})
   get_filename_component(stem ${source} NAME_WE)
-  add_custom_command(OUTPUT ${bundle_folder}/lib${stem}.so
-    COMMAND disc-compile ${source} -o ${bundle_folder}
-    DEPENDS disc-compile ${source}
-    VERBATIM)
-  list(APPEND bundles ${bundle_folder}/lib${stem}.so)
+  disc_ral_add_benchmark_bundle(${stem} ${source} ${bitcode_${stem}})
 endforeach()
+disc_ral_add_benchmark_bundle(saxpy-example
+  ${PROJECT_SOURCE_DIR}/docs/examples/saxpy.mlir)
 
 add_custom_target(disc-ral-benchmarks DEPENDS ${bundles})
 add_dependencies(disc-ral-benchmarks disc-opt)
@@ -38,4 +54,10 @@ disc_ral_add_benchmark(dispatch Dispatch/Dispatch.cpp Dispatch/HeapCounter.cpp)
 disc_ral_add_benchmark(kernels
   Kernels/Array.cpp Kernels/Kernels.cpp Kernels/Workloads.cpp)
 disc_ral_add_benchmark(launch Launch/Launch.cpp)
+disc_ral_add_benchmark(linked Linked/Linked.cpp)
 disc_ral_add_benchmark(pocl-version Support/PoclVersion.cpp)
+
+add_executable(disc-ral-bench-empty EXCLUDE_FROM_ALL Startup/Empty.cpp)
+set_target_properties(disc-ral-bench-empty PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(disc-ral-benchmarks disc-ral-bench-empty disc-run)

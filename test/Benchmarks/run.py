@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import dispatch, kernels, launch, lowering, python
+from sections import bundles, dispatch, kernels, launch, lowering, python
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "kernels": kernels.measure,
     "launch": launch.measure,
     "dispatch": dispatch.measure,
+    "bundles": bundles.measure,
     "lowering": lowering.measure,
     "python": python.measure,
 }

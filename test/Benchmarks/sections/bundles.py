@@ -51,7 +51,10 @@ def add_startup(table: Table, harness: Harness) -> None:
     ]
     ours, peer = map(statistics.median, zip(*turns, strict=True))
     table.add(
-        "start-up", duration(ours), duration(peer), *at_most(ours / peer, STARTUP_TARGET)
+        "start-up",
+        duration(ours),
+        duration(peer),
+        *at_most(ours / peer, STARTUP_TARGET),
     )
 
 

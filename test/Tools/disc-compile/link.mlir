@@ -27,7 +27,7 @@
 // What is not used is dropped, and nothing more is exported.
 
 // RUN: FileCheck %s --check-prefix=FOLDED < d/000-host-optimized.ll
-// FOLDED: define {{.*}} @p.folded(
+// FOLDED: define {{.*}} @p.folded_entry(
 // FOLDED-NOT: {{fadd|mul|strcmp}}
 // FOLDED: store i64 81
 // FOLDED-NOT: {{fadd|mul|strcmp}}
