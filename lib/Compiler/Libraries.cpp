@@ -27,7 +27,7 @@ static std::unique_ptr<llvm::Module> parse(Location loc, StringRef path,
       (*file)->getBuffer().starts_with("!<arch>")) {
     emitError(loc)
         << "cannot link '" << path
-        << "': it is machine code; make bitcode with 'clang -O2 -flto -c'";
+        << "': it is machine code; make bitcode with 'clang -O2 -flto=thin -c'";
     return nullptr;
   }
   llvm::SMDiagnostic problem;

@@ -66,19 +66,15 @@ std::string disc_ral::suggestTriple(StringRef wrong) {
                       : hint;
 }
 
-/// LLVM takes a system or an environment that it does not know for none, or
-/// moves it to the vendor's place.
-static bool hasUnknownPart(const llvm::Triple &triple, StringRef written) {
+/// LLVM takes a system or an environment that it does not know for none.
+static bool hasUnknownPart(const llvm::Triple &triple) {
   auto isNamed = [](StringRef part) {
     return !llvm::is_contained({"", "unknown", "none", "elf"}, part);
   };
-  if (isNamed(triple.getVendorName()) &&
-      triple.getVendor() == llvm::Triple::UnknownVendor && !written.empty() &&
-      triple.getVendorName() != llvm::Triple(written).getVendorName())
-    return true;
   return (triple.getOS() == llvm::Triple::UnknownOS &&
           isNamed(triple.getOSName())) ||
-         (!triple.hasEnvironment() && isNamed(triple.getEnvironmentName()));
+         (triple.getEnvironment() == llvm::Triple::UnknownEnvironment &&
+          isNamed(triple.getEnvironmentName()));
 }
 
 /// Without a CPU, a triple stands for what Linux distributions require, and not
@@ -135,7 +131,7 @@ HostTarget::createMachine(Location loc) const {
   std::string error;
   const llvm::Target *target =
       llvm::TargetRegistry::lookupTarget(parsed, error);
-  if (!target || parsed.isGPU() || hasUnknownPart(parsed, triple)) {
+  if (!target || parsed.isGPU() || hasUnknownPart(parsed)) {
     emitError(loc) << "unknown host triple '" << triple << "'"
                    << suggestTriple(triple);
     return nullptr;

@@ -26,7 +26,7 @@ endfunction()
 
 set(bitcode_linked ${CMAKE_CURRENT_BINARY_DIR}/Handlers.bc)
 add_custom_command(OUTPUT ${bitcode_linked}
-  COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang++ -std=c++17 -O2 -flto
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/clang++ -std=c++17 -O2 -flto=thin
     -I${PROJECT_SOURCE_DIR}/include -o ${bitcode_linked}
     -c ${CMAKE_CURRENT_SOURCE_DIR}/Linked/Handlers.cpp
   DEPENDS Linked/Handlers.cpp disc_ral

@@ -33,7 +33,7 @@
 // FOLDED-NOT: {{fadd|mul|strcmp}}
 // FOLDED: store float 1.000000e+01
 // RUN: not grep 'text of an unused handler' libp.so
-// RUN: llvm-nm --extern-only --defined-only p.o | not grep -v ' p_disc_ral_module$'
+// RUN: llvm-nm --extern-only --defined-only p.o | not grep -vE ' (p_disc_ral_module|DW.ref.__gxx_personality_v0)$'
 
 // Failures keep their place.
 
