@@ -44,8 +44,8 @@ Timing:
   --trace FILE       write each call's time, for Perfetto
 
 Passed on to disc-compile:
-  -O0 to -O3, -g, --checked, --link LIB.bc, --dump-dir DIR, --dump STAGES,
-  --dump-only FUNCTION, --reproducers-dir DIR
+  -O0 to -O3, -g, --checked, --link LIB.bc, --vendor-libraries LIST,
+  --dump-dir DIR, --dump STAGES, --dump-only FUNCTION, --reproducers-dir DIR
 )";
 }
 
@@ -169,6 +169,8 @@ static bool parseCompileFlag(Flag &flag, CompileOptions &options) {
     options.checked = flag.takeSwitch();
   else if (flag.name == "--link")
     options.links.push_back(flag.takeValue());
+  else if (flag.name == "--vendor-libraries")
+    options.vendorLibraries = flag.takeValue();
   else if (flag.name == "--dump-dir")
     options.dumpDir = flag.takeValue();
   else if (flag.name == "--dump")

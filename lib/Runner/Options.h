@@ -17,6 +17,7 @@ struct CompileOptions {
   bool debugInfo = false;
   bool checked = false;
   std::vector<std::string> links;
+  std::string vendorLibraries;
   std::string dumpDir;
   std::vector<std::string> dumps, dumpOnly;
   std::string reproducersDir;

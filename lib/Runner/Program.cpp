@@ -82,6 +82,8 @@ static void addCodeFlags(std::vector<std::string> &flags,
     flags.emplace_back("-g");
   if (options.checked)
     flags.emplace_back("--checked");
+  if (!options.vendorLibraries.empty())
+    flags.insert(flags.end(), {"--vendor-libraries", options.vendorLibraries});
   for (const std::string &file : options.links)
     flags.insert(flags.end(), {"--link", forCache ? makeAbsolute(file) : file});
 }

@@ -20,6 +20,7 @@ struct Row {
   const char *kind = "";
   std::string name, location;
   int64_t numCalls = 0, total = 0, fastest = INT64_MAX;
+  bool hasOtherLocations = false;
 };
 
 /// Sums the calls of each kernel and handler, and each copy and fill's site.
@@ -40,6 +41,7 @@ public:
                                     location ? location : ""})
                   .first;
     Row &row = found->second;
+    row.hasOtherLocations |= location && row.location != location;
     ++row.numCalls;
     row.total += event.duration_ns;
     row.fastest = std::min(row.fastest, event.duration_ns);
@@ -77,7 +79,7 @@ static void printTable(const std::vector<Row> &rows, int64_t elapsed,
                        const std::string &fastest, const char *kind,
                        std::string name, const std::string &location) {
     if (!location.empty())
-      name.resize(std::max(name.size(), std::min<size_t>(width, 60)) + 2, ' ');
+      name.resize(width + 2, ' ');
     std::printf("%6s %9s %8s %9s %9s  %-7s  %s%s\n", share.c_str(),
                 time.c_str(), calls.c_str(), mean.c_str(), fastest.c_str(),
                 kind, name.c_str(), location.c_str());
@@ -99,7 +101,8 @@ static void printTable(const std::vector<Row> &rows, int64_t elapsed,
         format(row.numCalls % numRuns ? "%.2f" : "%.0f", row.numCalls / runs),
         formatDuration(double(row.total) / row.numCalls),
         formatDuration(row.fastest), row.kind, escapeForTerminal(row.name),
-        escapeForTerminal(row.location));
+        escapeForTerminal(row.location) +
+            (row.hasOtherLocations ? " and others" : ""));
   printLine(shareOf(elapsed - inCalls),
             formatDuration((elapsed - inCalls) / runs), "", "", "", "rest",
             "host code, and timing the calls", "");

@@ -173,13 +173,14 @@ std::unique_ptr<Reference> Reference::open(const Program &program,
   changed.entry = entry.name;
   changed.device = other.device.value_or(program.getModule().device());
   changed.compile = {};
-  if (!source.isBundle)
+  if (!source.isBundle) {
     changed.compile.links = options.compile.links;
-  if (other.level || !source.isBundle)
+    changed.compile.vendorLibraries = options.compile.vendorLibraries;
     changed.compile.level = other.level ? other.level : options.compile.level;
-  if (source.isBundle && other.level)
+  } else if (other.level) {
     runtime::throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "cannot compare at -O",
                         *other.level, ": '", source.name,
                         "' is compiled already");
+  }
   return std::make_unique<LiveReference>(source, changed, entry);
 }
