@@ -64,8 +64,6 @@ endif()
 install(TARGETS DiscRalPython DESTINATION . COMPONENT python)
 install(FILES _disc_ral_tools.py DESTINATION ${SKBUILD_PLATLIB_DIR}
   COMPONENT python)
-# It starts in a millisecond, so it gets no launcher written in Python.
-install(TARGETS disc-run DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 
 set(DISC_RAL_PREBUILT "" CACHE PATH
   "A finished build folder to fill the wheel from, instead of compiling again")

@@ -1,4 +1,4 @@
-"""Launches the tools that need MLIR, and says what to install if they cannot start.
+"""Launches the tools, and says what to install if they cannot start.
 
 It is outside the package so that launching does not import NumPy.
 """
@@ -16,7 +16,7 @@ Loading and running bundles needs neither."""
 _ABSENT = """\
 this installation of disc-ral has no {name}: it was built with \
 DISC_RAL_BUILD_COMPILER=OFF.
-Install the whole package, or put a {name} on the PATH."""
+Install the whole package to compile; this one only loads and runs bundles."""
 
 
 def bundled(name: str) -> str:
@@ -46,9 +46,9 @@ def find_obstacle(path: str) -> str | None:
     return f"{name} cannot start without {', '.join(sorted(missing))}.\n{_ADVICE}"
 
 
-def _launch(name: str) -> None:
+def _launch(name: str, needs: str | None) -> None:
     path = bundled(name)
-    if obstacle := find_obstacle(path):
+    if needs and (obstacle := find_obstacle(bundled(needs))):
         sys.exit(f"{name}: error: {obstacle}")
     # Python ignores these, and the tool would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -57,8 +57,13 @@ def _launch(name: str) -> None:
 
 
 def disc_compile() -> None:
-    _launch("disc-compile")
+    _launch("disc-compile", "disc-compile")
 
 
 def disc_opt() -> None:
-    _launch("disc-opt")
+    _launch("disc-opt", "disc-opt")
+
+
+def disc_run() -> None:
+    compiles = any(a == "-" or a.endswith((".mlir", ".mlirbc")) for a in sys.argv[1:])
+    _launch("disc-run", "disc-compile" if compiles else None)

@@ -20,6 +20,7 @@ from ._handlers import handler
 from ._program import Program, compile, load
 from ._target import Target
 from ._types import ValueType
+from .frontends import from_onnx, from_torch
 
 __version__: str = _native.VERSION
 
@@ -37,6 +38,8 @@ __all__ = [
     "ValueType",
     "clear_cache",
     "compile",
+    "from_onnx",
+    "from_torch",
     "handler",
     "load",
 ]

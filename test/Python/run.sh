@@ -34,7 +34,7 @@ build_wheel() {
   for name in CMAKE_{C,CXX}_COMPILER CMAKE_CXX_COMPILER_LAUNCHER DISC_RAL_PTXAS; do
     options+=(--config-settings "cmake.define.$name=$(cached "$name")")
   done
-  for name in build-dir="$work/cmake" build.targets='DiscRalPython;disc-run' \
+  for name in build-dir="$work/cmake" build.targets=DiscRalPython \
     install.components=python cmake.define.DISC_RAL_BUILD_COMPILER=OFF \
     cmake.define.DISC_RAL_PREBUILT="$build"; do
     options+=(--config-settings "$name")
