@@ -37,7 +37,6 @@ static nb::object compileProgram(const nb::bytes &compiler,
 
   std::optional<CompileCache> cache;
   Compilation compilation;
-  // The environment is read under the GIL, which guards it.
   disc_ral_error_t *error = runtime::catchErrors([&] {
     cache.emplace(useCache ? CompileCache::getDefaultRoot() : "");
     python::WithoutGil withoutGil;
