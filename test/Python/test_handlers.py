@@ -129,6 +129,18 @@ def test_a_wrong_result_is_named(result, kind, message):
         build(two=lambda n, config: result).two(1)
 
 
+def test_a_result_that_lacks_its_static_size():
+    program = disc_ral.compile(
+        """func.func @main(%ctx: !disc_ral.context) -> memref<4xf32> {
+          %y = disc_ral.dispatch %ctx, "make"() : () -> memref<4xf32>
+          return %y : memref<4xf32>
+        }""",
+        handlers={"make": lambda: floats(3)},
+    )
+    with pytest.raises(disc_ral.ExecutionError, match="result 0 of the handler 'make'"):
+        program()
+
+
 def test_a_handler_that_is_missing_or_does_not_fit():
     program = disc_ral.compile(DISPATCH, handlers={"scael": scale})
     with pytest.raises(disc_ral.LoadError, match=r"(?s)mlir:4:.*'scale___.*'scael'"):
