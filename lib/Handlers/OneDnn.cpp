@@ -243,6 +243,16 @@ void OneDnn::runProduct(disc_ral_execution_t *execution,
 }
 
 void OneDnn::run(disc_ral_execution_t *execution, const Matmul &call) {
+  // oneDNN would write nothing, so give it one term that is zero.
+  if (call.input.sizes[2] == 0) {
+    auto [batch, rows, columns] = call.output.sizes;
+    std::vector<float> zeros(batch * std::max(rows, columns));
+    Matmul padded = call;
+    padded.input = MemRef<float, 3>::dense(zeros.data(), {batch, rows, 1});
+    padded.weights = MemRef<float, 3>::dense(zeros.data(), {batch, 1, columns});
+    padded.fingerprint = 0;
+    return run(execution, padded);
+  }
   dnnl::algorithm activation = getActivation(call.activation);
   runProduct(
       execution, call, {int64_t(activation)}, [&](const Layout &weights) {

@@ -12,17 +12,25 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
 using Options = LowerToLLVMPipelineOptions;
 
+/// Levels are for a bundle that travels, so its own CPU is then the oldest.
+static std::string getTriple(const Options &options) {
+  return options.triple.empty() && !options.levels.empty()
+             ? llvm::sys::getProcessTriple()
+             : options.triple.getValue();
+}
+
 static void lowerTensors(OpPassManager &pm, const Options &options) {
-  pm.addPass(
-      createLinalgToRalPass({llvm::to_vector(options.devices),
-                             llvm::to_vector(options.vendorLibraries),
-                             options.triple, options.cpu, options.features}));
+  pm.addPass(createLinalgToRalPass({llvm::to_vector(options.devices),
+                                    llvm::to_vector(options.vendorLibraries),
+                                    getTriple(options), options.cpu,
+                                    options.features}));
 }
 
 static void outline(OpPassManager &pm, const Options &) {
@@ -63,7 +71,7 @@ static void expand(OpPassManager &pm, const Options &) {
 
 static void compileForCpu(OpPassManager &pm, const Options &options) {
   pm.addPass(
-      createGPUToCPUPass({options.triple, options.cpu, options.features,
+      createGPUToCPUPass({getTriple(options), options.cpu, options.features,
                           llvm::to_vector(options.levels), options.checked}));
 }
 
@@ -74,9 +82,9 @@ static void compileForCuda(OpPassManager &pm, const Options &options) {
 }
 
 static void lowerHost(OpPassManager &pm, const Options &options) {
-  pm.addPass(createRalToLLVMPass({options.triple, options.cpu, options.features,
-                                  options.barePointers, options.standalone,
-                                  llvm::to_vector(options.levels)}));
+  pm.addPass(createRalToLLVMPass(
+      {getTriple(options), options.cpu, options.features, options.barePointers,
+       options.standalone, llvm::to_vector(options.levels)}));
 }
 
 static constexpr Phase phases[] = {

@@ -12,16 +12,19 @@ add_library(DiscRalLinalg STATIC
   Epilogue.cpp
   Fusion.cpp
   Graph.cpp
+  Images.cpp
   KernelEmitter.cpp
   Library.cpp
   LinalgToRal.cpp
   Lowering.cpp
   Normalize.cpp
+  Products.cpp
   RowKernel.cpp
   SimplifySizes.cpp
   Sizes.cpp
   Target.cpp
-  TileKernel.cpp)
+  TileKernel.cpp
+  Winograd.cpp)
 target_link_libraries(DiscRalLinalg PUBLIC DiscRalFlags DiscRalDialect ${CMAKE_DL_LIBS})
 add_dependencies(DiscRalLinalg DiscRalGenerated DiscRalLinalgGenerated)
 target_precompile_headers(DiscRalLinalg PRIVATE Dialects.h)

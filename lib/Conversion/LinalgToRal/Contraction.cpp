@@ -46,6 +46,13 @@ bool Contraction::hasConstantWeights() const {
          llvm::all_of(sums, isStatic);
 }
 
+bool Contraction::isPlainConvolution() const {
+  return leftOperand->getOperandNumber() == 0 && hasConstantWeights() &&
+         outer.empty() &&
+         findChannelLoop(op) ==
+             getAffineDimExpr(columns.position, op->getContext());
+}
+
 /// Sorts the loops of `c.op` by how its operands vary along them.
 static bool classifyLoops(Graph &graph, Contraction &c) {
   std::optional<View> left = graph.getLoopView(*c.leftOperand);
@@ -158,6 +165,10 @@ matchContraction(Graph &graph, linalg::GenericOp op, const Target &target) {
   }
   c->tile =
       chooseTile(*c, target.tile, graph[op.getResult(0)].getElementType());
+  if (target.hasCpu && (c->winograd = matchWinograd(graph, *c))) {
+    c->winograd->input->view.base->isStored = true;
+    return c;
+  }
   if (!prepareRightOperand(graph, *c))
     return nullptr;
   c->left.base->isStored = c->right.base->isStored = true;

@@ -3,10 +3,18 @@
 #ifndef DISC_RAL_CONVERSION_LINALGTORAL_CONTRACTION_H
 #define DISC_RAL_CONVERSION_LINALGTORAL_CONTRACTION_H
 
-#include "Graph.h"
+#include "Images.h"
 #include "Target.h"
 
 namespace mlir::disc_ral {
+
+/// A 3x3 convolution that is computed in patches of `size` by `size` results.
+struct Winograd {
+  Image image;
+  /// Without its padding.
+  Node *input;
+  int64_t size;
+};
 
 /// A sum of products of two operands, with the elementwise ops that follow.
 struct Contraction {
@@ -36,7 +44,11 @@ struct Contraction {
   /// If a library computes it.
   LibraryCall *call = nullptr;
 
+  std::optional<Winograd> winograd;
+
   bool hasConstantWeights() const;
+  /// With a constant filter, whose output channels are the columns.
+  bool isPlainConvolution() const;
 };
 
 /// The loop over the channels of a convolution's result, or null.
@@ -44,6 +56,8 @@ AffineExpr findChannelLoop(linalg::GenericOp op);
 
 /// Fills `graph.contractions`, and marks what they read and write as stored.
 void findContractions(Graph &graph, const Target &target);
+
+std::optional<Winograd> matchWinograd(Graph &graph, Contraction &contraction);
 
 /// Sets `bias` or `initial` from the op's own initial value.
 void findInitialValue(Graph &graph, Contraction &contraction);

@@ -15,7 +15,7 @@ KernelEmitter::KernelEmitter(Lowering &lowering, Graph &graph,
   function->setNoInline(true);
   setInsertionPointToEnd(function->addEntryBlock());
   current = &storage.emplace_back(
-      Scope{nullptr, 0, func::ReturnOp::create(*this), true, {}});
+      Scope{nullptr, 0, 0, func::ReturnOp::create(*this), true, {}});
   scopes[&function->front()] = current;
   setInsertionPoint(current->end);
 }
@@ -159,8 +159,12 @@ void KernelEmitter::fill(Operation *op, Block &block, bool isPinned,
                          function_ref<Values()> body) {
   Scope &outer = *current;
   Operation *end = std::exchange(outer.end, op);
-  Scope &inner = storage.emplace_back(
-      Scope{&outer, outer.depth + 1, block.getTerminator(), isPinned, {}});
+  Scope &inner = storage.emplace_back(Scope{&outer,
+                                            outer.depth + 1,
+                                            outer.loops + isa<scf::ForOp>(op),
+                                            block.getTerminator(),
+                                            isPinned,
+                                            {}});
   scopes[&block] = &inner;
   emitIn(inner, [&] {
     Values results = body();
@@ -182,6 +186,7 @@ void KernelEmitter::launch(const Size &warps, int64_t lanes,
   auto atEnd = OpBuilder::atBlockEnd(&op.getBody().front());
   gpu::TerminatorOp::create(atEnd, getLoc());
   fill(op, op.getBody().front(), /*isPinned=*/true, [&] {
+    taskScope = current;
     Value task = op.getBlockIds().x;
     if (warpsPerBlock != 1)
       task = add(mul(task, height), op.getThreadIds().y);
@@ -224,12 +229,38 @@ Values KernelEmitter::branch(Value condition, TypeRange types, bool isPinned,
   return op.getResults();
 }
 
+void KernelEmitter::repeat(Value count, function_ref<void(Value)> body) {
+  loop(index(0), count, 1, {}, [&](Value i, ValueRange) {
+    body(i);
+    return Values();
+  });
+}
+
+void KernelEmitter::when(Value condition, function_ref<void()> body) {
+  branch(condition, {}, /*isPinned=*/true, [&] {
+    body();
+    return Values();
+  });
+}
+
+Value KernelEmitter::keep(ArrayRef<Value> values, int64_t columns) {
+  Value array = emitIn(*taskScope, [&] {
+    return memref::AllocaOp::create(
+        *this, MemRefType::get({int64_t(values.size()) / columns, columns},
+                               values[0].getType()));
+  });
+  for (auto [i, value] : llvm::enumerate(values))
+    memref::StoreOp::create(*this, value, array,
+                            ValueRange{index(i / columns), index(i % columns)});
+  return array;
+}
+
 KernelEmitter::Scope &KernelEmitter::findScope(ArrayRef<Value> indices) {
-  unsigned depth = 0;
+  unsigned loops = 0;
   for (Value value : indices)
-    depth = std::max(depth, scopes.at(value.getParentBlock())->depth);
+    loops = std::max(loops, scopes.at(value.getParentBlock())->loops);
   Scope *scope = current;
-  while (!scope->isPinned && scope->depth > depth)
+  while (!scope->isPinned && scope->loops > loops)
     scope = scope->parent;
   return *scope;
 }

@@ -17,6 +17,8 @@ public:
   struct Scope {
     Scope *parent;
     unsigned depth;
+    /// Counts loops alone, since a branch guards its loop's indices.
+    unsigned loops;
     /// New ops go before this.
     Operation *end;
     /// No element may be read ahead of this block.
@@ -64,6 +66,11 @@ public:
                 function_ref<Values()> then,
                 function_ref<Values()> otherwise = nullptr);
 
+  void repeat(Value count, function_ref<void(Value)> body);
+  void when(Value condition, function_ref<void()> body);
+  /// A thread's own array that holds `values`, in rows of `columns`.
+  Value keep(ArrayRef<Value> values, int64_t columns);
+
   Scope &getScope() { return *current; }
   /// The outermost scope in which an element at `indices` may be read.
   Scope &findScope(ArrayRef<Value> indices);
@@ -102,6 +109,8 @@ private:
   Values operands;
   std::deque<Scope> storage;
   Scope *current;
+  /// The body of the latest launch.
+  Scope *taskScope = nullptr;
   DenseMap<Block *, Scope *> scopes;
   /// By the caller's value, a node or an attribute.
   DenseMap<const void *, Value> captured;

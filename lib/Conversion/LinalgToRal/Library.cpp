@@ -13,12 +13,6 @@ namespace {
 struct Merged {
   Size size = 1, left, right, result;
 };
-
-/// Where [n, c, h, w] are among the dimensions of an op's input and result.
-struct Image {
-  SmallVector<unsigned, 4> input, result;
-  SmallVector<int64_t> window;
-};
 } // namespace
 
 static std::optional<Merged> merge(ArrayRef<Loop> loops, const Contraction &c,
@@ -80,10 +74,6 @@ static std::unique_ptr<LibraryCall> matchMatmul(Graph &graph, Contraction &c) {
   return call;
 }
 
-static Shape permute(ArrayRef<Size> sizes, ArrayRef<unsigned> order) {
-  return llvm::map_to_vector<4>(order, [&](unsigned i) { return sizes[i]; });
-}
-
 /// The strides of [n, c, h, w] with adjacent channels.
 static Shape getImageStrides(ArrayRef<Size> shape) {
   return {shape[1] * shape[2] * shape[3], 1, shape[1] * shape[3], shape[1]};
@@ -96,74 +86,6 @@ static bool isImage(const Node &node, ArrayRef<unsigned> order) {
         auto [i, stride] = pair;
         return node.shape[i] == 1 || node.view.strides[i] == stride;
       });
-}
-
-/// Matches a two-dimensional window over a batch of images.
-static std::optional<Image> matchImage(Graph &graph, linalg::GenericOp op) {
-  FailureOr<linalg::ConvolutionDimensions> dims =
-      linalg::inferConvolutionDims(op);
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  if (failed(dims) || dims->outputImage.size() != 2 ||
-      dims->filterLoop.size() != 2 || maps[0].getNumResults() != 4 ||
-      maps[2].getNumResults() != 4 || !dims->depth.empty() ||
-      dims->batch.size() + dims->inputChannel.size() != 2 ||
-      dims->batch.size() + dims->outputChannel.size() != 2 ||
-      dims->batch.empty())
-    return std::nullopt;
-  auto loop = [&](unsigned i) { return getAffineDimExpr(i, op.getContext()); };
-  SmallVector<AffineExpr> read, written;
-  for (unsigned i : llvm::concat<unsigned>(dims->batch, dims->inputChannel))
-    read.push_back(loop(i));
-  for (unsigned i : llvm::concat<unsigned>(dims->batch, dims->outputChannel,
-                                           dims->outputImage))
-    written.push_back(loop(i));
-
-  Image image;
-  Shape sizes = graph.getLoopSizes(op);
-  for (auto [pixel, tap, stride, dilation] :
-       llvm::zip(dims->outputImage, dims->filterLoop, dims->strides,
-                 dims->dilations)) {
-    if (sizes[tap].getConstant().value_or(0) < 1 || stride < 1 || dilation < 1)
-      return std::nullopt;
-    read.push_back(loop(pixel) * stride + loop(tap) * dilation);
-    image.window.append({*sizes[tap].getConstant(), stride, dilation, 0});
-  }
-  for (auto [in, out] : llvm::zip(read, written)) {
-    const auto *from = llvm::find(maps[0].getResults(), in);
-    if (from == maps[0].getResults().end())
-      return std::nullopt;
-    image.input.push_back(from - maps[0].getResults().begin());
-    image.result.push_back(*maps[2].getResultPosition(out));
-  }
-  // A copy can move the channels to the end, and nothing else.
-  if (image.input.size() != 4 || image.input[0] > image.input[2] ||
-      image.input[2] > image.input[3])
-    return std::nullopt;
-  return image;
-}
-
-/// The operand under a padding that a library can add itself, or `use`.
-static OpOperand &absorbPadding(Graph &graph, OpOperand &use, Image &image,
-                                function_ref<bool(const APFloat &)> isNeutral) {
-  auto pad = use.get().getDefiningOp<tensor::PadOp>();
-  FloatAttr value;
-  if (!pad || !graph.owns(pad) || !pad.getConstantPaddingValue() ||
-      !matchPattern(pad.getConstantPaddingValue(), m_Constant(&value)) ||
-      !isNeutral(value.getValue()))
-    return use;
-  SmallVector<int64_t> window = image.window;
-  for (auto [axis, i] : llvm::enumerate(image.input)) {
-    std::optional<int64_t> low = getConstantIntValue(pad.getMixedLowPad()[i]);
-    int64_t *part = axis < 2 ? nullptr : &window[4 * (axis - 2)];
-    // No window may lie in the padding alone.
-    if (!low || low != getConstantIntValue(pad.getMixedHighPad()[i]) ||
-        *low < 0 || *low >= (part ? part[0] : 1) || (*low && part[2] != 1))
-      return use;
-    if (part)
-      part[3] = *low;
-  }
-  image.window = window;
-  return pad.getSourceMutable();
 }
 
 static std::unique_ptr<LibraryCall>
@@ -203,18 +125,15 @@ matchWindow(Graph &graph, linalg::GenericOp op, LibraryOp kind,
 
 static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
                                                      Contraction &c) {
-  if (c.leftOperand->getOperandNumber() != 0 || !c.hasConstantWeights() ||
-      !c.outer.empty())
+  if (!c.isPlainConvolution())
     return nullptr;
   std::unique_ptr<LibraryCall> call =
       matchWindow(graph, c.op, LibraryOp::Convolution,
                   [](const APFloat &value) { return value.isZero(); });
   if (!call)
     return nullptr;
-  linalg::ConvolutionDimensions dims = *linalg::inferConvolutionDims(c.op);
   Shape sizes = graph.getLoopSizes(c.op);
-  SmallVector<unsigned> loops{c.columns.position, dims.inputChannel[0],
-                              dims.filterLoop[0], dims.filterLoop[1]};
+  SmallVector<unsigned, 4> loops = matchImage(graph, c.op)->filterLoops;
   call->weights = {
       {c.right.base, c.right.offset, permute(c.right.strides, loops)},
       permute(sizes, loops)};

@@ -23,8 +23,7 @@ struct LibraryCall {
   std::optional<View> addend;
   /// The activation, or the kind of pooling.
   StringRef config = "none";
-  /// For height and then width: the window, its stride, its dilation and the
-  /// padding on each side.
+  /// As an Image's.
   SmallVector<int64_t> window;
 };
 

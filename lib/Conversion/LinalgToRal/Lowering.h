@@ -43,6 +43,7 @@ private:
 StringRef emitDispatch(KernelEmitter &e, Node &node);
 StringRef emitRowKernel(KernelEmitter &e, Node &node);
 StringRef emitTileKernel(KernelEmitter &e, Node &node);
+StringRef emitWinograd(KernelEmitter &e, Contraction &contraction);
 
 using RunPipeline = function_ref<LogicalResult(OpPassManager &, Operation *)>;
 

@@ -1,0 +1,46 @@
+//===- Products.h - Kernels that sum products -----------------------------===//
+
+#ifndef DISC_RAL_CONVERSION_LINALGTORAL_PRODUCTS_H
+#define DISC_RAL_CONVERSION_LINALGTORAL_PRODUCTS_H
+
+#include "KernelEmitter.h"
+
+namespace mlir::disc_ral {
+
+/// A batch of matrix products, between buffers of a kernel's function.
+struct Product {
+  SmallVector<Contraction::Loop> outer, rows, sums;
+  Size columns;
+  Target::Tile tile;
+  Value left, right;
+  Size leftOffset, rightOffset;
+  /// From one tile's columns of the right operand to the next one's.
+  Size panelStride;
+  bool isPacked = false;
+
+  /// Gives the right operand the strides that a Packing of the tile's width
+  /// has.
+  void setPacked(Sizes &sizes);
+
+  /// Takes one result, with its indices along `outer` and `rows`.
+  using Finish = function_ref<void(Value sum, ArrayRef<Value> outer,
+                                   ArrayRef<Value> rows, Value column)>;
+  void launch(KernelEmitter &e, Finish finish);
+};
+
+/// Computes and stores the elements of a contraction's end.
+class Epilogue {
+public:
+  Epilogue(KernelEmitter &e, Contraction &contraction);
+  /// `indices` are into the result of the contraction's op.
+  void store(Value sum, ArrayRef<Value> indices, Value column);
+
+private:
+  KernelEmitter &e;
+  Contraction &c;
+  Value bias;
+};
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_CONVERSION_LINALGTORAL_PRODUCTS_H

@@ -1,0 +1,190 @@
+"""Prepares or times one model on one runtime, in a process of its own.
+
+usage: side.py prepare SIDE MODEL FOLDER
+       side.py serve SIDE MODEL FOLDER THREADS
+
+`prepare` prints its compile time. `serve` takes one request in each line, and
+answers in one: "run INPUTS OUTPUT" with the seconds of a call, after a call to warm
+up, and "memory" with the peak resident bytes.
+"""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Call = Callable[..., Any]
+MINILM = "all-MiniLM-L6-v2"
+RESNET = "resnet-50"
+
+
+def load_torch(model: str) -> Any:
+    import torch
+    import transformers
+
+    if model == MINILM:
+        inner = transformers.AutoModel.from_pretrained(
+            f"sentence-transformers/{model}", add_pooling_layer=False
+        )
+    elif model == RESNET:
+        kind = transformers.AutoModelForImageClassification
+        inner = kind.from_pretrained(f"microsoft/{model}")
+    else:
+        inner = transformers.AutoModelForCausalLM.from_pretrained(
+            f"HuggingFaceTB/{model}", dtype=torch.float32, use_cache=False
+        )
+
+    class FirstOutput(torch.nn.Module):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.inner = inner
+
+        def forward(self, first: Any, *others: Any) -> Any:
+            return self.inner(first, *others)[0]
+
+    return FirstOutput().eval()
+
+
+def export_arguments(model: str) -> tuple[Any, Any, Any]:
+    import torch
+
+    dynamic = torch.export.Dim.DYNAMIC
+    if model == RESNET:
+        example, shape = torch.randn(2, 3, 224, 224), {0: dynamic}
+    else:
+        example, shape = torch.randint(100, (2, 16)), {0: dynamic, 1: dynamic}
+    return load_torch(model), (example,), (shape,)
+
+
+def find_onnx(model: str, folder: Path) -> Path:
+    if model != MINILM:
+        return folder / "model.onnx"
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(f"Xenova/{model}", "onnx/model.onnx"))
+
+
+def write_linalg(model: str, folder: Path) -> None:
+    """The one source of both compilers."""
+    from disc_ral.frontends._progress import Progress
+
+    if model == MINILM:
+        from disc_ral.frontends import _onnx
+
+        text = _onnx.to_linalg(find_onnx(model, folder), Progress(model))
+    else:
+        from disc_ral.frontends import _torch
+
+        module, example, shapes = export_arguments(model)
+        text = _torch.to_linalg(module, example, None, shapes, Progress(model))
+    (folder / "model.mlir").write_bytes(text)
+
+
+def prepare(side: str, model: str, folder: Path) -> float:
+    import subprocess
+
+    command: list[str | Path] = []
+    if side == "linalg":
+        write_linalg(model, folder)
+    elif side == "onnxruntime" and model == MINILM:
+        (folder / "model.onnx").write_bytes(find_onnx(model, folder).read_bytes())
+    elif side == "onnxruntime":
+        import torch
+
+        module, example, shapes = export_arguments(model)
+        path = folder / "model.onnx"
+        torch.onnx.export(module, example, path, dynamic_shapes=shapes, verbose=False)
+    elif side in ("ours", "onednn"):
+        import disc_ral
+
+        compiler = Path(disc_ral.__file__).parent / "bin/disc-compile"
+        command = [compiler, folder / "model.mlir", "-o", folder / side]
+        command += ["--vendor-libraries=onednn"] * (side == "onednn")
+    elif side == "iree":
+        command = [
+            Path(sys.executable).with_name("iree-compile"),
+            folder / "model.mlir",
+        ]
+        command += ["-o", folder / "model.vmfb", "--iree-hal-target-device=local"]
+        command += ["--iree-hal-local-target-device-backends=llvm-cpu"]
+        command += ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3"]
+        command += ["--iree-opt-data-tiling"]
+    start = time.perf_counter()
+    if command:
+        subprocess.run(command, check=True, stdout=sys.stderr)
+    return time.perf_counter() - start
+
+
+def load(side: str, model: str, folder: Path, threads: int) -> Call:
+    if side == "onnxruntime":
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        session = onnxruntime.InferenceSession(folder / "model.onnx", options)
+        names = [value.name for value in session.get_inputs()]
+        return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))[
+            0
+        ]
+    if side == "pytorch":
+        import torch
+
+        torch.set_num_threads(threads)
+        torch.set_grad_enabled(False)
+        module = load_torch(model)
+        return lambda *arrays: module(*map(torch.from_numpy, arrays)).numpy()
+    if side == "iree":
+        from iree import runtime
+
+        runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
+        path = str(folder / "model.vmfb")
+        main = runtime.load_vm_flatbuffer_file(path, driver="local-task").main
+        return lambda *arrays: main(*arrays).to_host()
+    import disc_ral
+
+    entry: Call = disc_ral.load(folder / side, threads=threads).main
+    return entry
+
+
+def make_inputs(model: str, sizes: list[int]) -> list[Any]:
+    rng = np.random.default_rng(0)
+    if model == RESNET:
+        return [rng.standard_normal((*sizes, 3, 224, 224), np.float32)]
+    ids = rng.integers(1000, 30000, sizes)
+    return [ids, np.ones_like(ids), np.zeros_like(ids)] if model == MINILM else [ids]
+
+
+def answer(call: Call, model: str, request: list[str]) -> float:
+    if request == ["memory"]:
+        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+        assert peak
+        return 1024 * int(peak[1])
+    inputs = make_inputs(model, [*map(int, request[1].split("x"))])
+    np.save(request[2], call(*inputs))
+    # Saving has let the threads fall asleep.
+    call(*inputs)
+    start = time.perf_counter()
+    call(*inputs)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    command, side, model, folder, *threads = sys.argv[1:]
+    # Libraries print to stdout.
+    with os.fdopen(os.dup(1), "w", buffering=1) as answers:
+        os.dup2(2, 1)
+        if command == "prepare":
+            print(prepare(side, model, Path(folder)), file=answers)
+            return
+        call = load(side, model, Path(folder), int(threads[0]))
+        for line in sys.stdin:
+            print(answer(call, model, line.rstrip("\n").split(" ", 2)), file=answers)
+
+
+if __name__ == "__main__":
+    main()

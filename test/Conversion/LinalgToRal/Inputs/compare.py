@@ -1,0 +1,116 @@
+"""Runs a file's cases as we compile them, and as upstream's plain loops.
+
+usage: compare.py FILE FOLDER VARIANT...
+
+A case is a comment `// CASE: ENTRY INPUT...`. An input is a type such as 2x3xf32,
+which gets random values, or anything that disc-run takes. Each `dense<RANDOM>` gets
+random values too. A variant is `NAME=FLAGS[;VARIABLE=VALUE]...`; one whose name
+starts with "cuda" runs on that device.
+"""
+
+import math
+import os
+import random
+import re
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+TOLERANCE = 2e-5
+ORACLE = (
+    "builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,"
+    "tosa-to-tensor),convert-elementwise-to-linalg,func.func(empty-tensor-to-alloc-tensor),"
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
+    "function-boundary-type-conversion=identity-layout-map})"
+)
+FORMATS = {"f32": ("f", "<f4"), "f64": ("d", "<f8"), "i64": ("q", "<i8")}
+rng = random.Random(1)
+
+
+def draw(type):
+    *sizes, element = type.split("x")
+    count = math.prod(map(int, sizes))
+    pick = (
+        (lambda: rng.randrange(4)) if element == "i64" else lambda: rng.uniform(-1, 1)
+    )
+    return struct.pack(
+        f"<{count}{FORMATS[element][0]}", *(pick() for _ in range(count))
+    )
+
+
+def write_input(path, type):
+    *sizes, element = type.split("x")
+    shape = tuple(map(int, sizes))
+    header = str({"descr": FORMATS[element][1], "fortran_order": False, "shape": shape})
+    header = header.ljust(117).encode() + b"\n"
+    path.write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", 118) + header + draw(type))
+    return path
+
+
+def parse(output):
+    for line in output.splitlines():
+        type, _, values = line.partition("=")
+        words = values.replace("true", "1").replace("false", "0").split(",")
+        yield type, [float(word) for word in words if word]
+
+
+def differ(actual, expected):
+    if [type for type, _ in actual] != [type for type, _ in expected]:
+        return f"the results are {[type for type, _ in actual]}"
+    for (type, ours), (_, theirs) in zip(actual, expected, strict=True):
+        limit = TOLERANCE * max(map(abs, filter(math.isfinite, theirs)), default=0)
+        for i, (a, b) in enumerate(zip(ours, theirs, strict=True)):
+            if a != b and not abs(a - b) <= limit:
+                return f"element {i} of the {type} is {a}, not {b}"
+    return None
+
+
+def main():
+    file, folder, *variants = sys.argv[1:]
+    folder = Path(folder)
+    folder.mkdir(exist_ok=True)
+    text = re.sub(
+        r"dense<RANDOM>(?=[^\n]*?: tensor<(\w+)>)",
+        lambda match: f'dense<"0x{draw(match[1]).hex()}">',
+        Path(file).read_text(),
+    )
+    source, loops = folder / "program.mlir", folder / "loops.mlir"
+    source.write_text(text)
+    subprocess.run(["mlir-opt", source, "-o", loops, "-p", ORACLE], check=True)
+
+    cases = []
+    for number, line in enumerate(re.findall(r"// CASE: (.*)", text)):
+        entry, *inputs = line.split()
+        flags = ["--entry", entry]
+        for i, value in enumerate(inputs):
+            path = folder / f"{number}-{i}.npy"
+            flags += ["--input", value if "=" in value else write_input(path, value)]
+        cases.append((line, flags))
+    assert cases
+
+    def run_all(name, program, flags, variables):
+        bundle = folder / f"lib{name}.so"
+        compile = ["disc-compile", program, "-o", folder, "--name", name]
+        subprocess.run([*compile, *flags], check=True)
+        device = "cuda" if name.startswith("cuda") else "cpu"
+        environment = {"DISC_RAL_STANDIN_TWINS": str(bundle), **os.environ, **variables}
+        for _, arguments in cases:
+            command = ["disc-run", bundle, "--device", device, *arguments]
+            yield [*parse(subprocess.check_output(command, env=environment, text=True))]
+
+    expected = [*run_all("loops", loops, ["-O1"], {})]
+    failures = 0
+    for variant in variants:
+        name, _, rest = variant.partition("=")
+        flags, *settings = rest.split(";")
+        variables = dict(setting.split("=", 1) for setting in settings)
+        results = run_all(name, source, flags.split(), variables)
+        for (line, _), actual, wanted in zip(cases, results, expected, strict=True):
+            if fault := differ(actual, wanted) if wanted else "there is no result":
+                print(f"{name}: {line}: {fault}")
+                failures += 1
+    return failures != 0
+
+
+sys.exit(main())

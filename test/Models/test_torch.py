@@ -1,0 +1,123 @@
+"""Small models of several families, with random weights."""
+
+import disc_ral
+import native
+import numpy as np
+import pytest
+import torch
+import transformers
+from torch import nn
+
+DYNAMIC = torch.export.Dim.DYNAMIC
+TEXT = {
+    "hidden_size": 48,
+    "intermediate_size": 80,
+    "num_attention_heads": 6,
+    "num_hidden_layers": 2,
+    "vocab_size": 101,
+}
+
+
+@pytest.fixture(autouse=True)
+def no_gradients():
+    torch.manual_seed(0)
+    with torch.no_grad():
+        yield
+
+
+def build(config, kind):
+    model = kind.from_config(config).eval()
+    # As they are made, the layers would barely move the output.
+    for name, tensor in model.state_dict().items():
+        if tensor.is_floating_point() and tensor.ndim == 1:
+            is_scale = name.endswith(("weight", "running_var"))
+            tensor.uniform_(*((0.5, 1.5) if is_scale else (-0.2, 0.2)))
+        elif tensor.is_floating_point():
+            tensor.normal_(0, tensor[0].numel() ** -0.5)
+    return model
+
+
+IMAGE_MODELS = {
+    "resnet": transformers.ResNetConfig(
+        embedding_size=16, hidden_sizes=[256, 256], depths=[1, 2], num_labels=10
+    ),
+    "mobilenet": transformers.MobileNetV2Config(depth_multiplier=0.25, num_labels=10),
+    "convnext": transformers.ConvNextConfig(
+        num_stages=2, hidden_sizes=[16, 40], depths=[1, 1], layer_scale_init_value=1.0
+    ),
+    "vit": transformers.ViTConfig(image_size=32, patch_size=8, **TEXT),
+}
+
+
+@pytest.mark.parametrize("name", IMAGE_MODELS)
+def test_image_model_takes_any_batch(name, assert_close):
+    model = build(IMAGE_MODELS[name], transformers.AutoModelForImageClassification)
+    example = (torch.randn(2, 3, 32, 32),)
+    program = disc_ral.from_torch(model, example, dynamic_shapes=({0: DYNAMIC},))
+    for batch in (1, 5):
+        images = torch.randn(batch, 3, 32, 32)
+        assert_close(program(images.numpy()), model(images).logits)
+
+
+def test_cnn_with_onednn_and_from_cpp(assert_close, tmp_path):
+    model = build(IMAGE_MODELS["resnet"], transformers.AutoModelForImageClassification)
+    images = torch.randn(3, 3, 40, 40)
+    shapes = ({0: DYNAMIC, 2: DYNAMIC, 3: DYNAMIC},)
+    program = disc_ral.from_torch(model, (images,), dynamic_shapes=shapes)
+    images = torch.randn(2, 3, 57, 57)
+    expected = model(images).logits
+    assert_close(native.classify(program, images.numpy(), tmp_path), expected)
+    with_onednn = program.recompile(flags=["--vendor-libraries=onednn"])
+    assert "ral_onednn_conv" in with_onednn.code("llvm")
+    assert_close(with_onednn(images.numpy()), expected)
+
+
+DECODERS = {
+    "llama": transformers.LlamaConfig(num_key_value_heads=2, use_cache=False, **TEXT),
+    "gpt2": transformers.GPT2Config(use_cache=False, **TEXT),
+}
+
+
+@pytest.mark.parametrize("name", DECODERS)
+def test_decoder_takes_any_batch_and_length(name, assert_close, tmp_path):
+    model = build(DECODERS[name], transformers.AutoModelForCausalLM)
+    program = disc_ral.from_torch(
+        model,
+        (torch.randint(101, (2, 9)),),
+        dynamic_shapes=({0: DYNAMIC, 1: DYNAMIC},),
+        flags=[f"--reproducers-dir={tmp_path / 'each'}"],
+    )
+    for shape in ((1, 1), (3, 37), (1, 130)):
+        ids = torch.randint(101, shape)
+        assert_close(program(ids.numpy()), model(ids).logits)
+    with pytest.raises(disc_ral.ExecutionError, match="index"):
+        program(np.array([[1, 101]]))
+    if name == "llama":
+        native.compile_each_alone(tmp_path / "each", tmp_path)
+
+
+def test_keywords_options_and_several_results(assert_close):
+    class Model(nn.Module):
+        def forward(self, x, y, scale):
+            return {"sum": x + y * scale, "none": None, "order": x.cumsum(0).argmax(1)}
+
+    x, y = torch.randn(4, 5), torch.randn(5)
+    program = disc_ral.from_torch(Model(), (x,), {"y": y, "scale": 3.0})
+    total, order = program(x.numpy(), y.numpy())
+    assert_close(total, x + y * 3)
+    assert order.tolist() == x.cumsum(0).argmax(1).tolist()
+
+
+def test_unsupported_op_is_named():
+    class Model(nn.Module):
+        def forward(self, x):
+            return torch.special.bessel_j0(x)
+
+    with pytest.raises(disc_ral.CompileError, match="bessel_j0' is not supported") as e:
+        disc_ral.from_torch(Model(), (torch.ones(3),))
+    assert e.value.diagnostics[0].file == __file__
+
+
+def test_training_mode_is_refused():
+    with pytest.raises(disc_ral.CompileError, match="running_mean.*eval"):
+        disc_ral.from_torch(nn.BatchNorm1d(3), (torch.ones(2, 3),))
