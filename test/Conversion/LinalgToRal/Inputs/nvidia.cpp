@@ -26,11 +26,12 @@ struct Array : std::vector<float> {
   Array(const void *pointer, size_t count, cudaStream_t stream)
       : vector(count), address(CUdeviceptr(pointer)), stream(stream) {
     REQUIRE(stream);
-    REQUIRE(!count || !cuMemcpyDtoHAsync(data(), address, 4 * count, stream));
+    REQUIRE(!count ||
+            !cuMemcpyAsync(CUdeviceptr(data()), address, 4 * count, stream));
     REQUIRE(!cuStreamSynchronize(stream));
   }
   void write() {
-    REQUIRE(!cuMemcpyHtoDAsync(address, data(), 4 * size(), stream));
+    REQUIRE(!cuMemcpyAsync(address, CUdeviceptr(data()), 4 * size(), stream));
     REQUIRE(!cuStreamSynchronize(stream));
   }
   CUdeviceptr address;
