@@ -19,6 +19,8 @@ endforeach()
 add_executable(disc-ral-unit-tests
   Runner/CacheTest.cpp
   Runner/CommandTest.cpp
+  Runner/DifferenceTest.cpp
+  Runner/ObserverTest.cpp
   Runner/ValueTest.cpp
   Runtime/AsyncTest.cpp
   Runtime/CpuTest.cpp
@@ -73,4 +75,8 @@ if(TARGET disc-ral-standin)
   # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)
   target_link_options(disc-ral-unit-tests PRIVATE LINKER:--disable-new-dtags)
+endif()
+
+if(DISC_RAL_BUILD_COMPILER)
+  add_subdirectory(Compiler)
 endif()
