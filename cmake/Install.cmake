@@ -34,7 +34,7 @@ if(DISC_RAL_BUILD_COMPILER)
   disc_ral_install(tools disc-run disc-compile disc-opt DiscRalPlugin)
 
   set(libraries)
-  foreach(name Flags Mlir Support Dialect Conversion Pipelines Compiler)
+  foreach(name Flags Mlir Support Dialect Conversion Linalg Pipelines Compiler)
     set_target_properties(DiscRal${name} PROPERTIES EXPORT_NAME ${name})
     list(APPEND libraries DiscRal${name})
   endforeach()

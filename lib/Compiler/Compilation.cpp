@@ -29,6 +29,7 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
   pipeline.cpu = options.target.cpu;
   pipeline.features = options.target.features;
   pipeline.levels = options.levels;
+  pipeline.vendorLibraries = options.vendorLibraries;
   pipeline.checked = options.checked;
   pipeline.barePointers = options.barePointers;
   pipeline.observer = options.observer;

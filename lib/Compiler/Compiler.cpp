@@ -40,6 +40,7 @@ std::vector<std::string> CompileOptions::getFlags() const {
   add("--target-cpu", target.cpu);
   add("--target-features", target.features);
   add("--target-levels", llvm::join(levels, ","));
+  add("--vendor-libraries", llvm::join(vendorLibraries, ","));
   for (StringRef library : libraries)
     addPath("--link", library);
   if (optLevel != CompileOptions().optLevel)

@@ -16,6 +16,7 @@ function(disc_ral_add_handlers vendor)
   set_target_properties(${name} PROPERTIES
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
+    INSTALL_RPATH "$ORIGIN"
     INSTALL_RPATH_USE_LINK_PATH ON)
   # What the compiler finds must be as new as what runs its output.
   add_dependencies(disc-run ${name})
@@ -39,6 +40,12 @@ if(EXISTS ${config} AND NOT CMAKE_CROSSCOMPILING)
     NO_DEFAULT_PATH NO_CACHE REQUIRED)
   disc_ral_add_handlers(onednn
     SOURCES OneDnn.cpp INCLUDES ${DISC_RAL_ONEDNN_ROOT}/include LINKS ${dnnl})
+  # Users have no such build. One file, since a wheel cannot hold links.
+  file(REAL_PATH ${dnnl} dnnl)
+  install(FILES ${dnnl} RENAME libdnnl.so.3
+    DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+  install(DIRECTORY ${DISC_RAL_ONEDNN_ROOT}/share/doc/dnnl OPTIONAL
+    DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc COMPONENT runtime)
 endif()
 
 if(DISC_RAL_CUDA_ROOT AND NOT CMAKE_CROSSCOMPILING)

@@ -19,7 +19,7 @@ done
 
 # Only an earlier pack is replaced.
 if [[ -e $2/run && -d $2/bundles ]]; then
-  rm -rf "${2:?}"/{run,bin,bundles,programs,standin}
+  rm -rf "${2:?}"/{run,bin,bundles,lib,programs,standin}
 elif [[ -e $2 && -n $(ls -A "$2") ]]; then
   fail "$2 is not empty"
 fi
@@ -50,8 +50,21 @@ for file in *.mlir; do
     ((arch < ${needs:-0})) || archs+=${archs:+,}sm_$arch
   done
   "$build/bin/disc-compile" "$file" -o "$scratch" --name "${name//-/_}" \
-    --device cpu,cuda --target-cpu $cpu --cuda-arch "${archs:-sm_$needs}"
+    --device cpu,cuda --target-cpu $cpu --cuda-arch "${archs:-sm_$needs}" \
+    --vendor-libraries none
   cp "$scratch/lib${name//-/_}.so" "$out/bundles/$name.so"
+
+  # Only the handlers are packed; the GPU's machine has NVIDIA's libraries.
+  libraries=
+  for library in $(sed -n 's|^// LIBRARIES: ||p' "$file" | tr , ' '); do
+    [[ -e $build/lib/libdisc_ral_$library.so ]] || continue
+    install -D -s -t "$out/lib" "$build/lib/libdisc_ral_$library.so"
+    libraries+=${libraries:+,}$library
+  done
+  [[ -n $libraries ]] || continue
+  "$build/bin/disc-compile" "$file" -o "$scratch" --name vendor --device cuda \
+    --target-cpu $cpu --cuda-arch "$archs" --vendor-libraries "$libraries"
+  cp "$scratch/libvendor.so" "$out/bundles/$name.vendor.so"
 done
 
 size=$(du -sk --apparent-size "$out" | cut -f1)

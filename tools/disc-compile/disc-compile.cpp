@@ -87,6 +87,11 @@ struct Flags {
       cl::desc("Write each kernel and dispatch there, as a program of its own"),
       cl::cat(category)};
   cl::opt<bool> afterCrash{"after-crash", cl::ReallyHidden, cl::cat(category)};
+  cl::list<std::string> vendorLibraries{
+      "vendor-libraries", cl::CommaSeparated,
+      cl::value_desc("none|onednn,cublas,cudnn"),
+      cl::desc("Which libraries compute matmul, convolution and pooling"),
+      cl::cat(category)};
   cl::opt<bool> checked{
       "checked",
       cl::desc(
@@ -119,6 +124,7 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   options.target = {flags.triple, flags.cpu, flags.features};
   options.barePointers = flags.barePointers;
   llvm::append_range(options.levels, flags.levels);
+  llvm::append_range(options.vendorLibraries, flags.vendorLibraries);
   options.checked = flags.checked;
   llvm::append_range(options.libraries, flags.libraries);
   options.embedWeights = flags.embedWeights;

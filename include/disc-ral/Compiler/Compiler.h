@@ -35,6 +35,8 @@ struct CompileOptions {
   /// If not empty, gets a reproducer of each kernel and each dispatch.
   std::string reproducersFolder = "";
   StageObserver *observer = nullptr;
+  /// For ops on tensors: "none", or any of "onednn", "cublas" and "cudnn".
+  std::vector<std::string> vendorLibraries = {};
 
   /// The flags that ask `disc-compile` for the same code.
   std::vector<std::string> getFlags() const;

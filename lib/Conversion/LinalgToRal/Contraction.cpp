@@ -175,6 +175,16 @@ matchContraction(Graph &graph, linalg::GenericOp op, const Target &target) {
   return c;
 }
 
+/// A depthwise convolution is a plain reduction, with a channel in each lane.
+static void alignFilterWithLanes(Graph &graph, linalg::GenericOp op) {
+  AffineExpr channels = findChannelLoop(op);
+  OpOperand *filter = op.getDpsInputOperand(1);
+  std::optional<unsigned> dimension =
+      channels ? op.getMatchingIndexingMap(filter).getResultPosition(channels) : std::nullopt;
+  if (dimension && graph[filter->get()].view.strides[*dimension] != 1)
+    graph.insertCopy(*filter, *dimension);
+}
+
 void disc_ral::findContractions(Graph &graph, const Target &target) {
   for (Operation *op : graph.getOps()) {
     auto generic = dyn_cast<linalg::GenericOp>(op);
@@ -183,6 +193,8 @@ void disc_ral::findContractions(Graph &graph, const Target &target) {
       continue;
     if (auto contraction = matchContraction(graph, generic, target))
       graph.contractions.push_back(std::move(contraction));
+    else
+      alignFilterWithLanes(graph, generic);
   }
   findPoolings(graph, target);
   // Of two that are added together, the later one does the adding.

@@ -70,8 +70,36 @@ static void transferBuffers(func::FuncOp function) {
       input.replaceAllUsesExcept(tensor, tensor);
     }
   });
-  // Nothing writes a tensor that is not marked writable, so aliases do no harm.
-  function.walk([](bufferization::ToTensorOp op) { op.setRestrict(true); });
+  }
+
+static bool mayChangeBuffers(Operation &op) {
+  return op
+      .walk([](Operation *nested) {
+        return !isMemoryEffectFree(nested) &&
+                       !isa<memref::LoadOp, SendOutputOp>(nested) &&
+                       (isa<CallOpInterface>(nested) ||
+                        llvm::any_of(nested->getOperandTypes(),
+                                     llvm::IsaPred<BaseMemRefType>)) &&
+                       !isa<bufferization::ToTensorOp>(nested)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Fusion delays reads, so a tensor cannot stay in a buffer that may change.
+static void detachFromBuffers(func::FuncOp function) {
+  function.walk([](bufferization::ToTensorOp op) {
+    // Nothing writes a tensor that is not marked writable, so aliases do no harm.
+    op.setRestrict(true);
+    auto type = dyn_cast<RankedTensorType>(op.getType());
+    auto later = llvm::make_range(std::next(op->getIterator()), op->getBlock()->end());
+    if (!type || llvm::none_of(later, mayChangeBuffers))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op->getNextNode());
+    auto copy = bufferization::AllocTensorOp::create(b, type, ValueRange(), op.getResult());
+    op.getResult().replaceAllUsesExcept(copy, copy);
+  });
 }
 
 static bool hasTosa(func::FuncOp function) {
@@ -86,6 +114,7 @@ static bool hasTosa(func::FuncOp function) {
 
 LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
   transferBuffers(function);
+  detachFromBuffers(function);
   if (hasTosa(function)) {
     OpPassManager pm(func::FuncOp::getOperationName());
     pm.addPass(createTosaToSCFPass());

@@ -318,7 +318,7 @@ std::optional<Shape> Simplifier::inferShape(Operation *op) {
     return std::nullopt;
 
   Shape source = sizes.getShape(op->getOperand(0)), shape;
-  if (isa<tensor::CastOp>(op))
+  if (isa<tensor::CastOp, bufferization::AllocTensorOp>(op))
     return source;
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
     return getAll(expand.getMixedOutputShape());

@@ -24,15 +24,16 @@ static bool isInstalled(StringRef library) {
                                "/../lib/libdisc_ral_" + library + ".so");
 }
 
+static bool has(const llvm::TargetMachine &machine, StringRef x86Feature) {
+  return machine.getTargetTriple().isX86() &&
+         machine.getMCSubtargetInfo()->checkFeatures(x86Feature);
+}
+
 /// Six rows of as many vectors as the registers have room for.
 static Target::Tile chooseTile(const llvm::TargetMachine &machine) {
-  auto has = [&](StringRef feature) {
-    return machine.getTargetTriple().isX86() &&
-           machine.getMCSubtargetInfo()->checkFeatures(feature);
-  };
-  if (has("+avx512f"))
+  if (has(machine, "+avx512f"))
     return {32, 2, 6};
-  if (has("+avx") || machine.getTargetTriple().isAArch64())
+  if (has(machine, "+avx") || machine.getTargetTriple().isAArch64())
     return {16, 1, 6};
   return {8, 1, 6};
 }
@@ -44,6 +45,7 @@ FailureOr<Target> Target::find(Location loc,
   target.hasCpu =
       !target.hasCuda || llvm::is_contained(options.devices, kCpuDevice);
   target.tile = {32, 2, 8};
+  bool isTuned = true;
   if (target.hasCpu) {
     std::unique_ptr<llvm::TargetMachine> machine =
         HostTarget{options.triple, options.cpu, options.features}.createMachine(
@@ -51,9 +53,12 @@ FailureOr<Target> Target::find(Location loc,
     if (!machine)
       return failure();
     target.tile = chooseTile(*machine);
+    // There, generated kernels are measured to match oneDNN or beat it.
+    isTuned = has(*machine, "+avx2,+fma");
   }
 
   if (options.vendorLibraries.empty() && options.triple.empty()) {
+    target.hasOneDnn = !isTuned && isInstalled("onednn");
     target.hasCublas = isInstalled("cublas");
     target.hasCudnn = isInstalled("cudnn");
   }

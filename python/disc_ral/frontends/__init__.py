@@ -45,9 +45,9 @@ def from_torch(
     from . import _torch
 
     with Progress(type(module).__name__) as progress:
-        source = _torch.to_linalg(
+        source = _linalg.write(_torch.to_linalg(
             module, example_args, example_kwargs, dynamic_shapes, progress
-        )
+        ), progress)
         progress.start("compiling")
         return compile(source, target, **options)
 
@@ -74,6 +74,6 @@ def from_onnx(
     if options.get("name") is None:
         options["name"] = file.stem
     with Progress(file.name) as progress:
-        source = _onnx.to_linalg(file, progress)
+        source = _linalg.write(_onnx.to_linalg(file, progress), progress)
         progress.start("compiling")
         return compile(source, target, **options)

@@ -78,17 +78,21 @@ def _find_ops(module: Any, pattern: str) -> list[Any]:
     return found
 
 
-def lower(module: Any, first_pipeline: str, progress: Progress) -> bytes:
-    """Returns text, since torch-mlir's bytecode is too new for MLIR 22."""
+def lower(module: Any, first_pipeline: str, progress: Progress) -> Any:
     from ._views import lower_dynamic_views
 
     progress.start("lowering to linalg")
     _run(module, first_pipeline)
     lower_dynamic_views(_find_ops(module, r"torch\.aten\.view"))
     _run(module, _TO_LINALG)
+    return module
+
+
+def write(module: Any, progress: Progress) -> bytes:
+    """Returns what MLIR 22 reads: text, since torch-mlir's bytecode is too new."""
+    progress.start("writing the weights")
     if _find_ops(module, r"tm_tensor\..*"):
         _run(module, _TO_LOOPS)
-    progress.start("writing the weights")
     text: bytes = module.get_asm(
         binary=True, enable_debug_info=True, assume_verified=True
     )

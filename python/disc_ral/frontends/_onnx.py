@@ -34,7 +34,7 @@ def _load(path: Path) -> Any:
     return model
 
 
-def to_linalg(path: Path, progress: Progress) -> bytes:
+def to_linalg(path: Path, progress: Progress) -> Any:
     progress.start("importing")
     try:
         model = onnx_importer.ModelInfo(_load(path))

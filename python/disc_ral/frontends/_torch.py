@@ -89,7 +89,7 @@ def to_linalg(
     kwargs: Mapping[str, Any] | None,
     dynamic_shapes: Any,
     progress: Progress,
-) -> bytes:
+) -> Any:
     progress.start("exporting")
     with torch.no_grad(), warnings.catch_warnings():
         # PyTorch's warnings about its own internals.

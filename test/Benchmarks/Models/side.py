@@ -70,19 +70,21 @@ def find_onnx(model: str, folder: Path) -> Path:
 
 
 def write_linalg(model: str, folder: Path) -> None:
-    """The one source of both compilers."""
+    """Both compilers' source. Scans become loops for us, and IREE takes them whole."""
+    from disc_ral.frontends import _linalg
     from disc_ral.frontends._progress import Progress
 
     if model == MINILM:
         from disc_ral.frontends import _onnx
 
-        text = _onnx.to_linalg(find_onnx(model, folder), Progress(model))
+        module = _onnx.to_linalg(find_onnx(model, folder), Progress(model))
     else:
         from disc_ral.frontends import _torch
 
-        module, example, shapes = export_arguments(model)
-        text = _torch.to_linalg(module, example, None, shapes, Progress(model))
-    (folder / "model.mlir").write_bytes(text)
+        network, example, shapes = export_arguments(model)
+        module = _torch.to_linalg(network, example, None, shapes, Progress(model))
+    (folder / "iree.mlir").write_bytes(module.get_asm(binary=True))
+    (folder / "model.mlir").write_bytes(_linalg.write(module, Progress(model)))
 
 
 def prepare(side: str, model: str, folder: Path) -> float:
@@ -108,12 +110,14 @@ def prepare(side: str, model: str, folder: Path) -> float:
     elif side == "iree":
         command = [
             Path(sys.executable).with_name("iree-compile"),
-            folder / "model.mlir",
+            folder / "iree.mlir",
         ]
         command += ["-o", folder / "model.vmfb", "--iree-hal-target-device=local"]
         command += ["--iree-hal-local-target-device-backends=llvm-cpu"]
         command += ["--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O3"]
         command += ["--iree-opt-data-tiling"]
+        # Its reductions over dynamic shapes pass its own default.
+        command += ["--iree-llvmcpu-stack-allocation-limit=1048576"]
     start = time.perf_counter()
     if command:
         subprocess.run(command, check=True, stdout=sys.stderr)

@@ -83,8 +83,8 @@ def measure(harness: Harness) -> Table:
         "shapes. Each side has a process, and they take turns; median of "
         f"{harness.repetitions}. Every output must be within {TOLERANCE:g} of "
         "PyTorch's, relative to its largest value. Both compilers start from the same "
-        "linalg; IREE's has the host's CPU, O3 and data tiling, and its module and time "
-        "are kept from the first run. Memory is the process's peak resident set.",
+        "linalg; IREE's has the host's CPU, O3 and data tiling, and its module and "
+        "time are kept from the first run. Memory is the process's peak resident set.",
         ["what", "peer", "ours", "peer's", "ours/peer", "target", "verdict"],
     )
     for model, shapes in (QUICK_MODELS if harness.quick else MODELS).items():

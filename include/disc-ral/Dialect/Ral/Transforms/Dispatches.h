@@ -9,9 +9,9 @@
 namespace mlir::disc_ral {
 
 /// On a "gpu" dispatch: the handler writes to its first operand alone.
-constexpr llvm::StringLiteral kWritesFirstAttr = "disc_ral.writes_first";
+constexpr llvm::StringLiteral kWritesFirstAttr = "writes_first";
 /// On a dispatch: its target in the copy of the host code that is for CUDA.
-constexpr llvm::StringLiteral kCudaTargetAttr = "disc_ral.cuda_target";
+constexpr llvm::StringLiteral kCudaTargetAttr = "cuda_target";
 
 /// Stands for the context, until disc-ral-inject-execution-context has run.
 inline Value createContextPlaceholder(ImplicitLocOpBuilder &b) {

@@ -1,0 +1,58 @@
+// RUN: disc-opt %s --emit-bytecode -o %t.mlirbc
+// RUN: %everywhere %t.mlirbc --entry add --input 2xf32=1,2 --input 2xf32=3,4 | FileCheck %s --check-prefix=ADD
+// RUN: not disc-run %s --entry add --input 2xf32=1,2 --input 1xf32=3 2>&1 | FileCheck %s --check-prefix=SIZES
+// RUN: %everywhere %t.mlirbc --entry look_up --input 2xi32=2,0 | FileCheck %s --check-prefix=FOUND
+// RUN: not disc-run %s --entry look_up --input 2xi32=2,-1 2>&1 | FileCheck %s --check-prefix=BOUNDS
+// RUN: %everywhere %t.mlirbc --entry received --input 2xf32=1,2 | FileCheck %s --check-prefix=RECEIVED
+
+// RUN: %everywhere %t.mlirbc --entry mixed --input 2xf32=1,2 | FileCheck %s --check-prefix=MIXED
+
+// A program without tensors is not touched.
+// RUN: disc-opt %source/docs/examples/saxpy.mlir > %t.before
+// RUN: disc-opt %source/docs/examples/saxpy.mlir --disc-linalg-to-ral | diff %t.before -
+
+// The input that the sum starts from keeps its values.
+// ADD: 2xf32=4,6
+// ADD-NEXT: 2xf32=1,2
+func.func @add(%a: tensor<?xf32>, %b: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+  // SIZES: run.mlir:[[@LINE+1]]:{{.*}} the tensors' sizes do not match
+  %0 = linalg.add ins(%a, %b : tensor<?xf32>, tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  return %0, %a : tensor<?xf32>, tensor<?xf32>
+}
+
+// FOUND: 2xf32=3,1
+func.func @look_up(%ids: tensor<2xi32>) -> tensor<2xf32> {
+  %table = arith.constant dense_resource<table> : tensor<3xf32>
+  %0 = tensor.generate {
+  ^bb0(%i: index):
+    %id = tensor.extract %ids[%i] : tensor<2xi32>
+    %at = arith.index_cast %id : i32 to index
+    // BOUNDS: run.mlir:[[@LINE+1]]:{{.*}} an index is out of the tensor's bounds
+    %value = tensor.extract %table[%at] : tensor<3xf32>
+    tensor.yield %value : f32
+  } : tensor<2xf32>
+  return %0 : tensor<2xf32>
+}
+
+// RECEIVED: 2xf32=-1,-2
+func.func @received(%ctx: !disc_ral.context) {
+  %c0 = arith.constant 0 : index
+  %x = disc_ral.recv_input %ctx[%c0] : tensor<?xf32>
+  %y = arith.negf %x : tensor<?xf32>
+  disc_ral.send_output %ctx[%c0], %y : tensor<?xf32>
+  return
+}
+
+// The buffer changes between two ops that are fused.
+// MIXED: 2xf32=-1,-4
+func.func @mixed(%buffer: memref<2xf32>) -> tensor<2xf32> {
+  %c0 = arith.constant 0 : index
+  %nine = arith.constant 9.0 : f32
+  %x = bufferization.to_tensor %buffer restrict : memref<2xf32> to tensor<2xf32>
+  %0 = arith.mulf %x, %x : tensor<2xf32>
+  memref.store %nine, %buffer[%c0] : memref<2xf32>
+  %1 = arith.negf %0 : tensor<2xf32>
+  return %1 : tensor<2xf32>
+}
+
+{-# dialect_resources: { builtin: { table: "0x040000000000803F0000004000004040" } } #-}
