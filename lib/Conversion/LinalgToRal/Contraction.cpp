@@ -46,6 +46,13 @@ bool Contraction::hasConstantWeights() const {
          llvm::all_of(sums, isStatic);
 }
 
+bool Contraction::isPlainConvolution() const {
+  return leftOperand->getOperandNumber() == 0 && hasConstantWeights() &&
+         outer.empty() &&
+         findChannelLoop(op) ==
+             getAffineDimExpr(columns.position, op->getContext());
+}
+
 /// Sorts the loops of `c.op` by how its operands vary along them.
 static bool classifyLoops(Graph &graph, Contraction &c) {
   std::optional<View> left = graph.getLoopView(*c.leftOperand);
@@ -158,10 +165,24 @@ matchContraction(Graph &graph, linalg::GenericOp op, const Target &target) {
   }
   c->tile =
       chooseTile(*c, target.tile, graph[op.getResult(0)].getElementType());
+  if (target.hasCpu && (c->winograd = matchWinograd(graph, *c))) {
+    c->winograd->input->view.base->isStored = true;
+    return c;
+  }
   if (!prepareRightOperand(graph, *c))
     return nullptr;
   c->left.base->isStored = c->right.base->isStored = true;
   return c;
+}
+
+/// A depthwise convolution is a plain reduction, with a channel in each lane.
+static void alignFilterWithLanes(Graph &graph, linalg::GenericOp op) {
+  AffineExpr channels = findChannelLoop(op);
+  OpOperand *filter = op.getDpsInputOperand(1);
+  std::optional<unsigned> dimension =
+      channels ? op.getMatchingIndexingMap(filter).getResultPosition(channels) : std::nullopt;
+  if (dimension && graph[filter->get()].view.strides[*dimension] != 1)
+    graph.insertCopy(*filter, *dimension);
 }
 
 void disc_ral::findContractions(Graph &graph, const Target &target) {
@@ -172,6 +193,8 @@ void disc_ral::findContractions(Graph &graph, const Target &target) {
       continue;
     if (auto contraction = matchContraction(graph, generic, target))
       graph.contractions.push_back(std::move(contraction));
+    else
+      alignFilterWithLanes(graph, generic);
   }
   findPoolings(graph, target);
   // Of two that are added together, the later one does the adding.
