@@ -64,6 +64,7 @@ disc_ral_add_library(DiscRalCompiler
   Compiler/DumpFilter.cpp
   Compiler/Dumps.cpp
   Compiler/Header.cpp
+  Compiler/FloatHelpers.cpp
   Compiler/Helpers.cpp
   Compiler/IndexedFolder.cpp
   Compiler/Libraries.cpp
@@ -73,4 +74,5 @@ disc_ral_add_library(DiscRalCompiler
   Compiler/Reproducers.cpp
   Compiler/SystemLinker.cpp
   Compiler/Weights.cpp
+  Compiler/Workarounds.cpp
   LINKS DiscRalPipelines)

@@ -4,7 +4,6 @@
 #include "disc-ral-c/module.h"
 #include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 
 using namespace llvm;
@@ -128,54 +127,4 @@ void mlir::disc_ral::setRegistration(Module &module, Function &function) {
   GlobalVariable *descriptor = module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL);
   descriptor->setInitializer(ConstantFoldInsertValueInstruction(
       descriptor->getInitializer(), &function, kRegisterHandlers));
-}
-
-/// Rounds the bits of a float to the nearest bfloat, ties to even.
-static llvm::Value *roundToBFloat(IRBuilder<> &b, llvm::Value *bits) {
-  llvm::Value *high = b.CreateLShr(bits, 16);
-  llvm::Value *rounded = b.CreateLShr(
-      b.CreateAdd(b.CreateAdd(bits, b.getInt32(0x7fff)), b.CreateAnd(high, 1)),
-      16);
-  llvm::Value *isNan =
-      b.CreateICmpUGT(b.CreateAnd(bits, 0x7fffffff), b.getInt32(0x7f800000));
-  llvm::Value *result = b.CreateSelect(isNan, b.CreateOr(high, 0x40), rounded);
-  return b.CreateBitCast(b.CreateTrunc(result, b.getInt16Ty()),
-                         b.getBFloatTy());
-}
-
-/// The bits of `wide` as a float, rounded to odd, so that rounding it again
-/// gives what rounding once would.
-static llvm::Value *roundToOdd(IRBuilder<> &b, llvm::Value *wide) {
-  llvm::Value *nearest = b.CreateFPTrunc(wide, b.getFloatTy());
-  llvm::Value *back = b.CreateFPExt(nearest, wide->getType());
-  llvm::Value *grew =
-      b.CreateFCmpOGT(b.CreateUnaryIntrinsic(Intrinsic::fabs, back),
-                      b.CreateUnaryIntrinsic(Intrinsic::fabs, wide));
-  llvm::Value *bits = b.CreateSub(b.CreateBitCast(nearest, b.getInt32Ty()),
-                                  b.CreateZExt(grew, b.getInt32Ty()));
-  return b.CreateOr(bits,
-                    b.CreateZExt(b.CreateFCmpONE(back, wide), b.getInt32Ty()));
-}
-
-void mlir::disc_ral::defineMissingHelpers(Module &module) {
-  bool hasBFloat = llvm::any_of(module, [](Function &function) {
-    return llvm::any_of(instructions(function), [](Instruction &instruction) {
-      return instruction.getType()->getScalarType()->isBFloatTy();
-    });
-  });
-  if (!hasBFloat)
-    return;
-
-  IRBuilder<> b(module.getContext());
-  for (auto [name, from] : {std::pair("__truncsfbf2", b.getFloatTy()),
-                            std::pair("__truncdfbf2", b.getDoubleTy())}) {
-    Function *function = Function::Create(
-        llvm::FunctionType::get(b.getBFloatTy(), from, /*isVarArg=*/false),
-        GlobalValue::InternalLinkage, name, module);
-    b.SetInsertPoint(BasicBlock::Create(module.getContext(), "", function));
-    llvm::Value *value = function->getArg(0);
-    b.CreateRet(roundToBFloat(b, from->isFloatTy()
-                                     ? b.CreateBitCast(value, b.getInt32Ty())
-                                     : roundToOdd(b, value)));
-  }
 }

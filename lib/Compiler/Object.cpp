@@ -98,6 +98,7 @@ FailureOr<std::string> disc_ral::emitObject(Location loc, llvm::Module &module,
              << "LLVM cannot optimize the host code: " << errors.text;
   }
   defineMissingHelpers(module);
+  avoidBackendFaults(module);
   machine.setOptLevel(static_cast<llvm::CodeGenOptLevel>(options.optLevel));
 
   StageObserver *observer = options.observer;

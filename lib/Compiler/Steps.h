@@ -25,6 +25,9 @@ llvm::Function *defineLinkedCall(llvm::Module &module,
 /// Defines the helpers that LLVM may call and that libgcc lacks.
 void defineMissingHelpers(llvm::Module &module);
 
+/// Rewrites what the target's code generator would fail on or get wrong.
+void avoidBackendFaults(llvm::Module &module);
+
 /// Makes each definition but the descriptor internal, under `prefix`.
 void hideDefinitions(llvm::Module &module, StringRef prefix);
 

@@ -104,7 +104,12 @@ static Values buildBody(KernelBuilder &b, Region &region, TypeRange arguments,
 }
 
 /// An op's result types are fixed when it is made, so its regions are built in
-/// a stand-in, and then move.
+/// a stand-in, and then move. The builder's listener, which may be a conversion
+/// that comes back to each new op, must not hear of the stand-in.
+static OpBuilder withoutListener(KernelBuilder &b) {
+  return {b.getInsertionBlock(), b.getInsertionPoint()};
+}
+
 static Values replaceStandIn(KernelBuilder &b, Operation *standIn,
                              TypeRange results) {
   OperationState state(standIn->getLoc(), standIn->getName());
@@ -118,7 +123,9 @@ static Values replaceStandIn(KernelBuilder &b, Operation *standIn,
 
 Values KernelBuilder::ifElse(Value condition, function_ref<Values()> whenTrue,
                              function_ref<Values()> whenFalse) {
-  auto op = scf::IfOp::create(*this, TypeRange(), condition, false, false);
+  OpBuilder quiet = withoutListener(*this);
+  auto op =
+      scf::IfOp::create(quiet, getLoc(), TypeRange(), condition, false, false);
   Values results = buildBody(*this, op.getThenRegion(), {},
                              [&](ValueRange) { return whenTrue(); });
   buildBody(*this, op.getElseRegion(), {},
@@ -137,7 +144,8 @@ void KernelBuilder::ifThen(Value condition, function_ref<void()> whenTrue) {
 Values KernelBuilder::whileLoop(ValueRange initial,
                                 function_ref<Values(ValueRange)> before,
                                 function_ref<Values(ValueRange)> after) {
-  auto op = scf::WhileOp::create(*this, TypeRange(), initial);
+  OpBuilder quiet = withoutListener(*this);
+  auto op = scf::WhileOp::create(quiet, getLoc(), TypeRange(), initial);
   Values passed = buildBody(*this, op.getBefore(), initial.getTypes(), before,
                             /*isCondition=*/true);
   buildBody(*this, op.getAfter(), ValueRange(passed).getTypes(), after);
