@@ -72,4 +72,5 @@ disc_ral_add_library(DiscRalCompiler
   Compiler/SmallFloats.cpp
   Compiler/SystemLinker.cpp
   Compiler/Weights.cpp
+  Compiler/Workarounds.cpp
   LINKS DiscRalPipelines)
