@@ -40,10 +40,8 @@ static void outline(OpPassManager &pm, const Options &) {
   pm.addPass(createGpuKernelOutliningPass());
 }
 
-static void
-injectContext(OpPassManager &pm,
-              const Options &) { // Before any pass that folds, while an entry
-                                 // still receives the inputs that
+static void injectContext(OpPassManager &pm, const Options &) {
+  // Before any pass that folds, while an entry still receives the inputs that
   // it does not use.
   pm.addPass(createInjectExecutionContextPass());
   // What only kernels call has been copied into their modules.

@@ -17,7 +17,11 @@ using namespace disc_ral::runtime;
 
 /// Files stand in for pipes, which could fill up.
 static pid_t startProgram(std::vector<std::string> command,
-                          const std::string &input, const std::string &log) {
+                          const std::string &input, const std::string &log,
+                          bool showsProgress) {
+  constexpr int kTerminal = 3;
+  if (showsProgress)
+    command.push_back(concat("--progress-fd=", kTerminal));
   std::vector<char *> argv;
   argv.reserve(command.size() + 1);
   for (std::string &argument : command)
@@ -26,6 +30,8 @@ static pid_t startProgram(std::vector<std::string> command,
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  if (showsProgress)
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, kTerminal);
   if (!input.empty())
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input.c_str(),
                                      O_RDONLY, 0);
@@ -96,8 +102,9 @@ Compilation disc_ral::runner::compile(const CompileRequest &request,
     command.insert(command.end(), {"--diagnostics-file", json});
   command.insert(command.end(), request.flags.begin(), request.flags.end());
 
-  std::optional<int> waited =
-      waitFor(startProgram(command, input, log), request.shouldStop);
+  pid_t child = startProgram(command, input, log,
+                             request.showsProgress && isatty(STDERR_FILENO));
+  std::optional<int> waited = waitFor(child, request.shouldStop);
   // The list of dependencies is the last thing that a compilation writes.
   int status =
       waited.value_or(W_EXITCODE(access(deps.c_str(), F_OK) == 0 ? 0 : 1, 0));

@@ -21,6 +21,8 @@ struct CompileRequest {
   std::string name = "program";
   /// Asks for `Compilation::diagnosticsJson`.
   bool wantsJson = false;
+  /// Lets the compiler show its progress, if standard error is a terminal.
+  bool showsProgress = false;
   /// Called when a signal interrupts the wait for the compiler. If it returns
   /// true, the compiler is ended.
   std::function<bool()> shouldStop = nullptr;

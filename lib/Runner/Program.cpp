@@ -149,6 +149,7 @@ Build::Build(const Source &source, const Options &options,
                  : wanted.debugInfo ? makeAbsolute(source.name)
                                     : source.name;
   request.compiler = findSiblingProgram("disc-compile");
+  request.showsProgress = true;
   request.flags = chooseDeviceFlags(context, options.device);
   addCodeFlags(request.flags, wanted, /*forCache=*/true);
 

@@ -261,12 +261,20 @@ void GPUToCPUPass::runOnOperation() {
   ModuleOp module = getOperation();
   SymbolTable symbols(module);
   llvm::MapVector<Operation *, SmallVector<gpu::LaunchFuncOp>> launches;
+  bool hasLaunch = false;
   module.walk([&](gpu::LaunchFuncOp launch) {
+    hasLaunch = true;
     Operation *container = symbols.lookup(launch.getKernelModuleName());
     if (isa_and_present<gpu::GPUModuleOp>(container) &&
         getAssignedDevice(container) == kCpuDevice)
       launches[container].push_back(launch);
   });
+  if (launches.empty() && hasLaunch && (checked || !levels.empty())) {
+    emitError(module.getLoc())
+        << (checked ? "checked mode is" : "target levels are")
+        << " for CPU kernels, but cpu is not among the devices";
+    return signalPassFailure();
+  }
   if (launches.empty())
     return markAllAnalysesPreserved();
 
