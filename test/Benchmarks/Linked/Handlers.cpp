@@ -6,7 +6,8 @@ using namespace disc_ral;
 
 static int64_t mix(int64_t value, Config direction) {
   uint64_t bits = value;
-  return (bits ^ (direction.text == "right" ? bits >> 7 : bits << 7)) * 2654435761;
+  return (bits ^ (direction.text == "right" ? bits >> 7 : bits << 7)) *
+         2654435761;
 }
 
 static void add(MemRef<float, 1> row, float amount) {

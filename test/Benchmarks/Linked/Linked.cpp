@@ -23,9 +23,15 @@ static void measure(const Settings &settings) {
       };
     };
     std::vector<double> seconds =
-        timeInTurns({side(0, "_linked"), side(1, "_inline")}, settings.getNumber("repetitions"));
-    Record().add("loop", loop).add("ours", seconds[0] / calls).add("peer", seconds[1] / calls)
-        .add("ours_result", results[0]).add("peer_result", results[1]).print();
+        timeInTurns({side(0, "_linked"), side(1, "_inline")},
+                    settings.getNumber("repetitions"));
+    Record()
+        .add("loop", loop)
+        .add("ours", seconds[0] / calls)
+        .add("peer", seconds[1] / calls)
+        .add("ours_result", results[0])
+        .add("peer_result", results[1])
+        .print();
   }
 }
 

@@ -79,8 +79,8 @@ def measure(harness: Harness) -> Table:
         "Bundles",
         "A loop that dispatches to a handler given with --link, against the same work "
         "written in the loop; time per iteration. disc-run on a small bundle, against "
-        "a C++ program that only includes <iostream>; time from spawn to exit. Medians, "
-        "with the sides in turns.",
+        "a C++ program that only includes <iostream>; time from spawn to exit. "
+        "Medians, with the sides in turns.",
         ["what", "ours", "peer", "ours/peer", "target", "verdict"],
     )
     add_linked(table, harness)
