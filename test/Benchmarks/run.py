@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import bundles, dispatch, kernels, launch, lowering, python
+from sections import bundles, dispatch, kernels, launch, lowering, models, python
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
@@ -22,6 +22,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "bundles": bundles.measure,
     "lowering": lowering.measure,
     "python": python.measure,
+    "models": models.measure,
 }
 NEED_POCL = {"kernels", "launch"}
 

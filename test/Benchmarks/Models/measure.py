@@ -18,7 +18,7 @@ import numpy as np
 SIDE = [sys.executable, str(Path(__file__).with_name("side.py"))]
 SIDES = ("pytorch", "ours", "onednn", "onnxruntime", "iree")
 # ONNX Runtime's and PyTorch's threads spin for a while after a call.
-PAUSE = 0.25
+PAUSE = 0.15
 
 
 def prepare(side: str, model: str, folder: Path) -> float | None:
@@ -67,11 +67,13 @@ def main() -> None:
         ask(server, "memory")
     for shape in shapes:
         samples: dict[str, list[float]] = {side: [] for side in servers}
+        for side, server in servers.items():
+            ask(server, f"save {shape} {folder / side}.npy")
         for _ in range(int(repetitions)):
             for side, server in servers.items():
-                if seconds := ask(server, f"run {shape} {folder / side}.npy"):
-                    samples[side].append(seconds)
                 time.sleep(PAUSE)
+                if seconds := ask(server, f"time {shape}"):
+                    samples[side].append(seconds)
         if not samples.get("pytorch"):
             sys.exit("PyTorch did not run, so there is nothing to compare with")
         expected = np.load(folder / "pytorch.npy")

@@ -3,13 +3,16 @@
 usage: side.py prepare SIDE MODEL FOLDER
        side.py serve SIDE MODEL FOLDER THREADS
 
-`prepare` prints its compile time. `serve` takes one request in each line, and
-answers in one: "run INPUTS OUTPUT" with the seconds of a call, after a call to warm
-up, and "memory" with the peak resident bytes.
+`prepare` prints the CPU time of its compiler. `serve` takes one request in each line,
+and answers in one: "save SHAPE FILE" with the seconds of the first call on that shape,
+"time SHAPE" with those of a warm call, and "memory" with the peak resident bytes since
+the model was loaded.
 """
 
 import os
 import re
+import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -21,6 +24,8 @@ import numpy as np
 Call = Callable[..., Any]
 MINILM = "all-MiniLM-L6-v2"
 RESNET = "resnet-50"
+# A turn has as many calls as start within this many seconds.
+TURN = 0.15
 
 
 def load_torch(model: str) -> Any:
@@ -88,8 +93,6 @@ def write_linalg(model: str, folder: Path) -> None:
 
 
 def prepare(side: str, model: str, folder: Path) -> float:
-    import subprocess
-
     command: list[str | Path] = []
     if side == "linalg":
         write_linalg(model, folder)
@@ -118,10 +121,12 @@ def prepare(side: str, model: str, folder: Path) -> float:
         command += ["--iree-opt-data-tiling"]
         # Its reductions over dynamic shapes pass its own default.
         command += ["--iree-llvmcpu-stack-allocation-limit=1048576"]
-    start = time.perf_counter()
+    start = os.times()
     if command:
         subprocess.run(command, check=True, stdout=sys.stderr)
-    return time.perf_counter() - start
+    end = os.times()
+    user = end.children_user - start.children_user
+    return user + end.children_system - start.children_system
 
 
 def load(side: str, model: str, folder: Path, threads: int) -> Call:
@@ -132,9 +137,7 @@ def load(side: str, model: str, folder: Path, threads: int) -> Call:
         options.intra_op_num_threads = threads
         session = onnxruntime.InferenceSession(folder / "model.onnx", options)
         names = [value.name for value in session.get_inputs()]
-        return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=True)))[
-            0
-        ]
+        return lambda *xs: session.run(None, dict(zip(names, xs, strict=True)))[0]
     if side == "pytorch":
         import torch
 
@@ -169,12 +172,18 @@ def answer(call: Call, model: str, request: list[str]) -> float:
         assert peak
         return 1024 * int(peak[1])
     inputs = make_inputs(model, [*map(int, request[1].split("x"))])
-    np.save(request[2], call(*inputs))
-    # Saving has let the threads fall asleep.
-    call(*inputs)
-    start = time.perf_counter()
-    call(*inputs)
-    return time.perf_counter() - start
+    times = [time.perf_counter()]
+    output = call(*inputs)
+    times.append(time.perf_counter())
+    if request[0] == "save":
+        np.save(request[2], output)
+        return times[1] - times[0]
+    del output
+    # The first call has woken the threads and filled the caches.
+    while len(times) == 2 or times[-1] - times[1] < TURN:
+        call(*inputs)
+        times.append(time.perf_counter())
+    return float(statistics.median(np.diff(times[1:])))
 
 
 def main() -> None:
@@ -186,6 +195,8 @@ def main() -> None:
             print(prepare(side, model, Path(folder)), file=answers)
             return
         call = load(side, model, Path(folder), int(threads[0]))
+        # Resets the peak, which would otherwise be that of loading.
+        Path("/proc/self/clear_refs").write_text("5")
         for line in sys.stdin:
             print(answer(call, model, line.rstrip("\n").split(" ", 2)), file=answers)
 
