@@ -28,6 +28,7 @@ def assert_close():
     def check(actual, expected):
         expected = np.asarray(expected)
         assert actual.shape == expected.shape
-        assert np.abs(actual - expected).max() <= 1e-4 * np.abs(expected).max()
+        error = np.abs(actual - expected).max() / np.abs(expected).max()
+        assert error <= 1e-4
 
     return check

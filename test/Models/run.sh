@@ -12,13 +12,24 @@ shift 2
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/disc-ral/tools/models
 unset PYTHONPATH PYTHONDONTWRITEBYTECODE
 
-# PyTorch's wheels are 6 GB, which uv unpacks several times as fast as pip.
-provide() {
-  if [[ ! -x $venv/bin/uv ]]; then
-    echo "installing with pip, into $venv: PyTorch, ONNX and torch-mlir" >&2
+# PyPI's PyTorch brings 6 GB of CUDA libraries, so conda-forge's CPU build comes first.
+create() {
+  local version
+  echo "installing into $venv: PyTorch, ONNX and torch-mlir" >&2
+  rm -rf "$venv"
+  version=$(python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+  if ! command -v micromamba >/dev/null ||
+    ! micromamba create -q -y -p "$venv" -c conda-forge \
+      "python=$version" pip 'pytorch=2.13.*=cpu_mkl*' >&2; then
+    rm -rf "$venv"
     python3 -m venv "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check uv >&2
   fi
+  "$venv/bin/python" -m pip install -q --disable-pip-version-check \
+    --root-user-action=ignore uv >&2
+}
+
+provide() {
+  [[ -x $venv/bin/uv ]] || create
   "$venv/bin/uv" pip install -q --python "$venv/bin/python" "$@" >&2
 }
 

@@ -48,6 +48,21 @@ def minilm():
     return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
 
 
+@pytest.fixture(scope="module")
+def compiled_on_terminal(minilm, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("minilm")
+    reader, writer = pty.openpty()
+    shown = b""
+    with subprocess.Popen([*COMMAND, minilm, "-o", folder], stderr=writer) as process:
+        os.close(writer)
+        with contextlib.suppress(OSError):
+            while chunk := os.read(reader, 4096):
+                shown += chunk
+    os.close(reader)
+    assert process.returncode == 0, shown
+    return folder, shown
+
+
 def test_command_makes_a_bundle(tmp_path, assert_close):
     shapes = {"filter": (8, 3, 3, 3), "bias": (8,), "dense": (5, 128)}
     path = save(CNN, tmp_path / "small.onnx", **shapes)
@@ -74,8 +89,8 @@ def test_reshape_joins_dynamic_dimensions(tmp_path, assert_close):
     assert_close(disc_ral.from_onnx(path)(x), run_peer(path, x))
 
 
-def test_minilm_takes_any_batch_and_length(minilm, assert_close):
-    program = disc_ral.from_onnx(minilm)
+def test_minilm_takes_any_batch_and_length(minilm, compiled_on_terminal, assert_close):
+    program = disc_ral.load(compiled_on_terminal[0])
     for shape in ((1, 1), (1, 128), (3, 45), (2, 512)):
         mask = np.ones(shape, np.int64)
         mask[-1, 1 + shape[1] // 2 :] = 0
@@ -89,16 +104,8 @@ def test_minilm_takes_any_batch_and_length(minilm, assert_close):
         program(ones, np.ones((1, 5), np.int64), ones)
 
 
-def test_terminal_shows_progress(minilm, tmp_path):
-    reader, writer = pty.openpty()
-    shown = b""
-    with subprocess.Popen([*COMMAND, minilm, "-o", tmp_path], stderr=writer) as process:
-        os.close(writer)
-        with contextlib.suppress(OSError):
-            while chunk := os.read(reader, 4096):
-                shown += chunk
-    os.close(reader)
-    assert process.returncode == 0
+def test_terminal_shows_progress(compiled_on_terminal):
+    _, shown = compiled_on_terminal
     assert b"\rmodel.onnx: compiling (" in shown
     assert shown.endswith(b"\r\x1b[K")
 

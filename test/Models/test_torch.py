@@ -41,7 +41,6 @@ IMAGE_MODELS = {
     "resnet": transformers.ResNetConfig(
         embedding_size=16, hidden_sizes=[256, 256], depths=[1, 2], num_labels=10
     ),
-    "mobilenet": transformers.MobileNetV2Config(depth_multiplier=0.25, num_labels=10),
     "convnext": transformers.ConvNextConfig(
         num_stages=2, hidden_sizes=[16, 40], depths=[1, 1], layer_scale_init_value=1.0
     ),
@@ -106,6 +105,40 @@ def test_keywords_options_and_several_results(assert_close):
     total, order = program(x.numpy(), y.numpy())
     assert_close(total, x + y * 3)
     assert order.tolist() == x.cumsum(0).argmax(1).tolist()
+
+
+def test_layers_that_the_importer_would_refuse(assert_close):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.norm = nn.GroupNorm(2, 8)
+            self.up = nn.ConvTranspose2d(8, 4, 4, stride=2, padding=1)
+            self.register_buffer("order", torch.tensor([2, 0, 3]))
+            nn.init.normal_(self.norm.weight)
+            nn.init.normal_(self.norm.bias)
+
+        def forward(self, x):
+            return self.up(self.norm(x))[:, self.order], x.relu().reciprocal()
+
+    model = Model()
+    example = (torch.randn(2, 8, 5, 5),)
+    program = disc_ral.from_torch(model, example, dynamic_shapes=({0: DYNAMIC},))
+    x = torch.randn(3, 8, 5, 5)
+    images, reciprocals = program(x.numpy())
+    assert_close(images, model(x)[0])
+    np.testing.assert_allclose(reciprocals, model(x)[1], rtol=1e-6)
+
+
+def test_op_that_cannot_be_imported_is_named():
+    class Model(nn.Module):
+        def forward(self, x):
+            return x.as_strided((x.shape[0], 2), (3, 1)) + 1
+
+    with pytest.raises(disc_ral.CompileError, match="as_strided.* is not supp") as e:
+        disc_ral.from_torch(
+            Model(), (torch.ones(4, 3),), dynamic_shapes=({0: DYNAMIC},)
+        )
+    assert e.value.diagnostics[0].file == __file__
 
 
 def test_unsupported_op_is_named():

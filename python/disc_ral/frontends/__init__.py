@@ -45,9 +45,12 @@ def from_torch(
     from . import _torch
 
     with Progress(type(module).__name__) as progress:
-        source = _linalg.write(_torch.to_linalg(
-            module, example_args, example_kwargs, dynamic_shapes, progress
-        ), progress)
+        source = _linalg.write(
+            _torch.to_linalg(
+                module, example_args, example_kwargs, dynamic_shapes, progress
+            ),
+            progress,
+        )
         progress.start("compiling")
         return compile(source, target, **options)
 

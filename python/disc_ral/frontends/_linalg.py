@@ -9,7 +9,7 @@ from ._progress import Progress
 
 _TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
 # Scans, sorts and scatters are in a dialect that only torch-mlir has.
-_TO_LOOPS = "func.func(tm-tensor-bufferize,tm-tensor-to-loops)"
+_OWN_OPS = r"tm_tensor\..*"
 
 
 def require(extra: str, *packages: str) -> None:
@@ -85,14 +85,29 @@ def lower(module: Any, first_pipeline: str, progress: Progress) -> Any:
     _run(module, first_pipeline)
     lower_dynamic_views(_find_ops(module, r"torch\.aten\.view"))
     _run(module, _TO_LINALG)
+    # torch-mlir would fail the run where the frameworks' reciprocal is infinite.
+    for check in _find_ops(module, r"cf\.assert"):
+        if "tensor with zero element" in check.attributes["msg"].value:
+            check.erase()
     return module
+
+
+def _lower_own_ops(module: Any) -> None:
+    _run(module, "func.func(tm-tensor-bufferize)")
+    # That makes each result's tensor before the op has filled its buffer.
+    for op in _find_ops(module, _OWN_OPS):
+        for buffer in op.operands:
+            for user in [use.owner for use in buffer.uses]:
+                if user.name == "bufferization.to_tensor":
+                    user.move_after(op)
+    _run(module, "func.func(tm-tensor-to-loops)")
 
 
 def write(module: Any, progress: Progress) -> bytes:
     """Returns what MLIR 22 reads: text, since torch-mlir's bytecode is too new."""
     progress.start("writing the weights")
-    if _find_ops(module, r"tm_tensor\..*"):
-        _run(module, _TO_LOOPS)
+    if _find_ops(module, _OWN_OPS):
+        _lower_own_ops(module)
     text: bytes = module.get_asm(
         binary=True, enable_debug_info=True, assume_verified=True
     )

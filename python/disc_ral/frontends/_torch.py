@@ -1,5 +1,7 @@
 """From a PyTorch module to linalg."""
 
+import re
+import traceback
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,10 +9,9 @@ from typing import Any
 import torch
 from torch_mlir import ir
 from torch_mlir.extras import fx_importer
-from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from .._errors import CompileError, Diagnostic
-from . import _linalg
+from . import _graph, _linalg
 from ._progress import Progress
 
 
@@ -65,9 +66,7 @@ def _export(
     )
 
 
-def _keep_only_tensors(program: Any) -> None:
-    """Drops the options and the Nones that the export has fixed."""
-    graph, signature = program.graph, program.graph_signature
+def _check_no_mutation(signature: Any) -> None:
     changed = [*signature.buffers_to_mutate.values()]
     changed += signature.user_inputs_to_mutate.values()
     if changed:
@@ -75,12 +74,21 @@ def _keep_only_tensors(program: Any) -> None:
             f"the module changes '{changed[0]}' in place, which a program cannot do; "
             "is it in eval() mode?"
         )
-    for node in graph.find_nodes(op="placeholder"):
-        is_fixed = isinstance(node.meta.get("val"), bool | int | float | str | None)
-        if is_fixed and not node.users:
-            graph.erase_node(node)
-    (output,) = graph.find_nodes(op="output")
-    output.args = (tuple(value for value in output.args[0] if value is not None),)
+
+
+def _blame(error: Exception) -> CompileError:
+    """The importer's errors name no op, but its frames hold the one it was at."""
+    message, place = f"torch-mlir cannot import the module: {error}", None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        node = frame.f_locals.get("node")
+        if isinstance(node, torch.fx.Node) and node.op == "call_function":
+            message = f"the op '{node.target}' is not supported: {error}"
+            places = re.findall(r'File "(.+)", line (\d+)', node.stack_trace or "")
+            place = places[-1] if places else None
+    if place is None:
+        return _refuse(message)
+    diagnostic = Diagnostic("error", message, place[0], int(place[1]), 0)
+    return CompileError(str(diagnostic), [diagnostic])
 
 
 def to_linalg(
@@ -96,8 +104,10 @@ def to_linalg(
         warnings.simplefilter("ignore", FutureWarning)
         program = _export(module, args, kwargs, dynamic_shapes)
         progress.start("decomposing")
-        program = program.run_decompositions(get_decomposition_table())
-    _keep_only_tensors(program)
+        program = _graph.decompose(program)
+    _check_no_mutation(program.graph_signature)
+    _graph.keep_only_tensors(program.graph)
+    _graph.take_weights_out_of_lists(program.graph)
     # The importer looks for every buffer here, even one that is not persistent.
     program.state_dict.update(program.constants)
 
@@ -106,8 +116,8 @@ def to_linalg(
     importer = fx_importer.FxImporter(context=context, hooks=_SharedWeights())
     try:
         function = importer.import_frozen_program(program, func_name="main")
-    except NotImplementedError as error:
-        raise _refuse(f"torch-mlir cannot import the module: {error}") from error
+    except (AssertionError, RuntimeError, ValueError) as error:
+        raise _blame(error) from error
     # In an export, no dynamic dimension is ever broadcast.
     function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(
         context
