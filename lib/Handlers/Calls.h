@@ -103,7 +103,7 @@ struct Pooling {
   "_pvoid___void"
 #define DISC_RAL_CONVOLUTION(VENDOR)                                           \
   "ral_" VENDOR "_conv___gpu___pvoid_m4df32_m4df32_m4df32_i64_m1df32_"         \
-                "m4df32" DISC_RAL_WINDOWS "_pvoid___void"
+  "m4df32" DISC_RAL_WINDOWS "_pvoid___void"
 #define DISC_RAL_POOLING(VENDOR)                                               \
   "ral_" VENDOR "_pool___gpu___pvoid_m4df32_m4df32" DISC_RAL_WINDOWS           \
   "_pvoid___void"

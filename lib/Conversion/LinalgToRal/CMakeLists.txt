@@ -17,6 +17,7 @@ add_library(DiscRalLinalg STATIC
   Library.cpp
   LinalgToRal.cpp
   Lowering.cpp
+  Math.cpp
   Normalize.cpp
   Products.cpp
   RowKernel.cpp

@@ -86,6 +86,11 @@ static Attribute interpret(Block &body, ArrayRef<int64_t> loops,
       continue;
     }
     auto operands = llvm::map_to_vector(op.getOperands(), get);
+    if (isa<cf::AssertOp>(op)) {
+      if (!operands[0] || !matchPattern(operands[0], m_One()))
+        return nullptr;
+      continue;
+    }
     SmallVector<OpFoldResult> results;
     // Upstream folds neither of these, though every batch norm has one.
     if (isa<math::RsqrtOp, math::SqrtOp>(op) && operands[0]) {

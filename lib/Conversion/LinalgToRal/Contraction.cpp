@@ -180,7 +180,8 @@ static void alignFilterWithLanes(Graph &graph, linalg::GenericOp op) {
   AffineExpr channels = findChannelLoop(op);
   OpOperand *filter = op.getDpsInputOperand(1);
   std::optional<unsigned> dimension =
-      channels ? op.getMatchingIndexingMap(filter).getResultPosition(channels) : std::nullopt;
+      channels ? op.getMatchingIndexingMap(filter).getResultPosition(channels)
+               : std::nullopt;
   if (dimension && graph[filter->get()].view.strides[*dimension] != 1)
     graph.insertCopy(*filter, *dimension);
 }

@@ -3,6 +3,7 @@
 #include "Constants.h"
 #include "KernelEmitter.h"
 #include "mlir/Dialect/Affine/Utils.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -29,12 +30,48 @@ Value Elements::get(Node &node, ArrayRef<Value> given) {
 
   KernelEmitter::Scope &scope = e.findScope(indices);
   Value element = e.emitIn(scope, [&]() -> Value {
-    if (!node.view.base->isStored || node.view.base == &root)
-      return compute(node, indices);
+    if (&node == stash.node && !stash.filler &&
+        (isAtColumn(indices, stash.place[stash.dimension]) ||
+         isAtColumn(indices, stash.sweep)))
+      return memref::LoadOp::create(e, e.getBuffer(root),
+                                    e.address(root.view, indices));
+    if (!node.view.base->isStored || node.view.base == &root) {
+      Value computed = compute(node, indices);
+      stashIfCostly(node, indices, computed);
+      return computed;
+    }
     return memref::LoadOp::create(e, e.getBuffer(*node.view.base),
                                   e.address(node.view, indices));
   });
   return scope.elements[key] = element;
+}
+
+void Elements::setPlace(ArrayRef<Value> indices, unsigned dimension) {
+  stash.place = Values(indices);
+  stash.dimension = dimension;
+}
+
+bool Elements::isAtColumn(ArrayRef<Value> indices, Value column) const {
+  return llvm::all_of(llvm::seq(indices.size()), [&](size_t i) {
+    return indices[i] == (i == stash.dimension ? column : stash.place[i]);
+  });
+}
+
+void Elements::stashIfCostly(Node &node, ArrayRef<Value> indices,
+                             Value element) {
+  auto op = dyn_cast<linalg::GenericOp>(node.getOp());
+  if (stash.node || stash.scope != &e.getScope() || !op ||
+      node.kind != Node::Map || node.shape != root.shape ||
+      node.getElementType() != root.getElementType() ||
+      !isAtColumn(indices, stash.sweep) || graph.getLiveUses(node).size() < 2 ||
+      llvm::none_of(*op.getBody(), [](Operation &nested) {
+        return isa<math::MathDialect>(nested.getDialect());
+      }))
+    return;
+  memref::StoreOp::create(e, element, e.getBuffer(root),
+                          e.address(root.view, indices));
+  stash.node = &node;
+  stash.filler = stash.scope;
 }
 
 Value Elements::compute(Node &node, ArrayRef<Value> indices) {
@@ -143,6 +180,11 @@ Value Elements::gather(tensor::ExtractOp op, ArrayRef<Value> indices) {
 
 Values Elements::runGeneric(linalg::GenericOp op, ArrayRef<Value> loops,
                             ValueRange outputs) {
+  // Broadcasts first, since their reductions may stash what the others need.
+  for (OpOperand *operand : op.getDpsInputOperands())
+    if (!op.getMatchingIndexingMap(operand).isPermutation() &&
+        op.payloadUsesValueFromOperand(operand))
+      read(*operand, loops);
   Values arguments;
   for (OpOperand &operand : op->getOpOperands()) {
     if (op.isDpsInit(&operand) && !outputs.empty())
@@ -178,17 +220,27 @@ Value Elements::reduceRow(linalg::GenericOp op, const RowReduction &row,
   Size size = graph.getLoopSizes(op)[row.loop];
   SmallVector<unsigned> others = getReducedLoops(op, 0);
   llvm::erase(others, row.loop);
+  bool isSweep = !stash.place.empty() && others.empty() &&
+                 size == root.shape[stash.dimension];
+  auto visit = [&](ValueRange running) {
+    llvm::SaveAndRestore column(stash.sweep,
+                                isSweep ? loops[row.loop] : nullptr);
+    llvm::SaveAndRestore scope(stash.scope, isSweep ? &e.getScope() : nullptr);
+    Values next = runGeneric(op, loops, running);
+    if (stash.filler == stash.scope)
+      stash.filler = nullptr;
+    return next;
+  };
   auto visitRow = [&](ValueRange running) {
-    return e.loop(e.index(0), e.size(size), kLanes, running,
-                  [&](Value first, ValueRange carried) {
-                    Value column = loops[row.loop] = e.add(first, lane);
-                    return e.branch(
-                        size.divide(kLanes) ? nullptr
-                                            : e.isBelow(column, e.size(size)),
-                        carried.getTypes(), /*isPinned=*/false,
-                        [&] { return runGeneric(op, loops, carried); },
-                        [&] { return Values(carried); });
-                  });
+    return e.loop(
+        e.index(0), e.size(size), kLanes, running,
+        [&](Value first, ValueRange carried) {
+          Value column = loops[row.loop] = e.add(first, lane);
+          return e.branch(
+              size.divide(kLanes) ? nullptr : e.isBelow(column, e.size(size)),
+              carried.getTypes(), /*isPinned=*/false,
+              [&] { return visit(carried); }, [&] { return Values(carried); });
+        });
   };
   Value neutral = e.constant(*arith::getNeutralElement(row.combiner));
   Value part = reduce(op, others, loops, neutral, visitRow)[0];

@@ -86,6 +86,19 @@ Value KernelEmitter::isBelow(Value a, Value b) {
   return createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ult, a, b);
 }
 
+std::pair<Value, Value> KernelEmitter::divide(Value a, Value b) {
+  if (matchPattern(b, m_Constant()))
+    return {binary<arith::DivUIOp>(a, b), binary<arith::RemUIOp>(a, b)};
+  // LLVM's loop strength reduction sees through an unsigned division, and
+  // computes it anew in the innermost loop in case the divisor is zero.
+  return {binary<arith::DivSIOp>(a, b), binary<arith::RemSIOp>(a, b)};
+}
+
+Value KernelEmitter::ceilDiv(Value a, Value b) {
+  b = max(b, index(1));
+  return divide(add(a, sub(b, index(1))), b).first;
+}
+
 Values KernelEmitter::split(Value position, ArrayRef<Size> shape) {
   Values digits(shape.size(), index(0));
   Split made{position, {}, {}};
@@ -96,8 +109,7 @@ Values KernelEmitter::split(Value position, ArrayRef<Size> shape) {
     if (shape[i] == 0 || product(shape.take_front(i)) == 1) {
       digits[i] = std::exchange(position, index(0));
     } else {
-      digits[i] = binary<arith::RemUIOp>(position, size(shape[i]));
-      position = binary<arith::DivUIOp>(position, size(shape[i]));
+      std::tie(position, digits[i]) = divide(position, size(shape[i]));
     }
     made.digits.push_back(digits[i]);
     made.shape.push_back(shape[i]);
@@ -178,9 +190,15 @@ void KernelEmitter::fill(Operation *op, Block &block, bool isPinned,
 void KernelEmitter::launch(const Size &warps, int64_t lanes,
                            int64_t warpsPerBlock,
                            function_ref<void(Value, Value)> body) {
-  Value one = index(1), count = size(warps), height = index(warpsPerBlock);
-  Value blocks =
-      binary<arith::DivUIOp>(add(count, index(warpsPerBlock - 1)), height);
+  launch(size(warps), lanes, warpsPerBlock, body,
+         warps.divide(warpsPerBlock).has_value());
+}
+
+void KernelEmitter::launch(Value warps, int64_t lanes, int64_t warpsPerBlock,
+                           function_ref<void(Value, Value)> body,
+                           bool fillsBlocks) {
+  Value one = index(1), height = index(warpsPerBlock);
+  Value blocks = ceilDiv(warps, height);
   auto op =
       gpu::LaunchOp::create(*this, blocks, one, one, index(lanes), height, one);
   auto atEnd = OpBuilder::atBlockEnd(&op.getBody().front());
@@ -190,7 +208,8 @@ void KernelEmitter::launch(const Size &warps, int64_t lanes,
     Value task = op.getBlockIds().x;
     if (warpsPerBlock != 1)
       task = add(mul(task, height), op.getThreadIds().y);
-    return branch(warps.divide(warpsPerBlock) ? nullptr : isBelow(task, count),
+    return branch(fillsBlocks || warpsPerBlock == 1 ? nullptr
+                                                    : isBelow(task, warps),
                   {}, /*isPinned=*/true, [&] {
                     body(task, op.getThreadIds().x);
                     return Values();
@@ -241,6 +260,11 @@ void KernelEmitter::when(Value condition, function_ref<void()> body) {
     body();
     return Values();
   });
+}
+
+void KernelEmitter::prefetch(Value buffer, Value position, bool isWrite) {
+  memref::PrefetchOp::create(*this, buffer, position, isWrite,
+                             /*localityHint=*/2, /*isDataCache=*/true);
 }
 
 Value KernelEmitter::keep(ArrayRef<Value> values, int64_t columns) {

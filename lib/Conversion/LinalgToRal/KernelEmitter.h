@@ -45,7 +45,12 @@ public:
   Value sub(Value a, Value b) { return binary<arith::SubIOp>(a, b); }
   Value mul(Value a, Value b) { return binary<arith::MulIOp>(a, b); }
   Value min(Value a, Value b) { return binary<arith::MinUIOp>(a, b); }
+  Value max(Value a, Value b) { return binary<arith::MaxUIOp>(a, b); }
   Value isBelow(Value a, Value b);
+  /// The quotient and the remainder, of numbers that are not negative.
+  std::pair<Value, Value> divide(Value a, Value b);
+  /// `b` may be zero if `a` is.
+  Value ceilDiv(Value a, Value b);
   /// The row-major coordinates of `position` in `shape`.
   Values split(Value position, ArrayRef<Size> shape);
   /// The sum of each index times its stride. It undoes splits where it can.
@@ -59,6 +64,9 @@ public:
   /// the task and the lane.
   void launch(const Size &warps, int64_t lanes, int64_t warpsPerBlock,
               function_ref<void(Value task, Value lane)> body);
+  void launch(Value warps, int64_t lanes, int64_t warpsPerBlock,
+              function_ref<void(Value task, Value lane)> body,
+              bool fillsBlocks = false);
   Values loop(Value begin, Value end, int64_t step, ValueRange initial,
               function_ref<Values(Value, ValueRange)> body);
   /// A null `condition` always holds. A null `otherwise` does nothing.
@@ -68,6 +76,7 @@ public:
 
   void repeat(Value count, function_ref<void(Value)> body);
   void when(Value condition, function_ref<void()> body);
+  void prefetch(Value buffer, Value position, bool isWrite = false);
   /// A thread's own array that holds `values`, in rows of `columns`.
   Value keep(ArrayRef<Value> values, int64_t columns);
 
@@ -128,8 +137,27 @@ public:
   Value get(Node &node, ArrayRef<Value> indices);
   /// From now on, every element of `node` is `value`.
   void supply(Node &node, Value value) { supplied = {&node, value}; }
+  /// Tells the `indices` of the root's element that is about to be stored,
+  /// where the lanes run along `dimension`.
+  void setPlace(ArrayRef<Value> indices, unsigned dimension);
 
 private:
+  /// A costly node that a reduction visits, such as a softmax's `exp`, waits in
+  /// the root's own row until the same lane needs it again.
+  struct Stash {
+    Values place;
+    unsigned dimension = 0;
+    /// The column of a loop over the whole row, while its body is emitted.
+    Value sweep;
+    KernelEmitter::Scope *scope = nullptr;
+    Node *node = nullptr;
+    /// The sweep that stores `node`, until it is complete. A reduction that it
+    /// needs runs ahead of it.
+    KernelEmitter::Scope *filler = nullptr;
+  };
+
+  bool isAtColumn(ArrayRef<Value> indices, Value column) const;
+  void stashIfCostly(Node &node, ArrayRef<Value> indices, Value element);
   Value compute(Node &node, ArrayRef<Value> indices);
   Value computeGeneric(Node &node, ArrayRef<Value> indices);
   Value reduceRow(linalg::GenericOp op, const RowReduction &row, Values &loops,
@@ -151,6 +179,7 @@ private:
   /// Where all lanes of the warp are together.
   KernelEmitter::Scope &rowScope;
   std::pair<Node *, Value> supplied;
+  Stash stash;
 };
 
 constexpr int64_t kLanes = 32;

@@ -5,8 +5,6 @@
 #include "Constants.h"
 #include "KernelEmitter.h"
 #include "disc-ral/Support/Symbols.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -52,31 +50,8 @@ Value Lowering::getBuffer(ImplicitLocOpBuilder &b, Graph &graph, Node &node) {
       OpFoldResult(b.getIndexAttr(1)));
 }
 
-/// Makes `erf` and `tanh` inline code: as library calls they would take longer
-/// than the matmul before them. Also drops what the emitter left unused.
-static void simplify(func::FuncOp function) {
-  DenseSet<Operation *> exact;
-  function.walk([&](math::FmaOp op) { exact.insert(op); });
-  RewritePatternSet patterns(function.getContext());
-  populateMathAlgebraicSimplificationPatterns(patterns);
-  populatePolynomialApproximateErfPattern(patterns);
-  populatePolynomialApproximateTanhPattern(patterns);
-  (void)applyPatternsGreedily(function, std::move(patterns));
-  // On a target without the instruction, `math.fma` is a call for each lane.
-  function.walk([&](math::FmaOp op) {
-    if (exact.contains(op))
-      return;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
-    constexpr auto contract = arith::FastMathFlags::contract;
-    Value product = arith::MulFOp::create(b, op.getA(), op.getB(), contract);
-    op.replaceAllUsesWith(
-        arith::AddFOp::create(b, product, op.getC(), contract).getResult());
-    op.erase();
-  });
-}
-
 func::FuncOp Lowering::addFunction(OwningOpRef<func::FuncOp> function) {
-  simplify(*function);
+  simplifyMath(*function);
   llvm::hash_code hash = hash_value(function->getFunctionType());
   function->getBody().walk([&](Operation *op) {
     hash = llvm::hash_combine(hash, op->getName(), op->hashProperties());

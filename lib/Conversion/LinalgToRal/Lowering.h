@@ -45,6 +45,10 @@ StringRef emitRowKernel(KernelEmitter &e, Node &node);
 StringRef emitTileKernel(KernelEmitter &e, Node &node);
 StringRef emitWinograd(KernelEmitter &e, Contraction &contraction);
 
+/// Makes `erf` and `tanh` inline code: as library calls they would take longer
+/// than the matmul before them. Also drops what the emitter left unused.
+void simplifyMath(func::FuncOp function);
+
 using RunPipeline = function_ref<LogicalResult(OpPassManager &, Operation *)>;
 
 /// Rewrites `function` into `linalg.generic`, `tensor` and `arith` ops.

@@ -70,7 +70,7 @@ static void transferBuffers(func::FuncOp function) {
       input.replaceAllUsesExcept(tensor, tensor);
     }
   });
-  }
+}
 
 static bool mayChangeBuffers(Operation &op) {
   return op
@@ -90,14 +90,17 @@ static bool mayChangeBuffers(Operation &op) {
 /// Fusion delays reads, so a tensor cannot stay in a buffer that may change.
 static void detachFromBuffers(func::FuncOp function) {
   function.walk([](bufferization::ToTensorOp op) {
-    // Nothing writes a tensor that is not marked writable, so aliases do no harm.
+    // Nothing writes a tensor that is not marked writable, so aliases do no
+    // harm.
     op.setRestrict(true);
     auto type = dyn_cast<RankedTensorType>(op.getType());
-    auto later = llvm::make_range(std::next(op->getIterator()), op->getBlock()->end());
+    auto later =
+        llvm::make_range(std::next(op->getIterator()), op->getBlock()->end());
     if (!type || llvm::none_of(later, mayChangeBuffers))
       return;
     ImplicitLocOpBuilder b(op.getLoc(), op->getNextNode());
-    auto copy = bufferization::AllocTensorOp::create(b, type, ValueRange(), op.getResult());
+    auto copy = bufferization::AllocTensorOp::create(b, type, ValueRange(),
+                                                     op.getResult());
     op.getResult().replaceAllUsesExcept(copy, copy);
   });
 }

@@ -12,16 +12,22 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 using Loop = Contraction::Loop;
 
-/// Weights that are no larger stay in a core's cache while it takes all rows.
-static constexpr int64_t kCachedWeightBytes = 256 * 1024;
+/// A right operand that is no larger stays in a core's cache while it takes all
+/// rows. Otherwise a block of rows, of about this size, stays there.
+static constexpr int64_t kCachedBytes = 256 * 1024;
 static constexpr int64_t kCacheLineBytes = 64;
-/// The most tiles that share the prefetching of a panel.
-static constexpr int64_t kMaxFetchParts = 8;
+/// Stands for a dynamic size where the order of the tiles is chosen.
+static constexpr int64_t kAssumedSize = 512;
+/// A block has enough tiles to hide the fetching of each panel.
+static constexpr int64_t kMinBlockTiles = 9;
+/// The last tiles may be this many rows short, to waste less. They must still
+/// have enough sums to hide an addition's latency.
+static constexpr int64_t kShortBy = 2, kMinShortRows = 4;
 
 namespace {
 class TileEmitter {
 public:
-  TileEmitter(KernelEmitter &e, Product &p, Product::Finish finish);
+  TileEmitter(KernelEmitter &e, Product &p);
   void launch();
 
 private:
@@ -30,19 +36,25 @@ private:
     Value left, right, ahead;
   };
 
-  void emitTile(Value outerIndex, Value panel, Value rowTile, Value lane);
+  void launchInBlocks(const Size &count, const Size &panels, int64_t warps);
+  /// `turn` counts the tiles of this block that had the panel before.
+  void emitTile(Value outerIndex, Value panel, Value rowTile, Value lane,
+                Value turn = nullptr);
+  void finish(ArrayRef<Value> results, ArrayRef<Value> outer, Value firstRow,
+              Value height, Value firstColumn);
   Values sum(ArrayRef<Loop> loops, Cursor at, ValueRange running);
   Values multiply(Cursor at, ValueRange running);
 
   KernelEmitter &e;
   Product &p;
-  Product::Finish finish;
   Target::Tile tile;
   Type type;
   int64_t bytes;
-  Size rows;
-  /// Zero if nothing is prefetched.
-  int64_t fetchParts = 0;
+  bool isCpu;
+  Shape rowShape;
+  Size rows, tiles, depth;
+  /// The elements of the next panel that a tile prefetches in each step.
+  Value fetched;
   /// Where each of the tile's rows starts in the left operand.
   Values rowStarts;
 };
@@ -64,25 +76,24 @@ void Product::setPacked(Sizes &sizes) {
     loop.right = std::exchange(stride, stride * loop.size);
 }
 
-TileEmitter::TileEmitter(KernelEmitter &e, Product &p, Product::Finish finish)
-    : e(e), p(p), finish(finish), tile(p.tile),
+TileEmitter::TileEmitter(KernelEmitter &e, Product &p)
+    : e(e), p(p), tile(p.tile),
       type(cast<MemRefType>(p.left.getType()).getElementType()),
-      bytes(type.getIntOrFloatBitWidth() / 8),
-      rows(product(collect(p.rows, &Loop::size))) {}
+      bytes(type.getIntOrFloatBitWidth() / 8), isCpu(e.lowering.target.hasCpu),
+      rowShape(collect(p.rows, &Loop::size)), rows(product(rowShape)),
+      tiles(e.graph.sizes.ceilDiv(rows, tile.rows)),
+      depth(product(collect(p.sums, &Loop::size))) {}
 
 Values TileEmitter::multiply(Cursor at, ValueRange running) {
   if (at.ahead)
-    for (int64_t i = 0; i < tile.getWidth() / fetchParts;
-         i += kCacheLineBytes / bytes)
-      memref::PrefetchOp::create(e, p.right, e.add(at.ahead, e.index(i)),
-                                 /*isWrite=*/false, /*localityHint=*/2,
-                                 /*isDataCache=*/true);
+    e.prefetch(p.right, at.ahead);
   Values columns, next;
   for (int64_t group = 0; group < tile.groups; ++group)
     columns.push_back(memref::LoadOp::create(
         e, p.right, e.add(at.right, e.index(group * tile.lanes))));
   constexpr auto contract = arith::FastMathFlags::contract;
-  for (Value start : rowStarts) {
+  for (Value start :
+       ArrayRef(rowStarts).take_front(running.size() / tile.groups)) {
     Value element = memref::LoadOp::create(e, p.left, e.add(start, at.left));
     for (Value column : columns)
       next.push_back(arith::AddFOp::create(
@@ -96,25 +107,37 @@ Values TileEmitter::sum(ArrayRef<Loop> loops, Cursor at, ValueRange running) {
   if (loops.empty())
     return multiply(at, running);
   const Loop &loop = loops[0];
-  return e.loop(
-      e.index(0), e.size(loop.size), 1, running,
-      [&](Value k, ValueRange carried) {
-        auto advance = [&](Value from, const Size &stride) {
-          return e.add(from, e.mul(k, e.size(stride)));
-        };
-        return sum(loops.drop_front(),
-                   {advance(at.left, loop.left), advance(at.right, loop.right),
-                    at.ahead ? advance(at.ahead, *loop.right.divide(fetchParts))
-                             : nullptr},
-                   carried);
-      });
+  return e.loop(e.index(0), e.size(loop.size), 1, running,
+                [&](Value k, ValueRange carried) {
+                  auto advance = [&](Value from, const Size &stride) {
+                    return e.add(from, e.mul(k, e.size(stride)));
+                  };
+                  Cursor next{advance(at.left, loop.left),
+                              advance(at.right, loop.right), nullptr};
+                  if (at.ahead) {
+                    Value steps = e.size(*loop.right.divide(tile.getWidth()));
+                    next.ahead =
+                        e.add(at.ahead, e.mul(k, e.mul(steps, fetched)));
+                  }
+                  return sum(loops.drop_front(), next, carried);
+                });
 }
 
 void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
-                           Value lane) {
+                           Value lane, Value turn) {
+  Value height = e.index(tile.rows), firstRow = e.mul(rowTile, height), isFull;
+  if (isCpu && tile.rows - kShortBy >= kMinShortRows &&
+      !rows.divide(tile.rows)) {
+    Value by = e.index(kShortBy), all = e.size(tiles);
+    Value spare = e.size(tiles * tile.rows - rows);
+    Value full = e.sub(all, e.min(e.divide(spare, by).first, all));
+    isFull = e.isBelow(rowTile, full);
+    firstRow = e.sub(firstRow, e.mul(e.sub(e.max(rowTile, full), full), by));
+    height = arith::SelectOp::create(e, isFull, height, e.sub(height, by));
+  }
+
   Values outer = e.split(outerIndex, collect(p.outer, &Loop::size));
-  Shape rowShape = collect(p.rows, &Loop::size);
-  Value firstRow = e.mul(rowTile, e.index(tile.rows));
+  Value firstColumn = e.mul(panel, e.index(tile.getWidth()));
   Value leftStart =
       e.add(e.dot(outer, collect(p.outer, &Loop::left)), e.size(p.leftOffset));
   // Past the last row, a tile computes that row again.
@@ -122,9 +145,12 @@ void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
     Value row = e.add(firstRow, e.index(i));
     if (i != 0 && !rows.divide(tile.rows))
       row = e.min(row, e.size(rows - 1));
+    Values indices = e.split(row, rowShape);
     rowStarts.push_back(
-        e.add(e.dot(e.split(row, rowShape), collect(p.rows, &Loop::left)),
-              leftStart));
+        e.add(e.dot(indices, collect(p.rows, &Loop::left)), leftStart));
+    for (int64_t j = 0; isCpu && j < tile.getWidth();
+         j += kCacheLineBytes / bytes)
+      p.prefetch(outer, indices, e.add(firstColumn, e.index(j)));
   }
   Value rightStart = e.add(e.add(e.dot(outer, collect(p.outer, &Loop::right)),
                                  e.mul(panel, e.size(p.panelStride))),
@@ -132,60 +158,90 @@ void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
   Cursor start{e.index(0), e.add(rightStart, lane), nullptr};
   // Weights come from memory once, and a panel's first tile would wait for
   // them. So the tiles of one panel fetch the next, each a part of it.
-  if (fetchParts != 0)
+  if (fetched) {
+    Value part =
+        e.min(e.mul(turn, fetched), e.sub(e.index(tile.getWidth()), fetched));
     start.ahead = e.add(e.add(rightStart, e.size(p.panelStride)),
-                        e.mul(e.min(rowTile, e.index(fetchParts - 1)),
-                              e.size(*p.panelStride.divide(fetchParts))));
-  Values results =
-      sum(p.sums, start,
-          Values(tile.rows * tile.groups, e.constant(e.getZeroAttr(type))));
+                        e.mul(part, e.size(depth)));
+  }
 
+  Values zeros(tile.rows * tile.groups, e.constant(e.getZeroAttr(type)));
+  Values results = e.branch(
+      isFull, ValueRange(zeros).getTypes(), /*isPinned=*/true,
+      [&] { return sum(p.sums, start, zeros); },
+      [&] {
+        Values some = sum(p.sums, start,
+                          ArrayRef(zeros).drop_back(kShortBy * tile.groups));
+        some.resize(zeros.size(), zeros[0]);
+        return some;
+      });
+  finish(results, outer, firstRow, e.min(e.sub(e.size(rows), firstRow), height),
+         e.add(firstColumn, lane));
+}
+
+void TileEmitter::finish(ArrayRef<Value> results, ArrayRef<Value> outer,
+                         Value firstRow, Value height, Value firstColumn) {
   // Through memory, so that the epilogue's code is there once for all rows.
   Value kept = e.keep(results, tile.groups);
-  Value firstColumn = e.add(e.mul(panel, e.index(tile.getWidth())), lane);
-  e.repeat(
-      e.min(e.sub(e.size(rows), firstRow), e.index(tile.rows)), [&](Value i) {
-        Values row = e.split(e.add(firstRow, i), rowShape);
-        e.repeat(e.index(tile.groups), [&](Value group) {
-          Value column = e.add(firstColumn, e.mul(group, e.index(tile.lanes)));
-          e.when(p.columns.divide(tile.getWidth())
-                     ? nullptr
-                     : e.isBelow(column, e.size(p.columns)),
-                 [&] {
-                   finish(memref::LoadOp::create(e, kept, ValueRange{i, group}),
-                          outer, row, column);
-                 });
-        });
-      });
+  e.repeat(height, [&](Value i) {
+    Values row = e.split(e.add(firstRow, i), rowShape);
+    e.repeat(e.index(tile.groups), [&](Value group) {
+      Value column = e.add(firstColumn, e.mul(group, e.index(tile.lanes)));
+      e.when(p.columns.divide(tile.getWidth())
+                 ? nullptr
+                 : e.isBelow(column, e.size(p.columns)),
+             [&] {
+               p.finish(memref::LoadOp::create(e, kept, ValueRange{i, group}),
+                        outer, row, column);
+             });
+    });
+  });
+}
+
+static int64_t estimate(const Size &size) {
+  return size.getConstant().value_or(kAssumedSize);
+}
+
+/// Cuts the rows into even blocks, each of which takes one panel after another.
+void TileEmitter::launchInBlocks(const Size &count, const Size &panels,
+                                 int64_t warps) {
+  int64_t most = std::max(
+      kMinBlockTiles,
+      kCachedBytes / std::max<int64_t>(estimate(depth) * bytes * tile.rows, 1));
+  Size blocks = e.graph.sizes.ceilDiv(tiles, most);
+  Value turns = e.ceilDiv(e.size(tiles), e.size(blocks));
+  if (p.isPacked && isCpu)
+    fetched =
+        e.min(e.ceilDiv(e.index(tile.getWidth()), turns),
+              e.index(std::min(kCacheLineBytes / bytes, tile.getWidth())));
+  Shape groups{count, blocks, panels};
+  e.launch(e.mul(e.size(product(groups)), turns), tile.lanes, warps,
+           [&](Value task, Value lane) {
+             auto [group, turn] = e.divide(task, e.max(turns, e.index(1)));
+             Values at = e.split(group, groups);
+             Value rowTile = e.add(e.mul(at[1], turns), turn);
+             e.when(e.isBelow(rowTile, e.size(tiles)), [&, turn = turn] {
+               emitTile(at[0], at[2], rowTile, lane, turn);
+             });
+           });
 }
 
 void TileEmitter::launch() {
   Size count = product(collect(p.outer, &Loop::size));
-  Size tiles = e.graph.sizes.ceilDiv(rows, tile.rows);
   Size panels = e.graph.sizes.ceilDiv(p.columns, tile.getWidth());
-  Size weights = product(collect(p.sums, &Loop::size)) * p.columns * bytes *
-                 (p.isPacked ? count : 1);
-  bool isCached = weights.getConstant().value_or(0) <= kCachedWeightBytes;
-  bool isCpu = e.lowering.target.hasCpu;
-  if (p.isPacked && !isCached && isCpu) {
-    // A dynamic batch of images may well be one image.
-    int64_t known =
-        rows.getTerms().empty() ? 1 : rows.getTerms().begin()->second;
-    int64_t fewest =
-        known < tile.rows ? kMaxFetchParts : llvm::divideCeil(known, tile.rows);
-    fetchParts = std::min<int64_t>({int64_t(llvm::bit_floor<uint64_t>(fewest)),
-                                    kMaxFetchParts, tile.getWidth()});
-  }
-
-  Shape tasks{count, isCached ? tiles : panels, isCached ? panels : tiles};
-  e.launch(product(tasks), tile.lanes, isCpu ? 1 : 4,
-           [&](Value task, Value lane) {
-             Values at = e.split(task, tasks);
-             emitTile(at[0], at[isCached ? 2 : 1], at[isCached ? 1 : 2], lane);
-           });
+  int64_t warps = isCpu ? 1 : 4;
+  if (estimate(depth) * estimate(p.columns) * bytes *
+          (p.isPacked ? estimate(count) : 1) >
+      kCachedBytes)
+    return launchInBlocks(count, panels, warps);
+  Shape tasks{count, tiles, panels};
+  e.launch(product(tasks), tile.lanes, warps, [&](Value task, Value lane) {
+    Values at = e.split(task, tasks);
+    emitTile(at[0], at[2], at[1], lane);
+  });
 }
 
-void Product::launch(KernelEmitter &e, Finish finish) {
+void Product::launch(KernelEmitter &e) {
   for (size_t i = sums.size(); i-- > 1;) {
     if (sums[i - 1].left != sums[i].left * sums[i].size ||
         sums[i - 1].right != sums[i].right * sums[i].size)
@@ -193,5 +249,5 @@ void Product::launch(KernelEmitter &e, Finish finish) {
     sums[i].size = sums[i].size * sums[i - 1].size;
     sums.erase(&sums[i - 1]);
   }
-  TileEmitter(e, *this, finish).launch();
+  TileEmitter(e, *this).launch();
 }

@@ -23,9 +23,14 @@ struct Product {
   void setPacked(Sizes &sizes);
 
   /// Takes one result, with its indices along `outer` and `rows`.
-  using Finish = function_ref<void(Value sum, ArrayRef<Value> outer,
-                                   ArrayRef<Value> rows, Value column)>;
-  void launch(KernelEmitter &e, Finish finish);
+  std::function<void(Value sum, ArrayRef<Value> outer, ArrayRef<Value> rows,
+                     Value column)>
+      finish;
+  /// Prefetches what `finish` will touch for a result, ahead of its sum.
+  std::function<void(ArrayRef<Value> outer, ArrayRef<Value> rows, Value column)>
+      prefetch;
+
+  void launch(KernelEmitter &e);
 };
 
 /// Computes and stores the elements of a contraction's end.
@@ -34,11 +39,14 @@ public:
   Epilogue(KernelEmitter &e, Contraction &contraction);
   /// `indices` are into the result of the contraction's op.
   void store(Value sum, ArrayRef<Value> indices, Value column);
+  void prefetch(ArrayRef<Value> indices);
 
 private:
   KernelEmitter &e;
   Contraction &c;
   Value bias;
+  /// The stored tensors that are read in step with the result, as a residual.
+  llvm::SetVector<Node *> addends;
 };
 
 } // namespace mlir::disc_ral

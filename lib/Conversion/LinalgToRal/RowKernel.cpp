@@ -25,6 +25,7 @@ private:
   Shape rowShape, laneShape;
   /// Without and with the padding.
   Size columns, width;
+  int64_t lanes = kLanes;
 };
 } // namespace
 
@@ -40,17 +41,23 @@ RowKernel::RowKernel(KernelEmitter &e, Node &node)
   }
   columns = product(laneShape);
   width = laneDims.size() == 1 ? node.paddedSize : columns;
+  // A CPU is slow to store half a warp under a mask.
+  if (e.lowering.target.hasCpu && !node.hasRowReduction &&
+      !width.divide(kLanes) && width.divide(kLanes / 2))
+    lanes = kLanes / 2;
 }
 
 void RowKernel::emitRow(Value row, Value begin, Value end, Value lane) {
   Values indices(node.shape.size());
   for (auto [i, index] : llvm::zip_equal(rowDims, e.split(row, rowShape)))
     indices[i] = index;
-  Elements elements(e, node, lane);
+  Elements elements(e, node, lanes == kLanes ? lane : nullptr);
   auto store = [&](Value column) {
     for (auto [i, index] :
          llvm::zip_equal(laneDims, e.split(column, laneShape)))
       indices[i] = index;
+    if (laneDims.size() == 1 && node.hasRowReduction)
+      elements.setPlace(indices, laneDims[0]);
     Type type = node.getElementType();
     Value element = e.branch(
         width == columns ? nullptr : e.isBelow(column, e.size(columns)), type,
@@ -61,9 +68,9 @@ void RowKernel::emitRow(Value row, Value begin, Value end, Value lane) {
     return Values();
   };
   // The loop's bounds are the same for all lanes, which keeps them together.
-  e.loop(begin, end, kLanes, {}, [&](Value first, ValueRange) {
+  e.loop(begin, end, lanes, {}, [&](Value first, ValueRange) {
     Value column = e.add(first, lane);
-    return e.branch(width.divide(kLanes) ? nullptr : e.isBelow(column, end), {},
+    return e.branch(width.divide(lanes) ? nullptr : e.isBelow(column, end), {},
                     /*isPinned=*/false, [&] { return store(column); });
   });
 }
@@ -72,7 +79,7 @@ void RowKernel::emit() {
   Size pieces =
       node.hasRowReduction ? Size(1) : e.graph.sizes.ceilDiv(width, kPieceSize);
   Size rows = product(rowShape);
-  e.launch(rows * pieces, kLanes, kWarpsPerBlock, [&](Value task, Value lane) {
+  e.launch(rows * pieces, lanes, kWarpsPerBlock, [&](Value task, Value lane) {
     if (pieces == 1)
       return emitRow(task, e.index(0), e.size(width), lane);
     Values digits = e.split(task, {rows, pieces});

@@ -15,6 +15,33 @@ Epilogue::Epilogue(KernelEmitter &e, Contraction &contraction)
     : e(e), c(contraction) {
   if (!c.bias.empty())
     bias = e.getBuffer(createVector(c.start->getElementType(), c.bias));
+  SmallVector<Node *> open{c.end};
+  llvm::SmallPtrSet<Node *, 8> seen;
+  if (c.initial)
+    open.push_back(c.initial);
+  while (!open.empty()) {
+    Node *node = open.pop_back_val(), *base = node->view.base;
+    if (!seen.insert(node).second || node == c.start)
+      continue;
+    if (node == c.end || node->isInEpilogue) {
+      for (Value operand : node->getOp()->getOperands())
+        if (isa<RankedTensorType>(operand.getType()))
+          open.push_back(&e.graph[operand]);
+    } else if (base->isStored && !base->constant &&
+               base->capacity == c.end->capacity &&
+               !isa_and_present<tensor::EmptyOp>(base->getOp())) {
+      addends.insert(base);
+    }
+  }
+}
+
+void Epilogue::prefetch(ArrayRef<Value> indices) {
+  Value position = e.address(
+      c.end->view,
+      e.reshape(indices, e.graph[c.op.getResult(0)].shape, c.end->shape));
+  e.prefetch(e.getBuffer(*c.end), position, /*isWrite=*/true);
+  for (Node *addend : addends)
+    e.prefetch(e.getBuffer(*addend), position);
 }
 
 void Epilogue::store(Value sum, ArrayRef<Value> indices, Value column) {
@@ -61,9 +88,7 @@ StringRef disc_ral::emitTileKernel(KernelEmitter &e, Node &node) {
     p.panelStride = c.tile.getWidth();
   }
 
-  Epilogue epilogue(e, c);
-  p.launch(e, [&](Value sum, ArrayRef<Value> outer, ArrayRef<Value> rows,
-                  Value column) {
+  auto locate = [&](ArrayRef<Value> outer, ArrayRef<Value> rows, Value column) {
     Values loops(c.op.getNumLoops(), e.index(0)), indices;
     for (auto [loop, index] : llvm::zip_equal(c.outer, outer))
       loops[loop.position] = index;
@@ -74,7 +99,15 @@ StringRef disc_ral::emitTileKernel(KernelEmitter &e, Node &node) {
       auto loop = dyn_cast<AffineDimExpr>(index);
       indices.push_back(loop ? loops[loop.getPosition()] : e.index(0));
     }
-    epilogue.store(sum, indices, column);
-  });
+    return indices;
+  };
+  Epilogue epilogue(e, c);
+  p.finish = [&](Value sum, auto outer, auto rows, Value column) {
+    epilogue.store(sum, locate(outer, rows, column), column);
+  };
+  p.prefetch = [&](auto outer, auto rows, Value column) {
+    epilogue.prefetch(locate(outer, rows, column));
+  };
+  p.launch(e);
   return findChannelLoop(c.op) ? "conv" : "matmul";
 }

@@ -273,11 +273,15 @@ void Emitter::emit() {
   p.tile = c.tile;
   p.right = e.getBuffer(transformFilter());
   p.setPacked(e.graph.sizes);
-  p.launch(e, [&](Value sum, ArrayRef<Value> point, ArrayRef<Value> patch,
-                  Value column) {
+  p.finish = [&](Value sum, auto point, auto patch, Value column) {
     memref::StoreOp::create(e, sum, sums,
                             getAddress(patch[0], point[0], column, out[1]));
-  });
+  };
+  p.prefetch = [&](auto point, auto patch, Value column) {
+    e.prefetch(sums, getAddress(patch[0], point[0], column, out[1]),
+               /*isWrite=*/true);
+  };
+  p.launch(e);
   memref::DeallocOp::create(e, p.left);
   transformOutput(sums);
   memref::DeallocOp::create(e, sums);

@@ -1,6 +1,6 @@
 // RUN: disc-opt %s --split-input-file --disc-linalg-to-ral=vendor-libraries=none | FileCheck %s --implicit-check-not=call
 
-// A softmax is one kernel, and its buffer is the result.
+// A softmax is one kernel, and its buffer is the result. It computes each exp once.
 // CHECK-LABEL: func.func @softmax(
 // CHECK: memref.alloc
 // CHECK-NOT: memref.alloc
@@ -8,8 +8,11 @@
 // CHECK-NOT: memref.dealloc
 // CHECK: func.func private @reduce_0
 // CHECK: gpu.launch
-// CHECK: gpu.subgroup_reduce maximumf
+// CHECK: gpu.subgroup_reduce maxnumf
+// CHECK: math.exp
 // CHECK: gpu.subgroup_reduce add
+// CHECK-NOT: math.exp
+// CHECK: return
 func.func @softmax(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %0 = linalg.softmax dimension(1) ins(%x : tensor<?x?xf32>) outs(%x : tensor<?x?xf32>) -> tensor<?x?xf32>
   return %0 : tensor<?x?xf32>
@@ -108,4 +111,30 @@ func.func @loop(%x: tensor<8xf32>, %n: index) -> tensor<8xf32> {
     scf.yield %1 : tensor<8xf32>
   }
   return %0 : tensor<8xf32>
+}
+
+// -----
+
+// An importer's check on a constant is folded with it, so the scale goes into the
+// weights.
+// CHECK-LABEL: func.func @checked_scale(
+// CHECK: call @matmul_0
+// CHECK-NOT: cf.assert
+// CHECK-NOT: arith.divf
+func.func @checked_scale(%x: tensor<4x2xf32>) -> tensor<4x2xf32> {
+  %zero = arith.constant 0.0 : f32
+  %one = arith.constant 1.0 : f32
+  %weights = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+  %spread = arith.constant dense<[2.0, 4.0]> : tensor<2xf32>
+  %zeros = arith.constant dense<0.0> : tensor<4x2xf32>
+  %scale = linalg.map ins(%spread : tensor<2xf32>) outs(%spread : tensor<2xf32>) (%a: f32, %unused: f32) {
+    %0 = arith.cmpf one, %a, %zero : f32
+    cf.assert %0, "zero"
+    %1 = arith.divf %one, %a : f32
+    linalg.yield %1 : f32
+  }
+  %scales = linalg.broadcast ins(%scale : tensor<2xf32>) outs(%zeros : tensor<4x2xf32>) dimensions = [0]
+  %0 = linalg.matmul ins(%x, %weights : tensor<4x2xf32>, tensor<2x2xf32>) outs(%zeros : tensor<4x2xf32>) -> tensor<4x2xf32>
+  %1 = arith.mulf %0, %scales : tensor<4x2xf32>
+  return %1 : tensor<4x2xf32>
 }

@@ -5,7 +5,7 @@ usage: compare.py FILE FOLDER VARIANT...
 A case is a comment `// CASE: ENTRY INPUT...`. An input is a type such as 2x3xf32,
 which gets random values, or anything that disc-run takes. Each `dense<RANDOM>` gets
 random values too. A variant is `NAME=FLAGS[;VARIABLE=VALUE]...`; one whose name
-starts with "cuda" runs on that device.
+starts with "cuda" runs on that device. The variable RUNNER takes disc-run's place.
 """
 
 import math
@@ -96,7 +96,8 @@ def main():
         device = "cuda" if name.startswith("cuda") else "cpu"
         environment = {"DISC_RAL_STANDIN_TWINS": str(bundle), **os.environ, **variables}
         for _, arguments in cases:
-            command = ["disc-run", bundle, "--device", device, *arguments]
+            runner = variables.get("RUNNER", "disc-run").split()
+            command = [*runner, bundle, "--device", device, *arguments]
             yield [*parse(subprocess.check_output(command, env=environment, text=True))]
 
     expected = [*run_all("loops", loops, ["-O1"], {})]

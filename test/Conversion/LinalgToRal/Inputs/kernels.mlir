@@ -30,6 +30,35 @@ func.func @softmax(%x: !matrix) -> (!matrix, !vector) {
   return %out, %again : !matrix, !vector
 }
 
+// The second sum needs the first, and both need what waits in the result's row.
+// CASE: stash 3x70xf32
+func.func @stash(%x: !matrix) -> !matrix {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %rows = tensor.dim %x, %c0 : !matrix
+  %empty = tensor.empty(%rows) : !vector
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : !vector) -> !vector
+  %exp = math.exp %x : !matrix
+  %sum = linalg.reduce {arith.addf} ins(%exp : !matrix) outs(%zeros : !vector) dimensions = [1]
+  %sums = linalg.broadcast ins(%sum : !vector) outs(%x : !matrix) dimensions = [1]
+  %shifted = arith.addf %x, %sums : !matrix
+  %both = arith.mulf %exp, %shifted : !matrix
+  %total = linalg.reduce {arith.addf} ins(%both : !matrix) outs(%zeros : !vector) dimensions = [1]
+  %out = linalg.generic {indexing_maps = [#all2, #row, #all2], iterator_types = ["parallel", "parallel"]}
+      ins(%exp, %total : !matrix, !vector) outs(%x : !matrix) {
+  ^bb0(%a: f32, %b: f32, %unused: f32):
+    %0 = arith.divf %a, %b : f32
+    linalg.yield %0 : f32
+  } -> !matrix
+  return %out : !matrix
+}
+
+// CASE: erf 14xf32=-inf,-1e30,-5,-3.9,-3,-2,-1,-0.1,0,0.5,1.5,2.5,4.2,inf
+func.func @erf(%x: !vector) -> !vector {
+  %0 = math.erf %x : !vector
+  return %0 : !vector
+}
+
 // Down the columns, onto initial values, and over everything.
 // CASE: sums 37x70xf32 70xf32 f32=2
 // CASE: sums 1x4500xf32 4500xf32 f32=2

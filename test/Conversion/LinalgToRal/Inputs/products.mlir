@@ -6,6 +6,8 @@
 // CASE: matmul 7x5xf32 5x70xf32 7x70xf32
 // CASE: matmul 1x1xf32 1x1xf32 1x1xf32
 // CASE: matmul 13x1xf32 1x64xf32 13x64xf32
+// CASE: matmul 16x3xf32 3x17xf32 16x17xf32
+// CASE: matmul 335x2xf32 2x17xf32 335x17xf32
 // CASE: matmul 3x0xf32 0x2xf32 3x2xf32
 // CASE: matmul 0x4xf32 4x2xf32 0x2xf32
 func.func @matmul(%a: !matrix, %b: !matrix, %c: !matrix) -> !matrix {
@@ -39,6 +41,7 @@ func.func @scores(%q: !batch, %k: !batch) -> !batch {
 // A scale, a bias and each activation. These weights are too large for the cache.
 // CASE: dense 1x230xf32
 // CASE: dense 50x230xf32
+// CASE: dense 0x230xf32
 func.func @dense(%x: tensor<?x230xf32>) -> (!wide, !wide, !wide) {
   %c0 = arith.constant 0 : index
   %weights = arith.constant dense<RANDOM> : tensor<230x300xf32>
@@ -74,6 +77,19 @@ func.func @dense(%x: tensor<?x230xf32>) -> (!wide, !wide, !wide) {
   %12 = arith.addf %gelu, %11 : !wide
   %relu = arith.maximumf %12, %zeros : !wide
   return %gelu, %silu, %relu : !wide, !wide, !wide
+}
+
+// The rows make two uneven blocks, which prefetch the weights.
+// CASE: blocks 123x1200xf32
+func.func @blocks(%x: tensor<?x1200xf32>) -> tensor<?x56xf32> {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %weights = arith.constant dense<RANDOM> : tensor<1200x56xf32>
+  %rows = tensor.dim %x, %c0 : tensor<?x1200xf32>
+  %empty = tensor.empty(%rows) : tensor<?x56xf32>
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<?x56xf32>) -> tensor<?x56xf32>
+  %0 = linalg.matmul ins(%x, %weights : tensor<?x1200xf32>, tensor<1200x56xf32>) outs(%zeros : tensor<?x56xf32>) -> tensor<?x56xf32>
+  return %0 : tensor<?x56xf32>
 }
 
 // CASE: others 9x21xf64 21xf64 3x9xi64
