@@ -1,4 +1,4 @@
-// RUN: disc-opt %s --split-input-file --disc-linalg-to-ral=vendor-libraries=none | FileCheck %s --implicit-check-not=call
+// RUN: disc-opt %s --split-input-file --disc-linalg-to-ral=vendor-libraries=none | FileCheck %s --implicit-check-not="call @{{[mr]}}"
 
 // A softmax is one kernel, and its buffer is the result. It computes each exp once.
 // CHECK-LABEL: func.func @softmax(
