@@ -32,14 +32,16 @@ def run(harness: Harness, model: str, shapes: list[str]) -> dict[str, Any]:
             script,
             harness.build,
             "with-peers",
-            SOURCES / "Models/measure.py",
+            SOURCES / "Models/compare_runtimes.py",
             *arguments,
         ],
         stdout=subprocess.PIPE,
         check=False,
     )
     if process.returncode != 0:
-        raise BenchmarkError(f"measure.py ended with status {process.returncode}")
+        raise BenchmarkError(
+            f"compare_runtimes.py ended with status {process.returncode}"
+        )
     figures: dict[str, Any] = json.loads(process.stdout)
     return figures
 
@@ -84,7 +86,8 @@ def measure(harness: Harness) -> Table:
         f"{harness.repetitions}. Every output must be within {TOLERANCE:g} of "
         "PyTorch's, relative to its largest value. Both compilers start from the same "
         "linalg; IREE's has the host's CPU, O3 and data tiling, and its module and "
-        "time are kept from the first run. Memory is the process's peak resident set.",
+        "time are kept from the first run. Compile "
+        "times are CPU times. Memory is the process's peak resident set after loading.",
         ["what", "peer", "ours", "peer's", "ours/peer", "target", "verdict"],
     )
     for model, shapes in (QUICK_MODELS if harness.quick else MODELS).items():

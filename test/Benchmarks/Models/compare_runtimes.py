@@ -1,6 +1,6 @@
 """Times one model on every side, the sides taking turns, and prints JSON.
 
-usage: measure.py FOLDER MODEL THREADS REPETITIONS SHAPE...
+usage: compare_runtimes.py FOLDER MODEL THREADS REPETITIONS SHAPE...
 
 The exports and IREE's compilation stay in FOLDER, with its time, for later runs.
 """
