@@ -97,7 +97,7 @@ static LogicalResult freeYieldedBuffers(func::FuncOp function,
   }
   function.getBody().takeBody(attempt->getBody());
   OpPassManager pm(func::FuncOp::getOperationName());
-  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createSoundCanonicalizer());
   pm.addPass(bufferization::createBufferDeallocationSimplificationPass());
   return run(pm, function);
 }

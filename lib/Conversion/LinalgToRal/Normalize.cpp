@@ -115,6 +115,15 @@ static bool hasTosa(func::FuncOp function) {
       .wasInterrupted();
 }
 
+std::unique_ptr<Pass> disc_ral::createSoundCanonicalizer() {
+  return createCanonicalizerPass(
+      GreedyRewriteConfig()
+          .setUseTopDownTraversal()
+          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
+      {"(anonymous namespace)::IndexCastOfIndexCast",
+       "(anonymous namespace)::IndexCastUIOfIndexCastUI"});
+}
+
 LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
   transferBuffers(function);
   detachFromBuffers(function);
@@ -122,16 +131,16 @@ LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
     OpPassManager pm(func::FuncOp::getOperationName());
     pm.addPass(createTosaToSCFPass());
     pm.addPass(tosa::createTosaOptionalDecompositionsPass());
-    pm.addPass(createCanonicalizerPass());
+    pm.addPass(createSoundCanonicalizer());
     pm.addPass(tosa::createTosaInferShapesPass());
     pm.addPass(tosa::createTosaMakeBroadcastablePass());
     pm.addPass(tosa::createTosaToLinalgNamed());
-    pm.addPass(createCanonicalizerPass());
+    pm.addPass(createSoundCanonicalizer());
     pm.addPass(tosa::createTosaMakeBroadcastablePass());
     pm.addPass(tosa::createTosaToLinalg());
     pm.addPass(createTosaToArithPass({/*includeApplyRescale=*/true, false}));
     pm.addPass(createTosaToTensorPass());
-    pm.addPass(createCanonicalizerPass());
+    pm.addPass(createSoundCanonicalizer());
     if (failed(run(pm, function)))
       return failure();
   }

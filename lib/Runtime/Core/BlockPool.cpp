@@ -16,6 +16,9 @@ static constexpr size_t smallestBlock = 64;
 static constexpr size_t largestBlock = SIZE_MAX / 4;
 /// A program whose sizes keep changing would otherwise grow without bound.
 static constexpr size_t maxCachedBytes = size_t(1) << 30;
+/// From this size on, a request may take a cached block up to 8 times as large.
+static constexpr size_t smallestSharingBlock = size_t(1) << 20;
+static constexpr size_t sharedClasses = 12;
 
 namespace {
 struct SizeClass {
@@ -81,6 +84,12 @@ BlockPool::createForHost(const disc_ral_allocator_t &replacement) {
 
 Block *BlockPool::takeCached(size_t sizeClass) {
   std::lock_guard lock(mutex);
+  // Otherwise a model would keep blocks of each layer's size.
+  if (sizeClass >= classify(smallestSharingBlock).index) {
+    size_t last = std::min(sizeClass + sharedClasses, cached.size() - 1);
+    while (!cached[sizeClass] && sizeClass < last)
+      ++sizeClass;
+  }
   Block *block = cached[sizeClass];
   if (!block)
     return nullptr;

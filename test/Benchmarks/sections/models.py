@@ -54,19 +54,22 @@ def add_rows(
         table.failures.append(f"models: we cannot run {model}")
         return
     for shape in shapes:
+        for side in ("ours", "onednn"):
+            error = figures.get(side, {"error": {}})["error"].get(shape, 0)
+            if not error <= TOLERANCE:
+                table.failures.append(f"models: {side} is {error:.1e} off on {model}")
         for side, name in PEERS.items():
             what, own = f"{model} {shape}", ours["seconds"][shape]
             peer = figures.get(side, {"seconds": {}})["seconds"].get(shape)
             if peer is None:
                 table.add(what, name, duration(own), "failed")
                 continue
-            error = max(ours["error"][shape], figures[side]["error"][shape])
-            if not error <= TOLERANCE:
-                table.failures.append(
-                    f"models: {what} beside {name} is {error:.1e} off"
-                )
             target = 1.1 if side == "onnxruntime" else 1
-            cells = at_most(own / peer, target, error <= TOLERANCE)
+            error = figures[side]["error"][shape]
+            cells = at_most(own / peer, target, ours["error"][shape] <= TOLERANCE)
+            # A peer's fault is shown, and is not ours to fail on.
+            if not error <= TOLERANCE:
+                name += f" ({error:.0e} off)"
             table.add(what, name, duration(own), duration(peer), *cells)
     if "iree" in figures:
         own, peer = ours["compile"], figures["iree"]["compile"]
@@ -83,7 +86,7 @@ def measure(harness: Harness) -> Table:
         "Models",
         "A forward pass in f32, called from Python, with one compilation for all "
         "shapes. Each side has a process, and they take turns; median of "
-        f"{harness.repetitions}. Every output must be within {TOLERANCE:g} of "
+        f"{harness.repetitions}. Our output must be within {TOLERANCE:g} of "
         "PyTorch's, relative to its largest value. Both compilers start from the same "
         "linalg; IREE's has the host's CPU, O3 and data tiling, and its module and "
         "time are kept from the first run. Compile "

@@ -6,6 +6,7 @@
 // RUN: %everywhere %t.mlirbc --entry received --input 2xf32=1,2 | FileCheck %s --check-prefix=RECEIVED
 
 // RUN: %everywhere %t.mlirbc --entry mixed --input 2xf32=1,2 | FileCheck %s --check-prefix=MIXED
+// RUN: disc-run %s --entry narrowed --input 2xf32=1,-2 --input index=456 | FileCheck %s --check-prefix=NARROWED
 
 // A program without tensors is not touched.
 // RUN: disc-opt %source/docs/examples/saxpy.mlir > %t.before
@@ -53,6 +54,19 @@ func.func @mixed(%buffer: memref<2xf32>) -> tensor<2xf32> {
   memref.store %nine, %buffer[%c0] : memref<2xf32>
   %1 = arith.negf %0 : tensor<2xf32>
   return %1 : tensor<2xf32>
+}
+
+// TOSA's lowering canonicalizes the whole function.
+// NARROWED: 2xf32=1,2
+// NARROWED-NEXT: i64=-56
+// NARROWED-NEXT: i64=200
+func.func @narrowed(%x: tensor<2xf32>, %n: index) -> (tensor<2xf32>, index, index) {
+  %0 = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>
+  %1 = arith.index_cast %n : index to i8
+  %2 = arith.index_cast %1 : i8 to index
+  %3 = arith.index_castui %n : index to i8
+  %4 = arith.index_castui %3 : i8 to index
+  return %0, %2, %4 : tensor<2xf32>, index, index
 }
 
 {-# dialect_resources: { builtin: { table: "0x040000000000803F0000004000004040" } } #-}
