@@ -51,8 +51,20 @@ function(disc_ral_add_benchmark name)
 endfunction()
 
 disc_ral_add_benchmark(dispatch Dispatch/Dispatch.cpp Dispatch/HeapCounter.cpp)
+
+set(by_hand Kernels/Hand/Irregular.cpp Kernels/Hand/Regular.cpp)
+set_source_files_properties(${by_hand} PROPERTIES
+  COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast;-fno-math-errno")
+add_library(DiscRalBenchWorkloads STATIC EXCLUDE_FROM_ALL
+  Kernels/Array.cpp Kernels/Workloads.cpp ${by_hand})
+target_link_libraries(DiscRalBenchWorkloads PUBLIC DiscRalBenchSupport)
 disc_ral_add_benchmark(kernels
-  Kernels/Array.cpp Kernels/Kernels.cpp Kernels/Workloads.cpp)
+  Kernels/Kernels.cpp ${PROJECT_SOURCE_DIR}/lib/Runtime/CPU/ThreadPool.cpp)
+target_include_directories(disc-ral-bench-kernels
+  PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_link_libraries(disc-ral-bench-kernels PRIVATE DiscRalBenchWorkloads)
+
+disc_ral_add_benchmark(cold Cold/Cold.cpp)
 disc_ral_add_benchmark(launch Launch/Launch.cpp)
 disc_ral_add_benchmark(linked Linked/Linked.cpp)
 disc_ral_add_benchmark(pocl-version Support/PoclVersion.cpp)

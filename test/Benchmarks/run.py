@@ -11,19 +11,20 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import bundles, dispatch, kernels, launch, lowering, python
+from sections import bundles, cold, dispatch, kernels, launch, lowering, python
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
 SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "kernels": kernels.measure,
     "launch": launch.measure,
+    "cold": cold.measure,
     "dispatch": dispatch.measure,
     "bundles": bundles.measure,
     "lowering": lowering.measure,
     "python": python.measure,
 }
-NEED_POCL = {"kernels", "launch"}
+NEED_POCL = {"kernels", "launch", "cold"}
 
 
 def positive(text: str) -> int:
@@ -43,7 +44,7 @@ def make_parser() -> argparse.ArgumentParser:
         help=f"any of {', '.join(SECTIONS)} (default: all; with --kernel, kernels)",
     )
     add("--build", type=Path, required=True, help="the build folder")
-    add("--pocl", type=Path, help="PoCL's prefix, for kernels and launch")
+    add("--pocl", type=Path, help="PoCL's prefix, for kernels, launch and cold")
     add("--llvm-bin", type=Path, help="the folder of mlir-opt, for lowering")
     add("--kernel", default="", help="only the kernels whose name contains this")
     add(

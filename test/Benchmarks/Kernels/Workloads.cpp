@@ -2,6 +2,8 @@
 
 #include "Kernels/Workloads.h"
 
+#include "Kernels/Hand/Hand.h"
+
 #include <algorithm>
 #include <random>
 
@@ -94,7 +96,70 @@ public:
             {countBlocks(n, 256), 1, 1},          rounding, {n}};
   }
 
+  /// Rows have up to 32 entries, within 2,048 columns of the diagonal.
+  Workload spmv() {
+    int32_t rows = pick(1 << 17, 1003);
+    Array starts(DISC_RAL_I32, {rows + 1});
+    int32_t *start = starts.data<int32_t>();
+    for (int32_t row = 0; row < rows; ++row)
+      start[row + 1] = start[row] + int32_t(engine() % 33);
+    Array columns = integers({start[rows]}, 4096);
+    int32_t *column = columns.data<int32_t>();
+    for (int32_t row = 0; row < rows; ++row) {
+      for (int32_t i = start[row]; i < start[row + 1]; ++i)
+        column[i] = (row + column[i] + 3 * rows - 2048) % rows;
+      std::sort(column + start[row], column + start[row + 1]);
+    }
+    return {
+        {starts, columns, noise({start[rows]}), noise({rows}), noise({rows})},
+        {},
+        {rows},
+        {countBlocks(rows, 256), 1, 1},
+        rounding,
+        {rows, rows}};
+  }
+
+  Workload bitonic() { return keys(pick(1 << 19, 10007)); }
+  Workload scan() { return keys(pick(1 << 22, 10007)); }
+
+  Workload mandelbrot() {
+    int32_t rows = pick(1024, 75), cols = pick(1024, 133);
+    return {{integers({rows, cols}, 256)},
+            {-2, -1.25f, 2.5f / float(cols)},
+            {rows, cols},
+            {countBlocks(cols, 16), countBlocks(rows, 16), 1},
+            exact,
+            {rows, cols}};
+  }
+
+  Workload attention() {
+    int32_t heads = pick(8, 3), length = pick(512, 75);
+    Shape shape{heads, length, 32};
+    return {{noise(shape, -4, 4), noise(shape), noise(shape), noise(shape)},
+            {0.18f},
+            {length},
+            {countBlocks(length, 32), size_t(heads), 1},
+            rounding,
+            shape};
+  }
+
 private:
+  Workload keys(int32_t n) {
+    return {{integers({n}, 1 << 20), integers({n}, 1 << 20)},
+            {},
+            {n},
+            {countBlocks(n, 256), 1, 1},
+            exact,
+            {n}};
+  }
+
+  Array integers(const Shape &shape, uint32_t limit) {
+    Array array(DISC_RAL_I32, shape);
+    std::generate_n(array.data<int32_t>(), array.size(),
+                    [&] { return int32_t(engine() % limit); });
+    return array;
+  }
+
   int32_t pick(int32_t full, int32_t small) const {
     return quick ? small : full;
   }
@@ -113,14 +178,26 @@ private:
 } // namespace
 
 Workload bench::makeWorkload(const std::string &name, bool quick) {
-  const std::map<std::string, Workload (Factory::*)()> makers = {
-      {"histogram", &Factory::histogram}, {"matmul_naive", &Factory::matmul},
-      {"matmul_tiled", &Factory::matmul}, {"nbody", &Factory::nbody},
-      {"reduction", &Factory::reduction}, {"saxpy", &Factory::saxpy},
-      {"softmax", &Factory::softmax},     {"stencil", &Factory::stencil},
-      {"transpose", &Factory::transpose}};
+  using Makers = std::pair<Workload (Factory::*)(), decltype(Workload::byHand)>;
+  const std::map<std::string, Makers> makers = {
+      {"attention", {&Factory::attention, hand::attention}},
+      {"bitonic", {&Factory::bitonic, hand::bitonic}},
+      {"histogram", {&Factory::histogram, hand::histogram}},
+      {"mandelbrot", {&Factory::mandelbrot, hand::mandelbrot}},
+      {"matmul_naive", {&Factory::matmul, hand::matmulNaive}},
+      {"matmul_tiled", {&Factory::matmul, hand::matmulTiled}},
+      {"nbody", {&Factory::nbody, hand::nbody}},
+      {"reduction", {&Factory::reduction, hand::reduction}},
+      {"saxpy", {&Factory::saxpy, hand::saxpy}},
+      {"scan", {&Factory::scan, hand::scan}},
+      {"softmax", {&Factory::softmax, hand::softmax}},
+      {"spmv", {&Factory::spmv, hand::spmv}},
+      {"stencil", {&Factory::stencil, hand::stencil}},
+      {"transpose", {&Factory::transpose, hand::transpose}}};
   auto found = makers.find(name);
   if (found == makers.end())
     throw std::runtime_error("no workload for the kernel '" + name + "'");
-  return (Factory(quick).*found->second)();
+  Workload workload = (Factory(quick).*found->second.first)();
+  workload.byHand = found->second.second;
+  return workload;
 }

@@ -21,6 +21,11 @@ struct Workload {
   double tolerance;
   /// The problem's size, for the report.
   Shape size;
+  /// Runs one block, given its x and y, in C++ that is vectorised by hand.
+  void (*byHand)(Workload &, int64_t, int64_t) = nullptr;
+
+  float *floats(size_t buffer) { return buffers[buffer].data<float>(); }
+  int32_t *ints(size_t buffer) { return buffers[buffer].data<int32_t>(); }
 };
 
 /// The workload of `name.mlir` and `name.cl`. A `quick` one is small, and fills

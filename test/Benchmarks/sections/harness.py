@@ -33,9 +33,11 @@ class Harness:
     def run(self, program: str, **settings: object) -> list[Record]:
         return self._run(program, settings, os.environ)
 
-    def run_with_pocl(self, program: str, **settings: object) -> list[Record]:
+    def run_with_pocl(
+        self, program: str, cache: Path | None = None, **settings: object
+    ) -> list[Record]:
         if self.pocl is None:
-            raise BenchmarkError("kernels and launch need --pocl")
+            raise BenchmarkError("kernels, launch and cold need --pocl")
         # The user's own PoCL and loader variables would change what is measured.
         environment = {
             name: value
@@ -44,7 +46,7 @@ class Harness:
         }
         environment |= {
             "OCL_ICD_VENDORS": str(self.pocl / "etc/OpenCL/vendors/pocl.icd"),
-            "POCL_CACHE_DIR": str(self.programs / "pocl-cache"),
+            "POCL_CACHE_DIR": str(cache or self.programs / "pocl-cache"),
             "POCL_CPU_MAX_CU_COUNT": str(self.threads),
         }
         # The program would load the system's, which can be too old for PoCL.

@@ -1,17 +1,20 @@
-"""Classic kernels, beside the same kernels in OpenCL C on PoCL."""
+"""Classic kernels, beside their twins on PoCL and vectorised by hand."""
 
 import statistics
 
 from .harness import SOURCES, BenchmarkError, Harness
-from .table import Table, at_least, duration, times
+from .table import Table, at_least, at_most, duration, times
 
 FOLDER = SOURCES / "Kernels"
-EACH_TARGET = 1
-MEAN_TARGET = 3
+EACH_TARGET = 1.5
+MEAN_TARGET = 6
+HAND_TARGET = 2
 
 
-def measure_kernel(harness: Harness, name: str, table: Table) -> float | None:
-    """Adds the kernel's row. Returns its speed-up, unless it failed."""
+def measure_kernel(
+    harness: Harness, name: str, table: Table
+) -> tuple[float, float] | None:
+    """Adds the kernel's row. Returns its two ratios, unless it failed."""
     try:
         (record,) = harness.run_with_pocl(
             "kernels", kernel=name, sources=FOLDER, quick=int(harness.quick)
@@ -23,7 +26,8 @@ def measure_kernel(harness: Harness, name: str, table: Table) -> float | None:
 
     index_type = min("int", "long", key=lambda variant: float(record[variant]))
     ours, pocl = float(record["ours"]), float(record[index_type])
-    error, tolerance = float(record["error"]), float(record["tolerance"])
+    hand, tolerance = float(record["hand"]), float(record["tolerance"])
+    error = max(float(record["error"]), float(record["hand_error"]))
     agree = error <= tolerance
     table.add(
         name,
@@ -31,14 +35,19 @@ def measure_kernel(harness: Harness, name: str, table: Table) -> float | None:
         duration(ours),
         duration(pocl),
         *at_least(pocl / ours, EACH_TARGET, agree),
+        duration(hand),
+        *at_most(ours / hand, HAND_TARGET, agree),
         index_type,
         f"{error:.2g}",
         f"{tolerance:g}",
     )
     if not agree:
-        table.failures.append(f"{name}: the results differ from PoCL's by {error:g}")
+        table.failures.append(
+            f"{name}: against PoCL's results, ours differ by {record['error']}, "
+            f"and the hand-vectorised ones by {record['hand_error']}"
+        )
         return None
-    return pocl / ours
+    return pocl / ours, ours / hand
 
 
 def measure(harness: Harness) -> Table:
@@ -53,19 +62,22 @@ def measure(harness: Harness) -> Table:
         "Kernels",
         f"One launch and its wait, on resident buffers; median of "
         f"{harness.repetitions}. PoCL's time is the better of its kernel with int "
-        "and with long indices. The error is the largest |ours - PoCL| / "
-        "max(|PoCL|, mean |PoCL|) over all buffers.",
+        "and with long indices. Hand is the same blocks and algorithm in C++ vectors. "
+        "The error is the largest |x - PoCL| / max(|PoCL|, mean |PoCL|) over our "
+        "buffers and its.",
         [
             *("kernel", "size", "ours", "PoCL", "PoCL/ours", "target", "verdict"),
+            *("hand", "ours/hand", "target", "verdict"),
             *("PoCL index", "error", "tolerance"),
         ],
     )
     results = [measure_kernel(harness, name, table) for name in names]
-    speedups = [speedup for speedup in results if speedup is not None]
-    if speedups:
-        mean = statistics.geometric_mean(speedups)
+    ratios = [pair for pair in results if pair is not None]
+    if ratios:
+        mean, gap = map(statistics.geometric_mean, zip(*ratios, strict=True))
         # The target is for the whole set.
-        whole = len(speedups) == len(known)
-        cells = at_least(mean, MEAN_TARGET) if whole else [times(mean)]
-        table.add("geometric mean", f"{len(speedups)} of {len(known)}", "", "", *cells)
+        whole = len(ratios) == len(known)
+        cells = at_least(mean, MEAN_TARGET) if whole else [times(mean), "", ""]
+        count = f"{len(ratios)} of {len(known)}"
+        table.add("geometric mean", count, "", "", *cells, "", times(gap))
     return table
