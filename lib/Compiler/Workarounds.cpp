@@ -2,8 +2,10 @@
 
 #include "Steps.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 
@@ -74,6 +76,27 @@ static llvm::Value *widenBFloat(IRBuilder<> &b, BinaryOperator *op) {
   return b.CreateFPTrunc(b.CreateBinOp(op->getOpcode(), x, y), op->getType());
 }
 
+/// On x86, LLVM makes a permutation of elements that are picked by the elements
+/// of another vector, and miscounts those if they are wider.
+static llvm::Value *hideIndex(IRBuilder<> &b, ExtractElementInst *pick) {
+  using namespace PatternMatch;
+  llvm::Value *index = pick->getIndexOperand(), *source = index;
+  for (llvm::Value *inner;
+       match(source, m_CombineOr(m_ZExtOrSExt(m_Value(inner)),
+                                 m_And(m_Value(inner), m_Constant())));)
+    source = inner;
+  if (!isa<ExtractElementInst>(source) ||
+      source->getType()->getScalarSizeInBits() <=
+          pick->getType()->getScalarSizeInBits())
+    return nullptr;
+  auto *type =
+      llvm::FunctionType::get(index->getType(), index->getType(), false);
+  CallInst *hidden =
+      b.CreateCall(InlineAsm::get(type, "", "=r,0", false), index);
+  hidden->setDoesNotAccessMemory();
+  return b.CreateExtractElement(pick->getVectorOperand(), hidden);
+}
+
 /// Returns what replaces `instruction`, or null.
 static llvm::Value *rewrite(Instruction *instruction, const Triple &triple) {
   llvm::Type *type = instruction->getType();
@@ -84,6 +107,8 @@ static llvm::Value *rewrite(Instruction *instruction, const Triple &triple) {
     if (auto *atomic = dyn_cast<AtomicRMWInst>(instruction))
       return expandAtomic(b, atomic);
   }
+  if (auto *pick = dyn_cast<ExtractElementInst>(instruction))
+    return triple.isX86() ? hideIndex(b, pick) : nullptr;
   auto *op = dyn_cast<BinaryOperator>(instruction);
   if (op && triple.isAArch64() && type->isVectorTy() &&
       type->getScalarType()->isBFloatTy())

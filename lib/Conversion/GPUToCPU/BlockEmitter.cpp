@@ -161,6 +161,14 @@ void BlockEmitter::emitSegment(const Segment &segment, MaskSlot mask,
           return Values();
         });
   });
+
+  // A copy of branching code for each group is slow to compile, and spills.
+  bool branches = mask || llvm::any_of(segment.ops, [](Operation &op) {
+                    return op.getNumRegions() != 0;
+                  });
+  if (branches && getConstantIntValue(geometry.numGroups) != 1)
+    std::prev(b.getInsertionPoint())
+        ->setAttr("loop_annotation", getRolledLoopAnnotation(b.getContext()));
 }
 
 /// Adds the copies that are needed: a value that is kept per block travels as

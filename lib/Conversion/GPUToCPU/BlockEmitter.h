@@ -33,6 +33,9 @@ struct ScratchLayout {
   Value getSize(KernelBuilder &b, const Geometry &geometry) const;
 };
 
+/// Keeps LLVM from unrolling or vectorising a loop.
+LLVM::LoopAnnotationAttr getRolledLoopAnnotation(MLIRContext *context);
+
 /// Emits one item. Between two barriers, it loops over the block's groups. The
 /// control flow around barriers runs once for the block, with a mask per group.
 class BlockEmitter {

@@ -9,6 +9,7 @@ target_sources(DiscRalConversion PRIVATE
   FlattenLaunch.cpp
   FlattenMemory.cpp
   GPUToCPU.cpp
+  JamRows.cpp
   KernelFunctions.cpp
   Matrices.cpp
   NormalizeControlFlow.cpp
@@ -19,7 +20,9 @@ target_sources(DiscRalConversion PRIVATE
   Shapes.cpp
   TypeLayout.cpp
   VectorMath.cpp
+  WarpButterflies.cpp
   WarpControl.cpp
   WarpLanes.cpp
+  WarpMasks.cpp
   WarpMemory.cpp
   WarpValues.cpp)

@@ -90,7 +90,10 @@ void Flattener::simplify() {
   for (StringRef dialect : {"arith", "scf"})
     for (RegisteredOperationName name :
          context->getRegisteredOperationsByDialect(dialect))
-      name.getCanonicalizationPatterns(patterns, context);
+      // Their patterns cancel a cast to a narrow integer and back.
+      if (name.getTypeID() != TypeID::get<arith::IndexCastOp>() &&
+          name.getTypeID() != TypeID::get<arith::IndexCastUIOp>())
+        name.getCanonicalizationPatterns(patterns, context);
   (void)applyPatternsGreedily(function, std::move(patterns));
 }
 

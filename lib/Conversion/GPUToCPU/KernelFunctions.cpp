@@ -110,16 +110,20 @@ static void insertStops(LLVM::LLVMFuncOp function) {
   }
 }
 
-/// Keeps LLVM from unrolling or vectorising the loops of `function`, whose
-/// blocks are in the order that lowering `scf` gives.
-static void keepLoopsRolled(LLVM::LLVMFuncOp function) {
-  MLIRContext *context = function.getContext();
+LLVM::LoopAnnotationAttr
+disc_ral::getRolledLoopAnnotation(MLIRContext *context) {
   BoolAttr off = BoolAttr::get(context, true);
-  auto annotation = LLVM::LoopAnnotationAttr::get(
+  return LLVM::LoopAnnotationAttr::get(
       context, {},
       LLVM::LoopVectorizeAttr::get(context, off, {}, {}, {}, {}, {}, {}), {},
       LLVM::LoopUnrollAttr::get(context, off, {}, {}, {}, {}, {}, {}), {}, {},
       {}, {}, {}, {}, {}, {}, {}, {}, {});
+}
+
+/// Rolls `all` loops of `function`, or those that ask for it. Its blocks are in
+/// the order that lowering `scf` gives.
+static void keepLoopsRolled(LLVM::LLVMFuncOp function, bool all) {
+  auto annotation = getRolledLoopAnnotation(function.getContext());
   DenseSet<Block *> earlier;
   for (Block &block : function) {
     earlier.insert(&block);
@@ -128,6 +132,8 @@ static void keepLoopsRolled(LLVM::LLVMFuncOp function) {
       continue;
     // The lowering of `cf` would not keep the annotation.
     Operation *latch = block.getTerminator();
+    if (!all && !latch->hasAttr("loop_annotation"))
+      continue;
     IRRewriter rewriter(latch);
     if (auto jump = dyn_cast<cf::BranchOp>(latch))
       rewriter
@@ -197,10 +203,9 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   ScratchLayout layout;
   KernelReport report;
   {
-    bool hasFastGather =
-        machine.getTargetTriple().isX86() &&
-        machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
-    WarpEmitter warp(b, kernel, shapes, schedule, hasFastGather);
+    bool hasAvx512 = machine.getTargetTriple().isX86() &&
+                     machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
+    WarpEmitter warp(b, kernel, shapes, schedule, hasAvx512);
     WarpEmitter::Scope scope(warp);
     Geometry geometry(b, run.getArgument(0), kernel, schedule);
     bindArguments(b, warp, kernel, geometry, run.getArgument(0));
@@ -225,8 +230,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   lowerVectorMath(run, symbols, machine);
   if (failed(lowerToBranches(run.getOperation())))
     return failure();
-  if (schedule.isCompact)
-    keepLoopsRolled(run);
+  keepLoopsRolled(run, schedule.isCompact);
   insertStops(run);
 
   LLVM::LLVMFuncOp plan =

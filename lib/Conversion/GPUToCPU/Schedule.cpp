@@ -141,6 +141,35 @@ static Schedule chooseSchedule(const ScalarKernel &kernel) {
   return best;
 }
 
+/// Whether most of the work is gathers in loops that lanes leave at different
+/// times, as in a sparse row. Those cost more than each thread's own loads.
+static bool isBetterAlone(const ScalarKernel &kernel,
+                          const Schedule &schedule) {
+  ShapeAnalysis shapes = analyzeShapes(kernel, schedule);
+  if (hasWarpOps(kernel) || schedule.width == 1)
+    return false;
+  // Per thread, with half of the lanes idle.
+  double together = 0, alone = 0;
+  kernel.getBody().walk([&](Operation *op) {
+    int depth = 0;
+    bool diverges = false;
+    for (auto loop = op->getParentOfType<scf::WhileOp>(); loop;
+         loop = loop->getParentOfType<scf::WhileOp>(), ++depth)
+      diverges |=
+          shapes[loop.getConditionOp().getCondition()].kind == Shape::Varying;
+    if (op->getNumRegions() != 0 || op->hasTrait<OpTrait::ConstantLike>() ||
+        op->hasTrait<OpTrait::IsTerminator>())
+      return;
+    double trips = std::pow(16, depth);
+    double own = isa<math::MathDialect>(op->getDialect()) ? 15 : 1;
+    bool gathers = isa<LLVM::LoadOp, LLVM::StoreOp>(op) && diverges &&
+                   shapes[op->getOperands().back()].kind == Shape::Varying;
+    alone += trips * own;
+    together += trips * (gathers ? 8 : own / 4);
+  });
+  return alone < together;
+}
+
 /// Collects the addresses derived from `pointer`. Returns the size of every
 /// access through them, or zero if they differ or an address goes elsewhere.
 static int64_t findElementBytes(Value pointer,
@@ -253,10 +282,13 @@ static bool hasBarrierBeforeElse(const ScalarKernel &kernel) {
 Schedule disc_ral::applySchedule(ScalarKernel &kernel) {
   eraseDeadOps(kernel.getBody());
   Schedule schedule = chooseSchedule(kernel);
+  if (isBetterAlone(kernel, schedule))
+    schedule.width = 1;
   schedule.isCompact = isLarge(kernel, schedule);
   // Such a thread has vectors of its own, which LLVM finds again.
   if (schedule.isCompact && !hasWarpOps(kernel))
     schedule.width = 1;
+  jamRows(kernel, schedule);
 
   // The lanes of one group are in step, so a block that is no more needs no
   // barriers, but for those that put the two sides of a branch in order.

@@ -26,6 +26,10 @@ struct Schedule {
 /// end of the axis do nothing, and private memory is laid out for vectors.
 Schedule applySchedule(ScalarKernel &kernel);
 
+/// Where it pays, gives each thread the work of several that are neighbours
+/// across the lanes' axis, and shrinks the kernel's block to match.
+void jamRows(ScalarKernel &kernel, const Schedule &schedule);
+
 ShapeAnalysis analyzeShapes(const ScalarKernel &kernel,
                             const Schedule &schedule);
 

@@ -12,40 +12,6 @@ using Predicate = LLVM::ICmpPredicate;
 /// nesting adds one copy of what is inside, so there is a limit.
 static constexpr unsigned kMaxUnmaskedDepth = 5;
 
-Mask WarpEmitter::getMaskOfLanes(Value lanes) {
-  Value bits = LLVM::BitcastOp::create(b, b.getIntegerType(width), lanes);
-  return {lanes, b.resize(bits, b.getI32Type())};
-}
-
-Mask WarpEmitter::getMaskOfBits(Value bits) {
-  return {LLVM::BitcastOp::create(b, getVectorType(b.getI1Type()),
-                                  b.resize(bits, b.getIntegerType(width))),
-          bits};
-}
-
-Value WarpEmitter::getBits(Mask mask) {
-  return mask.isFull() ? b.constant(b.getI32Type(), llvm::maxUIntN(width))
-                       : mask.bits;
-}
-
-Mask WarpEmitter::restrict(Mask mask, Value condition, bool value) {
-  // A lane that is off may hold poison.
-  Value lanes = LLVM::FreezeOp::create(b, getVector(condition));
-  if (!value)
-    lanes = LLVM::XOrOp::create(b, lanes, b.constant(lanes.getType(), 1));
-  if (!mask.isFull())
-    lanes = LLVM::AndOp::create(b, lanes, mask.lanes);
-  return getMaskOfLanes(lanes);
-}
-
-Value WarpEmitter::isAny(Mask mask) {
-  return b.compare(Predicate::ne, getBits(mask), b.zero(b.getI32Type()));
-}
-
-Value WarpEmitter::isAll(Value bits) {
-  return b.compare(Predicate::eq, bits, getBits({}));
-}
-
 std::pair<Value, Value> WarpEmitter::findAgreement(Value condition) {
   if (shapes[condition].guarded) {
     Line line = getLine(condition);

@@ -33,9 +33,9 @@ class WarpEmitter {
 public:
   WarpEmitter(KernelBuilder &b, const ScalarKernel &kernel,
               const ShapeAnalysis &shapes, const Schedule &schedule,
-              bool hasFastGather)
+              bool hasAvx512)
       : b(b), kernel(kernel), shapes(shapes), width(schedule.width),
-        isCompact(schedule.isCompact), hasFastGather(hasFastGather) {}
+        isCompact(schedule.isCompact), hasAvx512(hasAvx512) {}
 
   /// What is emitted while a scope lives is forgotten with it. Every region
   /// that is built needs one.
@@ -65,6 +65,9 @@ public:
   // Control flow: WarpControl.cpp
 
   void emit(llvm::iterator_range<Block::iterator> ops, Mask mask);
+
+  // Masks: WarpMasks.cpp
+
   Mask getMaskOfBits(Value bits);
   Value getBits(Mask mask);
   /// The lanes of `mask` in which the i1 `condition` has `value`.
@@ -89,6 +92,9 @@ private:
   Value widen(Operation *op);
 
   Mask getMaskOfLanes(Value lanes);
+  /// The lanes that have `condition`, if scalar code can tell; otherwise null.
+  Value findScalarBits(Value condition, unsigned depth = 0);
+
   Values emitBranch(Block *block, ValueRange results, Mask mask);
   Values emitMaskedIf(scf::IfOp op, Mask mask);
   /// Whether all lanes agree on `condition`, and if so, on what.
@@ -100,12 +106,29 @@ private:
 
   // Memory: WarpMemory.cpp
 
-  struct Access;
+  /// Each way to emit an access returns the loaded vector, or nothing.
+  struct Access {
+    Operation *op;
+    Mask mask;
+    Value address;
+    /// Null for a load.
+    Value stored;
+    VectorType type;
+    int64_t bytes;
+    unsigned alignment;
+  };
+
   void emitAccess(Operation *op, Mask mask);
   Values emitConsecutive(const Access &access, Value address);
   Values emitStrided(const Access &access, const Line &line);
   Values emitScattered(const Access &access);
   void emitAtomic(LLVM::AtomicRMWOp op, Mask mask);
+
+  // Accesses at `i ^ distance`: WarpButterflies.cpp
+
+  Value exchangeLanes(Value vector, Value distance);
+  /// None if the access is of another kind.
+  std::optional<Values> emitButterfly(const Access &access);
 
   // Across lanes, and lane by lane: WarpLanes.cpp
 
@@ -125,7 +148,7 @@ private:
   const ScalarKernel &kernel;
   const ShapeAnalysis &shapes;
   unsigned width;
-  bool isCompact, hasFastGather;
+  bool isCompact, hasAvx512;
   llvm::ScopedHashTable<Value, Line> lines;
   llvm::ScopedHashTable<Value, Value> vectors;
   /// How many unmasked copies of divergent code the current op is inside.

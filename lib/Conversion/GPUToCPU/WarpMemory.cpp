@@ -21,18 +21,6 @@ static int64_t getShuffledStep(Operation *op, std::optional<int64_t> stride,
   return llvm::AbsoluteValue(step) <= kMaxShuffledStride ? step : 0;
 }
 
-/// Each way to emit an access returns the loaded vector, or nothing.
-struct WarpEmitter::Access {
-  Operation *op;
-  Mask mask;
-  Value address;
-  /// Null for a load.
-  Value stored;
-  VectorType type;
-  int64_t bytes;
-  unsigned alignment;
-};
-
 Values WarpEmitter::emitConsecutive(const Access &access, Value address) {
   Mask mask = access.mask;
   Value stored = access.stored ? getVector(access.stored) : nullptr;
@@ -99,7 +87,7 @@ Values WarpEmitter::emitStrided(const Access &access, const Line &line) {
 
 Values WarpEmitter::emitScattered(const Access &access) {
   // Without the instruction, LLVM makes a branch per lane of a masked gather.
-  if (isCompact || (!access.mask.isFull() && !hasFastGather))
+  if (isCompact || (!access.mask.isFull() && !hasAvx512))
     return emitPerLane(access.op, access.mask);
   Value lanes = access.mask.isFull()
                     ? b.constant(getVectorType(b.getI1Type()), 1)
@@ -138,9 +126,6 @@ void WarpEmitter::emitAccess(Operation *op, Mask mask) {
     scalarized.insert(op);
     return unpack(op->getResults(), emitPerLane(op, mask));
   }
-  if (shape.stride != bytes && (store || shape.stride != 0) &&
-      getShuffledStep(op, shape.stride, bytes) == 0)
-    scalarized.insert(op);
 
   auto alignment = op->getAttrOfType<IntegerAttr>("alignment");
   Value value = store ? store.getValue() : op->getResult(0);
@@ -151,6 +136,11 @@ void WarpEmitter::emitAccess(Operation *op, Mask mask) {
                 getVectorType(value.getType()),
                 bytes,
                 static_cast<unsigned>(alignment ? alignment.getInt() : bytes)};
+  if (std::optional<Values> results = emitButterfly(access))
+    return unpack(op->getResults(), *results);
+  if (shape.stride != bytes && (store || shape.stride != 0) &&
+      getShuffledStep(op, shape.stride, bytes) == 0)
+    scalarized.insert(op);
   if (shape.kind == Shape::Varying)
     return unpack(op->getResults(), emitScattered(access));
 
