@@ -1,174 +1,181 @@
-"""Checks disc-run against the oracle on random kernels."""
+"""Checks compiled kernels against an oracle on random programs.
+
+Batches of programs go to the targets in turn. A program that fails is shrunk, and
+kept with its input and its expected result.
+"""
 
 import argparse
-import itertools
-import math
-import pathlib
-import random
+import collections
+import platform
 import shlex
-import subprocess
+import shutil
 import sys
 import tempfile
+from pathlib import Path
 
-from kernels import (
-    COUNTERS,
-    INPUT_SIZE,
-    OUTPUTS,
-    PRIVATE,
-    PRIVATE_SIZE,
-    SHARED,
-    KernelGenerator,
-    Scope,
-    Thread,
-    input_at,
-    run,
-)
-from oracle import run_block
+import batches
+from batches import Failure, Target
+from programs import Program, make_program, make_recipe
 
-BLOCKS = [
-    (1, 1, 1),
-    (1, 1, 1),
-    (5, 1, 1),
-    (32, 1, 1),
-    (45, 1, 1),
-    (96, 1, 1),
-    (16, 4, 1),
-    (32, 2, 1),
-    (3, 33, 1),
-    (7, 3, 3),
-    (1, 8, 8),
-]
-GRIDS = [(1, 1, 1), (3, 1, 1), (2, 1, 2)]
-IDS = ["%tx", "%ty", "%tz", "%bx", "%by", "%bz"]
+# The CPU of each target, and the flag by which a host shows that it runs its code.
+X86_TARGETS = {
+    "sse2": ("x86-64", "sse2"),
+    "avx2": ("x86-64-v3", "avx2"),
+    "avx512": ("x86-64-v4", "avx512vl"),
+}
+TRIPLES = {
+    "aarch64": "aarch64-linux-gnu",
+    "riscv64": "riscv64-linux-gnu",
+    "arm": "arm-linux-gnueabihf",
+}
+TARGETS = ["host", *X86_TARGETS, *TRIPLES]
 
-
-def make_program(seed: int, strict: bool) -> tuple[str, list[str], list[list[int]]]:
-    """Returns the source, its inputs and its expected results."""
-    rng = random.Random(seed)
-    block = rng.choice(BLOCKS)
-    grid = rng.choice([(70, 1, 1), (2, 37, 1)] if block == (1, 1, 1) else GRIDS)
-    threads, total = math.prod(block), math.prod(block) * math.prod(grid)
-    by_thread = rng.random() < 0.3
-    shape = f"{total}x{OUTPUTS}" if by_thread else f"{OUTPUTS}x{total}"
-    output = f"memref<{shape}xi32>"
-    place = "%output[%id, {}]" if by_thread else "%output[{}, %id]"
-
-    generator = KernelGenerator(rng, threads, f"{place} : {output}", strict)
-    uniform = ["%n", "%bx32", "%by32", "%bz32"]
-    scope = Scope([*uniform, "%tz32", "%ty32", "%tx32", "%thread", "%global"], uniform)
-    generator.block(scope, may_exit=True)
-
-    n = rng.choice([1, 10, 50, 200])
-    rows: list[list[int]] = []
-    counters = [0] * COUNTERS
-    for bz, by, bx in itertools.product(*map(range, reversed(grid))):
-        shared, members = [0] * threads, []
-        positions = itertools.product(*map(range, reversed(block)))
-        for thread, (tz, ty, tx) in enumerate(positions):
-            ids = zip(IDS, (tx, ty, tz, bx, by, bz), strict=True)
-            values = {f"{name}32": value for name, value in ids}
-            values |= {"%n": n, "%thread": thread, "%global": len(rows) + thread}
-            members.append(Thread(values, shared, counters))
-        run_block([run(scope.steps, member) for member in members])
-        rows += [member.outputs for member in members]
-    ordered = rows if by_thread else zip(*rows, strict=True)
-
-    # Each size is a constant, or is known only at run time.
-    sizes = [
-        f"%size{i} = arith.constant {size} : index"
-        if rng.random() < 0.8
-        else f"%size{i} = arith.index_cast %extent{i} : i32 to index"
-        for i, size in enumerate(grid + block)
-    ]
-    workgroup = SHARED.format(threads)
-    lines = [
-        f'memref.global "private" constant @input : memref<{INPUT_SIZE}xi32> =',
-        f"dense<{[input_at(i) for i in range(INPUT_SIZE)]}>",
-        f"func.func @main(%n: i32, {', '.join(f'%extent{i}: i32' for i in range(6))})",
-        f"-> ({output}, memref<{COUNTERS}xi32>) {{",
-        *sizes,
-        "%zero = arith.constant 0 : i32",
-        f"%input = memref.get_global @input : memref<{INPUT_SIZE}xi32>",
-        f"%output = memref.alloc() : {output}",
-        f"%counters = memref.alloc() : memref<{COUNTERS}xi32>",
-        f"linalg.fill ins(%zero : i32) outs(%output : {output})",
-        f"linalg.fill ins(%zero : i32) outs(%counters : memref<{COUNTERS}xi32>)",
-        "gpu.launch",
-        "blocks(%bx, %by, %bz) in (%gx = %size0, %gy = %size1, %gz = %size2)",
-        "threads(%tx, %ty, %tz) in (%sx = %size3, %sy = %size4, %sz = %size5)",
-        f"workgroup(%shared : {workgroup}) private(%private : {PRIVATE}) {{",
-        *(f"%c{k} = arith.constant {k} : index" for k in range(OUTPUTS)),
-        "%mixer = arith.constant 31 : i32",
-        "%warp_size = arith.constant 32 : i32",
-        *(f"{name}32 = arith.index_cast {name} : index to i32" for name in IDS),
-        "%position = affine.apply affine_map<(x, y, z)[w, h] -> ((z * h + y) * w + x)>",
-        "(%tx, %ty, %tz)[%sx, %sy]",
-        "%id = affine.apply affine_map<(x, y, z, t)[w, h] ->",
-        f"(((z * h + y) * w + x) * {threads} + t)>(%bx, %by, %bz, %position)[%gx, %gy]",
-        "%thread = arith.index_cast %position : index to i32",
-        "%global = arith.index_cast %id : index to i32",
-        *(
-            f"memref.store %zero, %private[%c{k}] : {PRIVATE}"
-            for k in range(PRIVATE_SIZE)
-        ),
-        f"memref.store %zero, %shared[%position] : {workgroup}",
-        *generator.lines,
-        "gpu.terminator",
-        "}",
-        f"return %output, %counters : {output}, memref<{COUNTERS}xi32>",
-        "}",
-    ]
-    inputs = [f"i32={value}" for value in (n, *grid, *block)]
-    return "\n".join(lines) + "\n", inputs, [[v for r in ordered for v in r], counters]
+RUN_SCRIPT = """#!/bin/sh
+# Runs each batch with $DISC_RUN, or else with the disc-run on the PATH.
+cd "$(dirname "$0")" || exit
+status=0
+for batch in */; do
+  ${DISC_RUN:-disc-run} "${batch}libprogram.so" --device=cpu \\
+    --input="${batch}input.npy" --output="${batch}actual.npy" &&
+    cmp "${batch}expected.npy" "${batch}actual.npy" && echo "$batch agrees" ||
+    { echo "$batch FAILED"; status=1; }
+done
+exit $status
+"""
 
 
-def check(
-    seed: int, folder: pathlib.Path, flags: list[str], runner: list[str]
-) -> str | None:
-    """Returns what is wrong with the program of `seed`, if anything."""
-    source, inputs, expected = make_program(seed, strict="--checked" in flags)
-    path = folder / f"seed{seed}.mlir"
-    path.write_text(source)
-    arguments = [word for value in inputs for word in ("--input", value)]
-    for command in (
-        ["disc-compile", path, "-o", folder, "--name", "program", *flags],
-        [*runner, folder / "libprogram.so", "--device", "cpu", *arguments],
-    ):
-        done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-        if done.returncode != 0:
-            return f"{command[0]} failed: {done.stderr}"
-    lines = done.stdout.split()
-    actual = [[int(v) for v in line.split("=")[1].split(",")] for line in lines]
-    if actual != expected:
-        return f"wrong results from: disc-run {path} {' '.join(arguments)}"
-    path.unlink()
-    return None
+def host_runs(name: str) -> bool:
+    if name not in X86_TARGETS:
+        return True
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return platform.machine() == "x86_64" and X86_TARGETS[name][1] in flags
+
+
+def make_target(name: str, options: argparse.Namespace) -> Target:
+    flags, runner = [], ["disc-run"]
+    if name in X86_TARGETS:
+        flags = ["--target-triple=x86_64-linux-gnu"]
+        flags.append(f"--target-cpu={X86_TARGETS[name][0]}")
+    elif name in TRIPLES:
+        triple = TRIPLES[name]
+        flags = [f"--target-triple={triple}"]
+        build = Path(shutil.which("disc-compile") or "").parent.parent
+        runner = [f"qemu-{name}", "-L", f"/usr/{triple}"]
+        runner.append(f"{build}/cross/{triple}/bin/disc-run")
+    return Target(name, flags + options.flags, shlex.split(options.runner) or runner)
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev differential", description=__doc__)
+    add = parser.add_argument
+    add("--first", type=int, default=0, help="the first seed (default: 0)")
+    add("--count", type=positive, default=300, help="programs (default: 300)")
+    add("--batch", type=positive, default=20, help="per compilation (default: 20)")
+    add(
+        "--target",
+        action="append",
+        choices=TARGETS,
+        help="may be repeated (default: aarch64, and avx2 and avx512 if the host has "
+        "them)",
+    )
+    add("--runner", default="", help="the command that stands for disc-run")
+    add(
+        "--keep",
+        type=Path,
+        default=Path("differential-failures"),
+        help="where failures go (default: %(default)s)",
+    )
+    add("--no-shrink", action="store_true", help="keep failures as they are")
+    add(
+        "--pack",
+        type=Path,
+        metavar="DIR",
+        help="only compile, into DIR, whose script `run` checks on another machine",
+    )
+    add("flags", nargs="*", help="for disc-compile, after --")
+    options = parser.parse_args()
+
+    if options.first < 0:
+        parser.error("a seed cannot be negative")
+    if not shutil.which("disc-compile"):
+        parser.error("disc-compile is not on the PATH")
+    if options.pack and options.runner:
+        parser.error("--pack runs nothing, so it takes no --runner")
+    if not options.target:
+        options.target = list(filter(host_runs, ["avx2", "avx512", "aarch64"]))
+    for name in options.target:
+        if not (host_runs(name) or options.pack or options.runner):
+            parser.error(f"this CPU cannot run {name} code; use --runner or --pack")
+    return options
+
+
+def report(
+    program: Program, failure: Failure, target: Target, options: argparse.Namespace
+) -> None:
+    print(f"seed {program.recipe.seed} on {target.name}: {failure.kind}", flush=True)
+    folder = options.keep / f"seed{program.recipe.seed}-{target.name}"
+    lines = program.source.count("\n")
+    if not options.no_shrink:
+        program, failure = batches.shrink(program, failure, target, folder)
+        left = program.source.count("\n")
+        print(f"  shrunk from {lines} lines to {left}")
+    batches.write([program], folder)
+    for stale in ("actual.npy", "libprogram.so", "program.o", "program.h"):
+        (folder / stale).unlink(missing_ok=True)
+    print(f"  {failure.details.strip()}")
+    print(f"  {shlex.join(batches.compile_command(target, folder))}")
+    print(f"  {shlex.join(batches.run_command(target, folder))}")
+    print(f"  cmp {folder}/expected.npy {folder}/actual.npy", flush=True)
+
+
+def pack(programs: list[Program], target: Target, root: Path) -> list[Failure | None]:
+    first, last = programs[0].recipe.seed, programs[-1].recipe.seed
+    folder = root / f"seeds{first}-{last}-{target.name}"
+    batches.write(programs, folder)
+    (root / "run").write_text(RUN_SCRIPT)
+    (root / "run").chmod(0o755)
+    failure = batches.execute("disc-compile", batches.compile_command(target, folder))
+    if failure:
+        print(f"{folder}: {failure.kind}\n{failure.details}", flush=True)
+    return [failure] * len(programs)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--keep", help="the folder in which failing programs stay")
-    parser.add_argument(
-        "--runner", default="disc-run", help="such as disc-run under qemu"
-    )
-    parser.add_argument("flags", nargs="*", help="for disc-compile, after --")
-    options = parser.parse_args()
-
-    failed = 0
+    options = parse_arguments()
+    targets = [make_target(name, options) for name in options.target]
+    strict = "--checked" in options.flags
+    seeds = range(options.first, options.first + options.count)
+    size = min(options.batch, -(-options.count // len(targets)))
+    tried, failed = collections.Counter[str](), collections.Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
-        folder = pathlib.Path(options.keep or scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        for seed in range(options.first, options.first + options.count):
-            if problem := check(
-                seed, folder, options.flags, shlex.split(options.runner)
-            ):
-                print(f"seed {seed}: {problem}", flush=True)
-                failed += 1
-    print(f"{options.count - failed} of {options.count} programs agree")
-    return 1 if failed else 0
+        for turn, start in enumerate(range(0, len(seeds), size)):
+            target, own = targets[turn % len(targets)], seeds[start : start + size]
+            programs = [make_program(make_recipe(seed, strict)) for seed in own]
+            if options.pack:
+                failures = pack(programs, target, options.pack)
+            else:
+                failures = batches.check(programs, target, Path(scratch))
+            for program, failure in zip(programs, failures, strict=True):
+                tried[target.name] += 1
+                failed[target.name] += failure is not None
+                if failure and not options.pack:
+                    report(program, failure, target, options)
+            if sys.stderr.isatty():
+                print(f"{tried.total()} of {len(seeds)}", end="\r", file=sys.stderr)
+    for name, count in tried.items():
+        verb = "are packed" if options.pack else "agree"
+        print(f"{name}: {count - failed[name]} of {count} programs {verb}")
+    return 1 if failed.total() else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except OSError as error:
+        sys.exit(f"error: {error}")

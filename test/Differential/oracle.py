@@ -1,40 +1,62 @@
-"""Runs the threads of one block, by the gpu dialect's rules."""
+"""Runs a block thread by thread, by the gpu dialect's rules.
 
-import functools
-from typing import Any
+A thread is a Python generator that yields at each barrier and collective, so
+nothing here knows about lanes, masks or vectors.
+"""
 
-from kernels import BINARY, Running, wrap
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
 
-Request = tuple[Any, ...]
+from scalars import Number
 
-
-def answer(requests: dict[int, Request], thread: int) -> int:
-    """What the collective that every thread waits at gives to `thread`."""
-    kind, *details = requests[thread]
-    if kind == "barrier":
-        return 0
-    if kind == "shuffle":
-        mode, own, offset = details
-        lane = thread % 32
-        sources = {"xor": lane ^ offset, "up": lane - offset, "down": lane + offset}
-        source = int((sources | {"idx": offset})[mode])
-        return int(requests[thread - lane + source][-2] if 0 <= source < 32 else own)
-
-    op, size, stride = details[:3]
-    first = thread - thread // stride % size * stride
-    members = range(first, first + size * stride, stride)
-    values = [requests[member][-2] for member in members if member in requests]
-    return wrap(functools.reduce(BINARY[op], values))
+WARP = 32
 
 
-def run_block(threads: list[Running]) -> None:
-    """Runs each thread to its next wait, in turn. One that exits has arrived."""
-    answers: dict[int, Any] = dict.fromkeys(range(len(threads)))
-    while answers:
-        requests = {}
-        for thread, value in answers.items():
+@dataclass
+class Thread:
+    # Within the block.
+    number: int
+    values: dict[str, Number]
+    # The bytes of each address space: global, workgroup and private.
+    memory: dict[str, bytearray]
+    # The site and the turn of each loop that the thread is in, outermost first.
+    loops: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Wait:
+    # Sites are numbered in the order of the program's text.
+    site: int
+    # From a thread's number, and the `value` of each thread that has come.
+    answer: Callable[[int, dict[int, Number]], Number] = lambda own, values: None
+    value: Number = None
+
+
+Running = Generator[Wait, Number, None]
+Step = Callable[[Thread], Running | None]
+
+
+def run(steps: list[Step], thread: Thread) -> Running:
+    for step in steps:
+        running = step(thread)
+        if running is not None:
+            yield from running
+
+
+def run_block(steps: list[Step], threads: list[Thread]) -> None:
+    """Resumes those that are furthest behind. A thread that exits has arrived."""
+    running = [run(steps, thread) for thread in threads]
+    waiting: dict[tuple[int, ...], dict[int, Wait]] = {}
+    answers = dict.fromkeys(range(len(threads)))
+    while True:
+        for number, answer in answers.items():
             try:
-                requests[thread] = threads[thread].send(value)
+                wait = running[number].send(answer)
             except StopIteration:
                 continue
-        answers = {thread: answer(requests, thread) for thread in requests}
+            waiting.setdefault((*threads[number].loops, wait.site), {})[number] = wait
+        if not waiting:
+            return
+        met = waiting.pop(min(waiting))
+        values = {number: wait.value for number, wait in met.items()}
+        answers = {number: wait.answer(number, values) for number, wait in met.items()}

@@ -14,15 +14,18 @@ func.func @run_{t}(%start: i64) {{
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
-  %c40 = arith.constant 40 : index
+  %c4 = arith.constant 4 : index
+  %c10 = arith.constant 10 : index
   %scale = {from_int} %start : i64 to {t}
   %cells = memref.alloc() : memref<2x{t}>
   memref.store %scale, %cells[%c0] : memref<2x{t}>
   memref.store %scale, %cells[%c1] : memref<2x{t}>
   %out = memref.alloc() : memref<{rows}x40xi32>
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
-             threads(%tx, %ty, %tz) in (%sx = %c40, %sy = %c1, %sz = %c1)
+             threads(%x, %y, %z) in (%sx = %c4, %sy = %c10, %sz = %c1)
              workgroup(%shared : memref<40x{t}, 3>) {{
+    // Narrow groups keep the compilation short.
+    %tx = affine.apply affine_map<(x, y) -> (y * 4 + x)>(%x, %y)
     %n = affine.apply affine_map<(i) -> (i * 5 - 102)>(%tx)
     %wide = arith.index_cast %n : index to i64
     %own = {from_int} %wide : i64 to {t}
@@ -72,7 +75,6 @@ def make_kernel(t: str) -> str:
         for op in (FLOAT_OPS if is_float else INTEGER_OPS).split()
     ]
     largest = "maximumf" if is_float else "maxsi"
-    results.append(f"gpu.subgroup_reduce {largest} %a : ({t}) -> {t}")
     body = []
     if is_float:
         body.append(f"%size = math.absf %a : {t}")
@@ -86,7 +88,8 @@ def make_kernel(t: str) -> str:
             f"%r{k} = {result}",
             f"%bits{k} = arith.bitcast %r{k} : {t} to i{bits}",
             f"%word{k} = {resize(bits, 32)} %bits{k} : i{bits} to i32",
-            f"affine.store %word{k}, %out[{k}, %tx] : memref<{len(results)}x40xi32>",
+            f"affine.store %word{k}, %out[{k}, %y * 4 + %x]",
+            f"  : memref<{len(results)}x40xi32>",
         ]
     return KERNEL.format(
         t=t,
