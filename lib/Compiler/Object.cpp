@@ -3,6 +3,7 @@
 #include "Steps.h"
 
 #include "disc-ral-c/module.h"
+#include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -60,6 +61,41 @@ void disc_ral::runPasses(
   build(builder).run(module, modules);
 }
 
+/// A kernel has masked and unmasked copies of a line, and gdb breaks only once
+/// in a scope. So each block gets its own, with a label to keep it in the
+/// DWARF.
+static void separateCopies(llvm::Function &function) {
+  llvm::DISubprogram *whole = function.getSubprogram();
+  if (!whole || !function.getName().contains("_run"))
+    return;
+  llvm::DIBuilder builder(*function.getParent());
+  for (llvm::BasicBlock &block : llvm::drop_begin(function)) {
+    DenseMap<llvm::DIScope *, llvm::DILocalScope *> scopes;
+    for (llvm::Instruction &instruction : block) {
+      llvm::DILocation *at = instruction.getDebugLoc();
+      if (!at || at->getInlinedAt() || isa<llvm::PHINode>(instruction))
+        continue;
+      llvm::DILocalScope *&scope = scopes[at->getScope()];
+      bool isNew = !scope;
+      if (isNew)
+        scope = builder.createLexicalBlock(at->getScope(), at->getFile(),
+                                           at->getLine(), at->getColumn());
+      at = llvm::DILocation::get(function.getContext(), at->getLine(),
+                                 at->getColumn(), scope);
+      instruction.setDebugLoc(at);
+      if (!isNew)
+        continue;
+      llvm::DILocalVariable *variable = builder.createAutoVariable(
+          scope, "copy", at->getFile(), at->getLine(),
+          builder.createBasicType("bool", 8, llvm::dwarf::DW_ATE_boolean),
+          /*AlwaysPreserve=*/false, llvm::DINode::FlagArtificial);
+      builder.insertDbgValueIntrinsic(
+          llvm::ConstantInt::getTrue(function.getContext()), variable,
+          builder.createExpression(), at, instruction.getIterator());
+    }
+  }
+}
+
 static FailureOr<std::string> generate(Location loc, llvm::Module &module,
                                        llvm::TargetMachine &machine,
                                        llvm::CodeGenFileType kind) {
@@ -99,6 +135,7 @@ FailureOr<std::string> disc_ral::emitObject(Location loc, llvm::Module &module,
   }
   defineMissingHelpers(module);
   avoidBackendFaults(module);
+  llvm::for_each(module, separateCopies);
   machine.setOptLevel(static_cast<llvm::CodeGenOptLevel>(options.optLevel));
 
   StageObserver *observer = options.observer;
