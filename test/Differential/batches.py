@@ -108,16 +108,20 @@ def shrink(
     program: Program, failure: Failure, target: Target, folder: Path
 ) -> tuple[Program, Failure]:
     """Simplifies until no single step keeps the failure."""
-    tried: set[str] = {program.source}
+    tried, position, has_shrunk = {program.source}, 0, False
     while True:
-        for recipe in simplifications(program):
-            smaller = make_program(recipe)
-            if smaller.source in tried:
-                continue
+        recipes = list(simplifications(program))
+        if position >= len(recipes):
+            if not has_shrunk:
+                return program, failure
+            position, has_shrunk = 0, False
+            continue
+        smaller, found = make_program(recipes[position]), None
+        if smaller.source not in tried:
             tried.add(smaller.source)
             (found,) = check([smaller], target, folder)
-            if found and found.kind == failure.kind:
-                program, failure = smaller, found
-                break
+        if found and found.kind == failure.kind:
+            # The next step moves up to this position.
+            program, failure, has_shrunk = smaller, found, True
         else:
-            return program, failure
+            position += 1
