@@ -5,8 +5,8 @@ import random
 from dataclasses import dataclass
 
 import scalars
-from expressions import REALS, Expressions, Value
-from oracle import Running, Thread, Wait
+from expressions import REALS, Expressions, Scope, Value
+from oracle import Running, Thread, Wait, run
 from scalars import I1, I32, INDEX, Function, Number, Type
 
 ALIGNMENT = 16
@@ -246,6 +246,24 @@ class Memory(Expressions):
         self.store(self.operand(t), view, self.index(3, self.rng.random() < 0.5))
         return self.load(view, self.index(3, self.rng.random() < 0.5))
 
+    def update_some(self, view: View) -> None:
+        """As in a tree, only the threads up to some bound change their cells."""
+        predicate = self.rng.choice(["slt", "ult", "eq"])
+        test = self.compare(
+            predicate, Value("%tx", INDEX), self.operand(INDEX, True, 0.5)
+        )
+        value, outer = self.some_constant(view.element), self.scope
+        self.emit(f"scf.if {test} {{")
+        self.scope = inner = Scope([], [], outer.depth + 1)
+        self.store(value, view, self.position)
+        self.scope = outer
+        self.emit(
+            "}",
+            lambda thread: (
+                run(inner.steps, thread) if thread.values[test.name] else None
+            ),
+        )
+
     def exchange(self, t: Type) -> Value:
         view = self.make_local("workgroup", t, self.threads)
         to, kind = self.position, self.rng.random()
@@ -255,6 +273,9 @@ class Memory(Expressions):
             to = self.partner(to, self.threads)
         self.store(self.operand(t), view, to)
         self.barrier()
+        if kind > 0.75:
+            self.update_some(view)
+            self.barrier()
         if 0.15 < kind < 0.4:
             result = self.load(view, self.partner(self.position, self.threads))
         else:

@@ -64,13 +64,49 @@ void BlockEmitter::findKeptValues(Block &block) {
   }
 }
 
-void BlockEmitter::forEachGroup(function_ref<void()> body) {
-  const std::array<Value, 3> &counts = geometry.groups;
+/// Where all work is under `if (thread < n)`, as in a tree, or under
+/// `if (thread == n)`, the groups after that thread's have none.
+std::array<Value, 3> BlockEmitter::countBusyGroups(const Segment &segment) {
+  using Predicate = LLVM::ICmpPredicate;
+  std::array<Value, 3> counts = geometry.groups;
+  auto work = llvm::make_filter_range(segment.ops, [&](Operation &op) {
+    return op.getNumResults() != 1 || !shapes.getRule(op.getResult(0));
+  });
+  auto branch = llvm::hasSingleElement(work)
+                    ? dyn_cast<scf::IfOp>(*work.begin())
+                    : nullptr;
+  if (!branch || schedule.isAcrossBlocks() ||
+      (branch.elseBlock() &&
+       (branch.getNumResults() != 0 ||
+        !branch.elseBlock()->without_terminator().empty())))
+    return counts;
+  auto test = branch.getCondition().getDefiningOp<LLVM::ICmpOp>();
+  if (!test || test.getLhs() != kernel.getId(schedule.laneId) ||
+      !shapes[test.getRhs()].perBlock ||
+      !llvm::is_contained({Predicate::slt, Predicate::ult, Predicate::eq},
+                          test.getPredicate()))
+    return counts;
+  // A bound that is not positive wraps, and spares no group.
+  Value last = LLVM::FreezeOp::create(b, warp.getLine(test.getRhs()).base);
+  if (test.getPredicate() != Predicate::eq)
+    last = b.sub(last, b.i64(1));
+  Value &along = counts[schedule.getAxis()];
+  if (getConstantIntValue(along) != 1)
+    along = b.add(LLVM::UMinOp::create(
+                      b, LLVM::UDivOp::create(b, last, b.i64(schedule.width)),
+                      b.sub(along, b.i64(1))),
+                  b.i64(1));
+  return counts;
+}
+
+void BlockEmitter::forEachGroup(const std::array<Value, 3> &counts,
+                                function_ref<void()> body) {
+  const std::array<Value, 3> &all = geometry.groups;
   b.repeat(counts[2], [&](Value z) {
     b.repeat(counts[1], [&](Value y) {
       b.repeat(counts[0], [&](Value x) {
         WarpEmitter::Scope scope(warp);
-        group = b.add(b.mul(b.add(b.mul(z, counts[1]), y), counts[0]), x);
+        group = b.add(b.mul(b.add(b.mul(z, all[1]), y), all[0]), x);
         for (auto [axis, position] : llvm::enumerate(Values{x, y, z})) {
           unsigned id = kThreadId + axis;
           warp.bind(kernel.getId(id),
@@ -128,7 +164,8 @@ void BlockEmitter::emitSegmentBody(const Segment &segment, Mask mask,
 void BlockEmitter::emitSegment(const Segment &segment, MaskSlot mask,
                                const Exit &exit) {
   // What is the same for all groups is computed once, in front of their loop.
-  bool hasWork = !exit.targets.empty() || exit.whenTrue;
+  bool concernsAll = !exit.targets.empty() || exit.whenTrue;
+  bool hasWork = concernsAll;
   for (Operation &top : segment.ops) {
     top.walk([&](Operation *op) {
       Value result = op->getNumResults() == 1 ? op->getResult(0) : nullptr;
@@ -141,7 +178,7 @@ void BlockEmitter::emitSegment(const Segment &segment, MaskSlot mask,
   if (!hasWork)
     return;
 
-  forEachGroup([&] {
+  forEachGroup(concernsAll ? geometry.groups : countBusyGroups(segment), [&] {
     if (!mask)
       return emitSegmentBody(segment, {}, exit);
     Value bits = load(*mask)[0];

@@ -85,7 +85,9 @@ private:
   Value createFlag();
 
   void placeBuffers();
-  void forEachGroup(function_ref<void()> body);
+  std::array<Value, 3> countBusyGroups(const Segment &segment);
+  void forEachGroup(const std::array<Value, 3> &counts,
+                    function_ref<void()> body);
   void emitSegment(const Segment &segment, MaskSlot mask, const Exit &exit);
   void emitSegmentBody(const Segment &segment, Mask mask, const Exit &exit);
   void addCopies(Exit &exit, ValueRange sources, ValueRange targets) const;
