@@ -33,6 +33,9 @@ struct ScratchLayout {
   Value getSize(KernelBuilder &b, const Geometry &geometry) const;
 };
 
+/// Keeps LLVM from unrolling or vectorising a loop.
+LLVM::LoopAnnotationAttr getRolledLoopAnnotation(MLIRContext *context);
+
 /// Emits one item. Between two barriers, it loops over the block's groups. The
 /// control flow around barriers runs once for the block, with a mask per group.
 class BlockEmitter {
@@ -82,7 +85,9 @@ private:
   Value createFlag();
 
   void placeBuffers();
-  void forEachGroup(function_ref<void()> body);
+  std::array<Value, 3> countBusyGroups(const Segment &segment);
+  void forEachGroup(const std::array<Value, 3> &counts,
+                    function_ref<void()> body);
   void emitSegment(const Segment &segment, MaskSlot mask, const Exit &exit);
   void emitSegmentBody(const Segment &segment, Mask mask, const Exit &exit);
   void addCopies(Exit &exit, ValueRange sources, ValueRange targets) const;
