@@ -198,6 +198,27 @@ static bool hasTensors(const TransferFinder &finder, func::FuncOp entry) {
   });
 }
 
+/// A wrapper sends what its function returns last, over any earlier value.
+static LogicalResult checkSentOnce(const TransferFinder &finder,
+                                   func::FuncOp wrapper) {
+  auto numReturned = llvm::range_size(wrapper.getOps<SendOutputOp>());
+  for (const Transfer &transfer : finder.getTransfers(wrapper)) {
+    std::optional<int64_t> index = transfer.getConstantIndex();
+    if (transfer.isInput || wrapper->isAncestor(transfer.op) || !index ||
+        uint64_t(*index) >= numReturned)
+      continue;
+    InFlightDiagnostic error =
+        transfer.op->emitOpError()
+        << "sends result " << *index << ", which the entry "
+        << wrapper->getAttr(kEntryAttr) << " also returns";
+    error.attachNote(wrapper.getLoc())
+        << "its returned values are the first results; send from index "
+        << numReturned << " on";
+    return error;
+  }
+  return success();
+}
+
 void InjectExecutionContextPass::runOnOperation() {
   ModuleOp module = getOperation();
   SymbolTable symbols(module);
@@ -237,8 +258,10 @@ void InjectExecutionContextPass::runOnOperation() {
     }
   }
 
+  SmallVector<func::FuncOp> wrappers;
   for (func::FuncOp &entry : *entries) {
     StringAttr name = entry.getSymNameAttr();
+    func::FuncOp original = entry;
     if (!keepsName.contains(entry)) {
       hide(entry, references.users.lookup(entry), symbols);
       entry = createWrapper(entry, name, symbols);
@@ -247,11 +270,16 @@ void InjectExecutionContextPass::runOnOperation() {
           entry, getUnusedName(symbols, name.getValue() + "_entry"), symbols);
     }
     entry->setAttr(kEntryAttr, name);
+    if (entry != original)
+      wrappers.push_back(entry);
   }
 
   // Record the types now, while unused inputs are still received. Tensors will
   // change, so theirs are left for the lowering to infer.
   TransferFinder finder(module, symbols);
+  for (func::FuncOp wrapper : wrappers)
+    if (failed(checkSentOnce(finder, wrapper)))
+      return signalPassFailure();
   for (func::FuncOp entry : *entries) {
     if (hasTensors(finder, entry))
       continue;

@@ -41,3 +41,17 @@ func.func @f(%ctx: !disc_ral.context) {
   disc_ral.send_output %ctx[%i], %i : index
   return
 }
+
+// -----
+
+func.func private @send(%ctx: !disc_ral.context, %x: f32) {
+  %i = arith.constant 0 : index
+  // expected-error @below {{sends result 0, which the entry "f" also returns}}
+  disc_ral.send_output %ctx[%i], %x : f32
+  return
+}
+// expected-note @below {{send from index 1 on}}
+func.func @f(%ctx: !disc_ral.context, %x: f32) -> f32 {
+  call @send(%ctx, %x) : (!disc_ral.context, f32) -> ()
+  return %x : f32
+}
