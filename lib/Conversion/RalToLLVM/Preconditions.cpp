@@ -100,6 +100,12 @@ static LogicalResult checkOp(ModuleLowering &lowering, Operation *op) {
       constant && lowering.frames.contains(constant.getValueAttr().getAttr()))
     return op->emitOpError("cannot take the address of a function that takes a "
                            "context, since that function returns a status");
+  if (auto global = dyn_cast<memref::GlobalOp>(op);
+      global && global.isExternal() && !global.isPublic())
+    return op->emitOpError()
+           << "'" << global.getSymName()
+           << "' has no initial value, and is private, so that no library can "
+              "define it; give it one, or 'uninitialized'";
   if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
     return checkLaunch(lowering, launch);
   if (auto dispatch = dyn_cast<DispatchOp>(op))

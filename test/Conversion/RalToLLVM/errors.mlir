@@ -180,3 +180,8 @@ module {
   module {
   }
 }
+
+// -----
+
+// expected-error @below {{'g' has no initial value, and is private}}
+memref.global "private" @g : memref<4xf32>
