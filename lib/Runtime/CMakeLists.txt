@@ -12,6 +12,7 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/Features.cpp
   Core/Input.cpp
   Core/Launch.cpp
+  Core/LibraryScope.cpp
   Core/LinkedHandlers.cpp
   Core/Module.cpp
   Core/Printer.cpp

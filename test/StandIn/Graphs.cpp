@@ -74,9 +74,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
               "no capture began on this stream");
     Graph made{getCurrentContext(), {}};
     drain(markEnd(stream->captured), [&](Operation &operation) {
-      Node &node = made.nodes.emplace_back(Node{std::move(operation), {}});
-      for (const Region *region : node.operation.regions)
-        node.regions.emplace_back(region->begin, region->serial);
+      made.nodes.push_back(std::move(operation));
     });
     bool isJoined = true;
     capture->isOver = true;
@@ -108,16 +106,16 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   return serve(__func__, Needs::Context, [&] {
     State &state = getState();
     findHandle(state.executables, executable, "executable graph");
-    for (const Node &node : executable->nodes) {
-      for (auto [address, serial] : node.regions)
+    for (const Operation &node : executable->nodes) {
+      for (auto [address, serial] : node.identities)
         if (Region *region = findRegion(address);
             !region || region->serial != serial)
           violate(CUDA_ERROR_INVALID_VALUE, "the graph uses freed memory");
-      if (node.operation.module)
-        findHandle(state.modules, node.operation.module, "module");
+      if (node.module)
+        findHandle(state.modules, node.module, "module");
     }
-    for (const Node &node : executable->nodes)
-      enqueue(stream, node.operation);
+    for (const Operation &node : executable->nodes)
+      enqueue(stream, node);
   });
 }
 

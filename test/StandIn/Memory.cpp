@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 using namespace standin;
@@ -180,6 +181,13 @@ CUresult cuMemFreeHost(void *pointer) {
   });
 }
 
+/// Has the kernel copy the byte onto itself.
+static bool isWritable(void *address) {
+  iovec byte = {address, 1};
+  return process_vm_readv(getpid(), &byte, 1, &byte, 1, 0) == 1 ||
+         errno != EFAULT;
+}
+
 CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
   return serve(__func__, Needs::Context, [&] {
     checkSafeInCapture();
@@ -193,6 +201,8 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
         (next != regions.end() && next->first < begin + size))
       violate(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED,
               "the range overlaps memory that the driver knows");
+    if (!(flags & CU_MEMHOSTREGISTER_READ_ONLY) && !isWritable(pointer))
+      throw Refusal{CUDA_ERROR_INVALID_VALUE};
     Region region{Region::Registered, getCurrentContext(), begin, size};
     region.isPortable = flags & CU_MEMHOSTREGISTER_PORTABLE;
     regions.emplace(begin, region);

@@ -27,6 +27,8 @@ struct Operation {
   std::function<void()> run;
   CUmodule module = nullptr;
   Mark after = {};
+  /// Once captured, the address and serial of each region, which may be freed.
+  std::vector<std::pair<uintptr_t, long>> identities = {};
 };
 
 struct Queue {

@@ -49,6 +49,9 @@ void disc_ral_standin_fail(const char *function, long skip, int error);
 /// The function whose call was made to fail, or null if none has been yet.
 const char *disc_ral_standin_failed(void);
 
+/// Whether this thread is inside a driver call.
+int disc_ral_standin_is_serving(void);
+
 /// The calls of `function` so far, named without "_v2"; of all if it is null.
 long disc_ral_standin_count(const char *function);
 

@@ -82,8 +82,13 @@ static void checkAndRun(const std::string &function, Needs needs,
     throw Refusal{failure};
 }
 
-CUresult standin::serve(const char *versionedName, Needs needs,
-                        const std::function<void()> &body) {
+static thread_local int callDepth;
+
+int disc_ral_standin_is_serving() { return callDepth; }
+
+CUresult standin::serveCall(const char *versionedName, Needs needs,
+                            const std::function<void()> &body) {
+  ++callDepth;
   State &state = getState();
   std::lock_guard lock(state.mutex);
   std::string function(versionedName, std::strcspn(versionedName, "_"));
@@ -104,6 +109,7 @@ CUresult standin::serve(const char *versionedName, Needs needs,
                  result ? name : "");
     std::fflush(state.log);
   }
+  --callDepth;
   return result;
 }
 
@@ -117,7 +123,7 @@ void standin::releaseLeaks(CUcontext context) {
     });
   };
   state.streams.remove_if([&](const CUstream_st &stream) {
-    return stream.context == context && stream.isLegacy &&
+    return stream.context == context && stream.isDefault &&
            stream.queue->operations.empty();
   });
   sweep(state.streams, "stream");

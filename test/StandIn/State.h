@@ -58,16 +58,10 @@ struct Capture {
   bool isOver = false;
 };
 
-struct Node {
-  Operation operation;
-  /// The address and serial of each region, which may be gone by now.
-  std::vector<std::pair<uintptr_t, long>> regions;
-};
-
 struct Graph {
   CUcontext context;
   /// In an order that keeps their dependencies.
-  std::vector<Node> nodes;
+  std::vector<Operation> nodes;
 };
 
 } // namespace standin
@@ -81,8 +75,10 @@ struct CUstream_st {
   /// During a capture, work goes to `captured` instead.
   std::shared_ptr<standin::Capture> capture = nullptr;
   std::shared_ptr<standin::Queue> captured = nullptr;
-  /// What CU_STREAM_LEGACY stands for in its context.
-  bool isLegacy = false;
+  /// Whether CU_STREAM_LEGACY stands for it in its context, or else
+  /// CU_STREAM_PER_THREAD on the thread with this number.
+  bool isDefault = false;
+  long thread = 0;
 };
 
 struct CUevent_st {
@@ -176,8 +172,14 @@ enum class Needs {
 };
 
 /// Runs one driver call: locks, counts, logs, and fails it if asked to.
-CUresult serve(const char *function, Needs needs,
-               const std::function<void()> &body);
+CUresult serveCall(const char *function, Needs needs,
+                   const std::function<void()> &body);
+
+/// Allocates nothing until the call has begun.
+template <typename Body>
+CUresult serve(const char *function, Needs needs, const Body &body) {
+  return serveCall(function, needs, std::cref(body));
+}
 
 /// This thread's stack of contexts.
 std::vector<CUcontext> &getContextStack();

@@ -34,12 +34,17 @@ CUresult cuStreamDestroy(CUstream stream) {
 
 CUstream standin::findStream(CUstream handle) {
   std::list<CUstream_st> &streams = getState().streams;
-  if (handle != CU_STREAM_LEGACY)
+  if (handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
     return &*findHandle(streams, handle, "stream");
+  static long numThreads = 0;
+  thread_local long thisThread = ++numThreads;
+  long thread = handle == CU_STREAM_LEGACY ? 0 : thisThread;
   for (CUstream_st &stream : streams)
-    if (stream.isLegacy && stream.context == getCurrentContext())
+    if (stream.isDefault && stream.thread == thread &&
+        stream.context == getCurrentContext())
       return &stream;
-  streams.emplace_back(CUstream_st{getCurrentContext()}).isLegacy = true;
+  streams.emplace_back(CUstream_st{getCurrentContext()}).isDefault = true;
+  streams.back().thread = thread;
   return &streams.back();
 }
 
@@ -48,8 +53,11 @@ void standin::enqueue(CUstream stream, Operation operation) {
   for (Region *region : operation.regions)
     if (region->context != stream->context && !region->isPortable)
       violate(CUDA_ERROR_INVALID_VALUE, "the memory belongs to another device");
-  if (stream->capture)
+  if (stream->capture) {
+    for (const Region *region : operation.regions)
+      operation.identities.emplace_back(region->begin, region->serial);
     return stream->captured->operations.push_back(std::move(operation));
+  }
   for (Region *region : operation.regions)
     if (region->pendingUses++ == 0)
       protect(*region);

@@ -2,49 +2,82 @@ find_package(GTest REQUIRED)
 
 add_library(UnitCounterBundle MODULE Inputs/Bundle.c)
 add_library(UnitExternalBundle MODULE Inputs/Bundle.c)
+add_library(UnitFirstCaller MODULE Inputs/Caller.c)
+add_library(UnitOtherCaller MODULE Inputs/Caller.c)
 add_library(UnitKernelBundle MODULE Inputs/KernelBundle.cpp Support/Program.cpp)
 add_library(UnitHandlers MODULE Inputs/Handlers.c)
+add_library(UnitBase MODULE Inputs/Rival.c)
+add_library(UnitRival MODULE Inputs/Rival.c)
+target_compile_definitions(UnitBase PRIVATE IS_BASE)
 target_compile_definitions(UnitCounterBundle PRIVATE STEP=1)
 target_compile_options(UnitExternalBundle PRIVATE "-DSTEP=hundred()")
+target_compile_definitions(UnitFirstCaller PRIVATE TARGET="first")
+target_compile_definitions(UnitOtherCaller PRIVATE TARGET="other")
 target_include_directories(UnitKernelBundle PRIVATE
   . ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_compile_options(UnitKernelBundle PRIVATE -O0)
-set(libraries UnitCounterBundle UnitExternalBundle UnitKernelBundle UnitHandlers)
+set(libraries UnitCounterBundle UnitExternalBundle UnitFirstCaller
+  UnitOtherCaller UnitKernelBundle UnitHandlers UnitBase UnitRival)
 foreach(library ${libraries})
+  # As the compiler's bundles are not.
+  target_compile_options(${library} PRIVATE -fno-sanitize=all)
   target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(${library} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
 
 add_executable(disc-ral-unit-tests
-  Runner/CacheTest.cpp
-  Runner/CommandTest.cpp
-  Runner/DifferenceTest.cpp
   Runner/ObserverTest.cpp
-  Runner/ValueTest.cpp
   Runtime/AsyncTest.cpp
   Runtime/CpuTest.cpp
   Runtime/DeviceTest.cpp
+  Runtime/EnduranceTest.cpp
   Runtime/ExecutionTest.cpp
   Runtime/HandlerTest.cpp
   Runtime/LaunchTest.cpp
   Runtime/LoadTest.cpp
   Runtime/StandaloneTest.cpp
+  Runtime/ThreadsTest.cpp
+  Support/Heap.cpp
   Support/Program.cpp
   Support/Testing.cpp)
-add_dependencies(disc-ral-unit-tests disc-run ${libraries})
-target_include_directories(disc-ral-unit-tests PRIVATE .)
-target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalRunner GTest::gtest_main)
+add_dependencies(disc-ral-unit-tests ${libraries})
+target_include_directories(disc-ral-unit-tests PRIVATE
+  . ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_link_libraries(disc-ral-unit-tests PRIVATE GTest::gtest_main)
+if(DISC_RAL_SANITIZE STREQUAL thread)
+  # Without the runner, and the slow tests of one thread.
+  target_sources(disc-ral-unit-tests PRIVATE
+    ${PROJECT_SOURCE_DIR}/lib/Runner/Files.cpp)
+  target_link_libraries(disc-ral-unit-tests PRIVATE disc_ral_static)
+else()
+  target_sources(disc-ral-unit-tests PRIVATE
+    Runner/CacheTest.cpp
+    Runner/CommandTest.cpp
+    Runner/DifferenceTest.cpp
+    Runner/ValueTest.cpp
+    Runtime/AllocationTest.cpp)
+  add_dependencies(disc-ral-unit-tests disc-run)
+  target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalRunner)
+  target_compile_definitions(disc-ral-unit-tests PRIVATE
+    DISC_RAL_RUN="$<TARGET_FILE:disc-run>")
+endif()
 target_compile_definitions(disc-ral-unit-tests PRIVATE
-  DISC_RAL_RUN="$<TARGET_FILE:disc-run>"
   DISC_RAL_KERNEL_BUNDLE="$<TARGET_FILE:UnitKernelBundle>"
   DISC_RAL_COUNTER_BUNDLE="$<TARGET_FILE:UnitCounterBundle>"
   DISC_RAL_EXTERNAL_BUNDLE="$<TARGET_FILE:UnitExternalBundle>"
+  DISC_RAL_FIRST_CALLER="$<TARGET_FILE:UnitFirstCaller>"
+  DISC_RAL_OTHER_CALLER="$<TARGET_FILE:UnitOtherCaller>"
+  DISC_RAL_BASE_LIBRARY="$<TARGET_FILE:UnitBase>"
+  DISC_RAL_RIVAL_LIBRARY="$<TARGET_FILE:UnitRival>"
   DISC_RAL_HANDLER_LIBRARY="$<TARGET_FILE:UnitHandlers>")
+# For Support/Heap.cpp to make them fail.
+target_link_options(disc-ral-unit-tests PRIVATE
+  LINKER:--wrap=posix_memalign,--wrap=pthread_create)
 # The handler library calls the C API.
 set_target_properties(disc-ral-unit-tests PROPERTIES ENABLE_EXPORTS ON)
 # Optimising the tests themselves would take far longer than running them.
-target_compile_options(disc-ral-unit-tests PRIVATE -O0)
+target_compile_options(disc-ral-unit-tests PRIVATE -O0 -fno-sanitize=undefined)
 
 if(TARGET disc-ral-standin)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/Scale)

@@ -8,6 +8,7 @@ using namespace disc_ral::runtime;
 CudaStream::CudaStream(CudaDevice &device, CudaModule &module, CUstream given)
     : device(device), driver(device.driver), module(module),
       lanes(driver, given), errorWord(driver, module.kernels),
+      held(device.getPool(DISC_RAL_MEMORY_DEVICE)),
       wasLaunched(module.kernels.size()) {
   launched.reserve(module.kernels.size());
 }
@@ -20,10 +21,13 @@ void CudaStream::open() {
 
 CudaStream::~CudaStream() {
   device.tryInScope([&] {
-    // A wait would ruin a capture that the caller has under way.
+    // A wait for the stream would ruin a capture that the caller has under way.
     bool capturing = false;
     if (lanes.isPending())
-      disc_ral_error_destroy(catchErrors([&] { capturing = isCapturing(); }));
+      disc_ral_error_destroy(catchErrors([&] {
+        capturing = isCapturing();
+        capturing ? lanes.waitForMark() : lanes.followCaller();
+      }));
     if (!capturing)
       lanes.waitForAll();
     for (CUevent event : timer)
@@ -41,11 +45,12 @@ CudaStream::~CudaStream() {
 void CudaStream::begin(std::vector<Input> &inputs, Completion how) {
   completion = how;
   scope.emplace(device);
-  if (isCapturing())
+  if (isCapturing()) {
     beginCapture();
-  // The run follows whatever the caller has queued.
-  if (lanes.isCallers())
     lanes.forWork();
+  } else {
+    lanes.followCaller();
+  }
   if (completion == Completion::Wait)
     refuseWaitInCapture();
   stageInputs(inputs);
@@ -60,6 +65,8 @@ void CudaStream::commit(const std::vector<Input> &inputs) {
   lanes.join();
   if (!registrations.empty() || (held.isOverLimit() && !capture))
     wait();
+  if (!capture)
+    lanes.mark();
 }
 
 std::optional<Error> CudaStream::end(bool failed) noexcept {
@@ -176,12 +183,15 @@ void CudaStream::keepUntilDone(Ref<Block> block) {
   // It is ordered like any operation, though the driver has nothing to do.
   try {
     lanes.forWork();
+    held.hold(block, lanes.getLatest());
   } catch (...) {
-    held.hold(std::move(block), 0);
-    held.seal();
+    // The run fails, and the block goes with this call.
+    if (!capture)
+      lanes.waitForAll();
+    else
+      disc_ral_error_destroy(catchErrors([&] { lanes.waitForMark(); }));
     throw;
   }
-  held.hold(std::move(block), lanes.getLatest());
 }
 
 void CudaStream::deallocate(const void *allocated, Ref<Block> block) {

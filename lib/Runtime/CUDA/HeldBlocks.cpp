@@ -7,7 +7,7 @@ using namespace disc_ral::runtime;
 static constexpr size_t maxHeldBytes = size_t(1) << 30;
 static constexpr size_t maxHeldBlocks = 4096;
 
-void HeldBlocks::hold(Ref<Block> block, Lanes::Token lastUse) {
+void HeldBlocks::hold(const Ref<Block> &block, Lanes::Token lastUse) {
   // A result that is passed back as an input comes here again.
   for (size_t index = block->isUnique() ? 0 : held.size(); index-- > 0;) {
     if (held[index].block.get() == block.get()) {
@@ -15,14 +15,13 @@ void HeldBlocks::hold(Ref<Block> block, Lanes::Token lastUse) {
       return;
     }
   }
+  held.push_back({block, lastUse, block->pool == &own});
   heldBytes += block->capacity;
-  bool isReusable = block->memory == DISC_RAL_MEMORY_DEVICE;
-  held.push_back({std::move(block), lastUse, isReusable});
 }
 
 Ref<Block> HeldBlocks::reuse(size_t bytes, size_t alignment,
                              const Lanes &lanes) {
-  for (size_t index = held.size(); index-- > 0;) {
+  for (size_t index = held.size(); index-- > numPinned;) {
     Held &candidate = held[index];
     // A block that is not unique is a result too.
     if (!candidate.isReusable || !candidate.block->isUnique() ||
@@ -39,8 +38,8 @@ Ref<Block> HeldBlocks::reuse(size_t bytes, size_t alignment,
 
 bool HeldBlocks::isOverLimit() const {
   // One large block that is freed and taken again in turn needs no wait.
-  return held.size() > maxHeldBlocks ||
-         (heldBytes > maxHeldBytes && held.size() > 1);
+  size_t count = held.size() - numPinned;
+  return count > maxHeldBlocks || (heldBytes > maxHeldBytes && count > 1);
 }
 
 void HeldBlocks::seal() {
@@ -48,14 +47,12 @@ void HeldBlocks::seal() {
     entry.isReusable = false;
 }
 
-void HeldBlocks::pin() {
-  workspace.reserve(workspace.size() + held.size());
-  for (Held &entry : held)
-    workspace.push_back(std::move(entry.block));
-  release();
+void HeldBlocks::pin() noexcept {
+  numPinned = held.size();
+  heldBytes = 0;
 }
 
 void HeldBlocks::release() noexcept {
-  held.clear();
+  held.resize(numPinned);
   heldBytes = 0;
 }

@@ -12,8 +12,12 @@ namespace disc_ral::runtime {
 
 class HeldBlocks {
 public:
+  /// Only blocks of `own` are reused: another context's result may be on
+  /// another GPU, or from another allocator.
+  explicit HeldBlocks(const BlockPool &own) : own(own) {}
+
   /// Work up to `lastUse` may use the block.
-  void hold(Ref<Block> block, Lanes::Token lastUse);
+  void hold(const Ref<Block> &block, Lanes::Token lastUse);
   /// Device memory that an operation queued now may have, or null. Other kinds
   /// are not reused, because the host could touch them ahead of the queue.
   Ref<Block> reuse(size_t bytes, size_t alignment, const Lanes &lanes);
@@ -23,7 +27,7 @@ public:
   /// Keeps what is held now from being reused.
   void seal();
   /// Keeps what is held now for good, as a graph's workspace.
-  void pin();
+  void pin() noexcept;
   /// The queue is empty.
   void release() noexcept;
 
@@ -34,9 +38,11 @@ private:
     bool isReusable;
   };
 
+  const BlockPool &own;
+  /// The first `numPinned` are graphs' workspaces, and do not count as held.
   std::vector<Held> held;
+  size_t numPinned = 0;
   size_t heldBytes = 0;
-  std::vector<Ref<Block>> workspace;
 };
 
 } // namespace disc_ral::runtime

@@ -14,9 +14,26 @@ CUstream Lanes::createStream() const {
   return stream;
 }
 
+void Lanes::record(CUevent &event, CUstream stream) const {
+  if (!event) {
+    CUevent created = nullptr;
+    driver.check(driver.cuEventCreate(&created, CU_EVENT_DISABLE_TIMING),
+                 "create a CUDA event");
+    event = created;
+  }
+  driver.check(driver.cuEventRecord(event, stream), "record a CUDA event");
+}
+
+void Lanes::waitForEvent(CUstream stream, CUevent event) const {
+  driver.check(driver.cuStreamWaitEvent(stream, event, 0),
+               "make a CUDA stream wait for an event");
+}
+
 void Lanes::open() { lanes[0].stream = given ? given : createStream(); }
 
 void Lanes::close() noexcept {
+  if (marked)
+    driver.cuEventDestroy(marked);
   for (const Lane &lane : lanes) {
     if (lane.event)
       driver.cuEventDestroy(lane.event);
@@ -40,16 +57,8 @@ void Lanes::order(size_t lane, Token token) {
   if (follows(lane, token))
     return;
   Lane &target = lanes[lane], &source = lanes[laneOf(token)];
-  if (!source.event) {
-    CUevent event = nullptr;
-    driver.check(driver.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING),
-                 "create a CUDA event");
-    source.event = event;
-  }
-  driver.check(driver.cuEventRecord(source.event, source.stream),
-               "record a CUDA event");
-  driver.check(driver.cuStreamWaitEvent(target.stream, source.event, 0),
-               "make a CUDA stream wait for an event");
+  record(source.event, source.stream);
+  waitForEvent(target.stream, source.event);
   for (size_t other = 0; other < numLanes; ++other)
     target.follows[other] =
         std::max(target.follows[other], source.follows[other]);
@@ -106,6 +115,30 @@ void Lanes::join() {
     order(0, endOf(lane));
   }
   mustJoin = false;
+}
+
+void Lanes::mark() {
+  if (!given || !pending)
+    return;
+  record(marked, given);
+  isMarked = true;
+}
+
+void Lanes::followCaller() {
+  if (!given)
+    return;
+  if (given == CU_STREAM_PER_THREAD && pending && isMarked)
+    waitForEvent(given, marked);
+  forWork();
+}
+
+void Lanes::waitForMark() {
+  if (!isMarked)
+    return;
+  CUstream spare = createStream();
+  if (driver.cuStreamWaitEvent(spare, marked, 0) == CUDA_SUCCESS)
+    driver.cuStreamSynchronize(spare);
+  driver.cuStreamDestroy(spare);
 }
 
 CUresult Lanes::waitFor(Token token) noexcept {

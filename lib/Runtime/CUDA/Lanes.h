@@ -50,6 +50,15 @@ public:
   /// Makes the main stream follow all work.
   void join();
 
+  // These do nothing unless the main stream is the caller's.
+  /// Remembers the main stream's end. The handle may not lead there later: the
+  /// stream may be capturing by then, or be another thread's.
+  void mark();
+  /// Counts what the caller has queued as work, and makes it follow the mark.
+  void followCaller();
+  /// Waits for the mark, without touching the main stream.
+  void waitForMark();
+
   // These return the first failure, for the caller to explain.
   CUresult waitFor(Token token) noexcept;
   CUresult waitForAll() noexcept;
@@ -78,10 +87,14 @@ private:
   size_t chooseLane(const Token *tokens, size_t count);
   CUstream resumeSideLane();
   CUstream createStream() const;
+  void record(CUevent &event, CUstream stream) const;
+  void waitForEvent(CUstream stream, CUevent event) const;
 
   const Driver &driver;
   CUstream given;
   std::array<Lane, maxLanes> lanes;
+  CUevent marked = nullptr;
+  bool isMarked = false;
   size_t numLanes = 1;
   size_t current = 0;
   int64_t clock = 0;

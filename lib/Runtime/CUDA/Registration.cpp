@@ -4,6 +4,8 @@
 #include "CUDA/Transfer.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 
 using namespace disc_ral::runtime;
@@ -57,6 +59,24 @@ void CudaStream::registerHost(const void *allocated, const View &view) {
     registrations.push_back(wanted);
 }
 
+static bool hasReadOnlyPage(ByteRange range) {
+  std::FILE *mappings = std::fopen("/proc/self/maps", "re");
+  if (!mappings)
+    return false;
+  bool found = false;
+  char *line = nullptr, *next = nullptr;
+  // A line starts as "7f00-7f80 r--p".
+  for (size_t room = 0; !found && getline(&line, &room, mappings) > 0;) {
+    ByteRange pages = {};
+    pages.begin = std::strtoul(line, &next, 16);
+    pages.end = std::strtoul(next + 1, &next, 16);
+    found = pages.overlaps(range) && next[2] != 'w';
+  }
+  std::free(line);
+  std::fclose(mappings);
+  return found;
+}
+
 CudaStream::Pin *CudaStream::acquirePin(ByteRange range) {
   std::lock_guard lock(Pin::mutex);
   Pin *pin = Pin::first;
@@ -82,10 +102,15 @@ CudaStream::Pin *CudaStream::acquirePin(ByteRange range) {
   }
   auto fresh = std::make_unique<Pin>(
       Pin{range, device.shared_from_this(), 1, Pin::first});
-  driver.check(driver.cuMemHostRegister(start, range.size(),
-                                        CU_MEMHOSTREGISTER_DEVICEMAP |
-                                            CU_MEMHOSTREGISTER_PORTABLE),
-               "register ", range.size(), " bytes of host memory");
+  unsigned flags = CU_MEMHOSTREGISTER_DEVICEMAP | CU_MEMHOSTREGISTER_PORTABLE;
+  CUresult result = driver.cuMemHostRegister(start, range.size(), flags);
+  // Such as a constant global. Most systems refuse it without this flag.
+  bool isReadOnly = result != CUDA_SUCCESS && hasReadOnlyPage(range);
+  if (isReadOnly)
+    result = driver.cuMemHostRegister(start, range.size(),
+                                      flags | CU_MEMHOSTREGISTER_READ_ONLY);
+  driver.check(result, "register ", range.size(), " bytes of ",
+               isReadOnly ? "read-only " : "", "host memory");
   Pin::first = fresh.release();
   return Pin::first;
 }

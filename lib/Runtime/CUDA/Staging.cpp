@@ -12,6 +12,8 @@ static constexpr uint32_t writeAccess = DISC_RAL_ACCESS_KERNEL_WRITE |
 
 void CudaStream::stageInputs(std::vector<Input> &inputs) {
   hostInputs.clear();
+  // Queued work may still use a block that is reused, so none may be dropped.
+  staged.reserve(inputs.size());
   for (Input &input : inputs) {
     if (!input.isMemRef())
       continue;

@@ -58,10 +58,9 @@ void CudaStream::finish() {
   if (isCapturing())
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                "cannot wait for a stream that is being captured");
-  // The caller may have launched a graph there.
-  if (lanes.isCallers())
-    lanes.forWork();
   try {
+    // The caller may have launched a graph there.
+    lanes.followCaller();
     wait();
   } catch (...) {
     lanes.abandon();
@@ -127,11 +126,9 @@ void CudaStream::beginCapture() {
 }
 
 void CudaStream::endCapture() noexcept {
-  disc_ral_error_destroy(catchErrors([&] {
-    held.pin();
-    // After a failure too, or the caller could not end the capture.
-    lanes.join();
-  }));
+  held.pin();
+  // After a failure too, or the caller could not end the capture.
+  disc_ral_error_destroy(catchErrors([&] { lanes.join(); }));
   numInGraphs = launched.size();
   driver.cuThreadExchangeStreamCaptureMode(&*capture);
   capture.reset();

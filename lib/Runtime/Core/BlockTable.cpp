@@ -16,16 +16,20 @@ size_t BlockTable::probe(const void *data) const {
   return index;
 }
 
+void BlockTable::makeRoom() {
+  if (2 * (count + 1) <= slots.size())
+    return;
+  std::vector<Ref<Block>> old(2 * slots.size());
+  old.swap(slots);
+  for (Ref<Block> &moved : old)
+    if (moved) {
+      size_t index = probe(moved->data);
+      slots[index] = std::move(moved);
+    }
+}
+
 void BlockTable::insert(Ref<Block> block) {
-  if (2 * (count + 1) > slots.size()) {
-    std::vector<Ref<Block>> old(2 * slots.size());
-    old.swap(slots);
-    for (Ref<Block> &moved : old)
-      if (moved) {
-        size_t index = probe(moved->data);
-        slots[index] = std::move(moved);
-      }
-  }
+  makeRoom();
   size_t index = probe(block->data);
   slots[index] = std::move(block);
   ++count;

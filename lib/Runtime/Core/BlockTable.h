@@ -13,6 +13,8 @@ namespace disc_ral::runtime {
 /// heap on every `alloc`.
 class BlockTable {
 public:
+  /// After this, the next `insert` cannot fail.
+  void makeRoom();
   void insert(Ref<Block> block);
   /// These return null for an address that is not in the table.
   Ref<Block> find(const void *data) const;

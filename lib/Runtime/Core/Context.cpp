@@ -96,30 +96,54 @@ void Context::registerHandler(std::string_view name, disc_ral_slot_t handler,
                "' is a built-in call");
   std::lock_guard lock(mutex);
   cleanups.reserve(cleanups.size() + 1);
-  if (!handlers.emplace(parts.canonical(), handler).second)
+  if (!handlers.emplace(parts.canonical(), Handler{handler, initialising})
+           .second)
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "'", name,
                "' has a handler already");
   cleanups.push_back({destroy, handler.user_data});
 }
 
+void Context::initialise(void *library, const std::string &path) {
+  void *symbol = dlsym(library, "disc_ral_register_handlers");
+  if (!symbol)
+    return;
+  void *outer = std::exchange(initialising, library);
+  std::unique_ptr<disc_ral_error_t, decltype(&disc_ral_error_destroy)> error(
+      nullptr, disc_ral_error_destroy);
+  if (disc_ral_error_t *thrown = catchErrors([&] {
+        error.reset(reinterpret_cast<decltype(&disc_ral_register_handlers)>(
+            symbol)(this));
+      }))
+    error.reset(thrown);
+  initialising = outer;
+  if (!error)
+    return;
+  for (auto next = handlers.begin(); next != handlers.end();)
+    next = next->second.library == library ? handlers.erase(next)
+                                           : std::next(next);
+  throwError(disc_ral_error_code(error.get()),
+             "cannot register the handlers of '", path,
+             "': ", disc_ral_error_message(error.get()));
+}
+
 void Context::loadLibrary(const std::string &path) {
-  SharedLibrary library = openGlobalLibrary(path);
-  void *handle = library.get();
+  ScopedLibrary library = openLibrary(path, getScope());
+  void *handle = library.handle.get();
   std::lock_guard lock(mutex);
   if (initialised[handle])
     return;
-  // Kept even if it fails below, since it may have registered something.
+  // Kept even if it fails below, since it may have left a state or user data.
   libraries.push_back(std::move(library));
-  if (void *symbol = dlsym(handle, "disc_ral_register_handlers")) {
-    std::unique_ptr<disc_ral_error_t, decltype(&disc_ral_error_destroy)> error(
-        reinterpret_cast<decltype(&disc_ral_register_handlers)>(symbol)(this),
-        disc_ral_error_destroy);
-    if (error)
-      throwError(disc_ral_error_code(error.get()),
-                 "cannot register the handlers of '", path,
-                 "': ", disc_ral_error_message(error.get()));
-  }
+  initialise(handle, path);
   initialised[handle] = true;
+}
+
+Scope Context::getScope() {
+  std::lock_guard lock(mutex);
+  Scope scope;
+  for (const ScopedLibrary &library : libraries)
+    scope.push_back(library.getName());
+  return scope;
 }
 
 void *Context::getState(const char *key, void *(*create)(void *),
@@ -129,12 +153,19 @@ void *Context::getState(const char *key, void *(*create)(void *),
   if (found == states.end())
     found = states.emplace(key, nullptr).first;
   void *&state = found->second;
-  if (!state) {
-    state = create(argument);
-    if (state)
-      cleanups.push_back({destroy, state});
+  if (state)
+    return state;
+  void *made = create(argument);
+  if (!made)
+    return nullptr;
+  try {
+    cleanups.push_back({destroy, made});
+  } catch (...) {
+    if (destroy)
+      destroy(made);
+    throw;
   }
-  return state;
+  return state = made;
 }
 
 disc_ral_slot_t Context::resolve(std::string_view name, const char *location) {
@@ -145,7 +176,7 @@ disc_ral_slot_t Context::resolve(std::string_view name, const char *location) {
   std::lock_guard lock(mutex);
   auto found = handlers.find(parts.canonical());
   if (found != handlers.end())
-    return found->second;
+    return found->second.slot;
 
   if (std::optional<disc_ral_slot_t> slot =
           vendorLibraries->find(name, location))

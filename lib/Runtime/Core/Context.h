@@ -34,6 +34,8 @@ public:
   void registerHandler(std::string_view name, disc_ral_slot_t handler,
                        void (*destroy)(void *));
   void loadLibrary(const std::string &path);
+  /// The libraries that were loaded.
+  Scope getScope();
   void *getState(const char *key, void *(*create)(void *), void *argument,
                  void (*destroy)(void *));
 
@@ -46,13 +48,22 @@ private:
     void *data;
   };
 
+  struct Handler {
+    disc_ral_slot_t slot;
+    /// The library whose initialiser registered it, or null.
+    void *library;
+  };
+
+  /// Takes back the handlers of one that fails, so that it can be tried again.
+  void initialise(void *library, const std::string &path);
+
   int32_t requestedDevice;
   int32_t deviceOrdinal;
   void *cudaContext;
   disc_ral_allocator_t allocator = {};
   Printer printer;
   Ref<BlockPool> hostPool;
-  std::vector<SharedLibrary> libraries;
+  std::vector<ScopedLibrary> libraries;
   std::unique_ptr<Device> cpu;
 
   std::mutex cudaMutex;
@@ -62,7 +73,8 @@ private:
   /// Guards the libraries and what follows. Recursive, because a library's
   /// initialiser and a state's constructor call back in.
   std::recursive_mutex mutex;
-  std::map<std::string, disc_ral_slot_t> handlers;
+  std::map<std::string, Handler> handlers;
+  void *initialising = nullptr;
   std::map<std::string, void *, std::less<>> states;
   /// Whether each library's initialiser succeeded.
   std::map<void *, bool> initialised;

@@ -264,6 +264,8 @@ void *Execution::allocate(int32_t memory, int64_t bytes, int64_t alignment) {
   if (alignment < 0 || (alignment & (alignment - 1)))
     throwError(DISC_RAL_ERROR_FAILED, "alignment ", alignment,
                " is not a power of two");
+  // Queued work may still use the block, so it must not be dropped.
+  allocations.makeRoom();
   Ref<Block> block =
       stream->allocate(memory, std::min<uint64_t>(bytes, SIZE_MAX),
                        std::min<uint64_t>(alignment, SIZE_MAX));

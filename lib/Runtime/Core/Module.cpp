@@ -12,7 +12,8 @@ using namespace disc_ral::runtime;
 
 Module::Module(Context &context, const std::string &path,
                const char *weightsPath)
-    : context(Ref<Context>::share(context)), bundle(path),
+    : context(Ref<Context>::share(context)),
+      bundle(std::in_place, path, context.getScope()),
       descriptor(&bundle->getDescriptor()) {
   load(path.c_str(), weightsPath);
 }

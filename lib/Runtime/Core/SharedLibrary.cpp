@@ -3,6 +3,7 @@
 #include "Core/SharedLibrary.h"
 #include "Core/ElfFile.h"
 #include "Core/Error.h"
+#include "Core/LibraryScope.h"
 #include "Core/StructArray.h"
 
 #include <algorithm>
@@ -27,22 +28,70 @@ static std::string withSlash(const std::string &path) {
   return path.find('/') == std::string::npos ? "./" + path : path;
 }
 
-static SharedLibrary openOrThrow(const std::string &name, int mode,
-                                 const std::string &path) {
-  if (void *handle = dlopen(name.c_str(), mode))
-    return SharedLibrary(handle);
+/// The loader's name for an anonymous file, or empty where there is none.
+static std::string nameAnonymous(const FileDescriptor &file) {
+  struct stat status;
+  char process[32] = {};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0 ||
+      readlink("/proc/self", process, sizeof(process) - 1) < 0)
+    return "";
+  // Descriptor numbers are reused, but the inode is not while it is mapped, so
+  // its bits are spelled into the name. "self" would mislead a debugger.
+  std::string name = concat("/proc/", process, "/fd/");
+  for (uint64_t bits = status.st_ino; bits != 0; bits >>= 1)
+    name += bits & 1 ? "./" : "/";
+  return concat(name, file.get());
+}
+
+/// On a failure the handle is null, and `dlerror` has the reason.
+static ScopedLibrary openInScope(const std::string &name, int mode,
+                                 Scope scope) {
+  ScopedLibrary library;
+  if (!scope.empty()) {
+    scope.insert(scope.begin(), name);
+    std::string content = makeScopeLibrary(scope);
+    FileDescriptor file(memfd_create("disc-ral-scope", MFD_CLOEXEC));
+    std::string binding = nameAnonymous(file);
+    if (!binding.empty() && write(file.get(), content.data(), content.size()) ==
+                                ssize_t(content.size())) {
+      library.binding.reset(dlopen(binding.c_str(), mode));
+      if (!library.binding)
+        return library;
+    } else {
+      // Without anonymous files, only the process's own scope can serve.
+      for (size_t index = 1; index < scope.size(); ++index)
+        SharedLibrary promoted(
+            dlopen(scope[index].c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL));
+    }
+  }
+  library.handle.reset(dlopen(name.c_str(), mode));
+  return library;
+}
+
+static ScopedLibrary openOrThrow(const std::string &name, int mode,
+                                 const Scope &scope, const std::string &path) {
+  ScopedLibrary library = openInScope(name, mode, scope);
+  if (library.handle)
+    return library;
   const char *reason = dlerror();
   throwError(DISC_RAL_ERROR_BAD_MODULE, "cannot load '", path,
              "': ", reason ? reason : "unknown reason");
 }
 
-SharedLibrary disc_ral::runtime::openGlobalLibrary(const std::string &path) {
-  constexpr int mode = RTLD_NOW | RTLD_GLOBAL;
+std::string ScopedLibrary::getName() const {
+  link_map *object = nullptr;
+  dlinfo(handle.get(), RTLD_DI_LINKMAP, static_cast<void *>(&object));
+  return object->l_name;
+}
+
+ScopedLibrary disc_ral::runtime::openLibrary(const std::string &path,
+                                             const Scope &scope) {
+  constexpr int mode = RTLD_NOW | RTLD_LOCAL;
   if (!path.empty() && path.find('/') == std::string::npos &&
       access(path.c_str(), F_OK) != 0)
-    return openOrThrow(path, mode, path);
+    return openOrThrow(path, mode, scope, path);
   ElfFile checked(path);
-  return openOrThrow(withSlash(path), mode, path);
+  return openOrThrow(withSlash(path), mode, scope, path);
 }
 
 std::string disc_ral::runtime::findFileOf(const void *address) {
@@ -58,29 +107,21 @@ std::string disc_ral::runtime::findFileOf(const void *address) {
 
 /// The loader knows a library by its name, so a path whose file was replaced
 /// yields the old code, and two loads share their globals. An anonymous copy
-/// has neither fault, and survives the file being overwritten. Returns null
-/// where the system does not allow one.
-static SharedLibrary openCopy(const ElfFile &file) {
+/// has neither fault, and survives the file being overwritten. Opens
+/// nothing where the system does not allow one.
+static ScopedLibrary openCopy(const ElfFile &file, const Scope &scope) {
   FileDescriptor copy(memfd_create("disc-ral-bundle", MFD_CLOEXEC));
-  struct stat status;
-  char process[32] = {};
-  if (copy.get() < 0 || fstat(copy.get(), &status) != 0 ||
-      readlink("/proc/self", process, sizeof(process) - 1) < 0)
-    return nullptr;
+  std::string name = nameAnonymous(copy);
+  if (name.empty())
+    return {};
   for (off_t offset = 0; uint64_t(offset) < file.getSize();)
     if (sendfile(copy.get(), file.getDescriptor(), &offset,
                  file.getSize() - offset) <= 0)
-      return nullptr;
-
-  // Descriptor numbers are reused, but the inode is not while it is mapped, so
-  // its bits are spelled into the name. "self" would mislead a debugger.
-  std::string name = concat("/proc/", process, "/fd/");
-  for (uint64_t bits = status.st_ino; bits != 0; bits >>= 1)
-    name += bits & 1 ? "./" : "/";
-  return SharedLibrary(dlopen(concat(name, copy.get()).c_str(), bundleMode));
+      return {};
+  return openInScope(name, bundleMode, scope);
 }
 
-static SharedLibrary openBundle(const ElfFile &file) {
+static ScopedLibrary openBundle(const ElfFile &file, const Scope &scope) {
   std::string name = withSlash(file.getPath());
   auto isOpen = [&] {
     return SharedLibrary(dlopen(name.c_str(), bundleMode | RTLD_NOLOAD)) !=
@@ -89,14 +130,14 @@ static SharedLibrary openBundle(const ElfFile &file) {
   bool preferInPlace =
       file.getSize() > maxCopiedBytes || std::getenv("DISC_RAL_LOAD_IN_PLACE");
   if (!preferInPlace || isOpen()) {
-    if (SharedLibrary library = openCopy(file))
+    if (ScopedLibrary library = openCopy(file, scope); library.handle)
       return library;
     if (isOpen())
       throwError(
           DISC_RAL_ERROR_BAD_MODULE, "cannot load '", file.getPath(),
           "': that path is loaded already, and a private copy cannot be");
   }
-  return openOrThrow(name, bundleMode, file.getPath());
+  return openOrThrow(name, bundleMode, scope, file.getPath());
 }
 
 static bool isDescriptorSymbol(std::string_view name) {
@@ -105,7 +146,7 @@ static bool isDescriptorSymbol(std::string_view name) {
          name.substr(name.size() - suffix.size()) == suffix;
 }
 
-Bundle::Bundle(const std::string &path) {
+Bundle::Bundle(const std::string &path, const Scope &scope) {
   ElfFile file(path);
   ElfFile::Symbols symbols = file.readDynamicSymbols();
   std::string symbol;
@@ -124,9 +165,9 @@ Bundle::Bundle(const std::string &path) {
         "' is not a DISC RAL bundle: it exports no '" DISC_RAL_MODULE_SYMBOL
         "'");
 
-  library = openBundle(file);
+  library = std::make_shared<ScopedLibrary>(openBundle(file, scope));
   descriptor = static_cast<const disc_ral_module_descriptor_t *>(
-      dlsym(library.get(), symbol.c_str()));
+      dlsym(library->handle.get(), symbol.c_str()));
   if (!descriptor)
     throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
                "' is damaged: the loader cannot find '", symbol, "'");
@@ -140,8 +181,9 @@ bool Bundle::needs(std::string_view symbol) const {
 void Bundle::checkExternals() const {
   // A look-up through RTLD_DEFAULT would keep what it finds loaded for good.
   SharedLibrary global(dlopen(nullptr, RTLD_LAZY));
+  void *own = (library->binding ? library->binding : library->handle).get();
   auto check = [&](const char *name, const char *location) {
-    if (!dlsym(library.get(), name) && !dlsym(global.get(), name))
+    if (!dlsym(own, name) && !dlsym(global.get(), name))
       throwErrorAt(DISC_RAL_ERROR_NOT_FOUND, location, "external function '",
                    name, "' is not defined; load a library that defines it");
   };

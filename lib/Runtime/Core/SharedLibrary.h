@@ -17,9 +17,22 @@ struct LibraryCloser {
 /// A handle from `dlopen`.
 using SharedLibrary = std::unique_ptr<void, LibraryCloser>;
 
-/// Opens a library so that its symbols serve what is opened later. A name
-/// without a slash that is no file here is looked for where the loader looks.
-SharedLibrary openGlobalLibrary(const std::string &path);
+/// The loader's names of the libraries that may serve a file's undefined
+/// symbols, after the program itself and the file's own dependencies.
+using Scope = std::vector<std::string>;
+
+/// An open file.
+struct ScopedLibrary {
+  std::string getName() const;
+
+  /// What binds it to a scope; null if that is empty.
+  SharedLibrary binding;
+  SharedLibrary handle;
+};
+
+/// A name without a slash that is no file here is looked for where the loader
+/// looks.
+ScopedLibrary openLibrary(const std::string &path, const Scope &scope);
 
 /// The path of the executable or library that holds `address`.
 std::string findFileOf(const void *address);
@@ -28,7 +41,7 @@ std::string findFileOf(const void *address);
 /// Copies of this object share that.
 class Bundle {
 public:
-  explicit Bundle(const std::string &path);
+  explicit Bundle(const std::string &path, const Scope &scope = {});
 
   const disc_ral_module_descriptor_t &getDescriptor() const {
     return *descriptor;
@@ -40,7 +53,7 @@ public:
   bool needs(std::string_view symbol) const;
 
 private:
-  std::shared_ptr<void> library;
+  std::shared_ptr<ScopedLibrary> library;
   const disc_ral_module_descriptor_t *descriptor;
   std::vector<std::string> needed;
 };

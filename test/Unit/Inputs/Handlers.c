@@ -10,6 +10,10 @@ static int32_t refuse(disc_ral_execution_t *execution, void *userData,
 }
 
 disc_ral_error_t *disc_ral_register_handlers(disc_ral_context_t *context) {
-  return disc_ral_context_register_handler(
+  disc_ral_error_t *error = disc_ral_context_register_handler(
       context, "refuse___cpu___pvoid___void", refuse, NULL, NULL);
+  if (error)
+    return error;
+  return disc_ral_context_register_handler(
+      context, "decline___cpu___pvoid___void", refuse, NULL, NULL);
 }

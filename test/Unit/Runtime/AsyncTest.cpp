@@ -100,7 +100,7 @@ TEST_P(DeviceTest, AMillionTokensTakeNoMemory) {
   Program program({}, {}, [](Code &code) {
     int64_t token = code.async({}, [] {});
     long before = countHeapAllocations();
-    for (int i = 0; i < 1000000; ++i)
+    for (int i = 0; i < million; ++i)
       token = code.async({token}, [] {});
     EXPECT_EQ(countHeapAllocations(), before);
   });

@@ -240,3 +240,18 @@ TEST_F(CudaStreamsTest, PartOfAnotherExecutionsRegistrationIsRefused) {
   outer.run(0);
   EXPECT_EQ(size, 2);
 }
+
+TEST_F(CudaStreamsTest, ReadOnlyHostMemoryIsRegisteredAsSuch) {
+  static const float constants[] = {1, 2};
+  Program reader({}, {Type::dense(DISC_RAL_F32, {2})}, [](Code &code) {
+    Vector constant = Vector::dense(const_cast<float *>(constants), {2}),
+           result = code.alloc({2}, DISC_RAL_CALL_ALLOC_DEVICE);
+    code.callOnView(DISC_RAL_CALL_HOST_REGISTER, constant);
+    code.copy(result, constant);
+    code.send(0, result);
+  });
+  Execution execution = RuntimeTest::start(reader, DISC_RAL_DEVICE_CUDA);
+  execution.run(0);
+  EXPECT_EQ(elementsOf(execution.result().memref<float, 1>()),
+            (std::vector<float>{1, 2}));
+}

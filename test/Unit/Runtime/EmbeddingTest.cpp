@@ -5,6 +5,7 @@
 #include "Support/Testing.h"
 
 #include <optional>
+#include <thread>
 
 using namespace disc_ral;
 using namespace disc_ral::test;
@@ -74,8 +75,8 @@ TEST_F(EmbeddingTest, NoCopyWaitStreamOrAllocationIsAdded) {
   long before = count();
   for (int run = 0; run < 3; ++run)
     execution.enqueue(0, input, 0.0f);
-  // Per run: push, ask about a capture, two launches, pop.
-  EXPECT_EQ(count() - before, 3 * 5);
+  // Per run: push, ask about a capture, two launches, an event, pop.
+  EXPECT_EQ(count() - before, 3 * 6);
   EXPECT_EQ(count("cuLaunchKernel"), 8);
   EXPECT_EQ(count("cuStreamCreate"), 1);
   EXPECT_EQ(count("cuDevicePrimaryCtxRetain"), 0);
@@ -247,6 +248,55 @@ TEST_F(EmbeddingTest, CleaningUpSparesACapture) {
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   require(cuThreadExchangeStreamCaptureMode(&mode));
   EXPECT_EQ(mode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+TEST_F(EmbeddingTest, AnExecutionThatEndsInACaptureWaitsForEarlierWork) {
+  std::optional<Execution> execution = embed();
+  execution->enqueue(0, input, 2.0f);
+  Result result = execution->result();
+  // Its module and context go too, with all of their memory.
+  application->capture([&] { execution.reset(); });
+  EXPECT_EQ(read(result), 42);
+}
+
+TEST_F(EmbeddingTest, ThePerThreadStreamKeepsItsOrderAcrossThreads) {
+  auto onNewThread = [](const std::function<void()> &body) {
+    std::thread([&] { EXPECT_EQ(errorOf(body), "no error"); }).join();
+  };
+  Module module = load(Context(application->getOptions()), program);
+  std::optional<Execution> execution(std::in_place, module,
+                                     CU_STREAM_PER_THREAD);
+  onNewThread([&] { execution->enqueue(0, input, 1.0f); });
+  onNewThread([&] { execution->enqueue(0, execution->result(), 2.0f); });
+  onNewThread([&] { execution->wait(); });
+  EXPECT_EQ(read(execution->result()), 412);
+  onNewThread([&] { execution->enqueue(0, input, 3.0f); });
+  Result last = execution->result();
+  execution.reset();
+  EXPECT_EQ(read(last), 43);
+}
+
+TEST_F(EmbeddingTest, AnotherContextsResultIsNeverScratch) {
+  const disc_ral_module_descriptor_t &descriptor = prepare(program);
+  auto start = [&] {
+    return Execution(Module(Context(application->getOptions()), descriptor),
+                     application->stream);
+  };
+  Execution execution = start();
+  void *foreign = nullptr;
+  {
+    Execution other = start();
+    other.enqueue(0, input, 1.0f);
+    foreign = other.result().value().data;
+    execution.enqueue(0, other.result(), 2.0f);
+  }
+  program.body = [&](Code &code) {
+    for (int index = 0; index < 4; ++index)
+      EXPECT_NE(code.alloc({1}, DISC_RAL_CALL_ALLOC_DEVICE).data(), foreign);
+    appendToCopy(code);
+  };
+  execution.enqueue(0, execution.result(), 3.0f);
+  EXPECT_EQ(read(execution.result()), 4123);
 }
 
 TEST_F(EmbeddingTest, AnyDriverCallMayFail) {

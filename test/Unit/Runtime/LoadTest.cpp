@@ -57,6 +57,19 @@ TEST_F(LoadTest, AMissingExternalFunctionIsNamed) {
                "bundle.mlir:4:2: external function 'hundred' is not defined");
 }
 
+TEST_F(LoadTest, ALibraryServesOnlyTheContextThatLoadedIt) {
+  context.loadLibrary(DISC_RAL_HANDLER_LIBRARY);
+  Context other(DISC_RAL_DEVICE_CPU);
+  EXPECT_ERROR(Module(other, DISC_RAL_EXTERNAL_BUNDLE), "is not defined");
+  // It defines the same function, by way of one in the library before it.
+  EXPECT_ERROR(other.loadLibrary(DISC_RAL_RIVAL_LIBRARY), "undefined symbol");
+  other.loadLibrary(DISC_RAL_BASE_LIBRARY);
+  other.loadLibrary(DISC_RAL_RIVAL_LIBRARY);
+  Module rival(other, DISC_RAL_EXTERNAL_BUNDLE);
+  EXPECT_EQ(callMain(Module(context, DISC_RAL_EXTERNAL_BUNDLE)), 100);
+  EXPECT_EQ(callMain(rival), 99);
+}
+
 TEST_F(LoadTest, EveryTruncationIsAnError) {
   for (size_t size = SELFMAG; size < counter.size(); size += 211)
     EXPECT_ERROR(loadBytes(counter.substr(0, size)), "is truncated");

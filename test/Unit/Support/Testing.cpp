@@ -6,26 +6,21 @@
 #include "StandIn.h"
 #endif
 
-#include <cstdlib>
-
 using namespace disc_ral;
 using namespace disc_ral::test;
 
-static thread_local long heapAllocations;
-
-void *operator new(size_t size, const std::nothrow_t &) noexcept {
-  ++heapAllocations;
-  return std::malloc(size ? size : 1);
+#ifdef DISC_RAL_SANITIZED
+extern "C" {
+// The tests ask for impossible sizes, and use the thread pool after a fork.
+const char *__asan_default_options() { return "allocator_may_return_null=1"; }
+const char *__tsan_default_options() {
+  return "allocator_may_return_null=1 die_after_fork=0";
 }
-void *operator new(size_t size) {
-  if (void *memory = operator new(size, std::nothrow))
-    return memory;
-  throw std::bad_alloc();
+const char *__ubsan_default_options() { return "print_stacktrace=1"; }
+/// ThreadSanitizer cannot see the lock that the system's loader holds.
+const char *__tsan_default_suppressions() { return "race:ld-linux*\n"; }
 }
-void operator delete(void *memory) noexcept { std::free(memory); }
-void operator delete(void *memory, size_t) noexcept { std::free(memory); }
-
-long disc_ral::test::countHeapAllocations() { return heapAllocations; }
+#endif
 
 std::string disc_ral::test::errorOf(const std::function<void()> &body) {
   try {
@@ -48,13 +43,13 @@ void RuntimeTest::TearDown() {
 #endif
 }
 
-Module RuntimeTest::load(const Context &context, Program &program) {
+const disc_ral_module_descriptor_t &RuntimeTest::prepare(Program &program) {
   const disc_ral_module_descriptor_t &descriptor = program.build();
 #ifdef DISC_RAL_HAS_STANDIN
   if (program.devices.size() == 2)
     disc_ral_standin_add_module(&descriptor);
 #endif
-  return Module(context, descriptor);
+  return descriptor;
 }
 
 namespace disc_ral::test {

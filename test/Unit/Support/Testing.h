@@ -4,12 +4,20 @@
 #define DISC_RAL_TEST_UNIT_SUPPORT_TESTING_H
 
 #include "Core/Error.h"
+#include "Support/Heap.h"
 #include "Support/Program.h"
 
 #include <gtest/gtest.h>
 #include <random>
 
 namespace disc_ral::test {
+
+/// Sanitizers run some thirty times slower, and see a leak in the first round.
+#ifdef DISC_RAL_SANITIZED
+inline constexpr int million = 5'000, thousand = 100;
+#else
+inline constexpr int million = 1'000'000, thousand = 1'000;
+#endif
 
 /// The message that `body` throws, or "no error".
 std::string errorOf(const std::function<void()> &body);
@@ -24,9 +32,6 @@ inline std::mt19937_64 makeRandom(uint64_t seed = 1) {
   return std::mt19937_64(seed);
 }
 
-/// The calls of `operator new` that this thread has made.
-long countHeapAllocations();
-
 /// Gives each test a fresh stand-in driver with two sm_80 GPUs, where the build
 /// has one, and fails the test on a violation or a leak.
 class RuntimeTest : public ::testing::Test {
@@ -34,8 +39,11 @@ protected:
   void SetUp() override;
   void TearDown() override;
 
-  /// Builds and loads `program`, whose CPU kernels are the stand-in's twins.
-  static Module load(const Context &context, Program &program);
+  /// Builds `program`, whose CPU kernels are the stand-in's twins.
+  static const disc_ral_module_descriptor_t &prepare(Program &program);
+  static Module load(const Context &context, Program &program) {
+    return Module(context, prepare(program));
+  }
   static Execution start(Program &program,
                          int32_t device = DISC_RAL_DEVICE_CPU) {
     return Execution(load(Context(device), program));
