@@ -2,7 +2,10 @@
 
 disc_ral_add_library(DiscRalSupport
   Support/HostTarget.cpp
+  Support/Limits.cpp
+  Support/LongCode.cpp
   Support/Programs.cpp
+  Support/Source.cpp
   Support/Structure.cpp
   Support/Symbols.cpp)
 

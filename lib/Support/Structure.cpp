@@ -14,6 +14,9 @@
 
 using namespace mlir;
 
+/// Functions that each call the next twice would otherwise never finish.
+static constexpr uint64_t kMaxInlinedOps = 1 << 20;
+
 /// Moves the one block of `region` in front of `op`, and replaces `op` by what
 /// the block yields.
 static void replaceWithBody(Operation *op, Region &region,
@@ -71,10 +74,35 @@ static LogicalResult inlineUnder(Operation *root, const SymbolTable &symbols,
   return success();
 }
 
+/// The ops that inlining would add to `root`. Recursion adds none.
+static uint64_t countInlined(Operation *root, const SymbolTable &symbols,
+                             function_ref<bool(func::FuncOp)> shouldInline,
+                             DenseMap<Operation *, uint64_t> &sizes) {
+  uint64_t total = 0;
+  root->walk([&](func::CallOp call) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (!callee || callee.isExternal() || !shouldInline(callee))
+      return;
+    if (sizes.try_emplace(callee, 0).second) {
+      uint64_t size = countInlined(callee, symbols, shouldInline, sizes);
+      callee.walk([&](Operation *) { ++size; });
+      sizes[callee] = size;
+    }
+    total = std::min(total + sizes[callee], kMaxInlinedOps + 1);
+  });
+  return total;
+}
+
 LogicalResult
 disc_ral::inlineCalls(Operation *root, const SymbolTable &symbols,
                       function_ref<bool(func::FuncOp)> shouldInline,
                       StringRef why) {
+  DenseMap<Operation *, uint64_t> sizes;
+  if (countInlined(root, symbols, shouldInline, sizes) > kMaxInlinedOps)
+    return emitError(root->getLoc())
+           << "'" << root->getName()
+           << "' is past a limit: inlining its calls may add at most "
+           << kMaxInlinedOps << " ops";
   SmallPtrSet<Operation *, 8> active;
   return inlineUnder(root, symbols, shouldInline, why, active);
 }

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import bundles, dispatch, kernels, launch, lowering, python
+from sections import bundles, dispatch, kernels, launch, lowering, python, scaling
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
@@ -21,6 +21,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "dispatch": dispatch.measure,
     "bundles": bundles.measure,
     "lowering": lowering.measure,
+    "scaling": scaling.measure,
     "python": python.measure,
 }
 NEED_POCL = {"kernels", "launch"}

@@ -189,7 +189,7 @@ int main(int argc, char **argv) {
   std::vector<const char *> again(argv, argv + argc + 1);
   again.insert(again.begin() + 1, "--after-crash");
   // A pipe that is not the standard input cannot be read again.
-  if (!flags.afterCrash &&
+  if (flags.afterCrash.getNumOccurrences() == 0 &&
       (flags.input == "-" || llvm::sys::fs::is_regular_file(flags.input)))
     restartAfterCrash(again.data());
   return runOnFile(
