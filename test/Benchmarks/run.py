@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import bundles, dispatch, kernels, launch, lowering, python, scaling
+from sections import bundles, dispatch, kernels, launch, lowering, models, python, scaling
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
@@ -23,6 +23,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "lowering": lowering.measure,
     "scaling": scaling.measure,
     "python": python.measure,
+    "models": models.measure,
 }
 NEED_POCL = {"kernels", "launch"}
 
