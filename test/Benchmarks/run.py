@@ -11,7 +11,16 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import bundles, dispatch, kernels, launch, lowering, models, python, scaling
+from sections import (
+    bundles,
+    dispatch,
+    kernels,
+    launch,
+    lowering,
+    models,
+    python,
+    scaling,
+)
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 

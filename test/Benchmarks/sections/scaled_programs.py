@@ -69,7 +69,8 @@ def kernels(count: int) -> Program:
 
 def functions(count: int) -> Program:
     others = (
-        f"func.func @f{n}(%data: {BUFFER}) {{\n{CONSTANTS}{add_in_kernel(n)}return\n}}\n"
+        f"func.func @f{n}(%data: {BUFFER}) {{\n"
+        f"{CONSTANTS}{add_in_kernel(n)}return\n}}\n"
         for n in range(count)
     )
     call = f"func.call @f{count - 1}(%data) : ({BUFFER}) -> ()"
