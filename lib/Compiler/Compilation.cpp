@@ -3,6 +3,7 @@
 #include "Compilation.h"
 
 #include "disc-ral/Conversion/Passes.h"
+#include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -61,6 +62,8 @@ LogicalResult Compilation::outline() {
   if (options.optLevel > 3)
     return emitError(nowhere) << "the optimization level " << options.optLevel
                               << " is not one of 0 to 3";
+  if (failed(checkLimits(module)))
+    return failure();
   machine = HostTarget{pipeline.triple, pipeline.cpu, pipeline.features}
                 .createMachine(nowhere);
   if (!machine)

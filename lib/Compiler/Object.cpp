@@ -3,6 +3,7 @@
 #include "Steps.h"
 
 #include "disc-ral-c/module.h"
+#include "disc-ral/Support/LongCode.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -87,6 +88,7 @@ FailureOr<std::string> disc_ral::emitObject(Location loc, llvm::Module &module,
   {
     LLVMErrors errors(module.getContext());
     runPasses(module, machine, [&](llvm::PassBuilder &builder) {
+      guardAgainstLongCode(builder);
       llvm::ModulePassManager passes =
           builder.buildPerModuleDefaultPipeline(levels[options.optLevel]);
       if (options.optLevel == 0)

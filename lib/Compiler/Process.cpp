@@ -3,6 +3,7 @@
 #include "disc-ral/Compiler/Process.h"
 
 #include "IndexedFolder.h"
+#include "disc-ral/Support/Source.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -44,6 +45,11 @@ void disc_ral::restartAfterCrash(const char *const *arguments) {
 }
 
 static void exitOnCrash() {
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+    llvm::errs() << "error: the compiler ran out of memory\n";
+    _exit(1);
+  });
+  llvm::install_out_of_memory_new_handler();
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
     llvm::errs() << "error: LLVM cannot compile this program: " << reason
                  << "\n";
@@ -86,20 +92,7 @@ static llvm::json::Value toJson(const Diagnostic &diagnostic) {
 static LogicalResult parseAndRun(StringRef tool, StringRef path,
                                  function_ref<LogicalResult(ModuleOp)> action,
                                  raw_ostream &records) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!file) {
-    llvm::errs() << tool << ": error: cannot read '" << path
-                 << "': " << file.getError().message() << "\n";
-    return failure();
-  }
-  if (StringRef text = (*file)->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
-    file = llvm::MemoryBuffer::getMemBufferCopy(text,
-                                                (*file)->getBufferIdentifier());
-  if (path == "-")
-    standardInput = (*file)->getBuffer();
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(*file), {});
-
   DialectRegistry registry;
   disc_ral::registerCompilerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -124,7 +117,18 @@ static LogicalResult parseAndRun(StringRef tool, StringRef path,
     return failure();
   });
 
+  std::unique_ptr<llvm::MemoryBuffer> file =
+      disc_ral::readSource(context, path);
+  if (!file)
+    return failure();
+  StringRef text = file->getBuffer();
+  if (path == "-")
+    standardInput = text;
+  sources->AddNewSourceBuffer(std::move(file), {});
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (std::string newer = disc_ral::describeNewerBytecode(text);
+      !module && !newer.empty())
+    emitError(FileLineColLoc::get(&context, path, 0, 0), newer);
   return module ? action(*module) : failure();
 }
 

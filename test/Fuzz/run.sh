@@ -20,7 +20,7 @@ for target in "${targets[@]}"; do
   limit=(-max_total_time="$seconds")
   if [[ -z $seconds ]]; then
     corpus=$work/quick
-    limit=(-seed=1 -runs=2000)
+    limit=(-seed=1 -runs=3000)
     rm -rf "$corpus"
   fi
   mkdir -p "$corpus"

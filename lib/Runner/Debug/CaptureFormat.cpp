@@ -21,6 +21,7 @@ using namespace disc_ral::runtime;
 using nlohmann::json;
 
 static constexpr int formatVersion = 1;
+static constexpr int maxJsonDepth = 64;
 static constexpr const char *kindNames[] = {"launch", "dispatch", "entry"};
 
 static std::string checksumOf(const std::string &bytes) {
@@ -162,7 +163,11 @@ static void readJson(const std::string &path, Decode decode) {
   std::string text = readFile(path), problem;
   int64_t version = 0;
   try {
-    json object = json::parse(text);
+    // The library copies and prints by recursion.
+    json object = json::parse(text, [](int depth, json::parse_event_t, json &) {
+      require(depth <= maxJsonDepth, "it nests too deeply");
+      return true;
+    });
     object.at("version").get_to(version);
     require(version > 0, "its version is ", version);
     if (version <= formatVersion)
