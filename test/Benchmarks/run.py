@@ -11,7 +11,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from sections import bundles, cold, dispatch, kernels, launch, lowering, models, python
+from sections import (
+    bundles,
+    cold,
+    dispatch,
+    kernels,
+    launch,
+    lowering,
+    models,
+    python,
+    scaling,
+)
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
 
@@ -22,6 +32,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "dispatch": dispatch.measure,
     "bundles": bundles.measure,
     "lowering": lowering.measure,
+    "scaling": scaling.measure,
     "python": python.measure,
     "models": models.measure,
 }
