@@ -20,6 +20,25 @@ using Symbol = ElfW(Sym);
 /// The linker's name for the header of the file that holds this code.
 extern "C" __attribute__((visibility("hidden"))) const Header __ehdr_start;
 
+static std::string nameArchitecture(const Header &header) {
+  const char *bits = header.e_ident[EI_CLASS] == ELFCLASS32 ? "32" : "64";
+  if (header.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA])
+    return "one of the other byte order";
+  switch (header.e_machine) {
+  case EM_386:
+  case EM_X86_64:
+    return concat("x86-", bits);
+  case EM_ARM:
+    return "32-bit Arm";
+  case EM_AARCH64:
+    return "AArch64";
+  case EM_RISCV:
+    return concat(bits, "-bit RISC-V");
+  default:
+    return concat("ELF machine ", header.e_machine);
+  }
+}
+
 FileDescriptor::~FileDescriptor() {
   if (number >= 0)
     close(number);
@@ -64,9 +83,10 @@ ElfFile::ElfFile(const std::string &path)
   if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
       header.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA] ||
       header.e_machine != __ehdr_start.e_machine)
-    throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
-               "' was built for another architecture (ELF machine ",
-               header.e_machine, "; this one is ", __ehdr_start.e_machine, ")");
+    throwError(
+        DISC_RAL_ERROR_BAD_MODULE, "'", path,
+        "' was built for another architecture: ", nameArchitecture(header),
+        ", and this is ", nameArchitecture(__ehdr_start));
   if (header.e_type != ET_DYN)
     throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
                "' is not a shared library",
