@@ -11,7 +11,6 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Support/Program.h"
-#include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -23,10 +22,7 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
   pipeline.devices = options.devices;
   pipeline.cudaArchs = options.cudaArchs;
   pipeline.cudaToolkit = options.cudaToolkit;
-  // Levels are for a bundle that travels, so its own CPU is then the oldest.
-  pipeline.triple = options.target.triple.empty() && !options.levels.empty()
-                        ? llvm::sys::getProcessTriple()
-                        : options.target.triple;
+  pipeline.triple = options.target.triple;
   pipeline.cpu = options.target.cpu;
   pipeline.features = options.target.features;
   pipeline.levels = options.levels;
@@ -64,7 +60,7 @@ LogicalResult Compilation::outline() {
                               << " is not one of 0 to 3";
   if (failed(checkLimits(module)))
     return failure();
-  machine = HostTarget{pipeline.triple, pipeline.cpu, pipeline.features}
+  machine = HostTarget{pipeline.getTriple(), pipeline.cpu, pipeline.features}
                 .createMachine(nowhere);
   if (!machine)
     return failure();

@@ -3,6 +3,7 @@
 #include "Weights.h"
 
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Support/Programs.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
@@ -151,9 +152,7 @@ bool WeightsFile::isOne(StringRef path) {
 
 LogicalResult WeightsFile::write(Location loc, StringRef path) const {
   static_assert(sizeof(disc_ral_weights_header_t) == 8 + 4 * sizeof(uint64_t));
-  std::error_code error;
-  llvm::raw_fd_ostream stream(path, error);
-  if (!error) {
+  return writeFile(loc, path, [&](llvm::raw_fd_ostream &stream) {
     stream << DISC_RAL_WEIGHTS_MAGIC;
     for (uint64_t word :
          {uint64_t(DISC_RAL_WEIGHTS_VERSION), bytes, digest[0], digest[1]})
@@ -166,12 +165,5 @@ LogicalResult WeightsFile::write(Location loc, StringRef path) const {
       else if (!stream.has_error())
         stream << llvm::toStringRef(chunk);
     });
-    stream.close();
-    error = stream.error();
-    stream.clear_error();
-  }
-  if (error)
-    return emitError(loc) << "cannot write '" << path
-                          << "': " << error.message();
-  return success();
+  });
 }

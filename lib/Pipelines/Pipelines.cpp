@@ -20,16 +20,15 @@ using namespace mlir::disc_ral;
 using Options = LowerToLLVMPipelineOptions;
 
 /// Levels are for a bundle that travels, so its own CPU is then the oldest.
-static std::string getTriple(const Options &options) {
-  return options.triple.empty() && !options.levels.empty()
-             ? llvm::sys::getProcessTriple()
-             : options.triple.getValue();
+std::string LowerToLLVMPipelineOptions::getTriple() const {
+  return triple.empty() && !levels.empty() ? llvm::sys::getProcessTriple()
+                                           : triple.getValue();
 }
 
 static void lowerTensors(OpPassManager &pm, const Options &options) {
   pm.addPass(createLinalgToRalPass({llvm::to_vector(options.devices),
                                     llvm::to_vector(options.vendorLibraries),
-                                    getTriple(options), options.cpu,
+                                    options.getTriple(), options.cpu,
                                     options.features}));
 }
 
@@ -69,7 +68,7 @@ static void expand(OpPassManager &pm, const Options &) {
 
 static void compileForCpu(OpPassManager &pm, const Options &options) {
   pm.addPass(
-      createGPUToCPUPass({getTriple(options), options.cpu, options.features,
+      createGPUToCPUPass({options.getTriple(), options.cpu, options.features,
                           llvm::to_vector(options.levels), options.checked}));
 }
 
@@ -81,7 +80,7 @@ static void compileForCuda(OpPassManager &pm, const Options &options) {
 
 static void lowerHost(OpPassManager &pm, const Options &options) {
   pm.addPass(createRalToLLVMPass(
-      {getTriple(options), options.cpu, options.features, options.barePointers,
+      {options.getTriple(), options.cpu, options.features, options.barePointers,
        options.standalone, llvm::to_vector(options.levels)}));
 }
 

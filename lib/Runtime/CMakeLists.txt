@@ -9,6 +9,7 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/ElfFile.cpp
   Core/Error.cpp
   Core/Execution.cpp
+  Core/ExecutionValues.cpp
   Core/Features.cpp
   Core/Input.cpp
   Core/Launch.cpp

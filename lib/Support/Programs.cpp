@@ -77,10 +77,17 @@ FailureOr<std::string> disc_ral::runProgram(Location loc,
 
 LogicalResult disc_ral::writeFile(Location loc, StringRef path,
                                   StringRef content) {
+  return writeFile(loc, path,
+                   [&](llvm::raw_fd_ostream &stream) { stream << content; });
+}
+
+LogicalResult
+disc_ral::writeFile(Location loc, StringRef path,
+                    function_ref<void(llvm::raw_fd_ostream &)> write) {
   std::error_code error;
   llvm::raw_fd_ostream stream(path, error);
   if (!error) {
-    stream << content;
+    write(stream);
     stream.close();
     error = stream.error();
     stream.clear_error();

@@ -12,15 +12,6 @@ using python::decode;
 namespace {
 /// Each method reads its struct's fields in the order of module.h.
 struct Outliner {
-  template <typename Visit>
-  void forEach(uint64_t array, uint32_t count, Visit visit) {
-    uint64_t stride = count ? image.readInteger(array, 4) : 0;
-    if (count && !stride)
-      image.reject();
-    for (uint32_t index = 0; index < count; ++index)
-      visit(RecordReader(image, array + index * stride));
-  }
-
   nb::tuple readModule(const std::string &path);
   void readDevice(RecordReader code);
   void readEntry(RecordReader entry);
@@ -38,8 +29,8 @@ nb::tuple Outliner::readModule(const std::string &path) {
   module.word();
   uint32_t numDevices = module.word();
   module.word(), module.word(), module.word(), module.pointer();
-  forEach(module.pointer(), numDevices,
-          [&](RecordReader code) { readDevice(code); });
+  image.forEach(module.pointer(), numDevices,
+                [&](RecordReader code) { readDevice(code); });
   module.pointer();
   std::string triple = module.string(), cpu = module.string();
   module.pointer(), module.word(), module.pointer();
@@ -53,9 +44,9 @@ void Outliner::readDevice(RecordReader code) {
   devices.append(code.word());
   uint32_t numEntries = code.word(), numImports = code.word();
   code.word(), code.word(), code.word();
-  forEach(code.pointer(), numEntries,
-          [&](RecordReader entry) { readEntry(entry); });
-  forEach(code.pointer(), numImports, [&](RecordReader import) {
+  image.forEach(code.pointer(), numEntries,
+                [&](RecordReader entry) { readEntry(entry); });
+  image.forEach(code.pointer(), numImports, [&](RecordReader import) {
     import.word();
     std::string name = import.string();
     import.pointer();
@@ -69,11 +60,13 @@ void Outliner::readEntry(RecordReader entry) {
   std::string name = entry.string();
   entry.pointer();
   nb::list inputs, results;
-  forEach(entry.pointer(), numInputs + numResults, [&](RecordReader type) {
-    type.word(), type.word(), type.word(), type.next<int64_t>(), type.pointer();
-    (inputs.size() < numInputs ? inputs : results)
-        .append(decode(type.string()));
-  });
+  image.forEach(entry.pointer(), numInputs + numResults,
+                [&](RecordReader type) {
+                  type.word(), type.word(), type.word(), type.next<int64_t>(),
+                      type.pointer();
+                  (inputs.size() < numInputs ? inputs : results)
+                      .append(decode(type.string()));
+                });
   entries[decode(name)] = nb::make_tuple(inputs, results);
 }
 

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Location.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <optional>
 #include <string>
@@ -34,6 +35,8 @@ FailureOr<std::string> runProgram(Location loc, ArrayRef<StringRef> command,
 
 /// Writes the file at `path`. Reports at `loc` if that fails.
 LogicalResult writeFile(Location loc, StringRef path, StringRef content);
+LogicalResult writeFile(Location loc, StringRef path,
+                        function_ref<void(llvm::raw_fd_ostream &)> write);
 
 /// A new folder that is removed, with all in it, at the end of a scope.
 class TemporaryFolder {

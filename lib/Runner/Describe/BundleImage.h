@@ -26,6 +26,9 @@ public:
   uint64_t readPointer(uint64_t address) const;
   /// Empty for a null pointer.
   std::string readString(uint64_t address) const;
+  /// Calls `visit` with a `RecordReader` for each struct of an array.
+  template <typename Visit>
+  void forEach(uint64_t array, uint32_t count, Visit visit) const;
 
   [[noreturn]] void reject() const;
 
@@ -80,6 +83,15 @@ private:
   uint64_t address, size;
   uint64_t end = 4;
 };
+
+template <typename Visit>
+void BundleImage::forEach(uint64_t array, uint32_t count, Visit visit) const {
+  uint64_t stride = count ? readInteger(array, 4) : 0;
+  if (count && !stride)
+    reject();
+  for (uint32_t index = 0; index < count; ++index)
+    visit(RecordReader(*this, array + index * stride));
+}
 
 } // namespace disc_ral::runner
 

@@ -65,14 +65,6 @@ struct Describer {
   void describeBinary(RecordReader binary);
   void describeImport(RecordReader import);
 
-  template <typename Visit>
-  void forEach(uint64_t array, uint32_t count, Visit visit) {
-    uint64_t stride = count ? image.readInteger(array, 4) : 0;
-    if (count && !stride)
-      image.reject();
-    for (uint32_t index = 0; index < count; ++index)
-      visit(RecordReader(image, array + index * stride));
-  }
   void addLine(const std::string &line, const std::string &location = "") {
     text += escape(location.empty() ? line : concat(line, "  at ", location)) +
             "\n";
@@ -105,17 +97,17 @@ void Describer::describeModule() {
   if (!triple.empty())
     addTarget(concat("target ", triple, cpu.empty() ? "" : ", ", cpu),
               features);
-  forEach(levels, numLevels, [&](RecordReader level) {
+  image.forEach(levels, numLevels, [&](RecordReader level) {
     std::string name = level.string();
     addTarget("level " + name, level.string());
   });
   if (weights)
     describeWeights({image, weights});
   bool isFirst = true;
-  forEach(devices, numDevices, [&](RecordReader code) {
+  image.forEach(devices, numDevices, [&](RecordReader code) {
     describeDevice(code, std::exchange(isFirst, false));
   });
-  forEach(externals, numExternals, [&](RecordReader external) {
+  image.forEach(externals, numExternals, [&](RecordReader external) {
     external.word();
     std::string name = external.string();
     addLine("external " + name, external.string());
@@ -139,22 +131,28 @@ void Describer::describeDevice(RecordReader code, bool isFirst) {
   uint64_t entries = code.pointer(), imports = code.pointer(),
            kernels = code.pointer(), binaries = code.pointer();
   if (isFirst)
-    forEach(entries, numEntries, [&](RecordReader r) { describeEntry(r); });
+    image.forEach(entries, numEntries,
+                  [&](RecordReader r) { describeEntry(r); });
   addLine(device == DISC_RAL_DEVICE_CPU    ? "device cpu"
           : device == DISC_RAL_DEVICE_CUDA ? "device cuda"
                                            : concat("device ", device));
-  forEach(kernels, numKernels, [&](RecordReader r) { describeKernel(r); });
-  forEach(binaries, numBinaries, [&](RecordReader r) { describeBinary(r); });
-  forEach(imports, numImports, [&](RecordReader r) { describeImport(r); });
+  image.forEach(kernels, numKernels,
+                [&](RecordReader r) { describeKernel(r); });
+  image.forEach(binaries, numBinaries,
+                [&](RecordReader r) { describeBinary(r); });
+  image.forEach(imports, numImports,
+                [&](RecordReader r) { describeImport(r); });
 }
 
 void Describer::describeEntry(RecordReader entry) {
   uint32_t numInputs = entry.word(), numResults = entry.word(), index = 0;
   std::string name = entry.string(), location = entry.string(), inputs, results;
-  forEach(entry.pointer(), numInputs + numResults, [&](RecordReader type) {
-    type.word(), type.word(), type.word(), type.next<int64_t>(), type.pointer();
-    append(index++ < numInputs ? inputs : results, type.string());
-  });
+  image.forEach(entry.pointer(), numInputs + numResults,
+                [&](RecordReader type) {
+                  type.word(), type.word(), type.word(), type.next<int64_t>(),
+                      type.pointer();
+                  append(index++ < numInputs ? inputs : results, type.string());
+                });
   addLine(concat("entry ", name, "(", inputs, ") -> (", results, ")"),
           location);
 }
@@ -174,7 +172,7 @@ void Describer::describeBinary(RecordReader binary) {
   constexpr const char *formats[] = {"code", "cubin", "fatbin", "PTX"};
   std::string images;
   uint32_t count = binary.word();
-  forEach(binary.pointer(), count, [&](RecordReader code) {
+  image.forEach(binary.pointer(), count, [&](RecordReader code) {
     uint32_t format = code.word(), arch = code.word(), suffix = code.word();
     append(images, formats[format < std::size(formats) ? format : 0]);
     if (arch)
