@@ -13,7 +13,8 @@ void expandAtomic(Operation *op);
 /// Expands `op` if it is a math op that LLVM cannot compile for every type.
 void expandMath(Operation *op);
 
-/// Expands `op` if it rounds in a given direction, or tests a float's class.
+/// Expands `op` if it rounds in a given direction, tests a float's class, or is
+/// a fused multiply-add of bf16 on a CPU.
 void expandFloatOp(Operation *op);
 
 /// Expands `op` if it loads or stores a vector that LLVM cannot.

@@ -73,15 +73,60 @@ static Value createClassTest(ImplicitLocOpBuilder &b, Operation *op) {
       compare(Predicate::OGE, APFloat::getSmallestNormalized(semantics)));
 }
 
+/// A CPU has no such instruction, and LLVM's substitute rounds twice. In f64
+/// the product is exact, and a sum that is rounded to odd may be rounded again.
+static Value createBFloatFma(ImplicitLocOpBuilder &b, Operation *op) {
+  Type narrow = op->getResult(0).getType();
+  Type wide = withElement(narrow, b.getF64Type());
+  Type bitsType = withElement(narrow, b.getI64Type());
+  auto widen = [&](unsigned index) -> Value {
+    return arith::ExtFOp::create(b, wide, op->getOperand(index));
+  };
+  auto subtract = [&](Value lhs, Value rhs) -> Value {
+    return arith::SubFOp::create(b, lhs, rhs);
+  };
+  Value lhs = widen(0), rhs = widen(1), addend = widen(2);
+  Value product = arith::MulFOp::create(b, lhs, rhs);
+  Value sum = arith::AddFOp::create(b, product, addend);
+  // Knuth's two-sum. The error is a NaN if the sum is not finite.
+  Value added = subtract(sum, product);
+  Value lost = subtract(product, subtract(sum, added));
+  Value error = arith::AddFOp::create(b, lost, subtract(addend, added));
+
+  Value side = arith::MulFOp::create(b, error, sum);
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(wide));
+  auto oneIf = [&](Predicate predicate) -> Value {
+    return arith::ExtUIOp::create(
+        b, bitsType, arith::CmpFOp::create(b, predicate, side, zero));
+  };
+  Value bits = arith::BitcastOp::create(b, bitsType, sum);
+  Value truncated = arith::SubIOp::create(b, bits, oneIf(Predicate::OLT));
+  Value odd = arith::OrIOp::create(b, truncated, oneIf(Predicate::ONE));
+  return arith::TruncFOp::create(b, narrow,
+                                 arith::BitcastOp::create(b, wide, odd));
+}
+
+static bool isBFloatFmaOnCpu(Operation *op) {
+  if (!isa<math::FmaOp, vector::FMAOp>(op) ||
+      !getElementTypeOrSelf(op->getResult(0)).isBF16())
+    return false;
+  auto module = op->getParentOfType<gpu::GPUModuleOp>();
+  return !module || getAssignedDevice(module) == kCpuDevice;
+}
+
 void disc_ral::expandFloatOp(Operation *op) {
-  auto truncation = dyn_cast<arith::TruncFOp>(op);
-  if (!(truncation && truncation.getRoundingmode()) &&
-      !isa<math::IsInfOp, math::IsNormalOp>(op))
-    return;
-  if (isa<TensorType>(op->getResult(0).getType()))
+  if (op->getNumResults() != 1 || isa<TensorType>(op->getResult(0).getType()))
     return;
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  op->getResult(0).replaceAllUsesWith(truncation ? createRounding(b, truncation)
-                                                 : createClassTest(b, op));
+  Value result;
+  if (auto cut = dyn_cast<arith::TruncFOp>(op); cut && cut.getRoundingmode())
+    result = createRounding(b, cut);
+  else if (isa<math::IsInfOp, math::IsNormalOp>(op))
+    result = createClassTest(b, op);
+  else if (isBFloatFmaOnCpu(op))
+    result = createBFloatFma(b, op);
+  else
+    return;
+  op->getResult(0).replaceAllUsesWith(result);
   op->erase();
 }

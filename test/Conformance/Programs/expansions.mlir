@@ -41,6 +41,34 @@ func.func @rounding(%x: memref<4xf32>) -> memref<5x4xf32> {
   return %y : memref<5x4xf32>
 }
 
+// 289 and 323 lie halfway between two bf16, so the least addend decides. The
+// first row is from a kernel, and the second from host code.
+// CASE: --entry fused --input 6xbf16=17,17,19,19,-17,inf --input 6xbf16=1e-30,0,-1e-30,0,-1e-30,1
+// OUT: 2x6xf32=290,288,322,324,-290,inf,290,288,322,324,-290,inf
+func.func @fused(%x: memref<6xbf16>, %z: memref<6xbf16>) -> memref<2x6xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c6 = arith.constant 6 : index
+  %factor = arith.constant 17.0 : bf16
+  %y = memref.alloc() : memref<2x6xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c6, %sy = %c1, %sz = %c1) {
+    %a = memref.load %x[%tx] : memref<6xbf16>
+    %c = memref.load %z[%tx] : memref<6xbf16>
+    %sum = math.fma %a, %factor, %c : bf16
+    %wide = arith.extf %sum : bf16 to f32
+    memref.store %wide, %y[%c0, %tx] : memref<2x6xf32>
+    gpu.terminator
+  }
+  %as = vector.load %x[%c0] : memref<6xbf16>, vector<6xbf16>
+  %bs = vector.broadcast %factor : bf16 to vector<6xbf16>
+  %cs = vector.load %z[%c0] : memref<6xbf16>, vector<6xbf16>
+  %sums = vector.fma %as, %bs, %cs : vector<6xbf16>
+  %wides = arith.extf %sums : vector<6xbf16> to vector<6xf32>
+  vector.store %wides, %y[%c1, %c0] : memref<2x6xf32>, vector<6xf32>
+  return %y : memref<2x6xf32>
+}
+
 // CASE: --entry classes --input 4xf32=-inf,1e-40,1,nan
 // OUT: ( 1, 0, 0, 0 )
 // OUT: ( 0, 0, 1, 0 )
