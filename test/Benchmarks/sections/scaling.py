@@ -28,7 +28,8 @@ def compile_and_run(
     source, tools = folder / "scaled.mlir", harness.build / "bin"
     with source.open("w") as file:
         file.writelines(program.text)
-    command = [tools / "disc-compile", source, "-o", folder, f"--device={device}"]
+    command = [f"{tools}/disc-compile", str(source), "-o", str(folder)]
+    command.append(f"--device={device}")
     pid = os.posix_spawn(command[0], command, os.environ)
     _, status, usage = os.wait4(pid, 0)
     if code := os.waitstatus_to_exitcode(status):
