@@ -76,6 +76,33 @@ static llvm::Value *widenBFloat(IRBuilder<> &b, BinaryOperator *op) {
   return b.CreateFPTrunc(b.CreateBinOp(op->getOpcode(), x, y), op->getType());
 }
 
+/// With SVE, LLVM takes masked accesses of bf16 as legal, but cannot select
+/// them.
+static llvm::Value *accessAsIntegers(IRBuilder<> &b, IntrinsicInst *call) {
+  auto retype = [&](llvm::Type *type) {
+    return type->getScalarType()->isBFloatTy()
+               ? type->getWithNewType(b.getInt16Ty())
+               : type;
+  };
+  if (!is_contained({Intrinsic::masked_load, Intrinsic::masked_store,
+                     Intrinsic::masked_gather, Intrinsic::masked_scatter},
+                    call->getIntrinsicID()) ||
+      all_of(call->args(), [&](llvm::Value *operand) {
+        return retype(operand->getType()) == operand->getType();
+      }))
+    return nullptr;
+  SmallVector<llvm::Value *> operands;
+  for (llvm::Value *operand : call->args())
+    operands.push_back(b.CreateBitCast(operand, retype(operand->getType())));
+  CallInst *access = b.CreateIntrinsic(retype(call->getType()),
+                                       call->getIntrinsicID(), operands);
+  for (unsigned i = 0; i < call->arg_size(); ++i)
+    if (MaybeAlign alignment = call->getParamAlign(i))
+      access->addParamAttr(
+          i, llvm::Attribute::getWithAlignment(b.getContext(), *alignment));
+  return b.CreateBitCast(access, call->getType());
+}
+
 /// On x86, LLVM makes a permutation of elements that are picked by the elements
 /// of another vector, and miscounts those if they are wider.
 static llvm::Value *hideIndex(IRBuilder<> &b, ExtractElementInst *pick) {
@@ -109,6 +136,8 @@ static llvm::Value *rewrite(Instruction *instruction, const Triple &triple) {
   }
   if (auto *pick = dyn_cast<ExtractElementInst>(instruction))
     return triple.isX86() ? hideIndex(b, pick) : nullptr;
+  if (auto *call = dyn_cast<IntrinsicInst>(instruction))
+    return triple.isAArch64() ? accessAsIntegers(b, call) : nullptr;
   auto *op = dyn_cast<BinaryOperator>(instruction);
   if (op && triple.isAArch64() && type->isVectorTy() &&
       type->getScalarType()->isBFloatTy())
