@@ -13,6 +13,7 @@ from pathlib import Path
 
 from sections import (
     bundles,
+    chart,
     cold,
     dispatch,
     kernels,
@@ -37,6 +38,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "models": models.measure,
 }
 NEED_POCL = {"kernels", "launch", "cold"}
+CHARTED = {"kernels", "models"}
 
 
 def positive(text: str) -> int:
@@ -67,6 +69,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("--repetitions", type=positive, help="timed runs per side (default: 11)")
     add("--functions", type=positive, help="functions to lower (default: 10000)")
+    add("--chart", type=Path, help="an SVG file to draw kernels and models into")
     add(
         "--quick",
         action="store_true",
@@ -75,14 +78,18 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def parse_arguments() -> tuple[list[str], Harness]:
+def parse_arguments() -> tuple[list[str], Path | None, Harness]:
     parser = make_parser()
     options = parser.parse_intermixed_args()
     sections = options.sections or (["kernels"] if options.kernel else list(SECTIONS))
     for section in sections:
         if section not in SECTIONS:
             parser.error(f"no section '{section}'; choose from {', '.join(SECTIONS)}")
-    return sections, Harness(
+    if options.chart and not CHARTED.intersection(sections):
+        parser.error("--chart needs the section kernels or models")
+    if options.chart and not options.chart.parent.is_dir():
+        parser.error(f"--chart: there is no folder '{options.chart.parent}'")
+    harness = Harness(
         build=options.build.resolve(),
         pocl=options.pocl and options.pocl.resolve(),
         llvm_bin=options.llvm_bin,
@@ -92,6 +99,7 @@ def parse_arguments() -> tuple[list[str], Harness]:
         functions=options.functions or (100 if options.quick else 10_000),
         quick=options.quick,
     )
+    return sections, options.chart, harness
 
 
 def cpu_name() -> str:
@@ -111,18 +119,21 @@ def describe_machine(sections: list[str], harness: Harness) -> str:
 
 
 def main() -> int:
-    sections, harness = parse_arguments()
-    failed = False
+    sections, chart_file, harness = parse_arguments()
+    failed, tables = False, []
     try:
         print(describe_machine(sections, harness), flush=True)
         if harness.quick:
             print("Quick run: the targets are not meant for these sizes.")
         for section in sections:
             table = SECTIONS[section](harness)
+            tables.append(table)
             print(f"\n{table.render()}", flush=True)
             for failure in table.failures:
                 print(f"error: {failure}", file=sys.stderr)
                 failed = True
+        if chart_file:
+            chart_file.write_text(chart.draw([t for t in tables if t.speedups]))
     except (BenchmarkError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -47,6 +47,7 @@ def measure_kernel(
             f"and the hand-vectorised ones by {record['hand_error']}"
         )
         return None
+    table.speedups[f"{name}, PoCL"] = pocl / ours
     return pocl / ours, ours / hand
 
 

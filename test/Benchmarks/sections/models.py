@@ -67,6 +67,8 @@ def add_rows(
             target = 1.1 if side == "onnxruntime" else 1
             error = figures[side]["error"][shape]
             cells = at_most(own / peer, target, ours["error"][shape] <= TOLERANCE)
+            if side == "onnxruntime":
+                table.speedups[f"{what}, {name}"] = peer / own
             # A peer's fault is shown, and is not ours to fail on.
             if not error <= TOLERANCE:
                 name += f" ({error:.0e} off)"

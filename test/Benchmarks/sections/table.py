@@ -12,6 +12,8 @@ class Table:
     rows: list[list[str]] = field(default_factory=list)
     # Wrong results and benchmarks that did not run, but not missed targets.
     failures: list[str] = field(default_factory=list)
+    # For the chart: how many times as long the peer takes.
+    speedups: dict[str, float] = field(default_factory=dict)
 
     def add(self, *cells: str) -> None:
         self.rows.append([*cells, *[""] * (len(self.columns) - len(cells))])
