@@ -11,6 +11,8 @@ using Predicate = LLVM::ICmpPredicate;
 /// Divergent code gets an unmasked copy for when all lanes agree. Each level of
 /// nesting adds one copy of what is inside, so there is a limit.
 static constexpr unsigned kMaxUnmaskedDepth = 5;
+/// How many ops before a branch are searched for a load.
+static constexpr unsigned kMaxLoadDistance = 32;
 
 std::pair<Value, Value> WarpEmitter::findAgreement(Value condition) {
   if (shapes[condition].guarded) {
@@ -55,6 +57,27 @@ Values WarpEmitter::emitMaskedIf(scf::IfOp op, Mask mask) {
   return results;
 }
 
+bool WarpEmitter::isUpdateInPlace(scf::IfOp op) {
+  auto wasLoaded = [&](Value address) {
+    Operation *earlier = op->getPrevNode();
+    for (unsigned i = 0; earlier && i < kMaxLoadDistance;
+         ++i, earlier = earlier->getPrevNode())
+      if (auto load = dyn_cast<LLVM::LoadOp>(earlier);
+          load && load.getAddr() == address)
+        return true;
+    return false;
+  };
+  auto isHarmless = [&](Operation &nested) {
+    auto store = dyn_cast<LLVM::StoreOp>(nested);
+    return store && kernel.findBuffer(store.getAddr()) &&
+           !shapes.getDefined(store.getAddr()).isUniform() &&
+           wasLoaded(store.getAddr());
+  };
+  return op.getNumResults() == 0 &&
+         (!op.elseBlock() || op.elseBlock()->without_terminator().empty()) &&
+         llvm::all_of(op.thenBlock()->without_terminator(), isHarmless);
+}
+
 void WarpEmitter::emitIf(scf::IfOp op, Mask mask) {
   auto emitTogether = [&](Value condition) {
     return b.ifElse(
@@ -65,6 +88,8 @@ void WarpEmitter::emitIf(scf::IfOp op, Mask mask) {
   Values results;
   if (shapes.getDefined(op.getCondition()).isUniform()) {
     results = emitTogether(getLine(op.getCondition()).base);
+  } else if (!shapes[op.getCondition()].guarded && isUpdateInPlace(op)) {
+    emitBranch(op.thenBlock(), {}, restrict(mask, op.getCondition()));
   } else if (!mask.isFull() || unmaskedDepth == kMaxUnmaskedDepth) {
     results = emitMaskedIf(op, mask);
   } else {
@@ -179,6 +204,8 @@ void WarpEmitter::emit(llvm::iterator_range<Block::iterator> ops, Mask mask) {
       Value result = op.getResult(0);
       if (shapes.getRule(result))
         getLine(result);
+      else if (Value bits = findBitTest(result))
+        vectors.insert(result, getMaskOfBits(bits).lanes);
       else
         vectors.insert(result, widen(&op));
     } else if (isa<LLVM::LoadOp, LLVM::StoreOp>(op)) {

@@ -99,6 +99,9 @@ private:
   Values emitMaskedIf(scf::IfOp op, Mask mask);
   /// Whether all lanes agree on `condition`, and if so, on what.
   std::pair<Value, Value> findAgreement(Value condition);
+  /// Whether `op` only overwrites what was just loaded from the block's memory,
+  /// which is safe with no lane on, and cheaper than finding out.
+  bool isUpdateInPlace(scf::IfOp op);
   void emitIf(scf::IfOp op, Mask mask);
   Values emitLoopBody(scf::WhileOp op, ValueRange packed, Mask mask);
   Values emitFullIterations(scf::WhileOp op, Values carried);
@@ -129,6 +132,9 @@ private:
   Value exchangeLanes(Value vector, Value distance);
   /// None if the access is of another kind.
   std::optional<Values> emitButterfly(const Access &access);
+  /// The lanes that have `condition`, if it is `i & bits == 0` or compares
+  /// `i ^ distance` with `i`; otherwise null.
+  Value findBitTest(Value condition);
 
   // Across lanes, and lane by lane: WarpLanes.cpp
 

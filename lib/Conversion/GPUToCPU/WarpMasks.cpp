@@ -78,6 +78,8 @@ Value WarpEmitter::findScalarBits(Value condition, unsigned depth) {
   Shape shape = shapes.getDefined(condition);
   if (shape.isUniform())
     return b.resize(getLine(condition).base, b.getI32Type(), /*isSigned=*/true);
+  if (Value bits = findBitTest(condition))
+    return bits;
   if (!shape.guarded || depth == kMaxLogicDepth)
     return nullptr;
   Operation *op = condition.getDefiningOp();

@@ -77,3 +77,34 @@ func.func @rotate(%steps: index) -> memref<1xi32> {
   }
   return %out : memref<1xi32>
 }
+
+// A conditional store over what was just loaded runs even with no lane on. The
+// first two warps have no key to change, and the third has some.
+// CASE: --entry update_in_place --input i32=70
+// OUT: i32=4235
+func.func @update_in_place(%limit: i32) -> i32 {
+  %c1 = arith.constant 1 : index
+  %c96 = arith.constant 96 : index
+  %zero = arith.constant 0 : i32
+  %sum = memref.alloc() : memref<i32>
+  memref.store %zero, %sum[] : memref<i32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c96, %sy = %c1, %sz = %c1)
+             workgroup(%keys: memref<96xi32, #gpu.address_space<workgroup>>) {
+    %own = arith.index_cast %tx : index to i32
+    memref.store %own, %keys[%tx] : memref<96xi32, #gpu.address_space<workgroup>>
+    gpu.barrier
+    %other = arith.xori %tx, %c1 : index
+    %key = memref.load %keys[%other] : memref<96xi32, #gpu.address_space<workgroup>>
+    %above = arith.cmpi sgt, %key, %limit : i32
+    scf.if %above {
+      memref.store %limit, %keys[%other] : memref<96xi32, #gpu.address_space<workgroup>>
+    }
+    gpu.barrier
+    %kept = memref.load %keys[%tx] : memref<96xi32, #gpu.address_space<workgroup>>
+    %old = memref.atomic_rmw addi %kept, %sum[] : (i32, memref<i32>) -> i32
+    gpu.terminator
+  }
+  %result = memref.load %sum[] : memref<i32>
+  return %result : i32
+}
