@@ -13,6 +13,8 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
@@ -31,6 +33,24 @@ void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
   populateVectorToLLVMConversionPatterns(converter, patterns);
 }
 
+/// Lowering an op moves all that follows it to a new block, which takes
+/// quadratic time unless the last op goes first.
+static void lowerFromTheEnd(Operation *root, PatternApplicator &applicator) {
+  SmallVector<Operation *> ops;
+  root->walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(op))
+      ops.push_back(op);
+    else if (isa<scf::ForallOp, scf::ParallelOp>(op))
+      return WalkResult::skip();
+    return WalkResult::advance();
+  });
+  PatternRewriter rewriter(root->getContext());
+  for (Operation *op : ops) {
+    rewriter.setInsertionPoint(op);
+    std::ignore = applicator.matchAndRewrite(op, rewriter);
+  }
+}
+
 LogicalResult disc_ral::lowerToBranches(ArrayRef<Operation *> roots) {
   if (roots.empty())
     return success();
@@ -40,11 +60,17 @@ LogicalResult disc_ral::lowerToBranches(ArrayRef<Operation *> roots) {
   MLIRContext *context = roots.front()->getContext();
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  for (Operation *root : roots)
+    lowerFromTheEnd(root, applicator);
+
   ConversionTarget target(*context);
   target.addIllegalOp<scf::ForallOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp,
                       scf::ParallelOp, scf::WhileOp, scf::ExecuteRegionOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return applyPartialConversion(roots, target, std::move(patterns));
+  return applyPartialConversion(roots, target, frozen);
 }
 
 LogicalResult

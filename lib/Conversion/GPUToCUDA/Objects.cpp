@@ -4,6 +4,8 @@
 #include "disc-ral/Support/HostTarget.h"
 #include "mlir/Dialect/GPU/IR/CompilationInterfaces.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -73,6 +75,28 @@ LogicalResult disc_ral::checkCudaArch(Location loc, StringRef arch) {
                         << suggest(arch, known);
 }
 
+/// The backend analyses integer expressions in time that is quadratic in their
+/// depth. It does not look through a `freeze`, which costs no instruction.
+static void cutLongChains(llvm::Function &function) {
+  constexpr unsigned maxDepth = 128;
+  DenseMap<llvm::Value *, unsigned> depths;
+  for (llvm::Instruction &op : llvm::instructions(function)) {
+    if (!op.getType()->isIntegerTy() ||
+        !isa<llvm::BinaryOperator, llvm::SelectInst, llvm::CastInst>(op))
+      continue;
+    unsigned depth = 0;
+    for (llvm::Value *operand : op.operand_values())
+      depth = std::max(depth, depths.lookup(operand));
+    if (depth < maxDepth) {
+      depths[&op] = depth + 1;
+      continue;
+    }
+    auto *cut = new llvm::FreezeInst(&op, "", std::next(op.getIterator()));
+    op.replaceUsesWithIf(cut,
+                         [&](llvm::Use &use) { return use.getUser() != cut; });
+  }
+}
+
 /// Only kernels are looked up by name. LLVM can drop or rename the rest.
 static void internalize(llvm::Module &module) {
   for (llvm::GlobalObject &object : module.global_objects()) {
@@ -128,6 +152,8 @@ LogicalResult disc_ral::emitPtx(PtxJob &job, const CudaToolkit &toolkit,
   bool shown = true;
   auto show = [&](Stage stage, auto callback) {
     return [&, stage, callback](llvm::Module &code) {
+      if (stage == Stage::OptimizedLLVM)
+        llvm::for_each(code, cutLongChains);
       if (shown && observer && observer->wants(stage))
         shown = succeeded((observer->*callback)(job.getUnit(), code));
       if (stage == Stage::InitialLLVM)
