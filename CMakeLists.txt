@@ -37,6 +37,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv")
 endif()
 
 add_subdirectory(lib/Runtime)
+add_subdirectory(lib/StandIn)
 add_subdirectory(tools/disc-run)
 
 if(DISC_RAL_BUILD_COMPILER)
@@ -56,7 +57,6 @@ endif()
 include(cmake/Install.cmake)
 
 if(DISC_RAL_BUILD_TESTS)
-  add_subdirectory(test/StandIn)
   add_subdirectory(test/Unit)
   add_subdirectory(test/Fuzz)
   if(DISC_RAL_CUDA_ROOT)

@@ -90,7 +90,7 @@ if(TARGET disc-ral-standin)
   endforeach()
   add_library(UnitTwins MODULE Inputs/Twins.c)
   target_include_directories(UnitTwins PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ../StandIn)
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib/StandIn)
   set_target_properties(UnitTwins PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_dependencies(disc-ral-unit-tests UnitTwins)

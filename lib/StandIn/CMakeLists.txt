@@ -2,7 +2,8 @@ if(NOT DISC_RAL_CUDA_ROOT)
   return()
 endif()
 
-# In a folder of its own, so that only a test that asks for it finds it.
+# Under the driver's name it has a folder of its own, so that only a program that
+# asks for it finds it.
 add_library(disc-ral-standin SHARED
   Contexts.cpp
   Events.cpp
@@ -20,6 +21,9 @@ set_target_properties(disc-ral-standin PROPERTIES
   SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standin
   LINK_DEPENDS ${exports})
+add_custom_command(TARGET disc-ral-standin POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ../standin/libcuda.so.1
+          ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libdisc_ral_standin.so)
 target_link_options(disc-ral-standin PRIVATE LINKER:--version-script=${exports})
 target_include_directories(disc-ral-standin
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef DISC_RAL_TEST_STANDIN_STANDIN_H
-#define DISC_RAL_TEST_STANDIN_STANDIN_H
+#ifndef DISC_RAL_STANDIN_STANDIN_H
+#define DISC_RAL_STANDIN_STANDIN_H
 
 #include "disc-ral-c/module.h"
 
@@ -63,4 +63,4 @@ const char *disc_ral_standin_take_problems(void);
 }
 #endif
 
-#endif // DISC_RAL_TEST_STANDIN_STANDIN_H
+#endif // DISC_RAL_STANDIN_STANDIN_H

@@ -1,7 +1,7 @@
 //===- Queues.h - Work that waits to be run ---------------------*- C++ -*-===//
 
-#ifndef DISC_RAL_TEST_STANDIN_QUEUES_H
-#define DISC_RAL_TEST_STANDIN_QUEUES_H
+#ifndef DISC_RAL_STANDIN_QUEUES_H
+#define DISC_RAL_STANDIN_QUEUES_H
 
 #include <cuda.h>
 
@@ -56,4 +56,4 @@ inline void drain(const Mark &mark,
 
 } // namespace standin
 
-#endif // DISC_RAL_TEST_STANDIN_QUEUES_H
+#endif // DISC_RAL_STANDIN_QUEUES_H

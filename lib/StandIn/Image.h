@@ -1,7 +1,7 @@
 //===- Image.h - Reads cubins, fatbins and PTX ------------------*- C++ -*-===//
 
-#ifndef DISC_RAL_TEST_STANDIN_IMAGE_H
-#define DISC_RAL_TEST_STANDIN_IMAGE_H
+#ifndef DISC_RAL_STANDIN_IMAGE_H
+#define DISC_RAL_STANDIN_IMAGE_H
 
 #include <cuda.h>
 
@@ -44,4 +44,4 @@ Code parsePtx(std::string_view text);
 
 } // namespace standin
 
-#endif // DISC_RAL_TEST_STANDIN_IMAGE_H
+#endif // DISC_RAL_STANDIN_IMAGE_H

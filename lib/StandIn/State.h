@@ -1,7 +1,7 @@
 //===- State.h - All that the stand-in driver knows -------------*- C++ -*-===//
 
-#ifndef DISC_RAL_TEST_STANDIN_STATE_H
-#define DISC_RAL_TEST_STANDIN_STATE_H
+#ifndef DISC_RAL_STANDIN_STATE_H
+#define DISC_RAL_STANDIN_STATE_H
 
 #include "Core/Error.h"
 #include "Image.h"
@@ -229,4 +229,4 @@ typename std::list<T>::iterator findHandle(std::list<T> &objects,
 
 } // namespace standin
 
-#endif // DISC_RAL_TEST_STANDIN_STATE_H
+#endif // DISC_RAL_STANDIN_STATE_H

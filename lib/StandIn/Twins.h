@@ -1,7 +1,7 @@
 //===- Twins.h - Host code that stands for a kernel -------------*- C++ -*-===//
 
-#ifndef DISC_RAL_TEST_STANDIN_TWINS_H
-#define DISC_RAL_TEST_STANDIN_TWINS_H
+#ifndef DISC_RAL_STANDIN_TWINS_H
+#define DISC_RAL_STANDIN_TWINS_H
 
 #include "State.h"
 
@@ -26,4 +26,4 @@ void loadTwinLibraries(std::string_view paths);
 
 } // namespace standin
 
-#endif // DISC_RAL_TEST_STANDIN_TWINS_H
+#endif // DISC_RAL_STANDIN_TWINS_H
