@@ -57,6 +57,12 @@ std::optional<unsigned> CheckBuilder::findOperand(Value root) const {
 }
 
 Value CheckBuilder::getAlignedAddress(Value memref) {
+  // A view's shift is added as an integer. LLVM 22's InstCombine breaks the IR
+  // when it subtracts vectors of pointers that are offsets from one base.
+  for (Value view = memref; view; view = getParent(view))
+    if (auto shifted = view.getDefiningOp<memref::ViewOp>())
+      return plus(getAlignedAddress(shifted.getSource()),
+                  shifted.getByteShift());
   Value pointer = MemRefDescriptor(toLLVM(memref)).alignedPtr(*this, getLoc());
   return toIndex(LLVM::PtrToIntOp::create(*this, getI64Type(), pointer));
 }
