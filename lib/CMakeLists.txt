@@ -1,6 +1,7 @@
 # Dependencies point upwards in this file. The runtime is built on its own.
 
 disc_ral_add_library(DiscRalSupport
+  Support/Child.cpp
   Support/HostTarget.cpp
   Support/Limits.cpp
   Support/LongCode.cpp
@@ -27,7 +28,9 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Expand/KernelOps.cpp
   Conversion/Expand/Math.cpp
   Conversion/GPUToCUDA/Assemble.cpp
+  Conversion/GPUToCUDA/Chips.cpp
   Conversion/GPUToCUDA/GPUToCUDA.cpp
+  Conversion/GPUToCUDA/Lines.cpp
   Conversion/GPUToCUDA/Matrices.cpp
   Conversion/GPUToCUDA/NVVM.cpp
   Conversion/GPUToCUDA/Objects.cpp

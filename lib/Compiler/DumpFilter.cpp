@@ -205,6 +205,9 @@ std::string DumpFilter::filterPtx(Unit unit, StringRef text) const {
   bool isInside = false;
   int64_t depth = 0;
   for (StringRef line : llvm::split(text, '\n')) {
+    // A file's name may have braces.
+    if (line.starts_with("\t.file"))
+      continue;
     if (SmallVector<StringRef> groups;
         depth == 0 && heading.match(line, &groups))
       isInside = shows(unit, groups.back());

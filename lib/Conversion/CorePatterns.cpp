@@ -7,17 +7,59 @@
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
 #include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 using namespace mlir;
+
+static bool mayStepBackwards(MemRefType type) {
+  SmallVector<int64_t> strides;
+  int64_t offset;
+  return !type.getLayout().isIdentity() &&
+         succeeded(type.getStridesAndOffset(strides, offset)) &&
+         llvm::any_of(strides, [](int64_t stride) {
+           return stride < 0 || ShapedType::isDynamic(stride);
+         });
+}
+
+namespace {
+/// Upstream marks the address of every load and store `nuw`, which a negative
+/// stride makes untrue.
+template <typename Op>
+struct BackwardAccessLowering : ConvertOpToLLVMPattern<Op> {
+  using ConvertOpToLLVMPattern<Op>::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    MemRefType type = op.getMemRefType();
+    if (!mayStepBackwards(type))
+      return failure();
+    Value address = this->getStridedElementPtr(
+        rewriter, op.getLoc(), type, adaptor.getMemref(), adaptor.getIndices(),
+        LLVM::GEPNoWrapFlags::inbounds);
+    unsigned alignment = op.getAlignment().value_or(0);
+    if constexpr (std::is_same_v<Op, memref::LoadOp>)
+      rewriter.replaceOpWithNewOp<LLVM::LoadOp>(
+          op, this->typeConverter->convertType(type.getElementType()), address,
+          alignment, /*isVolatile=*/false, op.getNontemporal());
+    else
+      rewriter.replaceOpWithNewOp<LLVM::StoreOp>(
+          op, adaptor.getValue(), address, alignment, /*isVolatile=*/false,
+          op.getNontemporal());
+    return success();
+  }
+};
+} // namespace
 
 void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
                                     RewritePatternSet &patterns,
@@ -29,6 +71,9 @@ void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
   populateComplexToLLVMConversionPatterns(converter, patterns);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns,
                                                  &symbolTables);
+  patterns.add<BackwardAccessLowering<memref::LoadOp>,
+               BackwardAccessLowering<memref::StoreOp>>(converter,
+                                                        /*benefit=*/2);
   populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
   populateVectorToLLVMConversionPatterns(converter, patterns);
 }

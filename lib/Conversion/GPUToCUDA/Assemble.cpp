@@ -60,7 +60,8 @@ LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
   if (failed(folder.create(loc)))
     return failure();
   std::string input = folder / "kernels.ptx", output = folder / "kernels.cubin";
-  if (failed(writeFile(loc, input, job.ptx)))
+  // With source lines, the cubin would hold a copy of the whole PTX.
+  if (failed(writeFile(loc, input, blankDirectives(job.ptx))))
     return failure();
 
   // Always verbose, since a cubin records the flags that made it.

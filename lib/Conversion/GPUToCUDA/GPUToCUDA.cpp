@@ -38,10 +38,10 @@ struct GPUToCUDAPass : disc_ral::impl::GPUToCUDAPassBase<GPUToCUDAPass> {
   }
 
   LogicalResult compileAll();
-  LogicalResult compileToPtx(gpu::GPUModuleOp module,
-                             ArrayRef<gpu::LaunchFuncOp> launches,
-                             const CudaToolkit &toolkit,
-                             SmallVectorImpl<PtxJob> &jobs);
+  LogicalResult lowerToJobs(gpu::GPUModuleOp module,
+                            ArrayRef<gpu::LaunchFuncOp> launches,
+                            const CudaToolkit &toolkit,
+                            SmallVectorImpl<PtxJob> &jobs);
   LogicalResult replaceByBinaries(MutableArrayRef<PtxJob> jobs,
                                   const CudaToolkit &toolkit);
   SmallVector<NVVM::NVVMTargetAttr> getTargets(gpu::GPUModuleOp module,
@@ -139,10 +139,10 @@ static SmallVector<CodeReport> listKernels(gpu::GPUModuleOp module,
   return kernels;
 }
 
-LogicalResult GPUToCUDAPass::compileToPtx(gpu::GPUModuleOp module,
-                                          ArrayRef<gpu::LaunchFuncOp> launches,
-                                          const CudaToolkit &toolkit,
-                                          SmallVectorImpl<PtxJob> &jobs) {
+LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
+                                         ArrayRef<gpu::LaunchFuncOp> launches,
+                                         const CudaToolkit &toolkit,
+                                         SmallVectorImpl<PtxJob> &jobs) {
   module->removeAttr(kDeviceAttr);
   if (failed(renameKernels(module, launches)))
     return failure();
@@ -162,8 +162,7 @@ LogicalResult GPUToCUDAPass::compileToPtx(gpu::GPUModuleOp module,
     StringRef chip = target.getChip();
     if (failed(checkCudaArch(module.getLoc(), chip)))
       return failure();
-    unsigned number = 0;
-    chip.drop_front(3).take_while(llvm::isDigit).getAsInteger(10, number);
+    unsigned number = getChipNumber(chip);
     if (clustered && number < 90)
       return emitError(clustered->getLoc())
              << "clusters need sm_90 or later, but the kernel is compiled for "
@@ -195,12 +194,10 @@ LogicalResult GPUToCUDAPass::compileToPtx(gpu::GPUModuleOp module,
   if (isLowLevel && failed(runPipeline(after, module)))
     return failure();
 
-  for (NVVM::NVVMTargetAttr target : targets) {
+  for (NVVM::NVVMTargetAttr target : targets)
     jobs.push_back(
         {module, target, listKernels(module, launches, target.getChip())});
-    if (failed(emitPtx(jobs.back(), toolkit, observer)))
-      return failure();
-  }
+  addSourceLines(module);
   return success();
 }
 
@@ -252,14 +249,15 @@ LogicalResult GPUToCUDAPass::compileAll() {
   if (!observer && failed(toolkit.check(first)))
     return failure();
   SmallVector<PtxJob> jobs;
-  bool ok = llvm::all_of(modules,
-                         [&](gpu::GPUModuleOp module) {
-                           return succeeded(compileToPtx(
-                               module, launches.lookup(module.getSymNameAttr()),
-                               toolkit, jobs));
-                         }) &&
-            succeeded(toolkit.check(first)) &&
-            succeeded(replaceByBinaries(jobs, toolkit));
+  bool ok = llvm::all_of(modules, [&](gpu::GPUModuleOp module) {
+    return succeeded(lowerToJobs(
+        module, launches.lookup(module.getSymNameAttr()), toolkit, jobs));
+  });
+  // The modules before one that fails are still shown.
+  if (ok || observer)
+    ok &= succeeded(emitPtx(jobs, toolkit, observer));
+  ok = ok && succeeded(toolkit.check(first)) &&
+       succeeded(replaceByBinaries(jobs, toolkit));
   if (observer)
     for (const PtxJob &job : jobs)
       for (const CodeReport &kernel : job.kernels)

@@ -11,6 +11,8 @@
 
 namespace mlir::disc_ral {
 
+constexpr llvm::StringLiteral kCudaTriple = "nvptx64-nvidia-cuda";
+
 /// Rewrites the warp ops of `module` as NVVM's shuffles.
 void lowerWarpOpsToNVVM(gpu::GPUModuleOp module);
 
@@ -33,6 +35,12 @@ LogicalResult lowerToNVVM(gpu::GPUModuleOp module);
 /// Reports at `loc` an architecture that LLVM does not know.
 LogicalResult checkCudaArch(Location loc, StringRef arch);
 
+/// 90 for "sm_90a".
+unsigned getChipNumber(StringRef arch);
+
+/// The layout in memory, which all chips share.
+llvm::DataLayout getCudaDataLayout();
+
 /// Returns LLVM's feature for the newest PTX that both it and `toolkit` have.
 /// Reports at `loc` if the toolkit lacks `arch`.
 FailureOr<std::string> findNewestPtx(Location loc, const CudaToolkit &toolkit,
@@ -50,8 +58,22 @@ struct PtxJob {
   std::string ptx = "";
 };
 
-/// Gives the job its PTX. `observer` may be null.
-LogicalResult emitPtx(PtxJob &job, const CudaToolkit &toolkit,
+/// Makes the PTX of the lowered `module` have `.file` and `.loc` directives.
+void addSourceLines(gpu::GPUModuleOp module);
+
+/// Returns LLVM's `ptx` with no other trace of debug information than those
+/// directives, and with file names that `ptxas` can read.
+std::string tidyDirectives(StringRef ptx);
+
+/// Returns `ptx` with empty lines in place of those directives.
+std::string blankDirectives(StringRef ptx);
+
+/// The source of the instruction of `code` that LLVM's `reason` for giving up
+/// names, or else `whole`.
+Location findBlamed(const llvm::Module &code, StringRef reason, Location whole);
+
+/// Gives each job its PTX. `observer` may be null.
+LogicalResult emitPtx(MutableArrayRef<PtxJob> jobs, const CudaToolkit &toolkit,
                       StageObserver *observer);
 
 /// Appends the job's cubin and PTX, and gives its kernels their figures.

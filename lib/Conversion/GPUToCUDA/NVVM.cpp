@@ -87,7 +87,14 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
 
   MLIRContext *context = module.getContext();
   LowerToLLVMOptions options(context);
+  options.dataLayout = getCudaDataLayout();
   options.overrideIndexBitwidth(64);
+  // The translation takes the alignment of an access from this layout.
+  module->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(context, options.dataLayout.getStringRepresentation()));
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                  StringAttr::get(context, kCudaTriple));
   LLVMTypeConverter converter(context, options);
   configureGpuToNVVMTypeConverter(converter);
   mapAddressSpaces(converter, [](unsigned space) -> unsigned {

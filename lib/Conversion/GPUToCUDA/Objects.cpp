@@ -1,79 +1,29 @@
 //===- Objects.cpp - From NVVM to PTX -------------------------------------===//
+//
+// LLVM has no other way to say that a chip lacks an instruction than to end the
+// process, so its optimizer and its back end run in a child.
+//
+//===----------------------------------------------------------------------===//
 
 #include "GPUToCUDA.h"
-#include "disc-ral/Support/HostTarget.h"
-#include "mlir/Dialect/GPU/IR/CompilationInterfaces.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "disc-ral/Support/Child.h"
+#include "mlir/Target/LLVM/ModuleToObject.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/Module.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <mutex>
+#include <list>
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-/// Null if LLVM lacks the target.
-static std::unique_ptr<llvm::MCSubtargetInfo> getTargetInfo() {
-  initializeLLVMTargets();
-  std::string error;
-  llvm::Triple triple("nvptx64-nvidia-cuda");
-  const llvm::Target *target =
-      llvm::TargetRegistry::lookupTarget(triple, error);
-  return std::unique_ptr<llvm::MCSubtargetInfo>(
-      target ? target->createMCSubtargetInfo(triple, "", "") : nullptr);
-}
-
-FailureOr<std::string> disc_ral::findNewestPtx(Location loc,
-                                               const CudaToolkit &toolkit,
-                                               StringRef arch) {
-  if (failed(toolkit.check(loc)))
-    return failure();
-  FailureOr<std::string> listed = runProgram(
-      loc, {toolkit.ptxas, "--list-version"}, "list its PTX versions");
-  if (failed(listed))
-    return failure();
-  std::unique_ptr<llvm::MCSubtargetInfo> info = getTargetInfo();
-  unsigned newest = 0;
-  for (StringRef line : llvm::split(*listed, '\n')) {
-    unsigned version = 0;
-    auto [major, minor] = line.trim().split('.');
-    std::string digits = (major + minor).str();
-    if (!StringRef(digits).getAsInteger(10, version) &&
-        llvm::any_of(info->getAllProcessorFeatures(), [&](auto &feature) {
-          return feature.Key == "ptx" + digits;
-        }))
-      newest = std::max(newest, version);
-  }
-
-  // LLVM aborts on a chip that is newer than the PTX version.
-  FailureOr<std::string> help =
-      runProgram(loc, {toolkit.ptxas, "--help"}, "list its architectures");
-  if (failed(help))
-    return failure();
-  if (newest == 0 || !StringRef(*help).contains(("'" + arch + "'").str()))
-    return emitError(loc) << "'" << toolkit.ptxas << "' reads PTX up to "
-                          << newest / 10 << "." << newest % 10
-                          << ", and does not have " << arch;
-  return "+ptx" + std::to_string(newest);
-}
-
-LogicalResult disc_ral::checkCudaArch(Location loc, StringRef arch) {
-  std::unique_ptr<llvm::MCSubtargetInfo> info = getTargetInfo();
-  if (!info)
-    return emitError(loc, "this LLVM was built without its NVPTX target");
-  if (info->isCPUStringValid(arch))
-    return success();
-  auto known =
-      llvm::map_to_vector(info->getAllProcessorDescriptions(),
-                          [](auto &row) { return StringRef(row.Key); });
-  return emitError(loc) << "unknown CUDA architecture '" << arch << "'"
-                        << suggest(arch, known);
-}
+/// The jobs that share a child. More would save little time, and each takes
+/// memory while it waits.
+static constexpr size_t kBatchSize = 64;
 
 /// The backend analyses integer expressions in time that is quadratic in their
 /// depth. It does not look through a `freeze`, which costs no instruction.
@@ -108,80 +58,140 @@ static void internalize(llvm::Module &module) {
   }
 }
 
-/// Runs `action`, and returns the reason if LLVM gives up in it. LLVM has no
-/// other way to say that a chip lacks an instruction than to end the process.
-static std::optional<std::string> catchFatalError(function_ref<void()> action) {
-  // Both handlers are the process's.
-  static std::mutex mutex;
-  std::lock_guard<std::mutex> lock(mutex);
-  std::string reason = "it crashed";
-  llvm::ScopedFatalErrorHandler handler(
-      [](void *reason, const char *text, bool) {
-        if (auto *recovery = llvm::CrashRecoveryContext::GetCurrent()) {
-          *static_cast<std::string *>(reason) = text;
-          recovery->HandleExit(1);
-        }
+namespace {
+/// Upstream's steps for one job, taken apart so that two processes share them.
+class Backend : LLVM::ModuleToObject {
+public:
+  Backend(PtxJob &job, StageObserver *observer)
+      : ModuleToObject(*job.module, kCudaTriple, job.target.getChip(),
+                       job.target.getFeatures(), job.target.getO()),
+        job(job), observer(observer),
+        showsOptimized(wants(Stage::OptimizedLLVM)) {}
+
+  /// Translates the module, and links its libraries.
+  LogicalResult prepare(const CudaToolkit &toolkit);
+  /// In the child: sends the optimized bitcode or nothing, and then the PTX.
+  void generate(SendToParent send);
+  /// Takes what `generate` sent from the front of `messages`.
+  LogicalResult finish(ArrayRef<std::string> &messages, StringRef reason);
+
+private:
+  bool wants(Stage stage) const { return observer && observer->wants(stage); }
+  LogicalResult link(const CudaToolkit &toolkit);
+  LogicalResult showOptimized(StringRef bitcode);
+  LogicalResult report(StringRef reason);
+
+  PtxJob &job;
+  StageObserver *observer;
+  bool showsOptimized, isInChild = false;
+  std::string errors;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> code;
+  llvm::TargetMachine *machine = nullptr;
+};
+} // namespace
+
+LogicalResult Backend::report(StringRef reason) {
+  InFlightDiagnostic error =
+      emitError(findBlamed(*code, reason, job.module.getLoc()))
+      << "LLVM cannot compile '" << job.module.getName() << "' for " << chip;
+  if (reason.starts_with("Cannot select"))
+    error << ", which may lack an instruction";
+  return error << ": " << reason.rtrim();
+}
+
+/// Without a toolkit, the math functions are external in the PTX.
+LogicalResult Backend::link(const CudaToolkit &toolkit) {
+  SmallVector<Attribute> files;
+  if (ArrayAttr own = job.target.getLink())
+    llvm::append_range(files, own);
+  if (llvm::sys::fs::exists(toolkit.libdevice))
+    files.push_back(StringAttr::get(module.getContext(), toolkit.libdevice));
+  SmallVector<std::unique_ptr<llvm::Module>> libraries;
+  if (failed(loadBitcodeFilesFromList(context, files, libraries)))
+    return failure();
+  return linkFiles(*code, std::move(libraries));
+}
+
+LogicalResult Backend::prepare(const CudaToolkit &toolkit) {
+  // By default, LLVM prints an error and exits.
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo *info, void *data) {
+        if (info->getSeverity() != llvm::DS_Error)
+          return;
+        auto &self = *static_cast<Backend *>(data);
+        llvm::raw_string_ostream stream(self.errors);
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        info->print(printer);
+        if (self.isInChild)
+          llvm::reportFatalUsageError(StringRef(self.errors));
       },
-      &reason);
-  llvm::CrashRecoveryContext::Enable();
-  bool finished = llvm::CrashRecoveryContext().RunSafely(action);
-  llvm::CrashRecoveryContext::Disable();
-  return finished ? std::nullopt : std::optional(reason);
-}
-
-/// Upstream insists on a libdevice. Without a toolkit, an empty one lets it
-/// reach the PTX, in which the math functions are then external.
-static LogicalResult makeEmptyToolkit(Location loc, TemporaryFolder &folder) {
-  if (failed(folder.create(loc)))
+      this);
+  machine = getOrCreateTargetMachine().value_or(nullptr);
+  if (!machine || !(code = translateToLLVMIR(context)))
     return failure();
-  std::ignore = llvm::sys::fs::create_directories(folder / "nvvm/libdevice");
-  return writeFile(loc, folder / "nvvm/libdevice/libdevice.10.bc",
-                   "target triple = \"nvptx64-nvidia-gpulibs\"\n");
+  if (wants(Stage::InitialLLVM) &&
+      failed(observer->onInitialLLVM(job.getUnit(), *code)))
+    return failure();
+  internalize(*code);
+  if (failed(link(toolkit)))
+    return errors.empty() ? failure() : report(errors);
+  return wants(Stage::LinkedLLVM) ? observer->onLinkedLLVM(job.getUnit(), *code)
+                                  : success();
 }
 
-LogicalResult disc_ral::emitPtx(PtxJob &job, const CudaToolkit &toolkit,
+void Backend::generate(SendToParent send) {
+  isInChild = true;
+  if (failed(optimizeModule(*code, optLevel)))
+    llvm::reportFatalUsageError("its optimizer failed");
+  llvm::for_each(*code, cutLongChains);
+  std::string bitcode;
+  llvm::raw_string_ostream stream(bitcode);
+  if (showsOptimized)
+    llvm::WriteBitcodeToFile(*code, stream);
+  send(bitcode);
+  send(*translateModuleToISA(*code, *machine, []() -> InFlightDiagnostic {
+    llvm::reportFatalUsageError("it has no printer for PTX");
+  }));
+}
+
+LogicalResult Backend::showOptimized(StringRef bitcode) {
+  llvm::LLVMContext own;
+  auto optimized =
+      llvm::parseBitcodeFile({bitcode, code->getModuleIdentifier()}, own);
+  return optimized ? observer->onOptimizedLLVM(job.getUnit(), **optimized)
+                   : report(llvm::toString(optimized.takeError()));
+}
+
+LogicalResult Backend::finish(ArrayRef<std::string> &messages,
+                              StringRef reason) {
+  if (showsOptimized && !messages.empty() && failed(showOptimized(messages[0])))
+    return failure();
+  if (messages.size() < 2)
+    return report(reason);
+  job.ptx = tidyDirectives(messages[1]);
+  messages = messages.drop_front(2);
+  return wants(Stage::Isa) ? observer->onIsa(job.getUnit(), job.ptx)
+                           : success();
+}
+
+LogicalResult disc_ral::emitPtx(MutableArrayRef<PtxJob> jobs,
+                                const CudaToolkit &toolkit,
                                 StageObserver *observer) {
-  gpu::GPUModuleOp module = job.module;
-  NVVM::NVVMTargetAttr target = job.target;
-  StringRef arch = target.getChip();
-  TemporaryFolder empty;
-  bool hasLibrary = llvm::sys::fs::exists(toolkit.libdevice);
-  if (!hasLibrary && failed(makeEmptyToolkit(module.getLoc(), empty)))
-    return failure();
-
-  bool shown = true;
-  auto show = [&](Stage stage, auto callback) {
-    return [&, stage, callback](llvm::Module &code) {
-      if (stage == Stage::OptimizedLLVM)
-        llvm::for_each(code, cutLongChains);
-      if (shown && observer && observer->wants(stage))
-        shown = succeeded((observer->*callback)(job.getUnit(), code));
-      if (stage == Stage::InitialLLVM)
-        internalize(code);
-    };
-  };
-  auto initial = show(Stage::InitialLLVM, &StageObserver::onInitialLLVM);
-  auto linked = show(Stage::LinkedLLVM, &StageObserver::onLinkedLLVM);
-  auto optimized = show(Stage::OptimizedLLVM, &StageObserver::onOptimizedLLVM);
-  gpu::TargetOptions options(hasLibrary ? toolkit.root : empty / "", {}, {}, {},
-                             gpu::CompilationTarget::Assembly, {}, initial,
-                             linked, optimized);
-  std::optional<SmallVector<char, 0>> text;
-  auto serialize = [&] {
-    text = cast<gpu::TargetAttrInterface>(target).serializeToObject(module,
-                                                                    options);
-  };
-  // A PTX version is asked for only where an instruction may be missing.
-  if (target.getFeatures().empty())
-    serialize();
-  else if (std::optional<std::string> reason = catchFatalError(serialize))
-    return emitError(module.getLoc())
-           << "LLVM cannot compile '" << module.getName() << "' for " << arch
-           << ", which may lack an instruction: " << *reason;
-  if (!text || !shown)
-    return failure();
-  job.ptx = StringRef(text->data(), text->size()).rtrim('\0');
-  return observer && observer->wants(Stage::Isa)
-             ? observer->onIsa(job.getUnit(), job.ptx)
-             : success();
+  for (; !jobs.empty();
+       jobs = jobs.drop_front(std::min(kBatchSize, jobs.size()))) {
+    std::list<Backend> batch;
+    for (PtxJob &job : jobs.take_front(kBatchSize))
+      if (failed(batch.emplace_back(job, observer).prepare(toolkit)))
+        return failure();
+    ChildResult result = runInChild([&](SendToParent send) {
+      for (Backend &backend : batch)
+        backend.generate(send);
+    });
+    ArrayRef<std::string> messages = result.messages;
+    for (Backend &backend : batch)
+      if (failed(backend.finish(messages, result.failure.value_or(""))))
+        return failure();
+  }
+  return success();
 }

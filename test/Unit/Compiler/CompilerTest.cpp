@@ -145,6 +145,33 @@ TEST_F(CompilerTest, ShowsSass) {
       << errors;
   EXPECT_TRUE(seen.has("main_kernel", "SHFL"));
 }
+
+TEST_F(CompilerTest, ThreadsGoOnAfterLLVMGivesUp) {
+  OwningOpRef<ModuleOp> bad = parseSourceString<ModuleOp>(R"(
+    func.func @main(%x: memref<i1>, %n: index) {
+      gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n)
+                 threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+        %elected = nvvm.elect.sync -> i1
+        memref.store %elected, %x[] : memref<i1>
+        gpu.terminator
+      }
+      return
+    })",
+                                                          &context);
+  ASSERT_TRUE(bad);
+  auto compile = [&](ModuleOp input, const std::string &where) {
+    CompileOptions options = named("sum");
+    options.devices = {"cuda"};
+    options.cudaToolkit = DISC_RAL_CUDA_ROOT;
+    return succeeded(compileCopy(input, options, folder / where));
+  };
+  std::thread other([&] { EXPECT_TRUE(compile(*module, "beside")); });
+  EXPECT_FALSE(compile(*bad, "bad"));
+  other.join();
+  EXPECT_TRUE(StringRef(errors).contains("elect.sync")) << errors;
+  ASSERT_TRUE(compile(*module, "after"));
+  EXPECT_TRUE(read("beside/sum.o") == read("after/sum.o"));
+}
 #endif
 
 TEST_F(CompilerTest, AFailedCallbackEndsTheCompilation) {
