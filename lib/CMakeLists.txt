@@ -1,6 +1,7 @@
 # Dependencies point upwards in this file. The runtime is built on its own.
 
 disc_ral_add_library(DiscRalSupport
+  Support/BFloat.cpp
   Support/Child.cpp
   Support/HostTarget.cpp
   Support/Limits.cpp
@@ -27,9 +28,12 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Expand/Floats.cpp
   Conversion/Expand/KernelOps.cpp
   Conversion/Expand/Math.cpp
+  Conversion/GPUToCUDA/Allocas.cpp
   Conversion/GPUToCUDA/Assemble.cpp
+  Conversion/GPUToCUDA/Buffers.cpp
   Conversion/GPUToCUDA/Chips.cpp
   Conversion/GPUToCUDA/GPUToCUDA.cpp
+  Conversion/GPUToCUDA/Launches.cpp
   Conversion/GPUToCUDA/Lines.cpp
   Conversion/GPUToCUDA/Matrices.cpp
   Conversion/GPUToCUDA/NVVM.cpp

@@ -136,7 +136,7 @@ FailureOr<std::string> disc_ral::emitObject(Location loc, llvm::Module &module,
              << "LLVM cannot optimize the host code: " << errors.text;
   }
   defineMissingHelpers(module);
-  avoidBackendFaults(module);
+  avoidBackendFaults(module, machine);
   llvm::for_each(module, separateCopies);
   machine.setOptLevel(static_cast<llvm::CodeGenOptLevel>(options.optLevel));
 

@@ -7,19 +7,24 @@
 
 #include "Steps.h"
 
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
 /// Rounds the bits of a float to the nearest bfloat, ties to even.
 static llvm::Value *roundToBFloat(IRBuilder<> &b, llvm::Value *bits) {
+  auto constant = [&](uint32_t value) {
+    return ConstantInt::get(bits->getType(), value);
+  };
   llvm::Value *high = b.CreateLShr(bits, 16);
   llvm::Value *rounded = b.CreateLShr(
-      b.CreateAdd(b.CreateAdd(bits, b.getInt32(0x7fff)), b.CreateAnd(high, 1)),
+      b.CreateAdd(b.CreateAdd(bits, constant(0x7fff)), b.CreateAnd(high, 1)),
       16);
   llvm::Value *isNan =
-      b.CreateICmpUGT(b.CreateAnd(bits, 0x7fffffff), b.getInt32(0x7f800000));
+      b.CreateICmpUGT(b.CreateAnd(bits, 0x7fffffff), constant(0x7f800000));
   return b.CreateSelect(isNan, b.CreateOr(high, 0x40), rounded);
 }
 
@@ -83,15 +88,60 @@ static llvm::Value *roundToOdd(IRBuilder<> &b, llvm::Value *wide) {
                     b.CreateZExt(b.CreateFCmpONE(back, wide), b.getInt32Ty()));
 }
 
-static bool uses(Module &module, llvm::Type *type) {
+static bool uses(Function &function, llvm::Type *type) {
   auto has = [&](llvm::Value *value) {
     return value->getType()->getScalarType() == type;
   };
-  return any_of(module, [&](Function &function) {
-    return any_of(instructions(function), [&](Instruction &instruction) {
-      return has(&instruction) || any_of(instruction.operand_values(), has);
-    });
+  return any_of(instructions(function), [&](Instruction &instruction) {
+    return has(&instruction) || any_of(instruction.operand_values(), has);
   });
+}
+
+static bool uses(Module &module, llvm::Type *type) {
+  return any_of(module,
+                [&](Function &function) { return uses(function, type); });
+}
+
+/// Whether `op` may be an instruction for bf16 that a linked handler asks for.
+static bool isHandPicked(Instruction &op) {
+  auto *call = dyn_cast<CallBase>(&op);
+  Function *callee = call ? call->getCalledFunction() : nullptr;
+  if (callee)
+    return callee->isTargetIntrinsic();
+  auto *text = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+  return text && !text->getAsmString().empty();
+}
+
+void mlir::disc_ral::roundToBFloatInline(Function &function,
+                                         const TargetMachine &machine) {
+  IRBuilder<> b(function.getContext());
+  if (!uses(function, b.getBFloatTy()))
+    return;
+  for (Instruction &op : make_early_inc_range(instructions(function))) {
+    llvm::Type *type = op.getType();
+    if (!isa<FPTruncInst>(op) || !type->getScalarType()->isBFloatTy() ||
+        !op.getOperand(0)->getType()->getScalarType()->isFloatTy())
+      continue;
+    b.SetInsertPoint(&op);
+    llvm::Value *bits =
+        roundToBFloat(b, b.CreateBitCast(op.getOperand(0),
+                                         type->getWithNewType(b.getInt32Ty())));
+    op.replaceAllUsesWith(b.CreateBitCast(
+        b.CreateTrunc(bits, type->getWithNewType(b.getInt16Ty())), type));
+    op.eraseFromParent();
+  }
+
+  // The back end rounds too, wherever it does an operation in f32.
+  const MCSubtargetInfo *info = machine.getSubtargetImpl(function);
+  if ((!info->checkFeatures("+avx512bf16") &&
+       !info->checkFeatures("+avxneconvert")) ||
+      any_of(instructions(function), isHandPicked))
+    return;
+  StringRef features = info->getFeatureString();
+  function.addFnAttr(
+      "target-features",
+      (features + (features.empty() ? "" : ",") + "-avx512bf16,-avxneconvert")
+          .str());
 }
 
 void mlir::disc_ral::defineMissingHelpers(Module &module) {

@@ -25,8 +25,14 @@ llvm::Function *defineLinkedCall(llvm::Module &module,
 /// Defines the helpers that LLVM may call and that libgcc lacks.
 void defineMissingHelpers(llvm::Module &module);
 
+/// Rounds floats to bf16 with integer instructions. Where x86 has its own, they
+/// flush subnormals, and elsewhere LLVM makes a call for each lane.
+void roundToBFloatInline(llvm::Function &function,
+                         const llvm::TargetMachine &machine);
+
 /// Rewrites what the target's code generator would fail on or get wrong.
-void avoidBackendFaults(llvm::Module &module);
+void avoidBackendFaults(llvm::Module &module,
+                        const llvm::TargetMachine &machine);
 
 /// Makes each definition but the descriptor internal, under `prefix`.
 void hideDefinitions(llvm::Module &module, StringRef prefix);

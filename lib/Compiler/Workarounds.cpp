@@ -1,6 +1,7 @@
 //===- Workarounds.cpp - What LLVM 22 cannot compile, or miscompiles ------===//
 
 #include "Steps.h"
+#include "disc-ral/Support/BFloat.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -68,7 +69,8 @@ static llvm::Value *expandAtomic(IRBuilder<> &b, AtomicRMWInst *atomic) {
   return old;
 }
 
-/// On AArch64, the vector forms break ties by an operand's last bit.
+/// On AArch64, the vector forms break ties by an operand's last bit. On x86,
+/// this lays the rounding open to `roundToBFloatInline`.
 static llvm::Value *widenBFloat(IRBuilder<> &b, BinaryOperator *op) {
   llvm::Type *wide = op->getType()->getWithNewType(b.getFloatTy());
   llvm::Value *x = b.CreateFPExt(op->getOperand(0), wide);
@@ -139,14 +141,16 @@ static llvm::Value *rewrite(Instruction *instruction, const Triple &triple) {
   if (auto *call = dyn_cast<IntrinsicInst>(instruction))
     return triple.isAArch64() ? accessAsIntegers(b, call) : nullptr;
   auto *op = dyn_cast<BinaryOperator>(instruction);
-  if (op && triple.isAArch64() && type->isVectorTy() &&
-      type->getScalarType()->isBFloatTy())
+  if (op && type->getScalarType()->isBFloatTy() &&
+      (triple.isX86() || (triple.isAArch64() && type->isVectorTy())))
     return widenBFloat(b, op);
   return nullptr;
 }
 
-void mlir::disc_ral::avoidBackendFaults(Module &module) {
+void mlir::disc_ral::avoidBackendFaults(Module &module,
+                                        const TargetMachine &machine) {
   for (Function &function : module) {
+    roundIntegersToBFloatOnce(function);
     for (Instruction *instruction :
          llvm::to_vector(llvm::make_pointer_range(instructions(function)))) {
       if (llvm::Value *result =
@@ -155,5 +159,7 @@ void mlir::disc_ral::avoidBackendFaults(Module &module) {
         instruction->eraseFromParent();
       }
     }
+    if (module.getTargetTriple().isX86())
+      roundToBFloatInline(function, machine);
   }
 }

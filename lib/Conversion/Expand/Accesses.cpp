@@ -72,6 +72,32 @@ void disc_ral::expandVectorAccess(Operation *op) {
     accessEachElement(store, store.getMask(), store.getValueToStore());
 }
 
+static void limitAlignment(Value buffer, uint64_t known) {
+  Type element = getElementTypeOrSelf(buffer);
+  for (Operation *user : buffer.getUsers()) {
+    if (isa<memref::LoadOp, memref::StoreOp, vector::LoadOp, vector::StoreOp,
+            vector::MaskedLoadOp, vector::MaskedStoreOp, vector::GatherOp,
+            vector::ScatterOp>(user)) {
+      if (!user->hasAttr("alignment") &&
+          (element.isIntOrIndexOrFloat() ||
+           isa<VectorType, ComplexType>(element)) &&
+          known < DataLayout().getTypeSize(element).getKnownMinValue())
+        user->setAttr("alignment", Builder(user).getI64IntegerAttr(known));
+      continue;
+    }
+    for (Value result : user->getResults())
+      if (isa<MemRefType>(result.getType()))
+        limitAlignment(result, known);
+  }
+}
+
+void disc_ral::markShiftedAccesses(Operation *op) {
+  auto view = dyn_cast<memref::ViewOp>(op);
+  if (int64_t shift =
+          view ? getConstantIntValue(view.getByteShift()).value_or(0) : 0)
+    limitAlignment(view, uint64_t{1} << llvm::countr_zero<uint64_t>(shift));
+}
+
 /// Upstream decomposes this op on tensors only.
 void disc_ral::expandSoftmax(Operation *op) {
   auto softmax = dyn_cast<linalg::SoftmaxOp>(op);

@@ -14,11 +14,18 @@ void expandAtomic(Operation *op);
 void expandMath(Operation *op);
 
 /// Expands `op` if it rounds in a given direction, tests a float's class, or is
-/// a fused multiply-add of bf16 on a CPU.
+/// a fused multiply-add that LLVM would round twice.
 void expandFloatOp(Operation *op);
+
+/// Expands `op` if it is a fused multiply-add of bf16.
+void expandBFloatFma(Operation *op);
 
 /// Expands `op` if it loads or stores a vector that LLVM cannot.
 void expandVectorAccess(Operation *op);
+
+/// If `op` is a `memref.view` whose constant shift leaves elements off their
+/// natural alignment, says so on the loads and stores through it.
+void markShiftedAccesses(Operation *op);
 
 /// Expands `op` if it is a `linalg.softmax` on memrefs.
 void expandSoftmax(Operation *op);

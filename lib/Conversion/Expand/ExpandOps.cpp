@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/ADT/ScopeExit.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_EXPANDOPSPASS
@@ -101,6 +102,8 @@ void ExpandOpsPass::runOnOperation() {
   auto needsPatterns = [](Operation *op) {
     return hasPatterns(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
+  // Last, since the patterns make loads and stores.
+  llvm::scope_exit mark([&] { root->walk(markShiftedAccesses); });
   if (!root->walk(needsPatterns).wasInterrupted())
     return;
   // Merging blocks that look alike could make two barriers one.

@@ -73,7 +73,7 @@ static Value createClassTest(ImplicitLocOpBuilder &b, Operation *op) {
       compare(Predicate::OGE, APFloat::getSmallestNormalized(semantics)));
 }
 
-/// A CPU has no such instruction, and LLVM's substitute rounds twice. In f64
+/// Without such an instruction, LLVM's substitute rounds twice. In f64
 /// the product is exact, and a sum that is rounded to odd may be rounded again.
 static Value createBFloatFma(ImplicitLocOpBuilder &b, Operation *op) {
   Type narrow = op->getResult(0).getType();
@@ -106,12 +106,22 @@ static Value createBFloatFma(ImplicitLocOpBuilder &b, Operation *op) {
                                  arith::BitcastOp::create(b, wide, odd));
 }
 
-static bool isBFloatFmaOnCpu(Operation *op) {
-  if (!isa<math::FmaOp, vector::FMAOp>(op) ||
-      !getElementTypeOrSelf(op->getResult(0)).isBF16())
-    return false;
+static bool isBFloatFma(Operation *op) {
+  return isa<math::FmaOp, vector::FMAOp>(op) &&
+         getElementTypeOrSelf(op->getResult(0)).isBF16();
+}
+
+static bool isOnCpu(Operation *op) {
   auto module = op->getParentOfType<gpu::GPUModuleOp>();
   return !module || getAssignedDevice(module) == kCpuDevice;
+}
+
+void disc_ral::expandBFloatFma(Operation *op) {
+  if (!isBFloatFma(op))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  op->getResult(0).replaceAllUsesWith(createBFloatFma(b, op));
+  op->erase();
 }
 
 void disc_ral::expandFloatOp(Operation *op) {
@@ -123,8 +133,11 @@ void disc_ral::expandFloatOp(Operation *op) {
     result = createRounding(b, cut);
   else if (isa<math::IsInfOp, math::IsNormalOp>(op))
     result = createClassTest(b, op);
-  else if (isBFloatFmaOnCpu(op))
+  else if (isBFloatFma(op) && isOnCpu(op))
     result = createBFloatFma(b, op);
+  // Upstream lowers this one to an intrinsic that need not fuse.
+  else if (auto fma = dyn_cast<vector::FMAOp>(op))
+    result = math::FmaOp::create(b, fma.getLhs(), fma.getRhs(), fma.getAcc());
   else
     return;
   op->getResult(0).replaceAllUsesWith(result);

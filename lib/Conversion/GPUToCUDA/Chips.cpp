@@ -72,6 +72,17 @@ unsigned disc_ral::getChipNumber(StringRef arch) {
   return number;
 }
 
+int64_t disc_ral::getMaxSharedBytes(StringRef arch) {
+  unsigned number = getChipNumber(arch);
+  if (number < 70)
+    return 48 << 10;
+  if (number < 80)
+    return (number == 75 ? 64 : 96) << 10;
+  if (number == 80 || number == 87)
+    return 163 << 10;
+  return (number < 90 || number / 10 == 12 ? 99 : 227) << 10;
+}
+
 llvm::DataLayout disc_ral::getCudaDataLayout() {
   return llvm::DataLayout(llvm::Triple(kCudaTriple).computeDataLayout());
 }

@@ -2,6 +2,7 @@
 
 #include "GPUToCUDA.h"
 
+#include "../Expand/Expand.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
@@ -184,6 +185,12 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
       after(module.getOperationName());
   before.addPass(createConvertNVGPUToNVVMPass());
   after.addPass(createConvertNVVMToLLVMPass());
+  // Before sm_80, LLVM's substitute for the instruction rounds twice.
+  if (llvm::any_of(targets, [](NVVM::NVVMTargetAttr target) {
+        return getChipNumber(target.getChip()) < 80;
+      }))
+    module.walk(expandBFloatFma);
+  placeAllocas(module);
   if ((isLowLevel && failed(runPipeline(before, module))) ||
       failed(lowerAssertions(module, launches)) ||
       failed(lowerToNVVM(module)) || failed(verify(module)))
@@ -194,9 +201,16 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
   if (isLowLevel && failed(runPipeline(after, module)))
     return failure();
 
+  hoistLoweredAllocas(module);
+  alignBuffers(module);
+  KernelLaunches kernels = groupLaunches(module, launches);
+  boundBlockSizes(kernels);
+  FailureOr<unsigned> version = checkParameters(kernels);
+  if (failed(version) || failed(placeSharedMemory(module, kernels, targets)))
+    return failure();
   for (NVVM::NVVMTargetAttr target : targets)
-    jobs.push_back(
-        {module, target, listKernels(module, launches, target.getChip())});
+    jobs.push_back({module, target,
+                    listKernels(module, launches, target.getChip()), *version});
   addSourceLines(module);
   return success();
 }

@@ -29,14 +29,49 @@ LogicalResult checkMatrices(gpu::GPUModuleOp module);
 void populateMatrixPatterns(const LLVMTypeConverter &converter,
                             RewritePatternSet &patterns);
 
+/// Leaves only `memref.alloca`s of static size, at the start of their function.
+/// A large buffer of dynamic size becomes a `memref.alloc`.
+void placeAllocas(gpu::GPUModuleOp module);
+
+/// Moves there too the `llvm.alloca`s that lowering has put elsewhere.
+void hoistLoweredAllocas(gpu::GPUModuleOp module);
+
+/// Gives each lowered global and stack buffer the alignment that it needs.
+void alignBuffers(gpu::GPUModuleOp module);
+
+std::unique_ptr<LLVMTypeConverter>
+createNVVMTypeConverter(MLIRContext *context);
+
 /// Lowers `module` to the LLVM and NVVM dialects.
 LogicalResult lowerToNVVM(gpu::GPUModuleOp module);
+
+/// The kernels of a lowered module, each with its launches.
+using KernelLaunches =
+    llvm::MapVector<LLVM::LLVMFuncOp, SmallVector<gpu::LaunchFuncOp>>;
+KernelLaunches groupLaunches(gpu::GPUModuleOp module,
+                             ArrayRef<gpu::LaunchFuncOp> launches);
+
+/// Tells ptxas of each kernel's largest block, so that its registers fit.
+void boundBlockSizes(const KernelLaunches &kernels);
+
+/// Reports a kernel whose parameters are too large. Returns the PTX version
+/// that they need, as in 81, or zero.
+FailureOr<unsigned> checkParameters(const KernelLaunches &kernels);
+
+/// Makes workgroup memory dynamic where it is too large to be static, and adds
+/// it to the launches. Reports a kernel that has more than one of `targets`.
+LogicalResult placeSharedMemory(gpu::GPUModuleOp module,
+                                const KernelLaunches &kernels,
+                                ArrayRef<NVVM::NVVMTargetAttr> targets);
 
 /// Reports at `loc` an architecture that LLVM does not know.
 LogicalResult checkCudaArch(Location loc, StringRef arch);
 
 /// 90 for "sm_90a".
 unsigned getChipNumber(StringRef arch);
+
+/// The most shared memory that a block can have on `arch`.
+int64_t getMaxSharedBytes(StringRef arch);
 
 /// The layout in memory, which all chips share.
 llvm::DataLayout getCudaDataLayout();
@@ -55,6 +90,8 @@ struct PtxJob {
   gpu::GPUModuleOp module;
   NVVM::NVVMTargetAttr target;
   SmallVector<CodeReport> kernels;
+  /// The oldest PTX that will do, where LLVM does not see the need.
+  unsigned minVersion = 0;
   std::string ptx = "";
 };
 

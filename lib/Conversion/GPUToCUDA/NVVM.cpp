@@ -3,8 +3,10 @@
 #include "../CorePatterns.h"
 #include "GPUToCUDA.h"
 #include "disc-ral/Support/MemorySpaces.h"
+#include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/VectorPattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -73,6 +75,23 @@ static void dropImpossibleSizes(gpu::GPUModuleOp module) {
   }
 }
 
+template <typename From, typename To>
+using IntrinsicLowering =
+    VectorConvertToLLVMPattern<From, To, arith::AttrConvertFastMathToLLVM>;
+
+std::unique_ptr<LLVMTypeConverter>
+disc_ral::createNVVMTypeConverter(MLIRContext *context) {
+  LowerToLLVMOptions options(context);
+  options.dataLayout = getCudaDataLayout();
+  options.overrideIndexBitwidth(64);
+  auto converter = std::make_unique<LLVMTypeConverter>(context, options);
+  configureGpuToNVVMTypeConverter(*converter);
+  mapAddressSpaces(*converter, [](unsigned space) -> unsigned {
+    return space == kPrivateSpace ? kGenericSpace : space;
+  });
+  return converter;
+}
+
 LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
   SymbolTableCollection symbolTables;
   if (failed(checkMatrices(module)) ||
@@ -86,25 +105,24 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
     return failure();
 
   MLIRContext *context = module.getContext();
-  LowerToLLVMOptions options(context);
-  options.dataLayout = getCudaDataLayout();
-  options.overrideIndexBitwidth(64);
+  std::unique_ptr<LLVMTypeConverter> owner = createNVVMTypeConverter(context);
+  LLVMTypeConverter &converter = *owner;
   // The translation takes the alignment of an access from this layout.
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),
-      StringAttr::get(context, options.dataLayout.getStringRepresentation()));
+      StringAttr::get(context,
+                      converter.getDataLayout().getStringRepresentation()));
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                   StringAttr::get(context, kCudaTriple));
-  LLVMTypeConverter converter(context, options);
-  configureGpuToNVVMTypeConverter(converter);
-  mapAddressSpaces(converter, [](unsigned space) -> unsigned {
-    return space == kPrivateSpace ? kGenericSpace : space;
-  });
   RewritePatternSet patterns(context);
   populateCorePatterns(converter, patterns, symbolTables);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
   populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
+  // Through libdevice, a narrow fma rounds twice, and a root ignores its flags.
+  patterns.add<IntrinsicLowering<math::FmaOp, LLVM::FMAOp>,
+               IntrinsicLowering<math::SqrtOp, LLVM::SqrtOp>>(converter,
+                                                              /*benefit=*/11);
   populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
   populateMatrixPatterns(converter, patterns);
   ConversionTarget target(*context);

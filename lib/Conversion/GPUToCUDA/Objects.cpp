@@ -6,8 +6,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "GPUToCUDA.h"
+#include "disc-ral/Support/BFloat.h"
 #include "disc-ral/Support/Child.h"
 #include "mlir/Target/LLVM/ModuleToObject.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -58,6 +60,34 @@ static void internalize(llvm::Module &module) {
   }
 }
 
+/// Unless it is told otherwise, libdevice approximates the square roots inside
+/// its functions, and then exceeds their documented errors.
+static void askForExactRoots(llvm::Module &module) {
+  llvm::Function *ask = module.getFunction("__nvvm_reflect");
+  if (!ask)
+    return;
+  for (llvm::User *user : llvm::make_early_inc_range(ask->users())) {
+    auto *call = dyn_cast<llvm::CallInst>(user);
+    StringRef question;
+    if (!call || call->arg_size() != 1 ||
+        !llvm::getConstantStringInfo(call->getArgOperand(0), question) ||
+        question != "__CUDA_PREC_SQRT")
+      continue;
+    call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+    call->eraseFromParent();
+  }
+}
+
+/// Makes `ptx` state at least `version`, as in 81.
+static void raiseVersion(std::string &ptx, unsigned version) {
+  StringRef stated =
+      StringRef(ptx).split("\n.version ").second.split('\n').first;
+  llvm::VersionTuple has, needed(version / 10, version % 10);
+  if (!has.tryParse(stated) && has < needed)
+    ptx.replace(stated.data() - ptx.data(), stated.size(),
+                needed.getAsString());
+}
+
 namespace {
 /// Upstream's steps for one job, taken apart so that two processes share them.
 class Backend : LLVM::ModuleToObject {
@@ -105,7 +135,10 @@ LogicalResult Backend::link(const CudaToolkit &toolkit) {
   SmallVector<Attribute> files;
   if (ArrayAttr own = job.target.getLink())
     llvm::append_range(files, own);
-  if (llvm::sys::fs::exists(toolkit.libdevice))
+  bool lacksFunction = llvm::any_of(*code, [](llvm::Function &function) {
+    return function.isDeclaration() && !function.isIntrinsic();
+  });
+  if (lacksFunction && llvm::sys::fs::exists(toolkit.libdevice))
     files.push_back(StringAttr::get(module.getContext(), toolkit.libdevice));
   SmallVector<std::unique_ptr<llvm::Module>> libraries;
   if (failed(loadBitcodeFilesFromList(context, files, libraries)))
@@ -136,6 +169,7 @@ LogicalResult Backend::prepare(const CudaToolkit &toolkit) {
   internalize(*code);
   if (failed(link(toolkit)))
     return errors.empty() ? failure() : report(errors);
+  askForExactRoots(*code);
   return wants(Stage::LinkedLLVM) ? observer->onLinkedLLVM(job.getUnit(), *code)
                                   : success();
 }
@@ -144,7 +178,11 @@ void Backend::generate(SendToParent send) {
   isInChild = true;
   if (failed(optimizeModule(*code, optLevel)))
     llvm::reportFatalUsageError("its optimizer failed");
-  llvm::for_each(*code, cutLongChains);
+  for (llvm::Function &function : *code) {
+    // From sm_90 on, there are instructions for it.
+    roundIntegersToBFloatOnce(function, getChipNumber(chip) < 90 ? 24 : 64);
+    cutLongChains(function);
+  }
   std::string bitcode;
   llvm::raw_string_ostream stream(bitcode);
   if (showsOptimized)
@@ -170,6 +208,7 @@ LogicalResult Backend::finish(ArrayRef<std::string> &messages,
   if (messages.size() < 2)
     return report(reason);
   job.ptx = tidyDirectives(messages[1]);
+  raiseVersion(job.ptx, job.minVersion);
   messages = messages.drop_front(2);
   return wants(Stage::Isa) ? observer->onIsa(job.getUnit(), job.ptx)
                            : success();
