@@ -2,6 +2,8 @@ if(NOT DISC_RAL_CUDA_ROOT)
   return()
 endif()
 
+add_subdirectory(Ptx)
+
 # Under the driver's name it has a folder of its own, so that only a program that
 # asks for it finds it.
 add_library(disc-ral-standin SHARED
@@ -9,12 +11,11 @@ add_library(disc-ral-standin SHARED
   Events.cpp
   Graphs.cpp
   Image.cpp
-  Kernels.cpp
+  Launches.cpp
   Memory.cpp
-  Ptx.cpp
+  Modules.cpp
   State.cpp
-  Streams.cpp
-  Twins.cpp)
+  Streams.cpp)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(disc-ral-standin PROPERTIES
   OUTPUT_NAME cuda
@@ -25,12 +26,10 @@ add_custom_command(TARGET disc-ral-standin POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ../standin/libcuda.so.1
           ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libdisc_ral_standin.so)
 target_link_options(disc-ral-standin PRIVATE LINKER:--version-script=${exports})
-target_include_directories(disc-ral-standin
-  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
-  PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_include_directories(disc-ral-standin PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(disc-ral-standin SYSTEM
   PUBLIC ${DISC_RAL_CUDA_ROOT}/include)
-target_link_libraries(disc-ral-standin PRIVATE disc_ral_static)
+target_link_libraries(disc-ral-standin PRIVATE DiscRalPtx)
 
 # nvcc compresses the PTX in a fatbin.
 find_path(DISC_RAL_ZSTD_INCLUDE_DIR zstd.h)

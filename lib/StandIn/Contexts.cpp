@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
 using namespace standin;
 
@@ -24,6 +25,12 @@ static constexpr ErrorText errorTexts[] = {
     ERROR_TEXT(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,
                "the range is not registered"),
     ERROR_TEXT(CUDA_ERROR_ILLEGAL_ADDRESS, "a kernel used a bad address"),
+    ERROR_TEXT(CUDA_ERROR_ILLEGAL_INSTRUCTION,
+               "a kernel has a bad instruction"),
+    ERROR_TEXT(CUDA_ERROR_HARDWARE_STACK_ERROR, "a kernel's stack overflowed"),
+    ERROR_TEXT(CUDA_ERROR_LAUNCH_FAILED, "a kernel failed"),
+    ERROR_TEXT(CUDA_ERROR_MISALIGNED_ADDRESS,
+               "a kernel used a misaligned address"),
     ERROR_TEXT(CUDA_ERROR_INVALID_CONTEXT, "the context is not valid"),
     ERROR_TEXT(CUDA_ERROR_INVALID_DEVICE, "there is no such device"),
     ERROR_TEXT(CUDA_ERROR_INVALID_HANDLE, "a handle is not valid"),
@@ -71,7 +78,14 @@ CUresult cuGetErrorName(CUresult error, const char **name) {
 }
 
 CUresult cuGetErrorString(CUresult error, const char **text) {
-  return lookUp(error, &ErrorText::text, text);
+  State &state = getState();
+  std::lock_guard lock(state.mutex);
+  if (error == CUDA_SUCCESS || error != state.faultResult)
+    return lookUp(error, &ErrorText::text, text);
+  // A caller may keep the text for good.
+  static auto *texts = new std::set<std::string>;
+  *text = texts->insert(state.faultText).first->c_str();
+  return CUDA_SUCCESS;
 }
 
 CUresult cuInit(unsigned flags) {
@@ -228,4 +242,32 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 
 CUresult cuCtxGetCurrent(CUcontext *context) {
   return serve(__func__, Needs::Init, [&] { *context = getCurrentContext(); });
+}
+
+static size_t &findLimit(CUlimit limit) {
+  CUcontext context = getCurrentContext();
+  if (limit == CU_LIMIT_STACK_SIZE)
+    return context->stackBytes;
+  if (limit == CU_LIMIT_PRINTF_FIFO_SIZE)
+    return context->printBytes;
+  if (limit != CU_LIMIT_MALLOC_HEAP_SIZE)
+    violate(CUDA_ERROR_INVALID_VALUE, "the stand-in lacks limit ", int(limit));
+  return context->heap->capacity;
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+  return serve(__func__, Needs::Context, [&] { *value = findLimit(limit); });
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  return serve(__func__, Needs::Context, [&] {
+    checkSafeInCapture();
+    constexpr size_t maxStackBytes = 512 << 10;
+    CUcontext context = getCurrentContext();
+    if (limit == CU_LIMIT_STACK_SIZE         ? value > maxStackBytes
+        : limit == CU_LIMIT_PRINTF_FIFO_SIZE ? context->hasPrinted
+                                             : context->hasAllocated)
+      throw Refusal{CUDA_ERROR_INVALID_VALUE};
+    findLimit(limit) = value;
+  });
 }

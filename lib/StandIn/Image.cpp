@@ -12,7 +12,6 @@
 #include <cstring>
 #include <elf.h>
 #include <optional>
-#include <tuple>
 
 #ifdef DISC_RAL_STANDIN_HAS_ZSTD
 #include <zstd.h>
@@ -52,14 +51,17 @@ static void forEachRecord(std::string_view section, Visit visit) {
   }
 }
 
-static void readKernelInfo(std::string_view section, KernelInfo &kernel) {
-  constexpr uint8_t maxBlock = 0x05, requiredBlock = 0x10, parameter = 0x17;
+static void readSignature(std::string_view section, ptx::Signature &kernel) {
+  constexpr uint8_t maxBlock = 0x05, requiredBlock = 0x10, parameter = 0x17,
+                    largeParameter = 0x45;
   forEachRecord(section, [&](uint8_t attribute, std::string_view payload) {
-    if (attribute == parameter) {
+    if (attribute == parameter || attribute == largeParameter) {
       size_t ordinal = readAt<uint16_t>(payload, 4);
-      kernel.parameterSizes.resize(
-          std::max(kernel.parameterSizes.size(), ordinal + 1));
-      kernel.parameterSizes[ordinal] = readAt<uint32_t>(payload, 8) >> 18;
+      kernel.parameters.resize(std::max(kernel.parameters.size(), ordinal + 1));
+      kernel.parameters[ordinal] = {readAt<uint16_t>(payload, 6),
+                                    attribute == parameter
+                                        ? readAt<uint32_t>(payload, 8) >> 18
+                                        : readAt<uint16_t>(payload, 8)};
     } else if (attribute == maxBlock) {
       auto block = readAt<std::array<unsigned, 3>>(payload, 0);
       kernel.maxThreads = size_t(block[0]) * block[1] * block[2];
@@ -69,7 +71,14 @@ static void readKernelInfo(std::string_view section, KernelInfo &kernel) {
   });
 }
 
-static Code parseCubin(std::string_view bytes) {
+namespace {
+struct Cubin {
+  ptx::Target target;
+  std::map<std::string, Assembled> kernels;
+};
+} // namespace
+
+static Cubin parseCubin(std::string_view bytes) {
   auto header = readAt<Elf64_Ehdr>(bytes, 0);
   std::vector<Elf64_Shdr> sections;
   sections.reserve(header.e_shnum);
@@ -91,7 +100,8 @@ static Code parseCubin(std::string_view bytes) {
     byName[nameAt(header.e_shstrndx, sections[index].sh_name)] = index;
 
   // CUDA 13 moved the architecture and its suffix.
-  Code code;
+  Cubin cubin;
+  ptx::Target &code = cubin.target;
   bool recent = header.e_ident[EI_ABIVERSION] >= 8;
   code.arch = header.e_flags >> (recent ? 8 : 0) & 0xff;
   if (!recent && (header.e_flags & 0x800))
@@ -103,6 +113,15 @@ static Code parseCubin(std::string_view bytes) {
                       code.suffix = 'a';
                   });
 
+  constexpr uint8_t registerCount = 0x2f;
+  std::map<size_t, unsigned> registers;
+  if (byName.count(".nv.info"))
+    forEachRecord(contentOf(byName[".nv.info"]), [&](uint8_t attribute,
+                                                     std::string_view payload) {
+      if (attribute == registerCount)
+        registers[readAt<uint32_t>(payload, 0)] = readAt<uint32_t>(payload, 4);
+    });
+
   constexpr uint8_t entryFlag = 0x10;
   size_t table = byName[".symtab"];
   std::string_view symbols = contentOf(table);
@@ -113,16 +132,39 @@ static Code parseCubin(std::string_view bytes) {
         !(symbol.st_other & entryFlag))
       continue;
     std::string name = nameAt(sections[table].sh_link, symbol.st_name);
-    KernelInfo &kernel = code.kernels[name];
+    cubin.kernels[name].registers = registers[offset / sizeof(Elf64_Sym)];
+    ptx::Signature &kernel = cubin.kernels[name].signature;
     if (byName.count(".nv.info." + name))
-      readKernelInfo(contentOf(byName[".nv.info." + name]), kernel);
+      readSignature(contentOf(byName[".nv.info." + name]), kernel);
     if (byName.count(".nv.shared." + name))
       kernel.staticShared = sections[byName[".nv.shared." + name]].sh_size;
     // From sm_90, the section also counts what the system keeps for itself.
     if (code.arch >= 90 && kernel.staticShared >= 1024)
       kernel.staticShared -= 1024;
   }
-  return code;
+  return cubin;
+}
+
+std::map<std::string, Assembled> standin::readCubin(std::string_view bytes) {
+  return parseCubin(bytes).kernels;
+}
+
+static bool runsOn(ptx::Target target, bool isPtx, int deviceArch) {
+  if (target.suffix == 'a' || target.arch > deviceArch)
+    return target.arch == deviceArch;
+  return (isPtx && !target.suffix) || target.arch / 10 == deviceArch / 10;
+}
+
+void Code::addPtx(std::string given, std::string &log) {
+  try {
+    module = ptx::parse(given);
+    text = std::move(given);
+  } catch (const ptx::SyntaxError &error) {
+    log = error.message;
+    throw Refusal{given.find(".version") == given.npos
+                      ? CUDA_ERROR_INVALID_IMAGE
+                      : CUDA_ERROR_INVALID_PTX};
+  }
 }
 
 /// Returns nothing for a compression that this build cannot undo.
@@ -141,9 +183,12 @@ static std::optional<std::string> unpackEntry(std::string_view header,
   return std::nullopt;
 }
 
-static Code parseFatbin(std::string_view bytes, int deviceArch) {
+/// Takes the newest cubin that suits the device, and the newest PTX.
+static Code parseFatbin(std::string_view bytes, int deviceArch,
+                        std::string &log) {
   constexpr uint16_t ptxKind = 1, cubinKind = 2;
-  std::optional<Code> best;
+  Code best;
+  std::optional<Cubin> cubin;
   bool skipped = false;
   for (uint64_t offset = readAt<uint16_t>(bytes, 6); offset < bytes.size();) {
     std::string_view header =
@@ -158,30 +203,32 @@ static Code parseFatbin(std::string_view bytes, int deviceArch) {
     skipped |= !content;
     if (!content)
       continue;
-    Code code = kind == ptxKind
-                    ? parsePtx(content->substr(0, content->find('\0')))
-                    : parseCubin(*content);
-    if (code.runsOn(deviceArch) &&
-        (!best || std::tuple(!code.isPtx, code.arch) >
-                      std::tuple(!best->isPtx, best->arch)))
-      best = code;
+    if (kind == cubinKind) {
+      Cubin read = parseCubin(*content);
+      if (runsOn(read.target, /*isPtx=*/false, deviceArch) &&
+          (!cubin || read.target.arch > cubin->target.arch))
+        cubin = std::move(read);
+      continue;
+    }
+    Code read;
+    read.addPtx(content->substr(0, content->find('\0')), log);
+    ptx::Target target = ptx::getTarget(*read.module);
+    if (runsOn(target, /*isPtx=*/true, deviceArch) &&
+        (!best.module || target.arch > ptx::getTarget(*best.module).arch))
+      best = std::move(read);
   }
-  if (!best && skipped)
+  if (!best.module && skipped)
     violate(
         CUDA_ERROR_NOT_SUPPORTED,
         "the stand-in cannot unpack this fatbin; build it with --no-compress");
-  if (!best)
+  if (!best.module && !cubin)
     throw Refusal{CUDA_ERROR_NO_BINARY_FOR_GPU};
-  return *best;
+  if (cubin)
+    best.kernels = std::move(cubin->kernels);
+  return best;
 }
 
-bool Code::runsOn(int deviceArch) const {
-  if (suffix == 'a' || arch > deviceArch)
-    return arch == deviceArch;
-  return (isPtx && !suffix) || arch / 10 == deviceArch / 10;
-}
-
-Image::Image(const void *data, int deviceArch) {
+Code standin::readImage(const void *data, int deviceArch, std::string &log) {
   const auto *start = static_cast<const char *>(data);
   // These stop at a NUL, so that a short text is not read past its end.
   bool isElf = std::strncmp(start, ELFMAG, SELFMAG) == 0;
@@ -189,23 +236,29 @@ Image::Image(const void *data, int deviceArch) {
   if ((isElf || isFatbin) && reinterpret_cast<uintptr_t>(data) % 8 != 0)
     violate(CUDA_ERROR_INVALID_IMAGE, "the image is not aligned to 8 bytes");
 
+  if (isFatbin) {
+    std::string_view header(start, 16);
+    return parseFatbin(
+        {start, readAt<uint16_t>(header, 6) + readAt<uint64_t>(header, 8)},
+        deviceArch, log);
+  }
+  Code code;
+  ptx::Target target;
   if (isElf) {
     auto header = readAt<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)}, 0);
     if (header.e_machine != EM_CUDA || header.e_ident[EI_CLASS] != ELFCLASS64)
       throw Refusal{CUDA_ERROR_INVALID_IMAGE};
-    bytes.assign(
-        start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
-                        header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr)));
-    code = parseCubin(bytes);
-  } else if (isFatbin) {
-    std::string_view header(start, 16);
-    bytes.assign(start,
-                 readAt<uint16_t>(header, 6) + readAt<uint64_t>(header, 8));
-    code = parseFatbin(bytes, deviceArch);
+    Cubin cubin = parseCubin(
+        {start,
+         std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                  header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))});
+    target = cubin.target;
+    code.kernels = std::move(cubin.kernels);
   } else {
-    bytes = start;
-    code = parsePtx(bytes);
+    code.addPtx(start, log);
+    target = ptx::getTarget(*code.module);
   }
-  if (!code.runsOn(deviceArch))
+  if (!runsOn(target, /*isPtx=*/!isElf, deviceArch))
     throw Refusal{CUDA_ERROR_NO_BINARY_FOR_GPU};
+  return code;
 }

@@ -3,44 +3,34 @@
 #ifndef DISC_RAL_STANDIN_IMAGE_H
 #define DISC_RAL_STANDIN_IMAGE_H
 
-#include <cuda.h>
-
-#include <array>
-#include <map>
-#include <string>
-#include <vector>
+#include "Ptx/Executor.h"
 
 namespace standin {
 
-struct KernelInfo {
-  std::vector<size_t> parameterSizes;
-  size_t staticShared = 0;
-  size_t maxThreads = 1024;
-  /// All zero if any block will do.
-  std::array<unsigned, 3> requiredBlock = {};
+/// What a cubin says of a kernel.
+struct Assembled {
+  ptx::Signature signature;
+  /// Of each thread.
+  unsigned registers = 0;
 };
 
 /// The code for one architecture.
 struct Code {
-  bool runsOn(int deviceArch) const;
+  /// Reads `text`, or throws an error result. `log` gets the reason.
+  void addPtx(std::string text, std::string &log);
 
-  bool isPtx = false;
-  int arch = 0;
-  /// 'a', 'f' or zero.
-  char suffix = 0;
-  std::map<std::string, KernelInfo> kernels;
+  /// Null for a cubin that has no PTX beside it.
+  std::shared_ptr<ptx::Module> module;
+  std::string text;
+  /// Nothing for PTX that has not been assembled.
+  std::optional<std::map<std::string, Assembled>> kernels;
 };
 
-struct Image {
-  /// Like the driver, finds the image's length from its content. Throws an
-  /// error result if it is malformed or has no code for `deviceArch`.
-  Image(const void *data, int deviceArch);
+/// Like the driver, finds the image's length from its content. Throws an error
+/// result if it is malformed or has no code for `deviceArch`.
+Code readImage(const void *data, int deviceArch, std::string &log);
 
-  std::string bytes;
-  Code code;
-};
-
-Code parsePtx(std::string_view text);
+std::map<std::string, Assembled> readCubin(std::string_view bytes);
 
 } // namespace standin
 

@@ -146,6 +146,15 @@ CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, unsigned flags) {
   });
 }
 
+void disc_ral_standin_bound(const void *base, size_t capacity, const void *data,
+                            size_t bytes) {
+  std::lock_guard lock(getState().mutex);
+  Region *region = findRegion(reinterpret_cast<uintptr_t>(base));
+  // A narrow atomic is an access to the whole word around it.
+  if (region && toPointer(region->begin) == base && region->size == capacity)
+    region->bound = {reinterpret_cast<uintptr_t>(data), roundUp(bytes, 4)};
+}
+
 static void release(uintptr_t address, Region::Kind kind, CUresult unknown) {
   checkSafeInCapture();
   Region *region = findRegion(address);
@@ -205,6 +214,7 @@ CUresult cuMemHostRegister(void *pointer, size_t size, unsigned flags) {
       throw Refusal{CUDA_ERROR_INVALID_VALUE};
     Region region{Region::Registered, getCurrentContext(), begin, size};
     region.isPortable = flags & CU_MEMHOSTREGISTER_PORTABLE;
+    region.isReadOnly = flags & CU_MEMHOSTREGISTER_READ_ONLY;
     regions.emplace(begin, region);
   });
 }

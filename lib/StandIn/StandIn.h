@@ -1,7 +1,6 @@
 //===- StandIn.h - Controls the stand-in CUDA driver --------------*- C -*-===//
 //
-// The stand-in cannot run GPU code. For each kernel it runs a twin: the CPU
-// build of the same kernel, or a C function. docs/cuda.md lists what it
+// The stand-in runs each kernel's PTX on the CPU. docs/cuda.md lists what it
 // checks and the environment variables that it reads.
 //
 //===----------------------------------------------------------------------===//
@@ -9,7 +8,7 @@
 #ifndef DISC_RAL_STANDIN_STANDIN_H
 #define DISC_RAL_STANDIN_STANDIN_H
 
-#include "disc-ral-c/module.h"
+#include <cuda.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -18,28 +17,20 @@ extern "C" {
 /// The exit status of a process that broke a rule or leaked.
 #define DISC_RAL_STANDIN_EXIT_STATUS 86
 
-typedef struct disc_ral_standin_twin_t {
-  /// The kernel's name in its image.
-  const char *symbol;
-  /// A word per parameter: "p" for a pointer, or a size, as in "4 p p 8".
-  const char *parameters;
-  /// Does the work of the whole grid.
-  void (*run)(const disc_ral_cpu_launch_t *launch);
-} disc_ral_standin_twin_t;
+// The runtime calls these two if its driver has them.
 
-/// Defined by a library in DISC_RAL_STANDIN_TWINS, which need not link to
-/// anything. It ends with a null `symbol`.
-extern const disc_ral_standin_twin_t disc_ral_standin_twins[];
+/// Gives a module that was loaded from a cubin the PTX that it was made of.
+void disc_ral_standin_attach_ptx(CUmodule module, const char *ptx);
+
+/// Says that later launches may touch only the `bytes` at `data`, of the
+/// allocation of `capacity` bytes at `base`.
+void disc_ral_standin_bound(const void *base, size_t capacity, const void *data,
+                            size_t bytes);
 
 // The rest is for a test that links to the stand-in.
 
 /// Starts afresh with `devices` GPUs of `arch`, each with `memory_bytes`.
 void disc_ral_standin_reset(int devices, int arch, size_t memory_bytes);
-
-void disc_ral_standin_add_twin(const disc_ral_standin_twin_t *twin);
-
-/// Takes twins from a module that has code for both devices.
-void disc_ral_standin_add_module(const disc_ral_module_descriptor_t *module);
 
 /// Makes one call return the CUresult `error`: the call of `function`, or of
 /// any if that is null, after `skip` others. One that releases something still

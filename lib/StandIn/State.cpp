@@ -1,13 +1,22 @@
 //===- State.cpp - Calls, failures and the control API --------------------===//
 
 #include "State.h"
-#include "Twins.h"
 
 #include <cstdlib>
 #include <cstring>
 #include <unistd.h>
 
 using namespace standin;
+
+/// Null if `variable` is not set.
+static std::FILE *openOutput(const char *variable) {
+  const char *path = std::getenv(variable);
+  std::FILE *file = path ? std::fopen(path, "we") : nullptr;
+  if (path && !file)
+    recordProblem(join("cannot write '", path, "' for ", variable, ": ",
+                       std::strerror(errno)));
+  return file;
+}
 
 static void readEnvironment(State &state) {
   if (const char *arch = std::getenv("DISC_RAL_STANDIN_ARCH"))
@@ -16,10 +25,13 @@ static void readEnvironment(State &state) {
     state.contexts.resize(std::strtoul(devices, nullptr, 10));
   if (const char *access = std::getenv("DISC_RAL_STANDIN_CONCURRENT_MANAGED"))
     state.hasConcurrentManagedAccess = std::strtol(access, nullptr, 10) != 0;
-  if (const char *path = std::getenv("DISC_RAL_STANDIN_LOG")) {
-    state.log = std::fopen(path, "we");
-    if (!state.log)
-      recordProblem(concat("cannot write the log '", path, "'"));
+  state.log = openOutput("DISC_RAL_STANDIN_LOG");
+  state.launchCounts = openOutput("DISC_RAL_STANDIN_COUNTS");
+  if (const char *order = std::getenv("DISC_RAL_STANDIN_ORDER")) {
+    state.isReversed = std::strcmp(order, "reverse") == 0;
+    if (!state.isReversed && std::strcmp(order, "forward") != 0)
+      recordProblem(join("DISC_RAL_STANDIN_ORDER is '", order,
+                         "', but must be forward or reverse"));
   }
   if (const char *failure = std::getenv("DISC_RAL_STANDIN_FAIL")) {
     size_t length = std::strcspn(failure, ":");
@@ -28,8 +40,6 @@ static void readEnvironment(State &state) {
         failure[length] ? std::strtol(failure + length + 1, nullptr, 10) : 0;
     state.failure.error = CUDA_ERROR_UNKNOWN;
   }
-  if (const char *paths = std::getenv("DISC_RAL_STANDIN_TWINS"))
-    loadTwinLibraries(paths);
 }
 
 State &standin::getState() {
@@ -100,7 +110,7 @@ CUresult standin::serveCall(const char *versionedName, Needs needs,
     result = refusal.result;
   } catch (const Violation &violation) {
     result = violation.result;
-    recordProblem(concat("violation in ", function, ": ", violation.message));
+    recordProblem(join("violation in ", function, ": ", violation.message));
   }
   if (state.log) {
     const char *name = "an unknown error";
@@ -118,7 +128,7 @@ void standin::releaseLeaks(CUcontext context) {
   auto sweep = [&](auto &objects, const char *noun) {
     objects.remove_if([&](const auto &object) {
       if (object.context == context)
-        recordProblem(concat("leak: a ", noun));
+        recordProblem(join("leak: a ", noun));
       return object.context == context;
     });
   };
@@ -137,11 +147,11 @@ void standin::releaseLeaks(CUcontext context) {
       continue;
     const char *kinds[] = {"device", "managed", "registered host",
                            "page-locked host"};
-    recordProblem(concat("leak: ", region.size, " bytes of ",
-                         kinds[region.kind], " memory"));
+    recordProblem(join("leak: ", region.size, " bytes of ", kinds[region.kind],
+                       " memory"));
     eraseRegion(region);
   }
-  context->fault = CUDA_SUCCESS;
+  *context = {context->retains, context->device};
 }
 
 const char *disc_ral_standin_take_problems() {
@@ -181,20 +191,9 @@ void disc_ral_standin_reset(int devices, int arch, size_t memoryBytes) {
   state.contexts.assign(devices, {});
   state.arch = arch;
   state.memoryBytes = memoryBytes;
-  state.twins.clear();
-  state.twinModules.clear();
+  state.faultResult = CUDA_SUCCESS;
   state.failure = {};
   state.counts.clear();
-}
-
-void disc_ral_standin_add_twin(const disc_ral_standin_twin_t *twin) {
-  std::lock_guard lock(getState().mutex);
-  getState().twins[twin->symbol] = *twin;
-}
-
-void disc_ral_standin_add_module(const disc_ral_module_descriptor_t *module) {
-  std::lock_guard lock(getState().mutex);
-  getState().twinModules.push_back(module);
 }
 
 void disc_ral_standin_fail(const char *function, long skip, int error) {

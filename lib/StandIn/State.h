@@ -3,8 +3,8 @@
 #ifndef DISC_RAL_STANDIN_STATE_H
 #define DISC_RAL_STANDIN_STATE_H
 
-#include "Core/Error.h"
 #include "Image.h"
+#include "Ptx/Text.h"
 #include "Queues.h"
 #include "StandIn.h"
 
@@ -25,11 +25,15 @@ struct CUctx_st {
   size_t usedBytes = 0;
   /// A kernel's fault, which every later call returns.
   CUresult fault = CUDA_SUCCESS;
+  size_t stackBytes = 1024, printBytes = 1 << 20;
+  std::shared_ptr<ptx::Heap> heap = std::make_shared<ptx::Heap>();
+  /// A limit cannot change once a kernel has used what it limits.
+  bool hasPrinted = false, hasAllocated = false;
 };
 
 namespace standin {
 
-using disc_ral::runtime::concat;
+using ptx::join;
 
 /// Device or managed memory, or page-locked host memory.
 struct Region {
@@ -46,6 +50,9 @@ struct Region {
   long serial = 0;
   /// Whether other contexts may use it.
   bool isPortable = false;
+  bool isReadOnly = false;
+  /// The part that a kernel may touch, if it is not all.
+  std::optional<ptx::Extent> bound = std::nullopt;
 
   bool isOnHost() const { return kind == Registered || kind == Pinned; }
 };
@@ -92,14 +99,15 @@ struct CUevent_st {
 struct CUfunc_st {
   CUmodule module;
   std::string symbol;
-  standin::KernelInfo info;
+  /// It has no program if the module has no PTX for it.
+  ptx::Kernel kernel;
   size_t maxDynamicShared;
   bool allowsLargeClusters = false;
 };
 
 struct CUmod_st {
   CUcontext context;
-  standin::Image image;
+  standin::Code code;
   std::map<std::string, CUfunc_st> functions;
 };
 
@@ -125,9 +133,6 @@ struct State {
   std::list<CUstream_st> streams;
   std::list<CUmod_st> modules;
 
-  std::map<std::string, disc_ral_standin_twin_t> twins;
-  std::vector<const disc_ral_module_descriptor_t *> twinModules;
-
   struct {
     std::string function;
     /// Negative when no failure is due.
@@ -137,7 +142,11 @@ struct State {
   } failure;
   std::map<std::string, long> counts;
   std::string problems;
-  std::FILE *log = nullptr;
+  /// The last fault of a kernel, which is the text of its error.
+  CUresult faultResult = CUDA_SUCCESS;
+  std::string faultText;
+  bool isReversed = false;
+  std::FILE *log = nullptr, *launchCounts = nullptr;
 };
 
 State &getState();
@@ -155,7 +164,7 @@ struct Violation {
 
 template <typename... Ts>
 [[noreturn]] void violate(CUresult result, const Ts &...pieces) {
-  throw Violation{result, concat(pieces...)};
+  throw Violation{result, join(pieces...)};
 }
 
 void recordProblem(const std::string &message);
@@ -189,6 +198,10 @@ CUcontext getCurrentContext();
 void releaseLeaks(CUcontext context);
 
 size_t getOptInSharedBytes();
+
+void checkFunction(CUfunction function);
+/// The largest block that has room for the registers that ptxas gives it.
+size_t findMaxThreads(CUfunction function);
 
 /// The region that holds the byte at `address`, or null.
 Region *findRegion(uintptr_t address);

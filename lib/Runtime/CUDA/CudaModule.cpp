@@ -42,10 +42,20 @@ static bool isUnsuitable(CUresult result) {
          result == CUDA_ERROR_JIT_COMPILATION_DISABLED;
 }
 
+/// The stand-in cannot run a cubin, so it gets the best PTX too.
+static void offerPtx(const Driver &driver, CUmodule module,
+                     const std::vector<const disc_ral_image_t *> &images) {
+  for (const disc_ral_image_t *image : images)
+    if (driver.attachPtx && image->format == DISC_RAL_IMAGE_PTX)
+      return driver.attachPtx(module, static_cast<const char *>(image->data));
+}
+
 CUmodule CudaModule::loadBinary(const disc_ral_binary_t &binary) {
   std::string refusals;
   int32_t code = DISC_RAL_ERROR_UNAVAILABLE;
-  for (const disc_ral_image_t *image : rankImages(binary, device.getArch())) {
+  std::vector<const disc_ral_image_t *> images =
+      rankImages(binary, device.getArch());
+  for (const disc_ral_image_t *image : images) {
     char log[2048] = {};
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
                               CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -53,8 +63,10 @@ CUmodule CudaModule::loadBinary(const disc_ral_binary_t &binary) {
     CUmodule module = nullptr;
     CUresult result =
         driver.cuModuleLoadDataEx(&module, image->data, 2, options, values);
-    if (result == CUDA_SUCCESS)
+    if (result == CUDA_SUCCESS) {
+      offerPtx(driver, module, images);
       return module;
+    }
     // The next image may do: a driver calls a cubin of a newer toolkit invalid.
     refusals += concat("\n  ", driver.describe(result), *log ? ": " : "", log);
     if (!isUnsuitable(result))

@@ -154,11 +154,18 @@ void CudaStream::launch(const Launch &launch) {
 // Memory
 //===----------------------------------------------------------------------===//
 
+/// Lets the stand-in catch an access to the part of a block that is to spare.
+static Ref<Block> bound(const Driver &driver, Ref<Block> block) {
+  if (driver.boundBuffer)
+    driver.boundBuffer(block->base, block->capacity, block->data, block->bytes);
+  return block;
+}
+
 Ref<Block> CudaStream::allocate(int32_t memory, size_t bytes,
                                 size_t alignment) {
   if (memory == DISC_RAL_MEMORY_DEVICE)
     if (Ref<Block> block = held.reuse(bytes, alignment, lanes))
-      return block;
+      return bound(driver, std::move(block));
 
   // Mapped memory does not come with the alignment that the rest has.
   if (memory == DISC_RAL_MEMORY_MANAGED)
@@ -174,7 +181,7 @@ Ref<Block> CudaStream::allocate(int32_t memory, size_t bytes,
   }
   if (memory != DISC_RAL_MEMORY_HOST)
     block->device = device.shared_from_this();
-  return block;
+  return bound(driver, std::move(block));
 }
 
 void CudaStream::keepUntilDone(Ref<Block> block) {

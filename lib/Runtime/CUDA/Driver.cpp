@@ -38,6 +38,10 @@ Driver::Driver() {
       dlsym(library, "cuFuncGetParamInfo"));
   launchKernelEx = reinterpret_cast<decltype(launchKernelEx)>(
       dlsym(library, "cuLaunchKernelEx"));
+  attachPtx = reinterpret_cast<decltype(attachPtx)>(
+      dlsym(library, "disc_ral_standin_attach_ptx"));
+  boundBuffer = reinterpret_cast<decltype(boundBuffer)>(
+      dlsym(library, "disc_ral_standin_bound"));
   for (const char *name : {"cuEventElapsedTime_v2", "cuEventElapsedTime"})
     if (!getElapsedTime)
       getElapsedTime =

@@ -87,6 +87,10 @@ struct Driver {
   decltype(&::cuLaunchKernelEx) launchKernelEx = nullptr;
   /// Its name changed in CUDA 12.8, and only an observed run needs it.
   decltype(&::cuEventElapsedTime) getElapsedTime = nullptr;
+
+  /// Only the stand-in driver has these, and StandIn.h describes them.
+  void (*attachPtx)(CUmodule, const char *) = nullptr;
+  void (*boundBuffer)(const void *, size_t, const void *, size_t) = nullptr;
 };
 
 /// With unified addressing, a device address is an ordinary one.

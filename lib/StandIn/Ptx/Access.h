@@ -1,0 +1,62 @@
+//===- Access.h - Checks and counts accesses to memory ----------*- C++ -*-===//
+
+#ifndef DISC_RAL_STANDIN_PTX_ACCESS_H
+#define DISC_RAL_STANDIN_PTX_ACCESS_H
+
+#include "Warp.h"
+
+namespace ptx {
+
+struct Access {
+  enum Use {
+    Read,
+    Write,
+    Update,
+    /// A write whose bytes arrive later. Until then they count as unwritten.
+    Reserve,
+    /// The arrival of those bytes.
+    Deliver,
+  };
+
+  Space space;
+  Use use;
+  unsigned bytes;
+  /// A power of two.
+  unsigned alignment = bytes;
+};
+
+/// Turns the addresses of `lanes` into the host's, or throws a LaneFault.
+void locate(Warp &warp, Mask lanes, const Access &access, Lanes &addresses);
+char *locate(Warp &warp, unsigned lane, const Access &access, uint64_t address);
+
+/// The space that a generic address is in.
+inline Space classify(uint64_t address) {
+  return address >> 56 == sharedWindow >> 56  ? Space::Shared
+         : address >> 56 == localWindow >> 56 ? Space::Local
+                                              : Space::Global;
+}
+
+/// Calls `visit` with a zero of the unsigned type that has `bytes`.
+template <typename Visit>
+auto withWord(unsigned bytes, const Visit &visit) {
+  return bytes == 1   ? visit(uint8_t())
+         : bytes == 2 ? visit(uint16_t())
+         : bytes == 4 ? visit(uint32_t())
+                      : visit(uint64_t());
+}
+
+// Blocks run on several threads, and a kernel may race.
+
+template <typename Word>
+Word load(uint64_t host) {
+  return __atomic_load_n(reinterpret_cast<Word *>(host), __ATOMIC_RELAXED);
+}
+
+template <typename Word>
+void store(uint64_t host, Word word) {
+  __atomic_store_n(reinterpret_cast<Word *>(host), word, __ATOMIC_RELAXED);
+}
+
+} // namespace ptx
+
+#endif // DISC_RAL_STANDIN_PTX_ACCESS_H

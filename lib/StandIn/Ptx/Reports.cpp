@@ -1,0 +1,81 @@
+//===- Reports.cpp - Says where a kernel went wrong -----------------------===//
+
+#include "Warp.h"
+
+using namespace ptx;
+
+std::string ptx::describe(const Dim3 &position) {
+  return join("(", position[0], ", ", position[1], ", ", position[2], ")");
+}
+
+std::string ptx::describe(const Module &module, const Statement &statement) {
+  std::string text = join("'", statement.opcode, "' on line ",
+                          statement.ptxLine, " of the PTX");
+  const SourceLine &source = statement.source;
+  auto file = module.files.find(source.file);
+  if (!source.line || file == module.files.end())
+    return text;
+  return join(file->second, ":", source.line, ":", source.column, " (", text,
+              ")");
+}
+
+void Warp::report(const Path &at, const LaneFault &fault) const {
+  const Program &program = worker.program;
+  std::string message =
+      join("kernel '", program.entry->function->name, "', block ",
+           describe(block.id), ", thread ", describe(getThread(fault.lane)),
+           ": ", fault.message, "\n  at ",
+           describe(*program.module, *getInstruction(at).statement));
+  constexpr size_t maxCallers = 8;
+  for (size_t depth = at.frames.size();
+       depth-- > 1 && at.frames.size() - depth <= maxCallers;)
+    message += "\n  called at " +
+               describe(*program.module,
+                        *program.code[at.frames[depth].returnTo - 1].statement);
+  throw Fault{fault.kind, message};
+}
+
+void Cluster::reportStuck() const {
+  using Place = std::pair<const Warp *, const Path *>;
+  std::vector<Place> places;
+  for (const Block &block : blocks)
+    for (const Warp &warp : block.warps)
+      for (const Path &path : warp.paths)
+        places.emplace_back(&warp, &path);
+
+  for (auto [warp, path] : places) {
+    if (path->state == Path::Ready)
+      continue;
+    unsigned lane = firstLane(path->lanes);
+    const Instruction &op = warp->getInstruction(*path);
+    std::string_view name = getMnemonic(*op.statement);
+    const char *what =
+        name == "bar" || name == "barrier" ? "a barrier" : "an instruction";
+    for (auto [otherWarp, other] : places) {
+      bool isAwaited = path->state == Path::AtBarrier
+                           ? other->state != Path::AtBarrier ||
+                                 other->barrier != path->barrier
+                           : otherWarp == warp && other != path &&
+                                 (op.kind == Instruction::Aligned ||
+                                  (other->lanes & warp->members[lane]));
+      if (isAwaited)
+        warp->report(
+            *path,
+            {Fault::Other, lane,
+             join("it waits at ", what, " that thread ",
+                  describe(otherWarp->getThread(firstLane(other->lanes))),
+                  " never reaches; that one is at ",
+                  describe(*worker.program.module,
+                           *otherWarp->getInstruction(*other).statement))});
+    }
+    warp->report(*path, {Fault::Other, lane,
+                         path->state == Path::AtBarrier
+                             ? "it waits at a barrier for more threads than "
+                               "are left"
+                             : "the lanes in its mask have other masks"});
+  }
+  auto [warp, path] = places.front();
+  warp->report(*path, {Fault::Other, firstLane(path->lanes),
+                       "it loops for ever, since no thread that can run "
+                       "changes what it reads"});
+}
