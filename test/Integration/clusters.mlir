@@ -1,5 +1,6 @@
 // RUN: export DISC_RAL_STANDIN_ARCH=90
 // RUN: %everywhere %s | FileCheck %s
+// RUN: %if cuda %{ disc-compile %s -o %t --device cuda -O0 %}
 // RUN: %if cuda %{ not disc-compile %s -o %t --device cuda --cuda-arch sm_80 2>&1 | FileCheck %s --check-prefix=OLD %}
 
 // Each block writes its cluster, its place in it, and the two sizes.

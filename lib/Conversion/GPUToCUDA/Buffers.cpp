@@ -185,7 +185,14 @@ SharedMemory::makeDynamic(ArrayRef<NVVM::NVVMTargetAttr> targets) {
       /*isConstant=*/false, LLVM::Linkage::External, "disc_ral_shared",
       Attribute(), alignment, kWorkgroupSpace);
   symbols.insert(whole);
-  for (LLVM::LLVMFuncOp function : functions)
+  for (LLVM::LLVMFuncOp function : functions) {
+    function.walk([&](NVVM::DynamicSmemSize op) {
+      b.setInsertionPointAfter(op);
+      auto asked = LLVM::SubOp::create(
+          b, op.getLoc(), op,
+          LLVM::ConstantOp::create(b, op.getLoc(), op.getType(), end));
+      op.getResult().replaceAllUsesExcept(asked, asked);
+    });
     function.walk([&](LLVM::AddressOfOp op) {
       auto found = offsets.find(op.getGlobalName());
       if (found == offsets.end())
@@ -197,6 +204,7 @@ SharedMemory::makeDynamic(ArrayRef<NVVM::NVVMTargetAttr> targets) {
           LLVM::GEPArg(static_cast<int32_t>(found->second))));
       op.erase();
     });
+  }
   return end;
 }
 

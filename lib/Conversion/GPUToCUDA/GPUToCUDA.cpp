@@ -153,6 +153,8 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
   for (gpu::LaunchFuncOp launch : launches)
     clustered = launch.hasClusterSize() ? launch : clustered;
   SmallVector<NVVM::NVVMTargetAttr> targets = getTargets(module, clustered);
+  // Or the verifier would hold the ops to chips that are not compiled for.
+  module.removeTargetsAttr();
   bool isLowLevel = findOp(module, [](Operation *op) {
     return llvm::is_contained({"nvvm", "nvgpu"},
                               op->getName().getDialectNamespace()) ||
@@ -190,6 +192,7 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
         return getChipNumber(target.getChip()) < 80;
       }))
     module.walk(expandBFloatFma);
+  widenParameters(module, launches);
   placeAllocas(module);
   if ((isLowLevel && failed(runPipeline(before, module))) ||
       failed(lowerAssertions(module, launches)) ||

@@ -45,6 +45,10 @@ createNVVMTypeConverter(MLIRContext *context);
 /// Lowers `module` to the LLVM and NVVM dialects.
 LogicalResult lowerToNVVM(gpu::GPUModuleOp module);
 
+/// Passes integers of odd widths as the next that PTX has, in vectors too.
+void widenParameters(gpu::GPUModuleOp module,
+                     ArrayRef<gpu::LaunchFuncOp> launches);
+
 /// The kernels of a lowered module, each with its launches.
 using KernelLaunches =
     llvm::MapVector<LLVM::LLVMFuncOp, SmallVector<gpu::LaunchFuncOp>>;

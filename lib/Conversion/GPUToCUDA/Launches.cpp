@@ -3,6 +3,7 @@
 #include "../GPUToCPU/TypeLayout.h"
 #include "GPUToCUDA.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -13,6 +14,44 @@ static constexpr int64_t kMaxParameterBytes = 32764;
 /// The limit before PTX 8.1.
 static constexpr int64_t kOldMaxParameterBytes = 4096;
 static constexpr uint64_t kMaxParameterAlignment = 128;
+
+static Type getPassedType(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  auto vector = dyn_cast<VectorType>(type);
+  if (!element.isSignlessInteger() || (!vector && type != element) ||
+      type.isInteger(1))
+    return type;
+  element = IntegerType::get(
+      type.getContext(),
+      llvm::PowerOf2Ceil(std::max(element.getIntOrFloatBitWidth(), 8u)));
+  return vector ? vector.clone(element) : element;
+}
+
+void disc_ral::widenParameters(gpu::GPUModuleOp module,
+                               ArrayRef<gpu::LaunchFuncOp> launches) {
+  SymbolTable symbols(module);
+  for (gpu::LaunchFuncOp launch : launches) {
+    auto kernel = symbols.lookup<gpu::GPUFuncOp>(launch.getKernelName());
+    if (!kernel)
+      continue;
+    for (auto [operand, argument] :
+         llvm::zip(launch.getKernelOperandsMutable(), kernel.getArguments())) {
+      Type own = operand.get().getType(), passed = getPassedType(own);
+      if (passed == own)
+        continue;
+      ImplicitLocOpBuilder b(launch.getLoc(), launch);
+      operand.set(arith::ExtUIOp::create(b, passed, operand.get()));
+      if (argument.getType() == passed)
+        continue;
+      argument.setType(passed);
+      b.setInsertionPointToStart(&kernel.front());
+      auto narrow = arith::TruncIOp::create(b, own, argument);
+      argument.replaceAllUsesExcept(narrow, narrow);
+    }
+    kernel.setType(FunctionType::get(
+        module.getContext(), launch.getKernelOperands().getTypes(), {}));
+  }
+}
 
 KernelLaunches disc_ral::groupLaunches(gpu::GPUModuleOp module,
                                        ArrayRef<gpu::LaunchFuncOp> launches) {

@@ -44,6 +44,20 @@ static LogicalResult replaceWorkgroupAllocations(gpu::GPUModuleOp module,
   return failure(result.wasInterrupted());
 }
 
+/// Upstream gives the dynamic shared memory a size of zero.
+static void sizeDynamicSharedMemory(gpu::DynamicSharedMemoryOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
+  b.setInsertionPointAfter(op);
+  OpFoldResult size =
+      arith::IndexCastUIOp::create(
+          b, b.getIndexType(), NVVM::DynamicSmemSize::create(b, b.getI32Type()))
+          .getResult();
+  OpFoldResult stride = b.getIndexAttr(1);
+  auto sized = memref::ReinterpretCastOp::create(
+      b, op.getType(), op, b.getIndexAttr(0), ArrayRef(size), ArrayRef(stride));
+  op.getResult().replaceAllUsesExcept(sized, sized);
+}
+
 /// An empty array in workgroup memory is the dynamic shared memory, but only if
 /// it is external. Upstream makes it a static variable of one byte.
 static void exposeDynamicSharedMemory(gpu::GPUModuleOp module) {
@@ -99,6 +113,7 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
                                          symbolTables.getSymbolTable(module))))
     return failure();
   dropImpossibleSizes(module);
+  module.walk(sizeDynamicSharedMemory);
   lowerWarpOpsToNVVM(module);
   promotePrintfOperands(module);
   if (failed(lowerToBranches(module.getOperation())))

@@ -50,10 +50,39 @@ func.func @parameters(%factor: i64, %small: i8) -> memref<1xi64> {
   return %out : memref<1xi64>
 }
 
+// Parameters of widths that PTX lacks, between ones that it has.
+// CASE: --entry odd --input i64=-3
+// OUT: 1xi64=-20
+func.func @odd(%n: i64) -> memref<1xi64> {
+  %c1 = arith.constant 1 : index
+  %tiny = arith.trunci %n : i64 to i4
+  %short = arith.trunci %n : i64 to i24
+  %long = arith.extsi %n : i64 to i96
+  %longer = arith.extsi %n : i64 to i128
+  %out = memref.alloc() : memref<1xi64>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %shift = arith.constant 70 : i128
+    %a = arith.extsi %tiny : i4 to i128
+    %b = arith.extsi %short : i24 to i128
+    %c = arith.extsi %long : i96 to i128
+    %sign = arith.shrsi %c, %shift : i128
+    %ab = arith.muli %a, %b : i128
+    %cube = arith.muli %ab, %longer : i128
+    %less = arith.addi %cube, %sign : i128
+    %more = arith.addi %less, %ab : i128
+    %sum = arith.addi %more, %sign : i128
+    %v = arith.trunci %sum : i128 to i64
+    memref.store %v, %out[%tx] : memref<1xi64>
+    gpu.terminator
+  }
+  return %out : memref<1xi64>
+}
+
 // Two kernels share a function and its buffer. One also has 56,000 static bytes,
 // beside those that its launch asks for.
 // CASE: --entry shared --input i32=12
-// OUT: 2x3xi32=2202,1101,0,2,1,0
+// OUT: 2x3xi32=2214,1113,12,2,1,0
 // CASE: --entry shared --input i32=-1
 // ERROR: the dynamic shared memory size is negative: -1
 gpu.module @kernels {
@@ -90,7 +119,10 @@ gpu.module @kernels {
     %c = memref.load %asked[%other] : !small
     %ab = arith.addi %a, %b : i32
     %abc = arith.addi %ab, %c : i32
-    memref.store %abc, %out[%c0, %t] : memref<2x3xi32>
+    %size = memref.dim %bytes, %c0 : !bytes
+    %count = arith.index_cast %size : index to i32
+    %sum = arith.addi %abc, %count : i32
+    memref.store %sum, %out[%c0, %t] : memref<2x3xi32>
     gpu.return
   }
 
