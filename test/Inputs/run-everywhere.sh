@@ -23,5 +23,5 @@ run() {
 run --device cpu "$@" | tee "$folder/cpu.txt"
 bundle=$folder/libchecked.so run --device cpu "$@" | diff "$folder/cpu.txt" - >&2
 [[ $devices == cpu ]] ||
-  LD_LIBRARY_PATH=$standin DISC_RAL_STANDIN_TWINS=$bundle run --device cuda "$@" |
+  LD_LIBRARY_PATH=$standin run --device cuda "$@" |
   diff "$folder/cpu.txt" - >&2

@@ -1,7 +1,7 @@
 // RUN: %everywhere %s --input index=4 | FileCheck %s
 // RUN: not disc-run %s --input index=40 2>&1 | FileCheck %s --check-prefix=FAILS
 // RUN: %if cuda %{ disc-compile %s -o %t --name program --device cpu,cuda %}
-// RUN: %if cuda %{ %standin DISC_RAL_STANDIN_TWINS=%t/libprogram.so not disc-run %t/libprogram.so \
+// RUN: %if cuda %{ %standin not disc-run %t/libprogram.so \
 // RUN:   --device cuda --input index=40 2>&1 | FileCheck %s --check-prefix=FAILS %}
 
 // CUDA's own assertion is not used.

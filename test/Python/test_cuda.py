@@ -13,15 +13,12 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def test_on_the_stand_in_driver(tmp_path):
+def test_on_the_stand_in_driver():
     """In a process of its own, which the driver fails for any violation or leak."""
-    for source in (ARRAYS, HERE / "Inputs" / "gpu-handler.mlir"):
-        disc_ral.compile(source, device="cpu,cuda").save(tmp_path)
     run(
         *(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"),
         HERE / "cuda_cases.py",
         LD_LIBRARY_PATH=STANDIN,
-        DISC_RAL_STANDIN_TWINS=":".join(map(str, tmp_path.glob("*.so"))),
     )
 
 

@@ -88,12 +88,6 @@ if(TARGET disc-ral-standin)
       DEPENDS Inputs/Scale.cu)
     target_sources(disc-ral-unit-tests PRIVATE ${stem}.${format})
   endforeach()
-  add_library(UnitTwins MODULE Inputs/Twins.c)
-  target_include_directories(UnitTwins PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib/StandIn)
-  set_target_properties(UnitTwins PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  add_dependencies(disc-ral-unit-tests UnitTwins)
   target_sources(disc-ral-unit-tests PRIVATE
     Runtime/CudaStreamsTest.cpp
     Runtime/CudaTest.cpp
@@ -102,8 +96,7 @@ if(TARGET disc-ral-standin)
   target_compile_definitions(disc-ral-unit-tests PRIVATE
     DISC_RAL_HAS_STANDIN
     DISC_RAL_NVCC_OUTPUT="${stem}"
-    DISC_RAL_STANDIN_FOLDER="$<TARGET_FILE_DIR:disc-ral-standin>"
-    DISC_RAL_TWIN_LIBRARY="$<TARGET_FILE:UnitTwins>")
+    DISC_RAL_STANDIN_FOLDER="$<TARGET_FILE_DIR:disc-ral-standin>")
   # Being loaded already, it is the libcuda.so.1 that the runtime opens. An
   # RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_libraries(disc-ral-unit-tests PRIVATE disc-ral-standin)

@@ -1,6 +1,7 @@
 module attributes {gpu.container_module} {
-  gpu.binary @binary [#gpu.object<#nvvm.target<chip = "sm_80">, bin = "CUBIN">]
-  gpu.module @blob attributes {gpu.binary_blob = "CUBIN"} {
+  gpu.binary @binary [#gpu.object<#nvvm.target<chip = "sm_80">, bin = "<cubin>">,
+                      #gpu.object<#nvvm.target<chip = "sm_80">, assembly = "<ptx>">]
+  gpu.module @blob attributes {gpu.binary_blob = "<fatbin>"} {
     llvm.func @axpy() attributes {gpu.kernel}
   }
   func.func @main(%a: f32, %x: memref<?xf32>, %y: memref<?xf32>) -> memref<?xf32> {

@@ -1,6 +1,6 @@
 // REQUIRES: cuda
-// RUN: disc-compile %s -o %t --name twin --device cpu,cuda
-// DEFINE: %{run} = %standin DISC_RAL_STANDIN_TWINS=%t/libtwin.so disc-run %t/libtwin.so --device cuda
+// RUN: disc-compile %s -o %t --name program --device cpu,cuda
+// DEFINE: %{run} = %standin disc-run %t/libprogram.so --device cuda
 
 // On Jetson and WSL, another execution's kernel would make managed memory fault.
 // Mapped memory takes its place, and copies on the host wait for the kernels.

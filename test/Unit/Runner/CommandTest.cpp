@@ -88,19 +88,12 @@ TEST_F(CommandTest, TheStandInIsDrivenByItsEnvironment) {
         "export LD_LIBRARY_PATH='" DISC_RAL_STANDIN_FOLDER "' ", variables,
         "; run --device cuda --input 1xf32=1 --input i32=", mode));
   };
-  std::string twins = "DISC_RAL_STANDIN_TWINS='" DISC_RAL_KERNEL_BUNDLE "' ";
-  EXPECT_EQ(onCuda(twins + "DISC_RAL_STANDIN_LOG=log"),
-            "1xf32=2\ni32=0\nstatus 0\n");
+  EXPECT_EQ(onCuda("DISC_RAL_STANDIN_LOG=log"), "1xf32=2\ni32=0\nstatus 0\n");
   EXPECT_CONTAINS(readFile(folder.getPath() + "/log"),
                   "cuMemcpyAsync\ncuLaunchKernel\ncuStreamSynchronize\n");
-  EXPECT_EQ(onCuda("DISC_RAL_STANDIN_TWINS='" DISC_RAL_TWIN_LIBRARY "'"),
-            "1xf32=11\ni32=0\nstatus 0\n");
 
-  EXPECT_CONTAINS(onCuda(""), "has no twin");
-  EXPECT_CONTAINS(onCuda(""), "status 86");
-  EXPECT_CONTAINS(onCuda(twins, 2),
-                  "the host touched device memory\nstatus 86");
-  EXPECT_CONTAINS(onCuda(twins + "DISC_RAL_STANDIN_FAIL=cuMemcpyAsync:1"),
+  EXPECT_CONTAINS(onCuda("", 2), "the host touched device memory\nstatus 86");
+  EXPECT_CONTAINS(onCuda("DISC_RAL_STANDIN_FAIL=cuMemcpyAsync:1"),
                   "cannot copy memory: CUDA_ERROR_UNKNOWN (the cause is "
                   "unknown)\nstatus 1");
   EXPECT_CONTAINS(onCuda("DISC_RAL_STANDIN_ARCH=75"), "on this sm_75 GPU");

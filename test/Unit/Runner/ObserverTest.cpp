@@ -138,7 +138,15 @@ TEST_P(DeviceTest, ALaunchsTimeCoversItsWork) {
        {},
        [](const disc_ral_cpu_launch_t *, int64_t, int64_t, void *) {
          std::this_thread::sleep_for(std::chrono::milliseconds(3));
-       }}};
+       },
+       R"(
+         mov.u64 %rd0, %globaltimer;
+         add.u64 %rd0, %rd0, 3000000;
+       again:
+         mov.u64 %rd1, %globaltimer;
+         setp.lt.u64 %p0, %rd1, %rd0;
+         @%p0 bra again;
+       )"}};
   Execution execution = start(program);
   int64_t duration = 0;
   Observer observer;
@@ -200,28 +208,22 @@ TEST_P(DeviceTest, AnObserverHearsOfAFailureAndCanCauseOne) {
 
 #ifdef DISC_RAL_HAS_STANDIN
 TEST_F(RuntimeTest, TheLegacyStreamCanBeObservedAndAContextAwaited) {
-  Program program({}, {}, [](Code &code) {
-    Vector data = code.alloc({1}, DISC_RAL_CALL_ALLOC_DEVICE);
-    code.async({}, [&] { code.launch(1, data.data()); });
+  float launches = 0;
+  Program program({}, {}, [&](Code &code) {
+    code.async({}, [&] { code.launch(1, &launches); });
   });
-  static int launches;
-  launches = 0;
-  program.kernels = {{"count",
-                      {pointer},
-                      [](const disc_ral_cpu_launch_t *, int64_t, int64_t,
-                         void *) { ++launches; }}};
+  program.kernels = {addOneKernel()};
   Execution execution(load(Context(DISC_RAL_DEVICE_CUDA), program),
                       CU_STREAM_LEGACY);
-  execution.enqueue(0);
-  EXPECT_EQ(launches, 0);
   CUdevice device = 0;
   CUcontext context = nullptr;
   cuDeviceGet(&device, 0);
   cuDevicePrimaryCtxRetain(&context, device);
   cuCtxPushCurrent(context);
+  cuMemHostRegister(&launches, sizeof(launches), CU_MEMHOSTREGISTER_DEVICEMAP);
+  execution.enqueue(0);
+  EXPECT_EQ(launches, 0);
   EXPECT_EQ(cuCtxSynchronize(), CUDA_SUCCESS);
-  cuCtxPopCurrent(&context);
-  cuDevicePrimaryCtxRelease(device);
   EXPECT_EQ(launches, 1);
 
   // An observed run waits, even when it is only enqueued.
@@ -229,5 +231,8 @@ TEST_F(RuntimeTest, TheLegacyStreamCanBeObservedAndAContextAwaited) {
   observer.attachTo(execution);
   execution.enqueue(0);
   EXPECT_EQ(launches, 2);
+  cuMemHostUnregister(&launches);
+  cuCtxPopCurrent(&context);
+  cuDevicePrimaryCtxRelease(device);
 }
 #endif

@@ -161,7 +161,7 @@ TEST_P(DeviceTest, AnyAllocationOfARunMayFail) {
                                disc_ral_cpu_plan_t *plan) {
     *plan = {sizeof(*plan), launch->grid[0], 64, 100000};
   };
-  const disc_ral_module_descriptor_t *descriptor = &prepare(program);
+  const disc_ral_module_descriptor_t *descriptor = &program.build();
   auto options = Context::optionsFor(GetParam());
   options.threads = 2;
   options.print = [](void *, const char *, size_t) {};
@@ -238,7 +238,7 @@ TEST_F(RuntimeTest, AnyAllocationOfQueuedOrCapturedWorkMayFail) {
   Program program({Type::dense(DISC_RAL_F32, {1}, kernelRead)},
                   {Type::dense(DISC_RAL_F32, {1})}, addOneAsynchronously);
   program.kernels = {addOneKernel()};
-  const disc_ral_module_descriptor_t *descriptor = &prepare(program);
+  const disc_ral_module_descriptor_t *descriptor = &program.build();
   // With no cache, what the runtime lets go of is freed at once.
   disc_ral_allocator_t allocator = {sizeof(allocator),
                                     1u << DISC_RAL_MEMORY_DEVICE, nullptr,
@@ -294,7 +294,7 @@ TEST_F(RuntimeTest, AnyAllocationOfTheDriverMayFail) {
                     addOneAsynchronously(code);
                   });
   program.kernels = {addOneKernel()};
-  const disc_ral_module_descriptor_t &descriptor = prepare(program);
+  const disc_ral_module_descriptor_t &descriptor = program.build();
   Floats data = {4};
   for (auto [function, count] :
        {std::pair("cuMemAlloc", 3), {"cuMemAllocManaged", 1}}) {

@@ -61,18 +61,14 @@ TEST_F(CudaStreamsTest, StreamsAndEventsAreBounded) {
 }
 
 TEST_F(CudaStreamsTest, AWaitOnOneTokenLeavesOtherWorkQueued) {
-  static int launches;
-  launches = 0;
-  program.kernels = {
-      {"note", {}, [](const disc_ral_cpu_launch_t *, int64_t, int64_t, void *) {
-         ++launches;
-       }}};
-  program.body = [](Code &code) {
-    code.async({}, [&] { code.launch(1); });
-    code.wait({code.async({}, [&] { code.launch(1); })});
-    EXPECT_EQ(launches, 1);
+  Floats launches = {0, 0};
+  program.body = [&](Code &code) {
+    code.callOnView(DISC_RAL_CALL_HOST_REGISTER, viewOf(launches));
+    code.async({}, [&] { code.launch(1, &launches[0]); });
+    code.wait({code.async({}, [&] { code.launch(1, &launches[1]); })});
+    EXPECT_EQ(launches, (Floats{0, 1}));
     code.wait();
-    EXPECT_EQ(launches, 2);
+    EXPECT_EQ(launches, (Floats{1, 1}));
   };
   start(program, cuda).run(0);
 }
@@ -111,7 +107,6 @@ TEST_F(CudaStreamsTest, ClustersNeedSm90AndLargeOnesOptInOnce) {
                "'kernels::addOne': clusters need sm_90 and CUDA 11.8, and this "
                "GPU is sm_80");
   disc_ral_standin_reset(1, 90, 1 << 20);
-  disc_ral_standin_add_module(&descriptor);
   Execution execution(Module(Context(cuda), descriptor));
   for (long expected : {0, 1, 1}) {
     execution.run(0);
@@ -178,7 +173,6 @@ TEST_F(CudaStreamsTest, AnyDriverCallMayFailInASwitchOrAClusterLaunch) {
   std::string failed;
   for (long skip = 0;; ++skip) {
     disc_ral_standin_reset(2, 90, 1 << 20);
-    disc_ral_standin_add_module(&descriptor);
     Execution execution(Module(Context(cuda), descriptor));
     disc_ral_standin_fail(nullptr, skip, CUDA_ERROR_UNKNOWN);
     std::string error = errorOf([&] { execution.run(0); });

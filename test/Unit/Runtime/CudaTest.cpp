@@ -176,7 +176,6 @@ TEST_F(CudaTest, LargeSharedMemoryIsOptedInToOnce) {
 
 TEST_F(CudaTest, EachDeviceWorksAndTheCurrentContextIsKept) {
   disc_ral_module_descriptor_t &descriptor = program.build();
-  disc_ral_standin_add_module(&descriptor);
   CUdevice device = 0;
   CUcontext mine = nullptr, current = nullptr;
   cuInit(0);
@@ -252,7 +251,6 @@ TEST_F(CudaTest, AnyDriverCallMayFail) {
 
   for (long skip = 0;; ++skip) {
     SetUp();
-    disc_ral_standin_add_module(&descriptor);
     disc_ral_standin_fail(nullptr, skip, CUDA_ERROR_UNKNOWN);
     std::string error = errorOf([&] {
       Execution execution(Module(Context(cuda), descriptor));
@@ -343,11 +341,6 @@ TEST_F(CudaTest, TheBestImageIsTriedFirst) {
 }
 
 TEST_F(CudaTest, RunsWhatNvccBuilt) {
-  static const disc_ral_standin_twin_t twin = {
-      "scale", "4 p 8", [](const disc_ral_cpu_launch_t *launch) {
-        for (int64_t i = 0; i < parameter<int64_t>(launch, 2); ++i)
-          parameter<float *>(launch, 1)[i] *= parameter<float>(launch, 0);
-      }};
   program.devices = {cuda};
   program.kernels = {{"scale", {4, pointer, 8}, nullptr}};
   program.body = [](Code &code) {
@@ -362,7 +355,6 @@ TEST_F(CudaTest, RunsWhatNvccBuilt) {
         runner::readFile(runtime::concat(DISC_RAL_NVCC_OUTPUT, ".", format));
     program.images[0].data = content.c_str();
     disc_ral_standin_reset(1, arch, 1 << 20);
-    disc_ral_standin_add_twin(&twin);
     return errorOf([&] {
       data = {1, 2};
       Execution(Module(Context(), descriptor)).run(0, viewOf(data));

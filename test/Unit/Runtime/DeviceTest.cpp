@@ -187,8 +187,9 @@ TEST_P(DeviceTest, LaunchGeometryIsChecked) {
   kernel = 1;
   EXPECT_CONTAINS(attempt({1, 1, 1}, {16, 1, 1}), "the kernel requires 32");
   EXPECT_EQ(data[0], 0);
-  EXPECT_EQ(attempt({1, 65535, 1}, {32, 32, 1}), "no error");
-  EXPECT_EQ(data[0], 1);
+  EXPECT_EQ(attempt({1, 65535, 1}, {32, 1, 1}), "no error");
+  EXPECT_EQ(attempt({1, 1, 1}, {32, 32, 1}), "no error");
+  EXPECT_EQ(data[0], 2);
 }
 
 /// A random view of a 6x6x6 buffer: its axes permuted, stepped or reversed.

@@ -277,7 +277,7 @@ TEST_F(EmbeddingTest, ThePerThreadStreamKeepsItsOrderAcrossThreads) {
 }
 
 TEST_F(EmbeddingTest, AnotherContextsResultIsNeverScratch) {
-  const disc_ral_module_descriptor_t &descriptor = prepare(program);
+  const disc_ral_module_descriptor_t &descriptor = program.build();
   auto start = [&] {
     return Execution(Module(Context(application->getOptions()), descriptor),
                      application->stream);
@@ -301,7 +301,6 @@ TEST_F(EmbeddingTest, AnotherContextsResultIsNeverScratch) {
 
 TEST_F(EmbeddingTest, AnyDriverCallMayFail) {
   const disc_ral_module_descriptor_t &descriptor = program.build();
-  disc_ral_standin_add_module(&descriptor);
   std::string failed;
   for (long skip = 0;; ++skip) {
     disc_ral_standin_fail(nullptr, skip, CUDA_ERROR_UNKNOWN);

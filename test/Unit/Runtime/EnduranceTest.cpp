@@ -73,7 +73,7 @@ TEST_P(DeviceTest, AThousandContextsLeaveMemoryFlat) {
   };
   program.globals = {
       {sizeof(disc_ral_global_t), DISC_RAL_MEMORY_DEVICE, 4, 4, &initial, "g"}};
-  const disc_ral_module_descriptor_t &descriptor = prepare(program);
+  const disc_ral_module_descriptor_t &descriptor = program.build();
   auto options = Context::optionsFor(GetParam());
   options.threads = 2;
   expectFlat(thousand, [&](int) {

@@ -34,7 +34,20 @@ TEST_P(DeviceTest, ClustersReachTheKernelAndAreChecked) {
        {pointer},
        [](const disc_ral_cpu_launch_t *launch, int64_t, int64_t, void *) {
          std::copy_n(launch->cluster, 3, parameter<float *>(launch, 0));
-       }}};
+       },
+       R"(
+         ld.param.u64 %rd0, [p0];
+         mov.u32 %r0, %cluster_nctaid.x;
+         mov.u32 %r1, %cluster_nctaid.y;
+         mov.u32 %r2, %cluster_nctaid.z;
+         cvt.rn.f32.u32 %f0, %r0;
+         cvt.rn.f32.u32 %f1, %r1;
+         cvt.rn.f32.u32 %f2, %r2;
+         st.f32 [%rd0], %f0;
+         st.f32 [%rd0+4], %f1;
+         st.f32 [%rd0+8], %f2;
+       )"}};
+  program.arch = 90;
   Execution execution = start(program);
   Floats data(3);
   auto attempt = [&](Code::Dim3 inGrid, Code::Dim3 inCluster) {
@@ -97,9 +110,6 @@ TEST_P(DeviceTest, FieldsPastAStructsSizeAreNotRead) {
   auto *kernel = const_cast<disc_ral_kernel_t *>(descriptor.devices->kernels);
   kernel->struct_size = offsetof(disc_ral_kernel_t, num_assertions);
   kernel->num_assertions = 99;
-#ifdef DISC_RAL_HAS_STANDIN
-  disc_ral_standin_add_module(&descriptor);
-#endif
   Floats data = {1};
   Vector view = viewOf(data);
   disc_ral_value_t value = valueOf(view, 99);

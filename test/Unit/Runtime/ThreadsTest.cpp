@@ -58,7 +58,7 @@ TEST_P(DeviceTest, SixteenThreadsShareAContext) {
                                disc_ral_cpu_plan_t *plan) {
     *plan = {sizeof(*plan), launch->grid[0], 64, 5000};
   };
-  const disc_ral_module_descriptor_t &descriptor = prepare(program);
+  const disc_ral_module_descriptor_t &descriptor = program.build();
 
   // The sink has no lock of its own.
   std::string printed;
@@ -132,7 +132,7 @@ TEST_P(DeviceTest, TheLastOfSixteenThreadsEndsTheContext) {
     code.fill(one, 1.0f);
     code.send(0, one);
   });
-  const disc_ral_module_descriptor_t &descriptor = prepare(program);
+  const disc_ral_module_descriptor_t &descriptor = program.build();
   std::vector<std::optional<Module>> modules(numThreads);
   {
     // The first load opens the GPU.

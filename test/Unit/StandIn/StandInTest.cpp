@@ -7,24 +7,28 @@
 
 using namespace disc_ral::test;
 
+static constexpr char storeSeven[] = R"(
+  .version 7.0
+  .target sm_80
+  .address_size 64
+  .entry store(.param .u64 p) .maxntid 64 {
+    .reg .b64 %address;
+    ld.param.u64 %address, [p];
+    st.u32 [%address], 7;
+    ret;
+  }
+)";
+
 namespace {
 struct StandInTest : RuntimeTest {
   void SetUp() override {
     RuntimeTest::SetUp();
-    static const disc_ral_standin_twin_t twin = {
-        "store", "p", [](const disc_ral_cpu_launch_t *launch) {
-          *parameter<int *>(launch, 0) = 7;
-        }};
-    disc_ral_standin_add_twin(&twin);
     cuInit(0);
     cuDeviceGet(&device, 0);
     cuDevicePrimaryCtxRetain(&context, device);
     cuCtxPushCurrent(context);
     cuStreamCreate(&stream, 0);
-    cuModuleLoadDataEx(&module,
-                       ".version 7.0\n.target sm_80\n.entry store(.param .u64 "
-                       "p) .maxntid 64 {}",
-                       0, nullptr, nullptr);
+    cuModuleLoadDataEx(&module, storeSeven, 0, nullptr, nullptr);
     cuModuleGetFunction(&function, module, "store");
     cuMemAlloc(&onDevice, 4);
     ASSERT_EQ(cuMemAllocManaged(&managed, 4, CU_MEM_ATTACH_GLOBAL),

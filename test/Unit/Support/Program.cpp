@@ -47,7 +47,22 @@ Kernel disc_ral::test::addOneKernel() {
     for (int64_t i = begin; i < end; ++i)
       parameter<float *>(launch, 0)[i] += 1;
   };
-  return {"addOne", {pointer}, run};
+  const char *ptx = R"(
+    mov.u32 %r0, %tid.x;
+    mov.u32 %r1, %tid.y;
+    mov.u32 %r2, %ctaid.y;
+    or.b32 %r0, %r0, %r1;
+    or.b32 %r0, %r0, %r2;
+    setp.ne.u32 %p0, %r0, 0;
+    @%p0 ret;
+    ld.param.u64 %rd0, [p0];
+    mov.u32 %r0, %ctaid.x;
+    mad.wide.u32 %rd0, %r0, 4, %rd0;
+    ld.f32 %f0, [%rd0];
+    add.f32 %f0, %f0, 0f3F800000;
+    st.f32 [%rd0], %f0;
+  )";
+  return {"addOne", {pointer}, run, ptx};
 }
 
 Kernel disc_ral::test::appendKernel() {
@@ -58,7 +73,23 @@ Kernel disc_ral::test::appendKernel() {
       return launch->fail(launch, "negative digit", "test.mlir:12:7");
     *data = 10 * *data + digit;
   };
-  Kernel kernel = {"append", {pointer, 4}, run};
+  const char *ptx = R"(
+    ld.param.b32 %f0, [p1];
+    setp.lt.f32 %p0, %f0, 0f00000000;
+    @%p0 bra fails;
+    ld.param.u64 %rd0, [p0];
+    ld.f32 %f1, [%rd0];
+    fma.rn.f32 %f1, %f1, 0f41200000, %f0;
+    st.f32 [%rd0], %f1;
+    ret;
+  fails:
+    ld.param.u64 %rd0, [word];
+    ld.param.u32 %r0, [tag];
+    mov.u32 %r1, 2;
+    mov.b64 %rd1, {%r1, %r0};
+    atom.cas.b64 %rd2, [%rd0], 0, %rd1;
+  )";
+  Kernel kernel = {"append", {pointer, 4}, run, ptx};
   kernel.assertions = {
       {sizeof(disc_ral_assertion_t), "negative digit", "test.mlir:11:7"},
       {sizeof(disc_ral_assertion_t), "negative digit", "test.mlir:12:7"}};
@@ -131,22 +162,23 @@ void Program::buildNames() {
 }
 
 void Program::buildKernels() {
-  ptx = ".version 7.0\n.target sm_80\n.address_size 64\n";
+  ptx = concat(".version 7.8\n.target sm_", arch, "\n.address_size 64\n");
   for (const Kernel &kernel : kernels) {
     ptx += concat(".visible .entry ", kernel.symbol, "(");
     for (size_t index = 0; index < kernel.parameters.size(); ++index)
-      ptx += concat(index ? ", " : "", ".param .u",
+      ptx += concat(index ? ", " : "", ".param .b",
                     kernel.parameters[index] == pointer
                         ? 64
                         : 8 * kernel.parameters[index],
                     " p", index);
     if (!kernel.assertions.empty())
       ptx += ", .param .u64 word, .param .u32 tag";
-    ptx += concat(") {",
+    ptx += concat(") {\n.reg .pred %p<4>; .reg .b32 %r<4>; .reg .b64 %rd<4>; "
+                  ".reg .f32 %f<4>;\n",
                   kernel.staticShared
                       ? concat(".shared .b8 s[", kernel.staticShared, "];")
                       : "",
-                  " ret; }\n");
+                  kernel.ptx, " ret; }\n");
     const std::string &name =
         kernelNames.emplace_back(concat("kernels::", kernel.symbol));
     kernelRecords.push_back({sizeof(disc_ral_kernel_t),
@@ -163,7 +195,7 @@ void Program::buildKernels() {
                              kernel.assertions.data()});
   }
   if (images.empty())
-    images.push_back({sizeof(disc_ral_image_t), DISC_RAL_IMAGE_PTX, 80, 0,
+    images.push_back({sizeof(disc_ral_image_t), DISC_RAL_IMAGE_PTX, arch, 0,
                       ptx.c_str(), ptx.size() + 1});
   binary = {sizeof(binary), uint32_t(images.size()), images.data(), "kernels"};
 }

@@ -47,6 +47,10 @@ struct Kernel {
   const char *symbol;
   std::vector<int32_t> parameters;
   decltype(disc_ral_kernel_t::run) run;
+  /// The body that CUDA runs. The parameters are `p0`, `p1` and so on, then
+  /// `word` and `tag` if it has assertions. It has four registers each of `%p`,
+  /// `%r`, `%rd` and `%f`.
+  const char *ptx = "";
   decltype(disc_ral_kernel_t::plan) plan = planBlocks;
   int32_t requiredBlockX = 0;
   int staticShared = 0;
@@ -84,8 +88,9 @@ public:
   std::vector<const char *> entryNames = {"main"};
   std::vector<std::string> imports;
   std::vector<Kernel> kernels;
-  /// By default, PTX that declares the kernels.
+  /// By default, the kernels' PTX, for `arch`.
   std::vector<disc_ral_image_t> images;
+  int32_t arch = 80;
   std::vector<disc_ral_global_t> globals;
   std::vector<int32_t> devices = {DISC_RAL_DEVICE_CPU, DISC_RAL_DEVICE_CUDA};
   uint32_t flags = 0;

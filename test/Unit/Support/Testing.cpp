@@ -43,15 +43,6 @@ void RuntimeTest::TearDown() {
 #endif
 }
 
-const disc_ral_module_descriptor_t &RuntimeTest::prepare(Program &program) {
-  const disc_ral_module_descriptor_t &descriptor = program.build();
-#ifdef DISC_RAL_HAS_STANDIN
-  if (program.devices.size() == 2)
-    disc_ral_standin_add_module(&descriptor);
-#endif
-  return descriptor;
-}
-
 namespace disc_ral::test {
 INSTANTIATE_TEST_SUITE_P(Cpu, DeviceTest,
                          ::testing::Values(DISC_RAL_DEVICE_CPU));

@@ -39,10 +39,8 @@ protected:
   void SetUp() override;
   void TearDown() override;
 
-  /// Builds `program`, whose CPU kernels are the stand-in's twins.
-  static const disc_ral_module_descriptor_t &prepare(Program &program);
   static Module load(const Context &context, Program &program) {
-    return Module(context, prepare(program));
+    return Module(context, program.build());
   }
   static Execution start(Program &program,
                          int32_t device = DISC_RAL_DEVICE_CPU) {

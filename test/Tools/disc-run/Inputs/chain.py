@@ -1,35 +1,47 @@
-"""Prints a program of 65 launches, or the C twins of its kernels.
+"""Prints a program of 65 launches, or miscompiles one of its kernels for CUDA.
 
-usage: chain.py [FAULT_POSITION [nan] | twins]
+usage: chain.py [FAULT_POSITION [nan]]
+       chain.py marked
+       chain.py miscompile FAULT_POSITION < MARKED_BUNDLE > WRONG_BUNDLE
 
-Step k is on line 100 + k of "chain". The twins take their fault's position from
-the variable FAULT.
+Step k is on line 100 + k of "chain". In a marked program, it adds a constant to
+element 5 that no other code has, and so can be found in the PTX.
 """
 
+import struct
 import sys
 
 STEPS = 65
 BUFFER = "memref<8xf32>"
 
 
-def kernel(step: int, offset: str) -> str:
+def mark(step: int) -> float:
+    return 100.0 + step
+
+
+def kernel(step: int, offset: str, marked: bool) -> str:
     return f"""
   gpu.func @step{step}(%in: {BUFFER}, %out: {BUFFER}) kernel {{
     %i = gpu.thread_id x
     %c7 = arith.constant 7 : index
     %mirror = arith.subi %c7, %i : index
     %x = memref.load %in[%mirror] : {BUFFER}
-    %offset = arith.constant {offset} : f32
+    %c5 = arith.constant 5 : index
+    %is_fifth = arith.cmpi eq, %i, %c5 : index
+    %usual = arith.constant {offset} : f32
+    %fifth = arith.constant {mark(step) if marked else offset} : f32
+    %offset = arith.select %is_fifth, %fifth, %usual : f32
     %y = arith.addf %x, %offset : f32
     memref.store %y, %out[%i] : {BUFFER}
     gpu.return
   }}"""
 
 
-def program(fault: int, nan: bool) -> str:
+def program(fault: int, nan: bool, marked: bool) -> str:
     wrong = "0x7FC00000" if nan else f"{fault}.5"
     kernels = "".join(
-        kernel(step, wrong if step == fault else f"{step}.0") for step in range(STEPS)
+        kernel(step, wrong if step == fault else f"{step}.0", marked)
+        for step in range(STEPS)
     )
     launches = "".join(
         f"""
@@ -51,27 +63,19 @@ func.func @main(%b0: {BUFFER}) -> {BUFFER} {{
 }}"""
 
 
-def twins() -> str:
-    steps = range(STEPS)
-    functions = "".join(
-        f"static void step{k}(const disc_ral_cpu_launch_t *l) {{ step(l, {k}); }}\n"
-        for k in steps
+def miscompile(bundle: bytes, step: int) -> bytes:
+    right, wrong = (
+        b"0f" + struct.pack(">f", mark(step) + error).hex().upper().encode()
+        for error in (0, 1)
     )
-    table = "".join(f'{{"step{k}", "p p 8 8 8 p p 8 8 8", step{k}}},\n' for k in steps)
-    return f"""#include "StandIn.h"
-#include <stdlib.h>
-static void step(const disc_ral_cpu_launch_t *launch, int k) {{
-  float *in = *(float **)launch->parameters[1];
-  float *out = *(float **)launch->parameters[6];
-  for (int i = 0; i < 8; ++i)
-    out[i] = in[7 - i] + k + (i == 5 && k == atoi(getenv("FAULT")));
-}}
-{functions}const disc_ral_standin_twin_t disc_ral_standin_twins[] = {{
-{table}{{0}}}};"""
+    assert bundle.count(right) == 1
+    return bundle.replace(right, wrong)
 
 
-arguments = sys.argv[1:]
-if arguments == ["twins"]:
-    print(twins())
-else:
-    print(program(int(arguments[0]) if arguments else -1, "nan" in arguments))
+match sys.argv[1:]:
+    case ["miscompile", position]:
+        sys.stdout.buffer.write(miscompile(sys.stdin.buffer.read(), int(position)))
+    case [position, *rest] if position.isdigit():
+        print(program(int(position), "nan" in rest, marked=False))
+    case rest:
+        print(program(-1, nan=False, marked="marked" in rest))
