@@ -26,7 +26,24 @@ class Collectives(Memory):
         own = I64 if t == INDEX else t
         if self.scope.complete and self.rng.random() < 0.55:
             return self.convert(self.shuffle(own), t)
+        if self.rng.random() < 0.15:
+            return self.convert(self.broadcast_first(own), t)
         return self.convert(self.reduce(own), t)
+
+    def broadcast_first(self, t: Type) -> Value:
+        """From the lowest lane that comes here."""
+        value, result, site = self.operand(t), self.fresh(t), self.number()
+
+        def answer(own: int, values: dict[int, Number]) -> Number:
+            return values[min(n for n in values if n // WARP == own // WARP)]
+
+        def step(thread: Thread) -> Running:
+            values = thread.values
+            values[result.name] = yield Wait(site, answer, values[value.name])
+
+        text = f"gpu.subgroup_broadcast {value}, first_active_lane : {t}"
+        self.emit(f"{result} = {text}", step)
+        return result
 
     def reduce(self, t: Type) -> Value:
         """Over the threads that come here."""

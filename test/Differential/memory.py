@@ -96,11 +96,13 @@ class Memory(Expressions):
             return t.fit(self.rng.choice(REALS))
         return t.fit(self.rng.uniform(-50, 50))
 
-    def make_global(self, t: Type, shape: list[int], whole: bool = False) -> View:
+    def make_global(
+        self, t: Type, shape: list[int], whole: bool = False, step: int = 0
+    ) -> View:
         """A view of noise. If `whole`, of small whole numbers."""
         rng = self.rng
         lines = self.host if rng.random() < 0.6 else self.prologue
-        step = rng.choice([1] * 9 + [2, 3, 5, -1, -2])
+        step = step or rng.choice([1] * 9 + [2, 3, 5, -1, -2])
         strides = [step] if len(shape) == 1 else [abs(step) * shape[1] + 1, step]
         if len(shape) == 2 and rng.random() < 0.2:
             strides = [step, abs(step) * shape[0]]
@@ -139,8 +141,9 @@ class Memory(Expressions):
         if self.rng.random() < 0.7 and (space, t) in self.reused:
             return self.reused[space, t]
         name, where = f"%m{self.number()}", f"#gpu.address_space<{space}>"
-        step = self.rng.choice([1] * 5 + [2, 3])
-        kind = memref([count * step], t, where)
+        step = self.rng.choice([1] * 6 + [2, 3, -1, -2])
+        length = count * abs(step)
+        kind = memref([length], t, where)
         if space == "workgroup" and self.rng.random() < 0.3:
             self.prologue += [
                 f"{name}_all = gpu.dynamic_shared_memory : memref<?xi8, {SHARED}>",
@@ -148,15 +151,14 @@ class Memory(Expressions):
                 f"{name} = memref.view {name}_all[{name}_at][] : "
                 f"memref<?xi8, {SHARED}> to {kind}",
             ]
-            self.dynamic_bytes += -(-count * step * t.size // ALIGNMENT) * ALIGNMENT
+            self.dynamic_bytes += -(-length * t.size // ALIGNMENT) * ALIGNMENT
         else:
             self.attributions[space].append(f"{name} : {kind}")
         if step != 1:
-            strided = memref([count], t, f"strided<[{step}], offset: 1>", where)
-            self.prologue.append(
-                f"{name}_part = memref.subview {name}[1] [{count}] [{step}] : "
-                f"{kind} to {strided}"
-            )
+            first = 1 if step > 0 else length - 1
+            strided = memref([count], t, f"strided<[{step}], offset: {first}>", where)
+            op = f"subview {name}[{first}] [{count}] [{step}]"
+            self.prologue.append(f"{name}_part = memref.{op} : {kind} to {strided}")
             name, kind = f"{name}_part", strided
         self.prologue.append(f"{name}_zero = arith.constant {t.literal(0)} : {t}")
         own = ["%position"] if space == "workgroup" else ["%c0", "%c1", "%c2"][:count]
@@ -169,12 +171,17 @@ class Memory(Expressions):
         return view
 
     def load(self, view: View, *indices: Value) -> Value:
-        result, at = self.fresh(view.element), list(indices)
+        at = list(indices)
+        return self.load_as(f"memref.load {view.at(at)} : {view.memref}", view, at)
+
+    def load_as(self, text: str, view: View, at: list[Value]) -> Value:
+        """An op whose result is the element that `view` has now."""
+        result = self.fresh(view.element)
 
         def step(thread: Thread) -> None:
             thread.values[result.name] = view.read(thread, at)
 
-        self.emit(f"{result} = memref.load {view.at(at)} : {view.memref}", step)
+        self.emit(f"{result} = {text}", step)
         return result
 
     def store(self, value: Value, view: View, *indices: Value) -> None:
@@ -252,10 +259,13 @@ class Memory(Expressions):
         test = self.compare(
             predicate, Value("%tx", INDEX), self.operand(INDEX, True, 0.5)
         )
-        value, outer = self.some_constant(view.element), self.scope
+        self.store_if(test, self.some_constant(view.element), view, self.position)
+
+    def store_if(self, test: Value, value: Value, view: View, at: Value) -> None:
+        outer = self.scope
         self.emit(f"scf.if {test} {{")
         self.scope = inner = Scope([], [], outer.depth + 1)
-        self.store(value, view, self.position)
+        self.store(value, view, at)
         self.scope = outer
         self.emit(
             "}",

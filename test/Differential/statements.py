@@ -8,15 +8,15 @@ import contextlib
 import random
 from collections.abc import Iterator
 
-from collectives import Collectives
 from expressions import Scope, Value
+from layouts import Layouts
 from oracle import Running, Step, Thread, run
 from scalars import I1, INDEX, Type
 
 MAX_DEPTH = 3
 
 
-class Statements(Collectives):
+class Statements(Layouts):
     def generate(self, seed: int, dropped: frozenset[str], strict: bool) -> None:
         """If `strict`, a thread that skips a barrier does nothing more."""
         self.seed, self.dropped, self.strict = seed, dropped, strict
@@ -86,13 +86,45 @@ class Statements(Collectives):
         self.emit("}", step)
         return result
 
-    def loop(self, t: Type, path: str, exits: bool = False) -> Value:
-        """An `scf.for`, or an `scf.while` that may also end on what it carries."""
-        uniform = not exits and self.rng.random() < 0.45
+    def gather_stragglers(self, t: Type, path: str) -> Value:
+        """Under a branch, a warp op after a loop that lanes leave one by one."""
+        period = self.rng.choice([3, 5, 32])
+        place = self.binary("remui", self.position, period)
+        bound = self.constant(INDEX, self.rng.randint(2, period - 1))
+        test, result = self.compare("ult", place, bound), self.fresh(t)
+        other = self.operand(t)
+        self.emit(f"{result} = scf.if {test} -> {t} {{")
+        with self.region(False, False) as side:
+            turns = self.binary("addi", self.position, self.opaque(1))
+            late = self.loop(t, path, turns=turns)
+            side.values[:] = [late]
+            given = self.collective(t)
+            self.emit(f"scf.yield {given} : {t}")
+        self.emit("} else {")
+        self.emit(f"  scf.yield {other} : {t}")
+
+        def step(thread: Thread) -> Running:
+            values = thread.values
+            if values[test.name]:
+                yield from run(side.steps, thread)
+            values[result.name] = values[(given if values[test.name] else other).name]
+
+        self.emit("}", step)
+        return result
+
+    def loop(
+        self, t: Type, path: str, exits: bool = False, turns: Value | None = None
+    ) -> Value:
+        """An `scf.for`, or an `scf.while` that may also end on what it carries.
+
+        If there is `turns`, its low bits give each thread's number of turns.
+        """
+        uniform = not exits and not turns and self.rng.random() < 0.45
         start = self.below(self.counter(uniform), 1000)
         count = start.type
         stride = self.constant(count, self.rng.choice([1, 1, 2, 40]))
-        trips = self.binary("andi", self.operand(count, uniform), 3)
+        turns = self.convert(turns, count) if turns else self.operand(count, uniform)
+        trips = self.binary("andi", turns, 3)
         end = self.binary("addi", start, self.binary("muli", trips, stride))
         first = [self.operand(t), self.operand(self.rng.choice([t, count]))]
         at, carried = self.fresh(count), [self.fresh(value.type) for value in first]
@@ -169,6 +201,17 @@ class Statements(Collectives):
             return self.binary(op, results[0], self.convert(results[1], t))
         return results[0]
 
+    def rare_statement(self, t: Type, path: str) -> Value:
+        """The shapes that go wrong on a GPU, and seldom come about by chance."""
+        s, kind = self.scope, self.rng.random()
+        if kind < 0.3 and s.depth < MAX_DEPTH - 1:
+            return self.gather_stragglers(t, path)
+        if kind < 0.6 and s.together and self.has_barriers:
+            return self.use_packed(t, "workgroup")
+        if kind < 0.8:
+            return self.use_packed(t, "private")
+        return self.use_reversed(t)
+
     def statement(self, t: Type, path: str, uniform: bool) -> Value:
         s, kind = self.scope, self.rng.random()
         if kind < 0.15 or (uniform and kind < 0.4):
@@ -177,6 +220,8 @@ class Statements(Collectives):
             return self.arithmetic(t, uniform)
         if kind < 0.2:
             return self.use_private(t)
+        if self.rng.random() < 0.15:
+            return self.rare_statement(t, path)
         if kind < 0.27:
             return self.count_globally(t)
         if kind < 0.3 and t != I1:
