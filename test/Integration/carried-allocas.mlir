@@ -1,7 +1,7 @@
 // Each run of a memref.alloca in a kernel gives memory of its own, however long
 // a loop holds on to it.
 
-// RUN: disc-run %s --input index=5 | FileCheck %s
+// RUN: %everywhere %s --input index=5 | FileCheck %s
 // CHECK: 3x2xi64=4,0,5,2,6,4
 
 !cell = memref<index>

@@ -2,8 +2,11 @@
 // stack than one.
 // RUN: %cxx -shared -fPIC %S/Inputs/handlers.cpp -o %t.so
 // RUN: disc-compile %s -o %t.bundle --name program
-// RUN: ulimit -s 512
-// RUN: disc-run %t.bundle/libprogram.so --load %t.so | FileCheck %s
+// RUN: (ulimit -s 512 && disc-run %t.bundle/libprogram.so --load %t.so) | FileCheck %s
+
+// The stand-in takes longer over each launch, so it makes fewer.
+// RUN: %if cuda %{ sed 's/constant 1000000/constant 1000/' %s > %t.mlir && \
+// RUN:   %standin disc-run %t.mlir --device cuda --load %t.so | paste -s | grep -xP 'i64=1000\ti64=3000' %}
 
 // CHECK: i64=1000000
 // CHECK-NEXT: i64=3000000

@@ -12,6 +12,15 @@
 // RUN: %{fails} --entry divide --input i32=1 --input f32=1 2>&1 | FileCheck %s --check-prefix=ARGUMENT
 // RUN: disc-run %t/libprogram.so --entry big_stack --input index=99999999 | FileCheck %s --check-prefix=STACK
 
+// RUN: %if cuda %{ disc-compile %s -o %t --name gpu --device cuda %}
+// REDEFINE: %{fails} = %standin not disc-run %t/libgpu.so --device cuda
+// RUN: %if cuda %{ %{fails} --entry allocate --input index=100000000000000 2>&1 | FileCheck %s --check-prefix=MEMORY %}
+// RUN: %if cuda %{ %{fails} --entry launch --input index=65536 --input index=1 2>&1 | FileCheck %s --check-prefix=GRID %}
+// RUN: %if cuda %{ %{fails} --entry launch --input index=1 --input index=1025 2>&1 | FileCheck %s --check-prefix=BLOCK %}
+// On CUDA, a failed assertion ends only its own thread.
+// RUN: %if cuda %{ %{fails} --entry launch --input index=1 --input index=64 2> %t/errors | grep -x launched | count 63 %}
+// RUN: %if cuda %{ FileCheck %s --check-prefix=ASSERT < %t/errors %}
+
 // MEMORY-NOT: launched
 func.func @allocate(%n: index) -> memref<?x4xf32> {
   %c1 = arith.constant 1 : index

@@ -1,7 +1,7 @@
 // A kernel with many accesses that are not one vector is compiled for size.
 
 // RUN: disc-opt %s --disc-lower-to-llvm | FileCheck %s --check-prefix=IR
-// RUN: disc-run %s --input index=3 | FileCheck %s
+// RUN: %everywhere %s --input index=3 | FileCheck %s
 // RUN: sed 's/gpu.thread_id x/gpu.lane_id/' %s > %t.mlir
 // RUN: disc-opt %t.mlir --disc-lower-to-llvm | FileCheck %s --check-prefix=IR
 // RUN: disc-run %t.mlir --input index=3 | FileCheck %s

@@ -2,6 +2,7 @@ import os
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 
 
 def pytest_addoption(parser):
@@ -21,6 +22,11 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True, scope="session")
 def own_cache(tmp_path_factory):
     os.environ["DISC_RAL_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
 
 
 @pytest.fixture

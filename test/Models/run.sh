@@ -35,7 +35,7 @@ provide() {
 
 wheel=$("$here/../Python/run.sh" "$build" wheel)
 provide -r "$here/requirements.txt" --reinstall-package disc-ral "${wheel}[onnx,torch]"
-export PATH=$venv/bin:$PATH PYTHONPYCACHEPREFIX=$venv/pycache
+export DISC_RAL_STANDIN=$build/standin PATH=$venv/bin:$PATH PYTHONPYCACHEPREFIX=$venv/pycache
 case $command in
 test) python -m pytest -q -p no:cacheprovider "$here" "$@" ;;
 with-peers)

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from huggingface_hub import hf_hub_download
+import stand_in
 from onnx import parser
 
 COMMAND = [sys.executable, "-m", "disc_ral.frontends"]
@@ -44,11 +44,6 @@ def run_peer(path, *inputs):
 
 
 @pytest.fixture(scope="module")
-def minilm():
-    return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-
-
-@pytest.fixture(scope="module")
 def compiled_on_terminal(minilm, tmp_path_factory):
     folder = tmp_path_factory.mktemp("minilm")
     reader, writer = pty.openpty()
@@ -74,6 +69,9 @@ def test_command_makes_a_bundle(tmp_path, assert_close):
     assert program.target.cpu == "generic"
     x = rng.normal(size=(3, 3, 9, 9)).astype(np.float32)
     assert_close(program(x), run_peer(path, x))
+    assert_close(
+        stand_in.run_again(disc_ral.from_onnx(path), tmp_path, x), run_peer(path, x)
+    )
 
 
 def test_reshape_joins_dynamic_dimensions(tmp_path, assert_close):
@@ -86,7 +84,9 @@ def test_reshape_joins_dynamic_dimensions(tmp_path, assert_close):
     """
     path = save(text, tmp_path / "join.onnx", dense=(4, 3))
     x = rng.normal(size=(2, 5, 4)).astype(np.float32)
-    assert_close(disc_ral.from_onnx(path)(x), run_peer(path, x))
+    program = disc_ral.from_onnx(path)
+    assert_close(program(x), run_peer(path, x))
+    assert_close(stand_in.run_again(program, tmp_path, x), run_peer(path, x))
 
 
 def test_minilm_takes_any_batch_and_length(minilm, compiled_on_terminal, assert_close):

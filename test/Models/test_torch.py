@@ -4,6 +4,7 @@ import disc_ral
 import native
 import numpy as np
 import pytest
+import stand_in
 import torch
 import transformers
 from torch import nn
@@ -49,13 +50,15 @@ IMAGE_MODELS = {
 
 
 @pytest.mark.parametrize("name", IMAGE_MODELS)
-def test_image_model_takes_any_batch(name, assert_close):
+def test_image_model_takes_any_batch(name, assert_close, tmp_path):
     model = build(IMAGE_MODELS[name], transformers.AutoModelForImageClassification)
     example = (torch.randn(2, 3, 32, 32),)
     program = disc_ral.from_torch(model, example, dynamic_shapes=({0: DYNAMIC},))
     for batch in (1, 5):
         images = torch.randn(batch, 3, 32, 32)
         assert_close(program(images.numpy()), model(images).logits)
+    images = images[:2]
+    assert_close(stand_in.run_again(program, tmp_path, images), model(images).logits)
 
 
 def test_cnn_with_onednn_and_from_cpp(assert_close, tmp_path):
@@ -93,9 +96,11 @@ def test_decoder_takes_any_batch_and_length(name, assert_close, tmp_path):
         program(np.array([[1, 101]]))
     if name == "llama":
         native.compile_each_alone(tmp_path / "each", tmp_path)
+    ids = torch.randint(101, (2, 37))
+    assert_close(stand_in.run_again(program, tmp_path, ids), model(ids).logits)
 
 
-def test_keywords_options_and_several_results(assert_close):
+def test_keywords_options_and_several_results(assert_close, tmp_path):
     class Model(nn.Module):
         def forward(self, x, y, scale):
             return {"sum": x + y * scale, "none": None, "order": x.cumsum(0).argmax(1)}
@@ -105,9 +110,10 @@ def test_keywords_options_and_several_results(assert_close):
     total, order = program(x.numpy(), y.numpy())
     assert_close(total, x + y * 3)
     assert order.tolist() == x.cumsum(0).argmax(1).tolist()
+    assert_close(stand_in.run_again(program, tmp_path, x, y), x + y * 3)
 
 
-def test_layers_that_the_importer_would_refuse(assert_close):
+def test_layers_that_the_importer_would_refuse(assert_close, tmp_path):
     class Model(nn.Module):
         def __init__(self):
             super().__init__()
@@ -127,6 +133,7 @@ def test_layers_that_the_importer_would_refuse(assert_close):
     images, reciprocals = program(x.numpy())
     assert_close(images, model(x)[0])
     np.testing.assert_allclose(reciprocals, model(x)[1], rtol=1e-6)
+    assert_close(stand_in.run_again(program, tmp_path, x), model(x)[0])
 
 
 def test_op_that_cannot_be_imported_is_named():

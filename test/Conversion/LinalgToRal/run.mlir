@@ -6,7 +6,7 @@
 // RUN: %everywhere %t.mlirbc --entry received --input 2xf32=1,2 | FileCheck %s --check-prefix=RECEIVED
 
 // RUN: %everywhere %t.mlirbc --entry mixed --input 2xf32=1,2 | FileCheck %s --check-prefix=MIXED
-// RUN: disc-run %s --entry narrowed --input 2xf32=1,-2 --input index=456 | FileCheck %s --check-prefix=NARROWED
+// RUN: %everywhere %t.mlirbc --entry narrowed --input 2xf32=1,-2 --input index=456 | FileCheck %s --check-prefix=NARROWED
 
 // A program without tensors is not touched.
 // RUN: disc-opt %source/docs/examples/saxpy.mlir > %t.before
