@@ -3,14 +3,17 @@
 
 find_package(GTest REQUIRED)
 
+add_executable(disc-ral-close-arrays CloseArrays.cpp)
 add_executable(disc-ral-embedding-tests Driver/EmbeddingTest.cpp)
 add_executable(disc-ral-gpu-arch Driver/GpuArch.cpp)
 add_executable(disc-ral-launch-overhead Driver/LaunchOverhead.cpp)
+target_link_libraries(disc-ral-close-arrays PRIVATE DiscRalRunner)
 target_link_libraries(disc-ral-embedding-tests PRIVATE disc-ral-standin GTest::gtest)
 target_link_libraries(disc-ral-launch-overhead PRIVATE disc-ral-standin ${CMAKE_DL_LIBS})
 target_compile_options(disc-ral-embedding-tests PRIVATE -O0)
 
-foreach(program disc-ral-embedding-tests disc-ral-gpu-arch disc-ral-launch-overhead)
+foreach(program disc-ral-close-arrays disc-ral-embedding-tests disc-ral-gpu-arch
+    disc-ral-launch-overhead)
   target_link_libraries(${program} PRIVATE disc_ral_static)
   target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc)
   set_target_properties(${program} PROPERTIES SKIP_BUILD_RPATH ON)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: pack.sh BUILD_DIR OUT_DIR
+# usage: pack.sh BUILD_DIR OUT_DIR [RANDOM_PROGRAMS]
 # Packs the conformance suite into a folder that runs without LLVM, Python or a
 # network. docs/cuda.md describes the suite.
 set -euo pipefail
@@ -9,13 +9,16 @@ fail() {
   exit 1
 }
 
-(($# == 2)) || fail "usage: pack.sh BUILD_DIR OUT_DIR"
+count=${3:-300}
+[[ ($# == 2 || $# == 3) && $count =~ ^[1-9][0-9]*$ ]] ||
+  fail "usage: pack.sh BUILD_DIR OUT_DIR [RANDOM_PROGRAMS]"
 here=$(cd "$(dirname "$0")" && pwd)
 build=$(cd "$1" && pwd)
-programs=(disc-run disc-ral-embedding-tests disc-ral-gpu-arch disc-ral-launch-overhead)
+programs=(disc-run disc-ral-close-arrays disc-ral-embedding-tests disc-ral-gpu-arch disc-ral-launch-overhead)
 for file in disc-compile "${programs[@]}"; do
   [[ -x $build/bin/$file ]] || fail "$build/bin/$file is missing; build with the compiler, the tests and the CUDA toolkit"
 done
+PATH=$build/bin:$(sed -n 's/^config.llvm_tools_dir = "\(.*\)"/\1/p' "$build/test/lit.site.cfg.py"):$PATH
 
 # Only an earlier pack is replaced.
 if [[ -e $2/run && -d $2/bundles ]]; then
@@ -40,32 +43,48 @@ esac
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# From the copies, so that no location names the build machine's folders.
-cd "$out/programs"
-for file in *.mlir; do
-  name=${file%.mlir}
-  needs=$(sed -n 's|^// NEEDS: sm_||p' "$file")
-  archs=
-  for arch in 80 90 100; do
+# Makes the bundles named $1 from the source $2, whose cases are in the file $3, for
+# the architectures that follow.
+compile() {
+  local name=$1 source=$2 cases=$3 needs arch archs='' library libraries=''
+  needs=$(sed -n 's|^// NEEDS: sm_||p' "$cases")
+  for arch in "${@:4}"; do
     ((arch < ${needs:-0})) || archs+=${archs:+,}sm_$arch
   done
-  "$build/bin/disc-compile" "$file" -o "$scratch" --name "${name//-/_}" \
-    --device cpu,cuda --target-cpu $cpu --cuda-arch "${archs:-sm_$needs}" \
-    --vendor-libraries none
+  local flags=(-o "$scratch" --name "${name//-/_}" --target-cpu "$cpu" --embed-weights
+    --cuda-arch "${archs:-sm_$needs}")
+  disc-compile "$source" "${flags[@]}" --device cpu,cuda --vendor-libraries none
   cp "$scratch/lib${name//-/_}.so" "$out/bundles/$name.so"
 
   # Only the handlers are packed; the GPU's machine has NVIDIA's libraries.
-  libraries=
-  for library in $(sed -n 's|^// LIBRARIES: ||p' "$file" | tr , ' '); do
+  for library in $(sed -n 's|^// LIBRARIES: ||p' "$cases" | tr , ' '); do
     [[ -e $build/lib/libdisc_ral_$library.so ]] || continue
     install -D -s -t "$out/lib" "$build/lib/libdisc_ral_$library.so"
     libraries+=${libraries:+,}$library
   done
-  [[ -n $libraries ]] || continue
-  "$build/bin/disc-compile" "$file" -o "$scratch" --name vendor --device cuda \
-    --target-cpu $cpu --cuda-arch "$archs" --vendor-libraries "$libraries"
-  cp "$scratch/libvendor.so" "$out/bundles/$name.vendor.so"
+  [[ -n $libraries ]] || return 0
+  disc-compile "$source" "${flags[@]}" --device cuda --vendor-libraries "$libraries"
+  cp "$scratch/lib${name//-/_}.so" "$out/bundles/$name.vendor.so"
+}
+
+# From the copies, so that no location names the build machine's folders.
+cd "$out/programs"
+for file in *.mlir; do
+  compile "${file%.mlir}" "$file" "$file" 80 90 100
 done
+
+# What follows is larger, so later GPUs take its PTX.
+cd "$out"
+tensors=$here/../Conversion/LinalgToRal/Inputs
+for name in kernels products; do
+  data=programs/tensor-$name
+  [[ $name != products ]] || echo "// LIBRARIES: cublas,cudnn" >"$data.cases"
+  python3 -B "$tensors/compare.py" "$tensors/$name.mlir" "$data" --print-cases >>"$data.cases"
+  compile "tensor-$name" "$data/program.mlir" "$data.cases" 80 90
+  find "$data" -type f ! -name '*.npy' -delete
+done
+python3 -B "$here/../Differential/compare.py" --count "$count" --target cuda --pack . \
+  -- --target-cpu "$cpu"
 
 size=$(du -sk --apparent-size "$out" | cut -f1)
 ((size < 40 * 1024)) || fail "the folder takes $size KiB, over the limit of 40 MiB"

@@ -1,8 +1,9 @@
 """Compiles and runs many programs as one, and shrinks one that fails."""
 
+import os
 import struct
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from programs import Program, make_program, simplifications
@@ -17,6 +18,9 @@ class Target:
     flags: list[str]
     # The command that stands for disc-run.
     runner: list[str]
+    device: str = "cpu"
+    # A bundle runs once with each set of variables.
+    environments: list[dict[str, str]] = field(default_factory=lambda: [{}])
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Failure:
     # Shrinking keeps to one kind, or it might end at another fault.
     kind: str
     details: str = ""
+    environment: dict[str, str] = field(default_factory=dict)
 
 
 def npy_of(data: bytes) -> bytes:
@@ -56,27 +61,46 @@ def compile_command(target: Target, folder: Path) -> list[str]:
 
 def run_command(target: Target, folder: Path) -> list[str]:
     return [
-        *(*target.runner, f"{folder}/libprogram.so", "--device=cpu"),
+        *(*target.runner, f"{folder}/libprogram.so", f"--device={target.device}"),
         *(f"--input={folder}/input.npy", f"--output={folder}/actual.npy"),
     ]
 
 
-def execute(what: str, command: list[str]) -> Failure | None:
+def execute(what: str, command: list[str], variables: dict[str, str]) -> Failure | None:
     try:
-        done = subprocess.run(command, capture_output=True, timeout=TIMEOUT)
+        done = subprocess.run(
+            command, capture_output=True, timeout=TIMEOUT, env=os.environ | variables
+        )
     except subprocess.TimeoutExpired:
-        return Failure(f"{what} did not end")
+        return Failure(f"{what} did not end", "", variables)
     if done.returncode == 0:
         return None
-    return Failure(f"{what} failed", done.stderr.decode(errors="replace")[:1000])
+    details = done.stderr.decode(errors="replace")[:1000]
+    return Failure(f"{what} failed", details, variables)
 
 
-def compare(program: Program, actual: bytes) -> Failure | None:
+def compare(
+    program: Program, actual: bytes, variables: dict[str, str]
+) -> Failure | None:
     if actual == program.after:
         return None
     pairs = enumerate(zip(actual, program.after, strict=True))
     wrong = [i for i, (got, expected) in pairs if got != expected]
-    return Failure("wrong result", f"{len(wrong)} bytes differ, from byte {wrong[0]}")
+    details = f"{len(wrong)} bytes differ, from byte {wrong[0]}"
+    return Failure("wrong result", details, variables)
+
+
+def check_halves(
+    programs: list[Program], failure: Failure, target: Target, folder: Path
+) -> list[Failure | None]:
+    """Finds the programs that made a whole batch fail."""
+    if len(programs) == 1:
+        return [failure]
+    half = len(programs) // 2
+    results = check(programs[:half], target, folder)
+    results += check(programs[half:], target, folder)
+    together = replace(failure, kind=f"{failure.kind} on its batch only")
+    return results if any(results) else [together, *results[1:]]
 
 
 def check(
@@ -84,24 +108,45 @@ def check(
 ) -> list[Failure | None]:
     """Returns what is wrong with each program."""
     write(programs, folder)
-    failure = execute("disc-compile", compile_command(target, folder))
-    failure = failure or execute("disc-run", run_command(target, folder))
-    if failure and len(programs) == 1:
-        return [failure]
-    if failure:
-        half = len(programs) // 2
-        results = check(programs[:half], target, folder)
-        results += check(programs[half:], target, folder)
-        together = Failure(f"{failure.kind} on its batch only", failure.details)
-        return results if any(results) else [together, *results[1:]]
-
-    actual = (folder / "actual.npy").read_bytes()
-    start, results = len(actual) - sum(len(p.after) for p in programs), []
-    for program in programs:
-        end = start + len(program.after)
-        results.append(compare(program, actual[start:end]))
-        start = end
+    if failure := execute("disc-compile", compile_command(target, folder), {}):
+        return check_halves(programs, failure, target, folder)
+    results: list[Failure | None] = [None] * len(programs)
+    for variables in target.environments:
+        if failure := execute("disc-run", run_command(target, folder), variables):
+            return check_halves(programs, failure, target, folder)
+        actual = (folder / "actual.npy").read_bytes()
+        start = len(actual) - sum(len(p.after) for p in programs)
+        for i, program in enumerate(programs):
+            end = start + len(program.after)
+            results[i] = results[i] or compare(program, actual[start:end], variables)
+            start = end
     return results
+
+
+def pack(programs: list[Program], target: Target, root: Path) -> Failure | None:
+    """Adds a batch to a folder in the form of the conformance suite's."""
+    name = f"seeds{programs[0].recipe.seed}-{programs[-1].recipe.seed}-{target.name}"
+    data = f"programs/{name}"
+    folder = root / data
+    write(programs, folder)
+    if failure := execute("disc-compile", compile_command(target, folder), {}):
+        return failure
+    (root / "bundles").mkdir(exist_ok=True)
+    (folder / "libprogram.so").replace(root / "bundles" / f"{name}.so")
+    for file in folder.glob("program.*"):
+        file.unlink()
+
+    lines = [
+        f"// DEVICE: {target.device}",
+        f"// CASE: --input {data}/input.npy",
+        f"// SAME: {data}/expected.npy",
+    ]
+    start = len(npy_of(b"")) + 1
+    for program in programs:
+        lines.append(f"// Seed {program.recipe.seed} starts at byte {start}.")
+        start += len(program.after)
+    (root / f"{data}.cases").write_text("\n".join(lines) + "\n")
+    return None
 
 
 def shrink(

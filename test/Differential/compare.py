@@ -28,20 +28,10 @@ TRIPLES = {
     "riscv64": "riscv64-linux-gnu",
     "arm": "arm-linux-gnueabihf",
 }
-TARGETS = ["host", *X86_TARGETS, *TRIPLES]
-
-RUN_SCRIPT = """#!/bin/sh
-# Runs each batch with $DISC_RUN, or else with the disc-run on the PATH.
-cd "$(dirname "$0")" || exit
-status=0
-for batch in */; do
-  ${DISC_RUN:-disc-run} "${batch}libprogram.so" --device=cpu \\
-    --input="${batch}input.npy" --output="${batch}actual.npy" &&
-    cmp "${batch}expected.npy" "${batch}actual.npy" && echo "$batch agrees" ||
-    { echo "$batch FAILED"; status=1; }
-done
-exit $status
-"""
+# What `cuda` stands for. Batches go to these in turn.
+CHIPS = ["sm_80", "sm_90", "sm_80", "sm_75"]
+TARGETS = ["host", *X86_TARGETS, *TRIPLES, "cuda", *sorted(set(CHIPS))]
+SUITE_SCRIPT = Path(__file__).resolve().parent.parent / "Conformance" / "run"
 
 
 def host_runs(name: str) -> bool:
@@ -51,7 +41,28 @@ def host_runs(name: str) -> bool:
     return platform.machine() == "x86_64" and X86_TARGETS[name][1] in flags
 
 
+def find_build() -> Path:
+    return Path(shutil.which("disc-run") or "").parent.parent
+
+
+def make_cuda_target(name: str, options: argparse.Namespace) -> Target:
+    """Without a runner, the stand-in driver runs each bundle in both its orders."""
+    # A pack is for whichever GPU it meets.
+    chips = "sm_80,sm_90" if name == "cuda" else name
+    flags = ["--device=cuda", f"--cuda-arch={chips}", *options.flags]
+    if options.runner:
+        return Target(name, flags, shlex.split(options.runner), "cuda")
+    forward = {
+        "LD_LIBRARY_PATH": f"{find_build()}/standin",
+        "DISC_RAL_STANDIN_ARCH": name.removeprefix("sm_"),
+    }
+    reverse = forward | {"DISC_RAL_STANDIN_ORDER": "reverse"}
+    return Target(name, flags, ["disc-run"], "cuda", [forward, reverse])
+
+
 def make_target(name: str, options: argparse.Namespace) -> Target:
+    if name == "cuda" or name in CHIPS:
+        return make_cuda_target(name, options)
     flags, runner = [], ["disc-run"]
     if name in X86_TARGETS:
         flags = ["--target-triple=x86_64-linux-gnu"]
@@ -59,9 +70,8 @@ def make_target(name: str, options: argparse.Namespace) -> Target:
     elif name in TRIPLES:
         triple = TRIPLES[name]
         flags = [f"--target-triple={triple}"]
-        build = Path(shutil.which("disc-compile") or "").parent.parent
         runner = [f"qemu-{name}", "-L", f"/usr/{triple}"]
-        runner.append(f"{build}/cross/{triple}/bin/disc-run")
+        runner.append(f"{find_build()}/cross/{triple}/bin/disc-run")
     return Target(name, flags + options.flags, shlex.split(options.runner) or runner)
 
 
@@ -112,6 +122,8 @@ def parse_arguments() -> argparse.Namespace:
     for name in options.target:
         if not (host_runs(name) or options.pack or options.runner):
             parser.error(f"this CPU cannot run {name} code; use --runner or --pack")
+    if "cuda" in options.target and not (options.pack or options.runner):
+        options.target = [name for name in options.target if name != "cuda"] + CHIPS
     return options
 
 
@@ -130,19 +142,17 @@ def report(
         (folder / stale).unlink(missing_ok=True)
     print(f"  {failure.details.strip()}")
     print(f"  {shlex.join(batches.compile_command(target, folder))}")
-    print(f"  {shlex.join(batches.run_command(target, folder))}")
+    settings = [f"{name}={value}" for name, value in failure.environment.items()]
+    print(f"  {shlex.join([*settings, *batches.run_command(target, folder)])}")
     print(f"  cmp {folder}/expected.npy {folder}/actual.npy", flush=True)
 
 
 def pack(programs: list[Program], target: Target, root: Path) -> list[Failure | None]:
-    first, last = programs[0].recipe.seed, programs[-1].recipe.seed
-    folder = root / f"seeds{first}-{last}-{target.name}"
-    batches.write(programs, folder)
-    (root / "run").write_text(RUN_SCRIPT)
-    (root / "run").chmod(0o755)
-    failure = batches.execute("disc-compile", batches.compile_command(target, folder))
+    failure = batches.pack(programs, target, root)
+    shutil.copy(SUITE_SCRIPT, root)
     if failure:
-        print(f"{folder}: {failure.kind}\n{failure.details}", flush=True)
+        first = programs[0].recipe.seed
+        print(f"from seed {first}: {failure.kind}\n{failure.details}", flush=True)
     return [failure] * len(programs)
 
 

@@ -1,11 +1,15 @@
 """Runs a file's cases as we compile them, and as upstream's plain loops.
 
 usage: compare.py FILE FOLDER VARIANT...
+       compare.py FILE FOLDER --print-cases
 
 A case is a comment `// CASE: ENTRY INPUT...`. An input is a type such as 2x3xf32,
 which gets random values, or anything that disc-run takes. Each `dense<RANDOM>` gets
 random values too. A variant is `NAME=FLAGS[;VARIABLE=VALUE]...`; one whose name
 starts with "cuda" runs on that device. The variable RUNNER takes disc-run's place.
+
+With --print-cases, the loops' results are saved in FOLDER, and the cases are printed
+in the form of the conformance suite's.
 """
 
 import math
@@ -66,6 +70,16 @@ def differ(actual, expected):
     return None
 
 
+def print_case(bundle, arguments, outputs):
+    saving = [f"--output={output}" for output in outputs]
+    subprocess.run(
+        ["disc-run", bundle, "--device=cpu", *arguments, *saving], check=True
+    )
+    print("// CASE:", *arguments)
+    for output in outputs:
+        print("// CLOSE:", output, TOLERANCE)
+
+
 def main():
     file, folder, *variants = sys.argv[1:]
     folder = Path(folder)
@@ -94,13 +108,20 @@ def main():
         compile = ["disc-compile", program, "-o", folder, "--name", name]
         subprocess.run([*compile, *flags], check=True)
         device = "cuda" if name.startswith("cuda") else "cpu"
-        environment = {"DISC_RAL_STANDIN_TWINS": str(bundle), **os.environ, **variables}
+        environment = {**os.environ, **variables}
         for _, arguments in cases:
             runner = variables.get("RUNNER", "disc-run").split()
             command = [*runner, bundle, "--device", device, *arguments]
             yield [*parse(subprocess.check_output(command, env=environment, text=True))]
 
     expected = [*run_all("loops", loops, ["-O1"], {})]
+    if variants == ["--print-cases"]:
+        for number, (_, arguments) in enumerate(cases):
+            results = range(len(expected[number]))
+            outputs = [folder / f"{number}-result{i}.npy" for i in results]
+            print_case(folder / "libloops.so", arguments, outputs)
+        return False
+
     failures = 0
     for variant in variants:
         name, _, rest = variant.partition("=")
