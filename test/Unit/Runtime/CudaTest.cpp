@@ -307,7 +307,7 @@ TEST_F(CudaTest, ThePlainestMistakesInABinaryFailAtLoad) {
                   "parameter 0 takes 4 bytes");
   EXPECT_CONTAINS(
       attempt("addOne("),
-      "CUDA_ERROR_INVALID_PTX (the PTX does not compile): the PTX has no");
+      "CUDA_ERROR_INVALID_PTX (the PTX does not compile): line 3 of the PTX");
 }
 
 TEST_F(CudaTest, TheBestImageIsTriedFirst) {
@@ -362,13 +362,18 @@ TEST_F(CudaTest, RunsWhatNvccBuilt) {
       EXPECT_EQ(count("cuFuncSetAttribute"), 1);
     });
   };
-  for (const char *format : {"cubin", "fatbin", "ptx"}) {
-    EXPECT_EQ(attempt(format, 86), "no error") << format;
+  for (const char *format : {"cubin", "fatbin", "ptx"})
     EXPECT_CONTAINS(attempt(format, 75), "CUDA_ERROR_NO_BINARY_FOR_GPU");
-  }
   EXPECT_CONTAINS(attempt("cubin", 90), "CUDA_ERROR_NO_BINARY_FOR_GPU");
-  EXPECT_EQ(attempt("ptx", 90), "no error");
+  for (int arch : {86, 90}) {
+    EXPECT_EQ(attempt("ptx", arch), "no error");
 #ifdef DISC_RAL_STANDIN_HAS_ZSTD
-  EXPECT_EQ(attempt("fatbin", 90), "no error");
+    EXPECT_EQ(attempt("fatbin", arch), "no error");
 #endif
+  }
+
+  // A cubin alone gets as far as the launch, which the stand-in cannot run.
+  EXPECT_CONTAINS(attempt("cubin", 86), "CUDA_ERROR_NOT_SUPPORTED");
+  EXPECT_EQ(count("cuFuncSetAttribute"), 1);
+  EXPECT_CONTAINS(disc_ral_standin_take_problems(), "no PTX beside it");
 }

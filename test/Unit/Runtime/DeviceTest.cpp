@@ -302,7 +302,8 @@ TEST_P(DeviceTest, ThreadsShareAModule) {
   program.kernels = {addOneKernel()};
   Module module = load(Context(GetParam()), program);
   // Large enough to be spread over the CPU's pool.
-  std::vector<Floats> data(4, Floats(30000));
+  size_t size = GetParam() == DISC_RAL_DEVICE_CPU ? 30000 : 30;
+  std::vector<Floats> data(4, Floats(size));
   std::vector<std::thread> threads;
   threads.reserve(data.size());
   for (Floats &mine : data)
@@ -313,5 +314,5 @@ TEST_P(DeviceTest, ThreadsShareAModule) {
     });
   for (std::thread &thread : threads)
     thread.join();
-  EXPECT_EQ(data, std::vector<Floats>(4, Floats(30000, 50)));
+  EXPECT_EQ(data, std::vector<Floats>(4, Floats(size, 50)));
 }

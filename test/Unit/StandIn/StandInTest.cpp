@@ -84,9 +84,15 @@ TEST_F(StandInTest, HostAccessAndLeaksEndTheProcess) {
   EXPECT_EXIT(std::exit(0), failed, "leak: 4 bytes of device memory");
 }
 
-TEST_F(StandInTest, MisuseIsRecorded) {
+TEST_F(StandInTest, AKernelCannotTouchHostMemory) {
   int onHost = 0;
   launch(reinterpret_cast<CUdeviceptr>(&onHost));
+  EXPECT_EQ(cuStreamSynchronize(stream), CUDA_ERROR_ILLEGAL_ADDRESS);
+  EXPECT_EQ(onHost, 0);
+  EXPECT_CONTAINS(takeProblems(), "the GPU has no such memory");
+}
+
+TEST_F(StandInTest, MisuseIsRecorded) {
   launch(onDevice, 65);
   launch(onDevice, 1, 48 * 1024 + 1);
   cuMemsetD32Async(onDevice, 0, 2, stream);
@@ -97,9 +103,9 @@ TEST_F(StandInTest, MisuseIsRecorded) {
   EXPECT_EQ(cuStreamSynchronize(stream), CUDA_ERROR_INVALID_CONTEXT);
   std::string problems = takeProblems();
   for (const char *expected :
-       {"the device cannot see", "more threads than", "has not opted in",
-        "crosses the edge", "still uses the memory", "is still queued",
-        "no live context", "leak: a stream", "leak: a module"})
+       {"more threads than", "has not opted in", "crosses the edge",
+        "still uses the memory", "is still queued", "no live context",
+        "leak: a stream", "leak: a module"})
     EXPECT_CONTAINS(problems, expected);
 }
 

@@ -176,7 +176,8 @@ void Program::buildKernels() {
     ptx += concat(") {\n.reg .pred %p<4>; .reg .b32 %r<4>; .reg .b64 %rd<4>; "
                   ".reg .f32 %f<4>;\n",
                   kernel.staticShared
-                      ? concat(".shared .b8 s[", kernel.staticShared, "];")
+                      ? concat(".shared .b8 s[", kernel.staticShared,
+                               "]; st.shared.b8 [s], 0;")
                       : "",
                   kernel.ptx, " ret; }\n");
     const std::string &name =
