@@ -9,7 +9,7 @@
 // CODE: vadd{{[sp]}}s
 
 // RUN: disc-run %s --input 2xf32=1e-39,-3e-39 | FileCheck %s
-// RUN: %on-aarch64 %s --target-cpu neoverse-v2 -- --input 2xf32=1e-39,-3e-39 | FileCheck %s
+// RUN: %on-aarch64 %s --target-cpu neoverse-v1 -- --input 2xf32=1e-39,-3e-39 | FileCheck %s
 // The inputs round to 11 and -33 of the smallest subnormal.
 // CHECK: 2xi16=11,-32702
 // CHECK-NEXT: 2xi16=11,-32702

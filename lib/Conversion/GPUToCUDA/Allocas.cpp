@@ -31,9 +31,13 @@ public:
   Value place();
 
 private:
-  Value getAllocated(Value memref);
+  MemRefDescriptor describe(Value memref);
+  Value getAllocated(Value memref) {
+    return describe(memref).allocatedPtr(b, b.getLoc());
+  }
   Value pickFree(function_ref<Value()> create, function_ref<Value(Value)> read);
   Value takeStack(MemRefType type, IntegerAttr alignment);
+  Value takeStrided();
   Value takeHeap();
   void release(Value holder);
   Value hasAtMost(int64_t elements);
@@ -71,10 +75,10 @@ Placer::Placer(memref::AllocaOp op, const LLVMTypeConverter &converter,
   }
 }
 
-Value Placer::getAllocated(Value memref) {
+MemRefDescriptor Placer::describe(Value memref) {
   auto cast = UnrealizedConversionCastOp::create(
       b, converter.convertType(memref.getType()), memref);
-  return MemRefDescriptor(cast.getResult(0)).allocatedPtr(b, b.getLoc());
+  return MemRefDescriptor(cast.getResult(0));
 }
 
 /// `create` makes a candidate at the function's start, and `read` gives the
@@ -99,9 +103,30 @@ Value Placer::pickFree(function_ref<Value()> create,
 }
 
 Value Placer::takeStack(MemRefType type, IntegerAttr alignment) {
-  return pickFree(
-      [&]() -> Value { return memref::AllocaOp::create(b, type, alignment); },
-      [&](Value buffer) { return getAllocated(buffer); });
+  auto create = [&]() -> Value {
+    Value buffer = memref::AllocaOp::create(b, type, alignment);
+    if (!isWorkgroupMemory(type) || carried.empty())
+      return buffer;
+    // It will be a global, and those all have the same allocated pointer.
+    MemRefDescriptor own = describe(buffer);
+    own.setAllocatedPtr(b, b.getLoc(), own.alignedPtr(b, b.getLoc()));
+    return UnrealizedConversionCastOp::create(b, type, Value(own)).getResult(0);
+  };
+  return pickFree(create, [&](Value buffer) { return getAllocated(buffer); });
+}
+
+/// Upstream allocates only the identity layout.
+Value Placer::takeStrided() {
+  MemRefType type = op.getType();
+  auto [strides, offset] = type.getStridesAndOffset();
+  int64_t last = offset;
+  for (auto [size, stride] : llvm::zip_equal(type.getShape(), strides))
+    last += std::max<int64_t>(size - 1, 0) * stride;
+  Value flat = takeStack(MemRefType::get(last + 1, type.getElementType(),
+                                         AffineMap(), type.getMemorySpace()),
+                         op.getAlignmentAttr());
+  return memref::ReinterpretCastOp::create(b, type, flat, offset,
+                                           type.getShape(), strides);
 }
 
 void Placer::release(Value holder) {
@@ -157,6 +182,8 @@ Value Placer::hasAtMost(int64_t elements) {
 
 Value Placer::place() {
   MemRefType type = op.getType();
+  if (!type.getLayout().isIdentity())
+    return takeStrided();
   if (type.hasStaticShape())
     return takeStack(type, op.getAlignmentAttr());
 
@@ -181,6 +208,18 @@ Value Placer::place() {
       .getResult(0);
 }
 
+/// The rest is reported when it is lowered.
+static bool canPlace(MemRefType type) {
+  if (type.getLayout().isIdentity())
+    return type.hasStaticShape() || !isWorkgroupMemory(type);
+  SmallVector<int64_t> steps;
+  int64_t offset;
+  // A dynamic value counts as negative.
+  return type.hasStaticShape() &&
+         succeeded(type.getStridesAndOffset(steps, offset)) && offset >= 0 &&
+         llvm::all_of(steps, [](int64_t step) { return step >= 0; });
+}
+
 void disc_ral::placeAllocas(gpu::GPUModuleOp module) {
   IRRewriter rewriter(module);
   module.walk([&](memref::AllocaScopeOp scope) {
@@ -188,6 +227,15 @@ void disc_ral::placeAllocas(gpu::GPUModuleOp module) {
     rewriter.inlineBlockBefore(end->getBlock(), scope);
     rewriter.replaceOp(scope, end->getOperands());
     rewriter.eraseOp(end);
+  });
+
+  // Workgroup memory lasts as long as the block, however it is allocated.
+  module.walk([&](memref::AllocOp op) {
+    if (!isWorkgroupMemory(op.getType()) || !canPlace(op.getType()))
+      return;
+    rewriter.setInsertionPoint(op);
+    rewriter.replaceOpWithNewOp<memref::AllocaOp>(op, op.getType(),
+                                                  op.getAlignmentAttr());
   });
 
   SmallVector<memref::AllocaOp> ops;
@@ -198,9 +246,7 @@ void disc_ral::placeAllocas(gpu::GPUModuleOp module) {
       createNVVMTypeConverter(module.getContext());
   DominanceInfo dominance;
   for (memref::AllocaOp op : ops)
-    if (!isWorkgroupMemory(op.getType()) &&
-        op.getType().getLayout().isIdentity() &&
-        op->getParentOfType<FunctionOpInterface>() &&
+    if (canPlace(op.getType()) && op->getParentOfType<FunctionOpInterface>() &&
         converter->convertType(op.getType()))
       rewriter.replaceOp(op, Placer(op, *converter, dominance).place());
 }

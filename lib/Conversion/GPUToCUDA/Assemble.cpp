@@ -8,6 +8,9 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
+/// A kernel with more assembles, but no GPU launches it.
+static constexpr int64_t kMaxStackBytes = 512 << 10;
+
 /// Reads what `ptxas -v` said about `kernel`. It leaves out what is zero.
 static void readFigures(StringRef log, CodeReport &kernel) {
   StringRef heading = "Compiling entry function '";
@@ -73,8 +76,15 @@ LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
       loc, command, "assemble '" + job.module.getName() + "' for " + arch);
   if (failed(log))
     return failure();
-  for (CodeReport &kernel : job.kernels)
+  for (CodeReport &kernel : job.kernels) {
     readFigures(*log, kernel);
+    if (int64_t bytes = kernel.figures.lookup("stack_bytes");
+        bytes > kMaxStackBytes)
+      return emitError(kernel.loc)
+             << "the kernel needs " << bytes
+             << " bytes of private memory, over the limit of "
+             << kMaxStackBytes;
+  }
 
   auto cubin = llvm::MemoryBuffer::getFile(output);
   if (!cubin)

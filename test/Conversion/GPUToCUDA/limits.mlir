@@ -29,3 +29,19 @@ func.func @parameters(%x: f64, %n: index) {
   }
   return
 }
+
+// -----
+
+func.func @private_memory(%x: memref<?xf32>, %n: index) {
+  // expected-error @below {{the kernel needs 600000 bytes of private memory, over the limit of 524288}}
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
+             threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    %own = memref.alloca() : memref<150000xf32>
+    %a = memref.load %x[%tx] : memref<?xf32>
+    memref.store %a, %own[%tx] : memref<150000xf32>
+    %b = memref.load %own[%ty] : memref<150000xf32>
+    memref.store %b, %x[%tx] : memref<?xf32>
+    gpu.terminator
+  }
+  return
+}
