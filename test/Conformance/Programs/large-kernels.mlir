@@ -13,21 +13,31 @@ func.func @registers(%threads: index, %turns: index) -> f32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %three = arith.constant 3.0 : f32
-  %rows = memref.alloc(%threads) : memref<?x80xf32>
-  linalg.fill ins(%three : f32) outs(%rows : memref<?x80xf32>)
+  %rows = memref.alloc(%threads) : memref<?x72xf32>
+  linalg.fill ins(%three : f32) outs(%rows : memref<?x72xf32>)
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %threads, %sz = %c1) {
-    %row = vector.load %rows[%ty, %c0] : memref<?x80xf32>, vector<80xf32>
-    %power = scf.for %i = %c0 to %turns step %c1 iter_args(%v = %row) -> vector<80xf32> {
-      %square = arith.mulf %v, %v : vector<80xf32>
-      scf.yield %square : vector<80xf32>
+    %row = memref.alloca() : memref<72xf32>
+    affine.for %k = 0 to 72 {
+      %v = memref.load %rows[%ty, %k] : memref<?x72xf32>
+      memref.store %v, %row[%k] : memref<72xf32>
     }
-    vector.store %power, %rows[%ty, %c0] : memref<?x80xf32>, vector<80xf32>
+    scf.for %i = %c0 to %turns step %c1 {
+      affine.for %k = 0 to 72 {
+        %v = memref.load %row[%k] : memref<72xf32>
+        %square = arith.mulf %v, %v : f32
+        memref.store %square, %row[%k] : memref<72xf32>
+      }
+    }
+    affine.for %k = 0 to 72 {
+      %v = memref.load %row[%k] : memref<72xf32>
+      memref.store %v, %rows[%ty, %k] : memref<?x72xf32>
+    }
     gpu.terminator
   }
   %last = arith.subi %threads, %c1 : index
-  %v = memref.load %rows[%last, %c1] : memref<?x80xf32>
-  return %v : f32
+  %power = memref.load %rows[%last, %c1] : memref<?x72xf32>
+  return %power : f32
 }
 
 // CASE: --entry parameters --input i64=7 --input i8=3
