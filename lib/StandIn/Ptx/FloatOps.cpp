@@ -165,7 +165,11 @@ static Handler decodeSqrt(Decoder &d) {
   return decodeRounded(d, 1, [](auto a, auto, auto) { return std::sqrt(a); });
 }
 
-static double reciprocalRoot(double a) { return 1 / std::sqrt(a); }
+/// With its last bit lost, an f64 must still be within the one ulp that CUDA
+/// documents, so it cannot be rounded twice.
+static double reciprocalRoot(double a) {
+  return double(1 / std::sqrt(static_cast<long double>(a)));
+}
 
 template <bool IsMax>
 static Handler decodeExtreme(Decoder &d) {
