@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: run-everywhere.sh STANDIN_FOLDER FILE [ARGS...]
 # Prints what disc-run prints on the CPU. It must print the same in checked mode
-# and, if there is one, on the stand-in driver, addresses aside.
+# and, if there is one, on the stand-in driver, addresses aside. If DECIMALS is set,
+# only that many digits of a fraction are kept.
 set -euo pipefail
 standin=$1 file=$2
 shift 2
@@ -18,7 +19,7 @@ if [[ ! -e $bundle ]]; then
   disc-compile "$file" -o "$folder" --name checked --checked
 fi
 run() {
-  disc-run "$bundle" "$@" | sed -E 's/0x[0-9a-f]+/ADDRESS/g'
+  disc-run "$bundle" "$@" | sed -E "s/0x[0-9a-f]+/ADDRESS/g${DECIMALS:+; s/(\.[0-9]{$DECIMALS\})[0-9]+/\1/g}"
 }
 run --device cpu "$@" | tee "$folder/cpu.txt"
 bundle=$folder/libchecked.so run --device cpu "$@" | diff "$folder/cpu.txt" - >&2
