@@ -1,6 +1,7 @@
 # What `cmake --install` puts in a prefix, which can then be moved.
 #
 #   runtime       the shared library
+#   standin       the stand-in CUDA driver
 #   tools         the programs, and the plugin
 #   development   the runtime's headers and static library, and the packages
 #   compiler      the compiler's headers and libraries, for passes of your own
@@ -27,6 +28,12 @@ install(DIRECTORY include/disc-ral-c
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT development)
 install(DIRECTORY include/disc-ral/Runtime
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/disc-ral COMPONENT development)
+
+if(TARGET disc-ral-standin)
+  # Not under the driver's name, by which other programs would find it.
+  install(PROGRAMS $<TARGET_FILE:disc-ral-standin> RENAME libdisc_ral_standin.so
+    DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT standin)
+endif()
 
 if(DISC_RAL_BUILD_COMPILER)
   set_target_properties(disc-compile disc-opt DiscRalPlugin PROPERTIES

@@ -45,6 +45,7 @@ if(DISC_RAL_CUDA_ROOT)
     CUDA/Lanes.cpp
     CUDA/Registration.cpp
     CUDA/Staging.cpp
+    CUDA/StridedKernel.cpp
     CUDA/Transfer.cpp
     CUDA/Waiting.cpp)
   target_include_directories(DiscRalRuntimeObjects SYSTEM PRIVATE

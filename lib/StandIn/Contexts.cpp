@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdlib>
 #include <set>
 
 using namespace standin;
@@ -97,6 +98,11 @@ CUresult cuInit(unsigned flags) {
     installFaultHandler();
     getState().initialised = true;
   });
+}
+
+int disc_ral_standin_is_posing() {
+  const char *pose = std::getenv("DISC_RAL_STANDIN_POSE");
+  return pose && std::string_view(pose) == "1";
 }
 
 /// Differs from the ordinal, to catch a caller that confuses the two.

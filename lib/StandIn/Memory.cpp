@@ -127,6 +127,7 @@ static CUdeviceptr allocate(Region::Kind kind, size_t size) {
               std::min(size, maxPoisonedBytes));
   protect(region);
   context->usedBytes += size;
+  region.isPortable = kind == Region::Managed;
   region.serial = ++getState().numRegionsMade;
   getState().regions.emplace(region.begin, region);
   return region.begin;
@@ -172,6 +173,7 @@ static void release(uintptr_t address, Region::Kind kind, CUresult unknown) {
 CUresult cuMemFree(CUdeviceptr pointer) {
   return serve(__func__, Needs::ContextToRelease, [&] {
     release(pointer, Region::Device, CUDA_ERROR_INVALID_VALUE);
+    runUncapturedWork();
   });
 }
 

@@ -40,6 +40,9 @@ void disc_ral_standin_fail(const char *function, long skip, int error);
 /// The function whose call was made to fail, or null if none has been yet.
 const char *disc_ral_standin_failed(void);
 
+/// Whether DISC_RAL_STANDIN_POSE is 1. The runtime then takes it for hardware.
+int disc_ral_standin_is_posing(void);
+
 /// Whether this thread is inside a driver call.
 int disc_ral_standin_is_serving(void);
 

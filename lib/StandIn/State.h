@@ -220,6 +220,10 @@ CUstream findStream(CUstream handle);
 /// Queues `operation`. Nothing runs until the stream is awaited.
 void enqueue(CUstream stream, Operation operation);
 
+/// What `cuMemFree` waits for: all work of the current context, in captures
+/// excepted.
+void runUncapturedWork();
+
 /// For a call that cuda.h counts as potentially unsafe during a capture.
 void checkSafeInCapture();
 void checkNotCapturing(CUstream stream, const char *what);

@@ -65,7 +65,6 @@ void standin::enqueue(CUstream stream, Operation operation) {
 }
 
 static void runQueue(CUstream stream) {
-  checkNotCapturing(stream, "a wait");
   drain(markEnd(stream->queue), [&](const Operation &operation) {
     for (Region *region : operation.regions)
       unprotect(*region);
@@ -78,11 +77,22 @@ static void runQueue(CUstream stream) {
   });
 }
 
+static void await(CUstream stream) {
+  checkNotCapturing(stream, "a wait");
+  runQueue(stream);
+}
+
+void standin::runUncapturedWork() {
+  for (CUstream_st &stream : getState().streams)
+    if (stream.context == getCurrentContext())
+      runQueue(&stream);
+}
+
 // These release their queues: a wait that fails leaves nothing running.
 
 CUresult cuStreamSynchronize(CUstream stream) {
   return serve(__func__, Needs::ContextToRelease, [&] {
-    runQueue(findStream(stream));
+    await(findStream(stream));
     if (CUresult fault = getCurrentContext()->fault)
       throw Refusal{fault};
   });
@@ -92,7 +102,7 @@ CUresult cuCtxSynchronize() {
   return serve(__func__, Needs::ContextToRelease, [&] {
     for (CUstream_st &stream : getState().streams)
       if (stream.context == getCurrentContext())
-        runQueue(&stream);
+        await(&stream);
     if (CUresult fault = getCurrentContext()->fault)
       throw Refusal{fault};
   });

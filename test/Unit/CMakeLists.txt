@@ -36,6 +36,7 @@ add_executable(disc-ral-unit-tests
   Runtime/HandlerTest.cpp
   Runtime/LaunchTest.cpp
   Runtime/LoadTest.cpp
+  Runtime/PoolTest.cpp
   Runtime/StandaloneTest.cpp
   Runtime/ThreadsTest.cpp
   Support/Heap.cpp
@@ -91,6 +92,7 @@ if(TARGET disc-ral-standin)
   target_sources(disc-ral-unit-tests PRIVATE
     Runtime/CudaStreamsTest.cpp
     Runtime/CudaTest.cpp
+    Runtime/CudaTransferTest.cpp
     Runtime/EmbeddingTest.cpp
     StandIn/StandInTest.cpp)
   target_compile_definitions(disc-ral-unit-tests PRIVATE

@@ -25,25 +25,46 @@ CudaDevice::RelaxedCapture::~RelaxedCapture() {
     driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-void CudaDevice::findDevice() {
+static CUdevice getDevice(const Driver &driver, int32_t ordinal) {
   int count = 0;
   driver.check(driver.cuDeviceGetCount(&count), "count the CUDA devices");
-  auto select = [&] {
-    if (ordinal >= count)
-      throwError(DISC_RAL_ERROR_UNAVAILABLE, "there is no CUDA device ",
-                 ordinal, ": the driver sees ", countOf(count, "device"));
-    driver.check(driver.cuDeviceGet(&device, ordinal), "open CUDA device ",
-                 ordinal);
-  };
-  if (isPrimary)
-    return select();
+  if (ordinal >= count)
+    throwError(DISC_RAL_ERROR_UNAVAILABLE, "there is no CUDA device ", ordinal,
+               ": the driver sees ", countOf(count, "device"));
+  CUdevice device = 0;
+  driver.check(driver.cuDeviceGet(&device, ordinal), "open CUDA device ",
+               ordinal);
+  return device;
+}
 
+static int32_t query(const Driver &driver, CUdevice device,
+                     CUdevice_attribute attribute) {
+  int value = 0;
+  driver.check(driver.cuDeviceGetAttribute(&value, attribute, device),
+               "query the CUDA device");
+  return value;
+}
+
+static int32_t queryArch(const Driver &driver, CUdevice device) {
+  return 10 * query(driver, device,
+                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         query(driver, device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+GpuKind disc_ral::runtime::findGpuKind(int32_t ordinal) {
+  Driver driver;
+  return {queryArch(driver, getDevice(driver, ordinal)), driver.isStandIn};
+}
+
+void CudaDevice::findDevice() {
+  if (isPrimary) {
+    device = getDevice(driver, ordinal);
+    return;
+  }
   Scope scope(*this);
-  CUdevice wanted = 0;
-  driver.check(driver.cuCtxGetDevice(&wanted),
+  driver.check(driver.cuCtxGetDevice(&device),
                "query the caller's CUDA context");
-  ordinal = 0;
-  for (select(); device != wanted; select())
+  for (ordinal = 0; getDevice(driver, ordinal) != device;)
     ++ordinal;
 }
 
@@ -52,11 +73,13 @@ CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
     : ordinal(requested), context(given), isPrimary(!given), hostPool(hostPool),
       callersAllocator(allocator) {
   findDevice();
+  auto getAttribute = [&](CUdevice_attribute attribute) {
+    return query(driver, device, attribute);
+  };
   if (!getAttribute(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING))
     throwError(DISC_RAL_ERROR_UNAVAILABLE, "CUDA device ", ordinal,
                " lacks unified addressing");
-  arch = 10 * getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-         getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  arch = queryArch(driver, device);
   maxPitch = getAttribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH);
   maxSharedMemory =
       getAttribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
@@ -85,17 +108,43 @@ CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
 
 CudaDevice::~CudaDevice() {
   // A live block keeps its device, so these pools have only cached ones.
+  trim();
+  if (!ownModules.empty())
+    tryInScope([&] {
+      for (const auto &[image, module] : ownModules)
+        if (module.handle)
+          driver.cuModuleUnload(module.handle);
+    });
   devicePool = {};
   managedPool = {};
   if (isPrimary)
     driver.cuDevicePrimaryCtxRelease(device);
 }
 
-int32_t CudaDevice::getAttribute(CUdevice_attribute attribute) const {
-  int value = 0;
-  driver.check(driver.cuDeviceGetAttribute(&value, attribute, device),
-               "query the CUDA device");
-  return value;
+void CudaDevice::runAsCurrent(const std::function<void()> &body) {
+  Scope scope(*this);
+  RelaxedCapture relaxed(driver);
+  body();
+}
+
+CUfunction CudaDevice::getOwnKernel(const void *image, const char *name) {
+  std::lock_guard lock(ownMutex);
+  OwnModule &module = ownModules[image];
+  if (auto found = module.kernels.find(std::string_view(name));
+      found != module.kernels.end())
+    return found->second;
+  // Loading queues nothing, so a capture is none the worse for it.
+  RelaxedCapture relaxed(driver);
+  if (!module.handle) {
+    CUmodule loaded = nullptr;
+    driver.check(driver.cuModuleLoadDataEx(&loaded, image, 0, nullptr, nullptr),
+                 "load the runtime's kernel '", name, "'");
+    module.handle = loaded;
+  }
+  CUfunction function = nullptr;
+  driver.check(driver.cuModuleGetFunction(&function, module.handle, name),
+               "find the runtime's kernel '", name, "'");
+  return module.kernels[name] = function;
 }
 
 void *CudaDevice::allocate(void *self, int32_t memory, size_t bytes, size_t) {
@@ -154,9 +203,25 @@ BlockPool &CudaDevice::getPool(int32_t memory) const {
   return memory == DISC_RAL_MEMORY_DEVICE ? *devicePool : *managedPool;
 }
 
+void CudaDevice::reclaim(BlockPool &pool) const {
+  // Nobody tells us which streams to wait for, and a wait for the context ruins
+  // any capture in it. Freeing memory waits for every stream, and ruins none.
+  pool.reclaim([&] {
+    bool hasWaited = false;
+    tryInScope([&] {
+      CUdeviceptr spare = 0;
+      hasWaited = driver.cuMemAlloc(&spare, 1) == CUDA_SUCCESS &&
+                  driver.cuMemFree(spare) == CUDA_SUCCESS;
+    });
+    return hasWaited;
+  });
+}
+
 void CudaDevice::trim() {
-  devicePool->trim();
-  managedPool->trim();
+  for (BlockPool *pool : {&*devicePool, &*managedPool}) {
+    reclaim(*pool);
+    pool->trim();
+  }
 }
 
 std::unique_ptr<DeviceModule>

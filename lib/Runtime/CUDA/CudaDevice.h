@@ -6,6 +6,8 @@
 #include "CUDA/Driver.h"
 #include "Core/Device.h"
 
+#include <map>
+
 namespace disc_ral::runtime {
 
 /// Uses the caller's context, or else the device's primary one, which CUDA's
@@ -22,8 +24,16 @@ public:
   void trim() override;
   int32_t getArch() const override { return arch; }
   int32_t getOrdinal() const override { return ordinal; }
+  bool isStandIn() const override { return driver.isStandIn; }
+  void runAsCurrent(const std::function<void()> &body) override;
 
   BlockPool &getPool(int32_t memory) const;
+  /// Takes back what other libraries had of `pool`, which waits for the GPU.
+  void reclaim(BlockPool &pool) const;
+
+  /// Loads a kernel of `Stream::launchOwn` on its first use. The context must
+  /// be current.
+  CUfunction getOwnKernel(const void *image, const char *name);
 
   /// Makes the context current while it lives, then restores the thread's own.
   class Scope {
@@ -71,7 +81,6 @@ public:
 
 private:
   void findDevice();
-  int32_t getAttribute(CUdevice_attribute attribute) const;
   static void *allocate(void *self, int32_t memory, size_t bytes, size_t);
   static void deallocate(void *self, int32_t memory, void *pointer, size_t);
   /// `callersAllocator`, made safe to free with during a capture.
@@ -86,6 +95,13 @@ private:
   disc_ral_allocator_t callersAllocator;
   Ref<BlockPool> devicePool;
   Ref<BlockPool> managedPool;
+
+  struct OwnModule {
+    CUmodule handle = nullptr;
+    std::map<std::string, CUfunction, std::less<>> kernels;
+  };
+  std::mutex ownMutex;
+  std::map<const void *, OwnModule> ownModules;
 };
 
 /// What the driver guarantees for an allocation.

@@ -1,7 +1,8 @@
 //===- CudaStream.cpp - An execution's work on a GPU ----------------------===//
 
 #include "CUDA/CudaStream.h"
-#include "CUDA/Transfer.h"
+
+#include <algorithm>
 
 using namespace disc_ral::runtime;
 
@@ -150,6 +151,19 @@ void CudaStream::launch(const Launch &launch) {
   }
 }
 
+void CudaStream::launchOwn(const void *image, const char *name, int64_t items,
+                           void *argument) {
+  constexpr int64_t threads = 256, maxBlocks = 65535;
+  CUfunction function = device.getOwnKernel(image, name);
+  int64_t blocks = std::min((items - 1) / threads + 1, maxBlocks);
+  CUresult result =
+      driver.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0,
+                            lanes.forWork(), &argument, nullptr);
+  if (result && *noteLostContext(result))
+    throwFault(result);
+  driver.check(result, "launch the runtime's kernel '", name, "'");
+}
+
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//
@@ -171,6 +185,8 @@ Ref<Block> CudaStream::allocate(int32_t memory, size_t bytes,
   if (memory == DISC_RAL_MEMORY_MANAGED)
     alignment = std::max(alignment, cudaAlignment);
   BlockPool &pool = device.getPool(memory);
+  if (pool.hasManyReturned() && !capture)
+    device.reclaim(pool);
   Ref<Block> block = pool.tryAllocate(bytes, alignment);
   if (!block) {
     // What this stream and the other pool hold back may be enough.
@@ -223,7 +239,7 @@ void CudaStream::copy(const View &to, const View &from) {
     return copyOnHost(to, from);
   }
   if (!toHost && !fromHost)
-    return enqueueCopy(device, lanes.forWork(), to, from);
+    return enqueueCopy(to, from);
   refuseWaitInCapture();
   enqueueTransfer(to, from, toHost);
   // The driver only says that it "might" be done with pageable memory.
@@ -234,7 +250,7 @@ void CudaStream::fill(const View &to, const void *element) {
   if (to.isEmpty())
     return;
   if (isOnDevice(to))
-    return enqueueFill(device, lanes.forWork(), to, element);
+    return enqueueFill(to, element);
   if (sharesHostMemory || device.mapsManagedMemory)
     wait();
   fillOnHost(to, element);

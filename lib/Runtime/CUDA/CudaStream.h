@@ -46,6 +46,9 @@ public:
   }
   const char *findTieToDevice() const override;
   void *lendHandle() override;
+  Device *getGpu() const override { return &device; }
+  void launchOwn(const void *image, const char *name, int64_t items,
+                 void *argument) override;
 
 private:
   struct HostInput {
@@ -73,13 +76,20 @@ private:
   /// for plain host memory.
   unsigned getMemoryType(const void *pointer) const;
   void unregisterAt(size_t index);
-  /// Copies between the host and the device, wherever registered memory ends.
-  void enqueueTransfer(const View &to, const View &from, bool toHost);
   /// Whether `range` lies partly in a registered one and partly outside.
   static bool crossesPin(ByteRange range);
   /// Null if `range` is in memory that someone else made visible to the GPU.
   Pin *acquirePin(ByteRange range);
   CUresult releasePin(Pin *pin) noexcept;
+
+  // In Transfer.cpp.
+  /// Both views are in device or managed memory.
+  void enqueueCopy(const View &to, const View &from);
+  /// Between the host and the device. Some layouts make it wait.
+  void enqueueTransfer(const View &to, const View &from, bool toHost);
+  void transferDensely(const View &to, const View &from, bool toHost);
+  /// `element` is read at once.
+  void enqueueFill(const View &to, const void *element);
 
   // In Waiting.cpp.
   bool isCapturing() const;

@@ -1,7 +1,9 @@
 //===- Driver.cpp - The CUDA driver, opened at run time -------------------===//
 
 #include "CUDA/Driver.h"
+#include "Core/SharedLibrary.h"
 
+#include <cstdlib>
 #include <dlfcn.h>
 
 using namespace disc_ral::runtime;
@@ -19,15 +21,32 @@ static void resolve(void *library, const char *name, Function &function) {
                "CUDA is not available: the driver is too old to have ", name);
 }
 
+/// It is never closed: an initialised driver has threads of its own.
+static void *openDriver() {
+  const char *variable = std::getenv("DISC_RAL_CUDA_DRIVER");
+  std::string_view choice = variable ? variable : "";
+  if (!choice.empty() && choice != "standin")
+    throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "DISC_RAL_CUDA_DRIVER is '",
+               choice, "', but must be 'standin', or empty for NVIDIA's");
+  if (void *library = choice.empty()
+                          ? dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL)
+                          : openOptionalLibrary("libdisc_ral_standin.so"))
+    return library;
+  const char *reason = dlerror();
+  throwError(DISC_RAL_ERROR_UNAVAILABLE, "CUDA is not available: cannot load ",
+             choice.empty() ? "the driver: " : "the stand-in driver: ",
+             reason ? reason : "unknown reason",
+             choice.empty() ? ""
+                            : "\n  install the component 'standin', or unset "
+                              "DISC_RAL_CUDA_DRIVER");
+}
+
 Driver::Driver() {
-  // Never closed: an initialised driver has threads of its own.
-  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (!library) {
-    const char *reason = dlerror();
-    throwError(DISC_RAL_ERROR_UNAVAILABLE,
-               "CUDA is not available: cannot load the driver: ",
-               reason ? reason : "libcuda.so.1");
-  }
+  void *library = openDriver();
+  auto isPosing =
+      reinterpret_cast<int (*)()>(dlsym(library, "disc_ral_standin_is_posing"));
+  isStandIn =
+      dlsym(library, "disc_ral_standin_reset") && !(isPosing && isPosing());
 
 #define DISC_RAL_QUOTE(name) #name
 #define DISC_RAL_RESOLVE(name) resolve(library, DISC_RAL_QUOTE(name), name);

@@ -81,6 +81,9 @@ struct Driver {
   DISC_RAL_CUDA_FUNCTIONS(DISC_RAL_DECLARE)
 #undef DISC_RAL_DECLARE
 
+  /// Whether it is the stand-in, and does not pose as hardware.
+  bool isStandIn = false;
+
   /// Null before CUDA 12.4, whose cuda.h is also the first to declare it.
   CUresult (*getParamInfo)(CUfunction, size_t, size_t *, size_t *) = nullptr;
   /// Null before CUDA 11.8, which is also the first to know sm_90.

@@ -1,7 +1,6 @@
 //===- Registration.cpp - Host memory that kernels can see ----------------===//
 
 #include "CUDA/CudaStream.h"
-#include "CUDA/Transfer.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -158,35 +157,4 @@ bool CudaStream::crossesPin(ByteRange range) {
     if (pin->range.overlaps(range))
       return !pin->range.contains(range);
   return false;
-}
-
-void CudaStream::enqueueTransfer(const View &to, const View &from,
-                                 bool toHost) {
-  const View &host = toHost ? to : from;
-  if (!host.isRepresentable() || !crossesPin(host.range()))
-    return enqueueCopy(device, lanes.forWork(), to, from);
-
-  // The driver refuses such a range, so the elements go by way of plain memory.
-  wait();
-  std::vector<int64_t> strides(host.rank);
-  Ref<Block> block =
-      device.getPool(DISC_RAL_MEMORY_HOST)
-          .allocate(computeDenseStrides(host.rank, host.sizes, strides.data()) *
-                        host.elementBytes,
-                    0);
-  View plain{block->data, host.elementBytes, host.rank, host.sizes,
-             strides.data()};
-  if (!toHost)
-    copyOnHost(plain, from);
-  try {
-    enqueueCopy(device, lanes.forWork(), toHost ? plain : to,
-                toHost ? from : plain);
-    wait();
-  } catch (...) {
-    // Part of the copy may be queued.
-    lanes.waitForAll();
-    throw;
-  }
-  if (toHost)
-    copyOnHost(to, plain);
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <unistd.h>
 
 using namespace disc_ral::runtime;
 
@@ -14,8 +15,8 @@ static constexpr size_t hostAlignment = 64;
 static constexpr size_t smallestBlock = 64;
 /// Keeps the rounding below from overflowing.
 static constexpr size_t largestBlock = SIZE_MAX / 4;
-/// A program whose sizes keep changing would otherwise grow without bound.
-static constexpr size_t maxCachedBytes = size_t(1) << 30;
+/// Enough that small results share a wait, and too little to be missed.
+static constexpr uint64_t maxReturnedBytes = 64 << 20, maxReturnedBlocks = 64;
 /// From this size on, a request may take a cached block up to 8 times as large.
 static constexpr size_t smallestSharingBlock = size_t(1) << 20;
 static constexpr size_t sharedClasses = 12;
@@ -38,6 +39,18 @@ static size_t paddingFor(const char *base, size_t alignment) {
   return alignment ? -reinterpret_cast<uintptr_t>(base) & (alignment - 1) : 0;
 }
 
+/// What a pool may hold beyond its peak. A program whose sizes keep changing
+/// would otherwise grow without bound.
+static uint64_t getSlack(int32_t memory, uint64_t peakBytes) {
+  constexpr uint64_t least = 1 << 30;
+  if (peakBytes <= least || memory == DISC_RAL_MEMORY_DEVICE)
+    return std::max(least, peakBytes);
+  // The system ends a process that takes too much, and refuses it nothing.
+  uint64_t installed =
+      uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return std::max(least, std::min(peakBytes, installed / 8));
+}
+
 void Block::dispose() {
   std::shared_ptr<void> lastingDevice = std::move(device);
   BlockPool *owner = std::exchange(pool, nullptr);
@@ -47,7 +60,7 @@ void Block::dispose() {
 
 bool Block::reuseFor(size_t wanted, size_t alignment) {
   size_t padding = paddingFor(base, alignment);
-  if (wanted > capacity || padding > capacity - wanted ||
+  if (isLent || wanted > capacity || padding > capacity - wanted ||
       capacity / 2 > wanted + alignment + smallestBlock)
     return false;
   data = base + padding;
@@ -82,6 +95,18 @@ BlockPool::createForHost(const disc_ral_allocator_t &replacement) {
   return create(DISC_RAL_MEMORY_HOST, heap, hostAlignment, replacement);
 }
 
+BlockPool::~BlockPool() {
+  reclaim([] { return false; });
+  trim();
+}
+
+Block *BlockPool::pop(size_t sizeClass) {
+  Block *block = cached[sizeClass];
+  cached[sizeClass] = block->nextCached;
+  cachedBytes -= block->capacity;
+  return block;
+}
+
 Block *BlockPool::takeCached(size_t sizeClass) {
   std::lock_guard lock(mutex);
   // Otherwise a model would keep blocks of each layer's size.
@@ -90,13 +115,27 @@ Block *BlockPool::takeCached(size_t sizeClass) {
     while (!cached[sizeClass] && sizeClass < last)
       ++sizeClass;
   }
-  Block *block = cached[sizeClass];
-  if (!block)
+  if (!cached[sizeClass])
     return nullptr;
-  cached[sizeClass] = block->nextCached;
-  cachedBytes -= block->capacity;
+  Block *block = pop(sizeClass);
+  peakBytes = std::max(peakBytes, liveBytes += block->capacity);
   block->retain();
   return block;
+}
+
+/// A block of the size that has lain unused for longest, if the pool would be
+/// too large with `wanted` more bytes.
+Block *BlockPool::takeSurplus(size_t wanted) {
+  std::lock_guard lock(mutex);
+  uint64_t live = liveBytes + wanted, peak = std::max(peakBytes, live);
+  if (cachedBytes + live <= peak + getSlack(memory, peak))
+    return nullptr;
+  auto age = [&](size_t index) { return cached[index] ? ~lastUse[index] : 0; };
+  size_t oldest = 0;
+  for (size_t index = 1; index < cached.size(); ++index)
+    if (age(index) > age(oldest))
+      oldest = index;
+  return pop(oldest);
 }
 
 Ref<Block> BlockPool::tryAllocate(size_t bytes, size_t alignment) {
@@ -117,6 +156,8 @@ Ref<Block> BlockPool::tryAllocate(size_t bytes, size_t alignment) {
           source.allocate(source.user_data, memory, fresh->capacity,
                           replaced ? alignment : sourceAlignment));
     };
+    while (Block *surplus = takeSurplus(fresh->capacity))
+      destroy(surplus);
     request();
     if (!fresh->base && !replaced) {
       trim();
@@ -125,6 +166,8 @@ Ref<Block> BlockPool::tryAllocate(size_t bytes, size_t alignment) {
     if (!fresh->base)
       return {};
     block = fresh.release();
+    std::lock_guard lock(mutex);
+    peakBytes = std::max(peakBytes, liveBytes += block->capacity);
   }
   block->data =
       block->base + (replaced ? 0 : paddingFor(block->base, alignment));
@@ -145,16 +188,49 @@ Ref<Block> BlockPool::allocate(size_t bytes, size_t alignment) {
 }
 
 void BlockPool::recycle(Block *block) {
-  if (!replaced) {
+  {
     std::lock_guard lock(mutex);
-    if (!closed && block->capacity <= maxCachedBytes - cachedBytes) {
-      Block *&head = cached[classify(block->capacity).index];
-      block->nextCached = std::exchange(head, block);
+    if (block->isLent) {
+      block->nextCached = std::exchange(returned, block);
+      returnedBytes += block->capacity;
+      manyReturned = ++numReturned >= maxReturnedBlocks ||
+                     returnedBytes >= maxReturnedBytes;
+      return;
+    }
+    liveBytes -= block->capacity;
+    if (!replaced && !closed) {
+      size_t sizeClass = classify(block->capacity).index;
+      block->nextCached = std::exchange(cached[sizeClass], block);
+      lastUse[sizeClass] = ++clock;
       cachedBytes += block->capacity;
       return;
     }
   }
   destroy(block);
+}
+
+void BlockPool::reclaim(const std::function<bool()> &waitForDevice) {
+  Block *next = nullptr;
+  {
+    std::lock_guard lock(mutex);
+    next = std::exchange(returned, nullptr);
+    returnedBytes = numReturned = 0;
+    manyReturned = false;
+  }
+  bool isIdle = next && waitForDevice();
+  while (next) {
+    Block *block = std::exchange(next, next->nextCached);
+    block->isLent = false;
+    if (isIdle) {
+      recycle(block);
+      continue;
+    }
+    {
+      std::lock_guard lock(mutex);
+      liveBytes -= block->capacity;
+    }
+    destroy(block);
+  }
 }
 
 void BlockPool::destroy(Block *block) {
@@ -168,6 +244,7 @@ void BlockPool::trim() {
     std::lock_guard lock(mutex);
     lists.swap(cached);
     cachedBytes = 0;
+    peakBytes = liveBytes;
   }
   for (Block *block : lists)
     while (block)

@@ -7,6 +7,8 @@
 #include "disc-ral-c/runtime.h"
 
 #include <array>
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -34,6 +36,8 @@ struct Block : RefCounted<Block> {
   /// A live block's GPU, which a result may need after its context is gone.
   std::shared_ptr<void> device;
   Block *nextCached = nullptr;
+  /// Another library has had it, and may have queued work on it anywhere.
+  std::atomic<bool> isLent{false};
 };
 
 /// Memory of one kind. Live blocks keep their pool alive, which is how results
@@ -47,7 +51,7 @@ public:
                                size_t sourceAlignment,
                                const disc_ral_allocator_t &replacement);
   static Ref<BlockPool> createForHost(const disc_ral_allocator_t &replacement);
-  ~BlockPool() { trim(); }
+  ~BlockPool();
 
   /// `alignment` is a power of two, or zero. Returns null if memory is short.
   Ref<Block> tryAllocate(size_t bytes, size_t alignment);
@@ -58,6 +62,11 @@ public:
   /// Trims, and caches no more.
   void close();
 
+  /// Lent blocks that come back are set aside. Whether they are worth a wait.
+  bool hasManyReturned() const { return manyReturned; }
+  /// Caches them if `waitForDevice` succeeds, and otherwise frees them.
+  void reclaim(const std::function<bool()> &waitForDevice);
+
   /// Whether `pointer` is a block that was freed and is still cached.
   bool isCached(const void *pointer);
 
@@ -65,6 +74,8 @@ private:
   friend Block;
   BlockPool() = default;
   Block *takeCached(size_t sizeClass);
+  Block *takeSurplus(size_t wanted);
+  Block *pop(size_t sizeClass);
   void recycle(Block *block);
   void destroy(Block *block);
 
@@ -75,9 +86,17 @@ private:
 
   std::mutex mutex;
   bool closed = false;
-  size_t cachedBytes = 0;
+  /// The peak is that of the live bytes, since the last trim.
+  uint64_t cachedBytes = 0, liveBytes = 0, peakBytes = 0;
   /// A list per size class; there are four classes per power of two.
   std::array<Block *, 4 * 64> cached = {};
+  /// When each list last got a block.
+  std::array<uint64_t, 4 * 64> lastUse = {};
+  uint64_t clock = 0;
+
+  Block *returned = nullptr;
+  uint64_t returnedBytes = 0, numReturned = 0;
+  std::atomic<bool> manyReturned{false};
 };
 
 } // namespace disc_ral::runtime

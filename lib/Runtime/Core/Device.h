@@ -22,6 +22,8 @@ namespace disc_ral::runtime {
 /// Whether a run waits for its work, or leaves it queued.
 enum class Completion { Wait, Enqueue };
 
+class Device;
+
 /// An execution's ordered queue of work. The operations are those of the
 /// built-in calls, and are used only between `begin` and `end`.
 class Stream {
@@ -67,6 +69,14 @@ public:
 
   /// The driver's stream, for a handler that is about to queue work on it.
   virtual void *lendHandle() { return nullptr; }
+
+  /// Null on the CPU, which also lacks the next function.
+  virtual Device *getGpu() const { return nullptr; }
+  /// Launches a kernel that is not the module's, from an `image` that lasts as
+  /// long as the process. Its one parameter is at `argument`, and its threads
+  /// share out `items` in steps of the grid's size.
+  virtual void launchOwn(const void *image, const char *name, int64_t items,
+                         void *argument) {}
 };
 
 /// A module's kernels, loaded.
@@ -88,6 +98,10 @@ public:
   /// 80 for sm_80; zero for the CPU.
   virtual int32_t getArch() const { return 0; }
   virtual int32_t getOrdinal() const { return 0; }
+  /// Whether the stand-in driver serves it, and does not pose as hardware.
+  virtual bool isStandIn() const { return false; }
+  /// Runs `body` with the device's CUDA context current.
+  virtual void runAsCurrent(const std::function<void()> &body) { body(); }
 };
 
 class Printer;
@@ -100,6 +114,14 @@ std::unique_ptr<Device> createCpuDevice(int32_t threads, BlockPool &hostPool,
 std::shared_ptr<Device> openCudaDevice(int32_t ordinal, void *given,
                                        BlockPool &hostPool,
                                        const disc_ral_allocator_t &allocator);
+
+struct GpuKind {
+  int32_t arch;
+  bool isStandIn;
+};
+
+/// Makes no CUDA context, which is slow. Throws as `openCudaDevice` does.
+GpuKind findGpuKind(int32_t ordinal);
 
 } // namespace disc_ral::runtime
 

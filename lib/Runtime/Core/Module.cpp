@@ -116,6 +116,10 @@ void Module::loadOnSomeDevice(const std::string &subject) {
   }
   if (requested == DISC_RAL_DEVICE_AUTO && cuda) {
     try {
+      if (context->getDevice(DISC_RAL_DEVICE_CUDA).isStandIn())
+        throwError(DISC_RAL_ERROR_UNAVAILABLE,
+                   "the CUDA driver is the stand-in, which is used only if the "
+                   "device 'cuda' is asked for");
       return loadOn(*cuda);
     } catch (Error &error) {
       if (error.code != DISC_RAL_ERROR_UNAVAILABLE)

@@ -105,6 +105,17 @@ std::string disc_ral::runtime::findFileOf(const void *address) {
   return realpath("/proc/self/exe", program) ? program : "";
 }
 
+void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
+  static const char anchor = 0;
+  std::string own = findFileOf(&anchor), path = file;
+  own.erase(own.rfind('/') + 1);
+  for (const char *folder : {"../lib/", "lib/", ""})
+    if (std::string candidate = concat(own, folder, file);
+        !own.empty() && access(candidate.c_str(), F_OK) == 0)
+      path = candidate;
+  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
 /// The loader knows a library by its name, so a path whose file was replaced
 /// yields the old code, and two loads share their globals. An anonymous copy
 /// has neither fault, and survives the file being overwritten. Opens

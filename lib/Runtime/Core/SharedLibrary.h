@@ -37,6 +37,11 @@ ScopedLibrary openLibrary(const std::string &path, const Scope &scope);
 /// The path of the executable or library that holds `address`.
 std::string findFileOf(const void *address);
 
+/// Opens one of our optional libraries for good, or leaves the reason for
+/// `dlerror`. Looks beside the runtime's own code, and then where the loader
+/// looks.
+void *openOptionalLibrary(const std::string &file);
+
 /// A bundle's shared library, with its own copy of the file's code and data.
 /// Copies of this object share that.
 class Bundle {

@@ -6,6 +6,7 @@
 
 #include "Application.h"
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <thread>
 
@@ -109,6 +110,43 @@ TEST_F(Embedding, AGraphReplaysWithItsOwnWorkspace) {
     disc_ral_context_trim(context.get());
     EXPECT_EQ(application.download(result.value()), expected);
   }
+}
+
+TEST_F(Embedding, TheRuntimesOwnKernelMayLoadInACapture) {
+  disc_ral_value_t data = application.upload({1, 2, 3});
+  uint32_t reverse = module.findEntry("reverse");
+  require(cuGraphLaunch(
+      application.capture([&] { execution.enqueue(reverse, data); }),
+      application.stream));
+  EXPECT_EQ(application.download(execution.result().value()),
+            (Floats{3, 2, 1}));
+}
+
+// The runtime relies on this to take back memory that another library had.
+TEST_F(Embedding, AFreeWaitsForEveryStreamAndSparesACapture) {
+  Floats large(1 << 24);
+  CUdeviceptr busy = addressOf(application.upload(large).data), spare = 0;
+  void *flag = nullptr;
+  CUstream other = nullptr;
+  require(cuMemHostAlloc(&flag, 4, CU_MEMHOSTALLOC_DEVICEMAP));
+  require(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+  *static_cast<volatile int *>(flag) = 0;
+  // The stand-in does nothing until it is awaited, and a GPU must be kept busy.
+  for (int left = dlsym(RTLD_DEFAULT, "disc_ral_standin_reset") ? 1 : 900; left;
+       --left)
+    require(cuMemsetD32Async(busy, 7, large.size(), other));
+  require(cuMemcpyAsync(addressOf(flag), busy, 4, other));
+  application.capture([&] {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    require(cuThreadExchangeStreamCaptureMode(&mode));
+    require(cuMemAlloc(&spare, 1));
+    EXPECT_EQ(*static_cast<volatile int *>(flag), 0);
+    require(cuMemFree(spare));
+    EXPECT_EQ(*static_cast<volatile int *>(flag), 7);
+    require(cuThreadExchangeStreamCaptureMode(&mode));
+  });
+  require(cuStreamDestroy(other));
+  require(cuMemFreeHost(flag));
 }
 
 TEST_F(Embedding, AFailedAssertionComesAtTheWaitAndSparesTheContext) {

@@ -97,6 +97,16 @@ func.func @check(%data: !vector) {
   return
 }
 
+// CASE: --entry reverse --input 3xf32=1,2,3
+// OUT: 3xf32=3,2,1
+func.func @reverse(%x: memref<3xf32>) -> memref<3xf32> {
+  %y = gpu.alloc () : memref<3xf32>
+  %view = memref.reinterpret_cast %x to offset: [2], sizes: [3], strides: [-1]
+      : memref<3xf32> to memref<3xf32, strided<[-1], offset: 2>>
+  gpu.memcpy %y, %view : memref<3xf32>, memref<3xf32, strided<[-1], offset: 2>>
+  return %y : memref<3xf32>
+}
+
 func.func @repeat(%data: !vector, %count: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -4,7 +4,7 @@
 // RUN: disc-run %t/libprogram.so --device cpu --input 3xf32=1,2,3 | FileCheck %s
 
 // With a GPU present, `auto` compiles for it.
-// RUN: %standin DISC_RAL_STANDIN_LOG=%t/log \
+// RUN: %standin DISC_RAL_STANDIN_POSE=1 DISC_RAL_STANDIN_LOG=%t/log \
 // RUN:   disc-run %s --input 3xf32=1,2,3 | FileCheck %s
 // RUN: grep cuLaunchKernel %t/log | count 1
 // CHECK: 3xf32=2,4,6

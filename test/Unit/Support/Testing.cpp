@@ -33,6 +33,8 @@ std::string disc_ral::test::errorOf(const std::function<void()> &body) {
 
 void RuntimeTest::SetUp() {
 #ifdef DISC_RAL_HAS_STANDIN
+  // So that a context for any device takes it.
+  setenv("DISC_RAL_STANDIN_POSE", "1", /*overwrite=*/1);
   disc_ral_standin_reset(2, 80, size_t(1) << 30);
 #endif
 }
