@@ -46,19 +46,40 @@ if(EXISTS ${config} AND NOT CMAKE_CROSSCOMPILING)
     DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc COMPONENT runtime)
 endif()
 
-if(DISC_RAL_CUDA_ROOT AND NOT CMAKE_CROSSCOMPILING)
+set(tools ${DISC_RAL_CUDA_ROOT}/bin)
+if(DISC_RAL_CUDA_ROOT AND EXISTS ${tools}/nvcc AND NOT CMAKE_CROSSCOMPILING)
+  set(image ${CMAKE_CURRENT_BINARY_DIR}/PlainKernels)
+  # Cubins for drivers older than the toolkit, and PTX for any other GPU.
+  add_custom_command(OUTPUT ${image}.c
+    COMMAND ${tools}/nvcc -fatbin --no-compress -arch=all-major
+            -gencode arch=compute_75,code=compute_75
+            ${CMAKE_CURRENT_SOURCE_DIR}/PlainKernels.cu -o ${image}.fatbin
+    COMMAND ${tools}/bin2c --const --type longlong --name discRalPlainKernels
+            ${image}.fatbin > ${image}.c
+    DEPENDS PlainKernels.cu PlainKernels.h)
+  add_library(DiscRalPlain OBJECT Plain.cpp ${image}.c)
+  target_include_directories(DiscRalPlain PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib/Runtime)
+  set_target_properties(DiscRalPlain PROPERTIES EXCLUDE_FROM_ALL ON
+    C_VISIBILITY_PRESET hidden
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+
   set(cuda HINTS ${DISC_RAL_CUDA_ROOT} PATH_SUFFIXES include lib lib64)
   find_path(DISC_RAL_CUBLAS_INCLUDE cublasLt.h ${cuda})
   find_library(DISC_RAL_CUBLAS cublasLt ${cuda})
   if(DISC_RAL_CUBLAS_INCLUDE AND DISC_RAL_CUBLAS)
-    disc_ral_add_handlers(cublas SOURCES Cublas.cpp
+    disc_ral_add_handlers(cublas
+      SOURCES Cublas.cpp $<TARGET_OBJECTS:DiscRalPlain>
       INCLUDES ${DISC_RAL_CUDA_ROOT}/include ${DISC_RAL_CUBLAS_INCLUDE}
       LINKS ${DISC_RAL_CUBLAS})
   endif()
-  find_path(DISC_RAL_CUDNN_INCLUDE cudnn.h ${cuda})
+  # This header came with cuDNN 9.
+  find_path(DISC_RAL_CUDNN_INCLUDE cudnn_graph.h ${cuda})
   find_library(DISC_RAL_CUDNN cudnn ${cuda})
   if(DISC_RAL_CUDNN_INCLUDE AND DISC_RAL_CUDNN)
-    disc_ral_add_handlers(cudnn SOURCES Cudnn.cpp
+    disc_ral_add_handlers(cudnn
+      SOURCES Cudnn.cpp CudnnGraph.cpp $<TARGET_OBJECTS:DiscRalPlain>
       INCLUDES ${DISC_RAL_CUDA_ROOT}/include ${DISC_RAL_CUDNN_INCLUDE}
       LINKS ${DISC_RAL_CUDNN})
   endif()

@@ -11,6 +11,7 @@
 #include "Core/VendorAbi.h"
 #include "disc-ral/Runtime/MemRef.h"
 
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -42,7 +43,8 @@ private:
   void **next;
 };
 
-/// output = activation(input * weights + bias + addend)
+/// output = activation(input * weights + bias + addend). cuDNN's handler keeps
+/// a NaN through a ReLU, and the others may not.
 template <int Rank>
 struct Product {
   explicit Product(Arguments &args)
@@ -86,6 +88,7 @@ struct Convolution : Product<4> {
   std::string_view activation;
 };
 
+/// Only stored bundles have it. Poolings are now generated.
 struct Pooling {
   explicit Pooling(Arguments args)
       : output(args.readView<4>()), input(args.readView<4>()), height(args),
@@ -149,10 +152,11 @@ int32_t serve(disc_ral_execution_t *execution, void *data, void **args) {
 template <typename State, size_t Count>
 constexpr Library describe(const Handler (&handlers)[Count]) {
   return {abiVersion,
-          [](const Services &services) noexcept -> void * {
+          [](const Services &services, Reason &reason) noexcept -> void * {
             try {
               return new State(services);
-            } catch (const std::exception &) {
+            } catch (const std::exception &error) {
+              std::snprintf(reason.data(), reason.size(), "%s", error.what());
               return nullptr;
             }
           },

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Calls.h"
-#include "CudaHandles.h"
+#include "Plain.h"
+#include "Plans.h"
 
 #include <algorithm>
 #include <cublasLt.h>
@@ -36,22 +36,46 @@ struct Matrix {
 
   Owned<cublasLtMatrixLayout_t> layout{nullptr, cublasLtMatrixLayoutDestroy};
   cublasOperation_t operation;
-  /// In bytes, of every column of every matrix.
-  uint32_t alignment;
+};
+
+struct Plan {
+  Plan(cublasLtHandle_t handle, const Matmul &call);
+
+  Matrix a, b, d;
+  /// It holds the bias's address, so a call has it to itself.
+  Owned<cublasLtMatmulDesc_t> product{nullptr, cublasLtMatmulDescDestroy};
+  std::mutex mutex;
+  cublasLtMatmulHeuristicResult_t best = {};
+  /// Whether cuBLAS has code for the shape.
+  bool isSupported = false;
 };
 
 struct Cublas {
-  explicit Cublas(const Services &services) : services(services) {}
+  explicit Cublas(const Services &services);
   void run(disc_ral_execution_t *execution, const Matmul &call);
+  bool tryLibrary(disc_ral_execution_t *execution, const Matmul &call);
 
   const Services &services;
-  CudaHandles<cublasLtHandle_t, cublasLtDestroy> handles;
+  Owned<cublasLtHandle_t> handle{nullptr, cublasLtDestroy};
+  Plans<Plan> plans;
 };
 } // namespace
 
+/// In bytes, of every column of every matrix.
+static uint32_t getColumnAlignment(const MemRef<float, 3> &view) {
+  uint64_t bits = alignmentOf(view);
+  for (int axis = 0; axis < 3; ++axis)
+    if (view.sizes[axis] > 1 && (axis == 0 || view.strides[axis] != 1))
+      bits |= view.strides[axis] * sizeof(float);
+  return bits & -bits;
+}
+
+static bool isRefusal(cublasStatus_t status) {
+  return status == CUBLAS_STATUS_NOT_SUPPORTED ||
+         status == CUBLAS_STATUS_INVALID_VALUE;
+}
+
 Matrix::Matrix(const MemRef<float, 3> &view) {
-  if (view.sizes[0] > INT32_MAX)
-    throw std::invalid_argument("cuBLAS cannot take a batch of this size");
   bool isRowMajor = view.strides[2] == 1 &&
                     (view.sizes[1] == 1 || view.strides[1] >= view.sizes[2]);
   operation = isRowMajor ? CUBLAS_OP_N : CUBLAS_OP_T;
@@ -68,43 +92,31 @@ Matrix::Matrix(const MemRef<float, 3> &view) {
           CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof(count));
   CHECKED(cublasLtMatrixLayoutSetAttribute, made,
           CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride, sizeof(stride));
-  uint64_t bits = reinterpret_cast<uintptr_t>(view.data()) |
-                  (leading | stride) * sizeof(float) | 256;
-  alignment = bits & -bits;
 }
 
-void Cublas::run(disc_ral_execution_t *execution, const Matmul &call) {
-  bool hasRelu = call.activation == "relu";
-  if (!hasRelu && call.activation != "none")
-    throw std::invalid_argument("cuBLAS has no activation '" +
-                                std::string(call.activation) + "'");
-  cublasLtHandle_t handle;
-  {
-    std::lock_guard lock(handles.mutex);
-    if (!handles.get())
-      CHECKED(cublasLtCreate, &handles.get());
-    handle = handles.get();
-  }
-  const MemRef<float, 3> &addend = call.hasAddend() ? call.addend : call.output;
-  Matrix a(call.weights), b(call.input), c(addend), d(call.output);
+template <typename Value>
+static void set(cublasLtMatmulDesc_t product,
+                cublasLtMatmulDescAttributes_t attribute, Value value) {
+  CHECKED(cublasLtMatmulDescSetAttribute, product, attribute, &value,
+          sizeof(value));
+}
 
+Plan::Plan(cublasLtHandle_t handle, const Matmul &call)
+    : a(call.weights), b(call.input), d(call.output) {
   // Not CUBLAS_COMPUTE_32F_FAST_TF32, which keeps ten bits of each factor.
-  cublasLtMatmulDesc_t product;
-  CHECKED(cublasLtMatmulDescCreate, &product, CUBLAS_COMPUTE_32F, CUDA_R_32F);
-  Owned<cublasLtMatmulDesc_t> ownedProduct(product, cublasLtMatmulDescDestroy);
-  auto set = [&](cublasLtMatmulDescAttributes_t attribute, auto value) {
-    CHECKED(cublasLtMatmulDescSetAttribute, product, attribute, &value,
-            sizeof(value));
-  };
-  set(CUBLASLT_MATMUL_DESC_TRANSA, int32_t(a.operation));
-  set(CUBLASLT_MATMUL_DESC_TRANSB, int32_t(b.operation));
-  set(CUBLASLT_MATMUL_DESC_EPILOGUE,
-      uint32_t(call.hasBias() ? hasRelu ? CUBLASLT_EPILOGUE_RELU_BIAS
-                                        : CUBLASLT_EPILOGUE_BIAS
-               : hasRelu      ? CUBLASLT_EPILOGUE_RELU
+  cublasLtMatmulDesc_t made;
+  CHECKED(cublasLtMatmulDescCreate, &made, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+  product.reset(made);
+  set(made, CUBLASLT_MATMUL_DESC_TRANSA, int32_t(a.operation));
+  set(made, CUBLASLT_MATMUL_DESC_TRANSB, int32_t(b.operation));
+  bool withRelu = hasRelu(call.activation);
+  set(made, CUBLASLT_MATMUL_DESC_EPILOGUE,
+      uint32_t(call.hasBias() ? withRelu ? CUBLASLT_EPILOGUE_RELU_BIAS
+                                         : CUBLASLT_EPILOGUE_BIAS
+               : withRelu     ? CUBLASLT_EPILOGUE_RELU
                               : CUBLASLT_EPILOGUE_DEFAULT));
   if (call.hasBias())
-    set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, call.bias.data());
+    set(made, CUBLASLT_MATMUL_DESC_BIAS_POINTER, call.bias.data());
 
   // Unless told, the heuristic takes every pointer to be aligned to 256 bytes.
   cublasLtMatmulPreference_t limits;
@@ -116,26 +128,66 @@ void Cublas::run(disc_ral_execution_t *execution, const Matmul &call) {
             sizeof(value));
   };
   limit(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, maxWorkspaceBytes);
-  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, a.alignment);
-  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, b.alignment);
-  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, c.alignment);
-  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, d.alignment);
-  cublasLtMatmulHeuristicResult_t best;
+  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+        getColumnAlignment(call.weights));
+  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+        getColumnAlignment(call.input));
+  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+        getColumnAlignment(call.hasAddend() ? call.addend : call.output));
+  limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+        getColumnAlignment(call.output));
   int found = 0;
-  CHECKED(cublasLtMatmulAlgoGetHeuristic, handle, product, a.layout.get(),
-          b.layout.get(), c.layout.get(), d.layout.get(), limits, 1, &best,
-          &found);
-  if (found == 0)
-    throw std::runtime_error("cuBLAS has no code for these sizes");
+  cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+      handle, made, a.layout.get(), b.layout.get(), d.layout.get(),
+      d.layout.get(), limits, 1, &best, &found);
+  if (!isRefusal(status))
+    check(status, "cublasLtMatmulAlgoGetHeuristic");
+  isSupported = status == CUBLAS_STATUS_SUCCESS && found != 0;
+}
 
-  Workspace workspace(services, execution, DISC_RAL_MEMORY_DEVICE,
-                      best.workspaceSize);
+Cublas::Cublas(const Services &services) : services(services) {
+  cublasLtHandle_t made;
+  CHECKED(cublasLtCreate, &made);
+  handle.reset(made);
+}
+
+bool Cublas::tryLibrary(disc_ral_execution_t *execution, const Matmul &call) {
+  // Its manual does not say what it does with an empty sum.
+  for (const auto *view : {&call.input, &call.output})
+    for (int64_t size : view->sizes)
+      if (size == 0 || size > INT32_MAX)
+        return false;
+  Key key{hasRelu(call.activation)};
+  appendWithAlignments(key, call.input, call.weights, call.output, call.bias,
+                       call.addend);
+  std::shared_ptr<Plan> plan = plans.get(
+      key, [&] { return std::make_shared<Plan>(handle.get(), call); });
+  if (!plan->isSupported)
+    return false;
+
+  size_t bytes = plan->best.workspaceSize;
+  Workspace workspace(services, execution, DISC_RAL_MEMORY_DEVICE, bytes);
+  auto stream = static_cast<cudaStream_t>(services.getStream(execution));
   float alpha = 1, beta = call.hasAddend();
-  CHECKED(cublasLtMatmul, handle, product, &alpha, call.weights.data(),
-          a.layout.get(), call.input.data(), b.layout.get(), &beta,
-          addend.data(), c.layout.get(), call.output.data(), d.layout.get(),
-          &best.algo, workspace.get(), best.workspaceSize,
-          static_cast<cudaStream_t>(services.getStream(execution)));
+  std::lock_guard lock(plan->mutex);
+  if (call.hasBias())
+    set(plan->product.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+        call.bias.data());
+  cublasStatus_t status = cublasLtMatmul(
+      handle.get(), plan->product.get(), &alpha, call.weights.data(),
+      plan->a.layout.get(), call.input.data(), plan->b.layout.get(), &beta,
+      (call.hasAddend() ? call.addend : call.output).data(),
+      plan->d.layout.get(), call.output.data(), plan->d.layout.get(),
+      &plan->best.algo, workspace.get(), bytes, stream);
+  if (isRefusal(status))
+    return false;
+  check(status, "cublasLtMatmul");
+  return true;
+}
+
+void Cublas::run(disc_ral_execution_t *execution, const Matmul &call) {
+  if (!tryLibrary(execution, call))
+    Plain{services, execution}.run(call);
 }
 
 const Library *disc_ral_vendor_library() {

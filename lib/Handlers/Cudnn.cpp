@@ -1,123 +1,82 @@
-//===- Cudnn.cpp - Convolution and pooling by cuDNN -----------------------===//
+//===- Cudnn.cpp - Convolution by cuDNN -----------------------------------===//
+//
+// cuDNN computes the sums, and a kernel of our own does the rest in one pass:
+// cuDNN's fused ReLU does not promise to keep a NaN.
+//
+//===----------------------------------------------------------------------===//
 
-#include "Calls.h"
-#include "CudaHandles.h"
-
-#include <cudnn.h>
+#include "CudnnGraph.h"
+#include "Plain.h"
+#include "Plans.h"
 
 using namespace disc_ral;
 using namespace disc_ral::vendor;
 
-/// The only algorithm that cuDNN allows with the identity as the activation.
-static constexpr cudnnConvolutionFwdAlgo_t algorithm =
-    CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
-
-static void check(cudnnStatus_t status, const char *call) {
-  if (status != CUDNN_STATUS_SUCCESS)
-    throw std::runtime_error(std::string(call) + " failed with " +
-                             cudnnGetErrorString(status));
-}
-#define CHECKED(FUNCTION, ...) check(FUNCTION(__VA_ARGS__), #FUNCTION)
-
 namespace {
-template <typename Pointer, auto create, auto destroy>
-class Descriptor {
-public:
-  Descriptor() { check(create(&pointer), "creating a cuDNN descriptor"); }
-  Descriptor(const Descriptor &) = delete;
-  Descriptor &operator=(const Descriptor &) = delete;
-  ~Descriptor() { destroy(pointer); }
-  operator Pointer() const { return pointer; }
-
-private:
-  Pointer pointer = nullptr;
-};
-#define DESCRIPTOR(KIND)                                                       \
-  Descriptor<cudnn##KIND##Descriptor_t, cudnnCreate##KIND##Descriptor,         \
-             cudnnDestroy##KIND##Descriptor>
-
-struct Image : DESCRIPTOR(Tensor) {
-  explicit Image(const std::array<int64_t, 4> &sizes) {
-    if (sizes[0] * sizes[1] * sizes[2] * sizes[3] > INT32_MAX)
-      throw std::invalid_argument("cuDNN cannot take a tensor of this size");
-    CHECKED(cudnnSetTensor4dDescriptor, *this, CUDNN_TENSOR_NHWC,
-            CUDNN_DATA_FLOAT, sizes[0], sizes[1], sizes[2], sizes[3]);
-  }
-};
-
 struct Cudnn {
-  explicit Cudnn(const Services &services) : services(services) {}
+  explicit Cudnn(const Services &services);
   void run(disc_ral_execution_t *execution, const Convolution &call);
-  void run(disc_ral_execution_t *execution, const Pooling &call);
-  /// A handle has one stream at a time, so hold `handles.mutex`.
-  cudnnHandle_t getHandle(disc_ral_execution_t *execution);
+  void run(disc_ral_execution_t *execution, const Pooling &call) const {
+    Plain{services, execution}.run(call);
+  }
+  bool tryLibrary(disc_ral_execution_t *execution, const Convolution &call);
 
   const Services &services;
-  CudaHandles<cudnnHandle_t, cudnnDestroy> handles;
+  /// Guards the handle, which serves one thread and one stream at a time.
+  std::mutex mutex;
+  std::unique_ptr<cudnnContext, decltype(&cudnnDestroy)> handle{nullptr,
+                                                                cudnnDestroy};
+  Plans<ConvolutionPlan> plans;
 };
 } // namespace
 
-cudnnHandle_t Cudnn::getHandle(disc_ral_execution_t *execution) {
-  cudnnHandle_t &handle = handles.get();
-  if (!handle)
-    CHECKED(cudnnCreate, &handle);
-  CHECKED(cudnnSetStream, handle,
-          static_cast<cudaStream_t>(services.getStream(execution)));
-  return handle;
+Cudnn::Cudnn(const Services &services) : services(services) {
+  cudnnHandle_t made = nullptr;
+  check(cudnnCreate(&made), "cudnnCreate");
+  handle.reset(made);
+}
+
+/// Computes the sums alone.
+bool Cudnn::tryLibrary(disc_ral_execution_t *execution,
+                       const Convolution &call) {
+  if (call.input.numElements() == 0)
+    return false;
+  std::lock_guard lock(mutex);
+  check(cudnnSetStream(handle.get(), static_cast<cudaStream_t>(
+                                         services.getStream(execution))),
+        "cudnnSetStream");
+  Key key = makeKey(0, call.height, call.width);
+  appendWithAlignments(key, call.input, call.weights, call.output);
+  std::shared_ptr<ConvolutionPlan> plan = plans.get(key, [&] {
+    return std::make_shared<ConvolutionPlan>(handle.get(), call);
+  });
+  if (!plan->isSupported())
+    return false;
+  Workspace workspace(services, execution, DISC_RAL_MEMORY_DEVICE,
+                      plan->getWorkspaceBytes());
+  return plan->run(handle.get(), call, workspace.get());
 }
 
 void Cudnn::run(disc_ral_execution_t *execution, const Convolution &call) {
-  bool hasRelu = call.activation == "relu";
-  if (!hasRelu && call.activation != "none")
-    throw std::invalid_argument("cuDNN has no activation '" +
-                                std::string(call.activation) + "'");
-  Image input(call.input.sizes), output(call.output.sizes);
-  Image bias({1, call.bias.sizes[0], 1, 1});
-  const Window &h = call.height, &w = call.width;
-  DESCRIPTOR(Filter) filter;
-  CHECKED(cudnnSetFilter4dDescriptor, filter, CUDNN_DATA_FLOAT,
-          CUDNN_TENSOR_NHWC, call.weights.sizes[0], call.weights.sizes[1],
-          h.size, w.size);
-  DESCRIPTOR(Convolution) convolution;
-  CHECKED(cudnnSetConvolution2dDescriptor, convolution, h.padding, w.padding,
-          h.stride, w.stride, h.dilation, w.dilation, CUDNN_CROSS_CORRELATION,
-          CUDNN_DATA_FLOAT);
-  // The default allows TF32, which keeps ten bits of each factor.
-  CHECKED(cudnnSetConvolutionMathType, convolution, CUDNN_FMA_MATH);
-  DESCRIPTOR(Activation) activation;
-  CHECKED(cudnnSetActivationDescriptor, activation,
-          hasRelu ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY,
-          CUDNN_NOT_PROPAGATE_NAN, 0);
-
-  std::lock_guard lock(handles.mutex);
-  cudnnHandle_t handle = getHandle(execution);
-  size_t bytes = 0;
-  CHECKED(cudnnGetConvolutionForwardWorkspaceSize, handle, input, filter,
-          convolution, output, algorithm, &bytes);
-  Workspace workspace(services, execution, DISC_RAL_MEMORY_DEVICE, bytes);
-  float one = 1, addendScale = call.hasAddend();
-  CHECKED(cudnnConvolutionBiasActivationForward, handle, &one, input,
-          call.input.data(), filter, call.weights.data(), convolution,
-          algorithm, workspace.get(), bytes, &addendScale, output,
-          (call.hasAddend() ? call.addend : call.output).data(), bias,
-          call.bias.data(), activation, output, call.output.data());
-}
-
-void Cudnn::run(disc_ral_execution_t *execution, const Pooling &call) {
-  const Window &h = call.height, &w = call.width;
-  if (h.dilation != 1 || w.dilation != 1)
-    throw std::invalid_argument("cuDNN has no dilated pooling");
-  Image input(call.input.sizes), output(call.output.sizes);
-  DESCRIPTOR(Pooling) pooling;
-  CHECKED(cudnnSetPooling2dDescriptor, pooling,
-          call.isSum ? CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING
-                     : CUDNN_POOLING_MAX,
-          CUDNN_PROPAGATE_NAN, h.size, w.size, h.padding, w.padding, h.stride,
-          w.stride);
-  float scale = call.isSum ? h.size * w.size : 1, zero = 0;
-  std::lock_guard lock(handles.mutex);
-  CHECKED(cudnnPoolingForward, getHandle(execution), pooling, &scale, input,
-          call.input.data(), &zero, output, call.output.data());
+  // Few of cuDNN's engines take a tensor of 2^31 elements, so a batch is split.
+  int64_t batch = call.output.sizes[0];
+  int64_t perImage =
+      std::max(call.input.numElements(), call.output.numElements()) / batch;
+  int64_t step = std::max<int64_t>(INT32_MAX / perImage, 1);
+  Plain plain{services, execution};
+  for (int64_t first = 0; first < batch; first += step) {
+    Convolution part = call;
+    for (auto *view : {&part.output, &part.input, &part.addend}) {
+      if (view->sizes[0] == 0)
+        continue;
+      view->offset += first * view->strides[0];
+      view->sizes[0] = std::min(step, batch - first);
+    }
+    if (tryLibrary(execution, part))
+      plain.finish(part);
+    else
+      plain.run(part);
+  }
 }
 
 const Library *disc_ral_vendor_library() {

@@ -1,6 +1,6 @@
 //===- OneDnn.cpp - Matmul, convolution and pooling by oneDNN -------------===//
 
-#include "Calls.h"
+#include "Plans.h"
 
 #include <map>
 #include <memory>
@@ -13,10 +13,6 @@
 using namespace disc_ral;
 using namespace disc_ral::vendor;
 using Layout = dnnl::memory::desc;
-using Key = std::vector<int64_t>;
-
-/// Each new shape adds a primitive, of some 100 KB.
-static constexpr size_t maxPrimitives = 1024;
 
 namespace {
 /// Lends oneDNN the context's threads.
@@ -84,8 +80,9 @@ private:
 
   Pool pool;
   dnnl::engine engine;
+  Plans<Plan> plans;
+  /// Guards `packed`.
   std::mutex mutex;
-  std::map<Key, std::shared_ptr<Plan>> plans;
   /// By content, since an address may be another module's after an unload.
   std::multimap<int64_t, dnnl::memory> packed;
 };
@@ -96,18 +93,6 @@ static Layout getLayout(const MemRef<float, Rank> &view) {
   return {{view.sizes.begin(), view.sizes.end()},
           dnnl::memory::data_type::f32,
           dnnl::memory::dims(view.strides.begin(), view.strides.end())};
-}
-
-template <int Rank>
-static void append(Key &key, const MemRef<float, Rank> &view) {
-  key.insert(key.end(), view.sizes.begin(), view.sizes.end());
-  key.insert(key.end(), view.strides.begin(), view.strides.end());
-}
-
-static Key makeKey(int64_t kind, const Window &height, const Window &width) {
-  return {kind,           height.size, height.stride, height.dilation,
-          height.padding, width.size,  width.stride,  width.dilation,
-          width.padding};
 }
 
 static dnnl::algorithm getActivation(std::string_view name) {
@@ -147,14 +132,12 @@ OneDnn::getPlan(const Key &key,
                 const std::function<dnnl::primitive_desc()> &make) {
   // A primitive divides its work when it is made. The setting is the thread's.
   dnnl_threadpool_interop_set_max_concurrency(services.threads);
-  std::lock_guard lock(mutex);
-  if (auto found = plans.find(key); found != plans.end())
-    return found->second;
-  if (plans.size() == maxPrimitives)
-    plans.clear();
-  dnnl::primitive_desc description = make();
-  return plans[key] = std::make_shared<Plan>(
-             Plan{description, dnnl::primitive(description)});
+  return plans.get(key, [&] {
+    std::lock_guard lock(mutex);
+    dnnl::primitive_desc description = make();
+    return std::make_shared<Plan>(
+        Plan{description, dnnl::primitive(description)});
+  });
 }
 
 /// Keeps to a layout that the weights are packed in already, if the code that
@@ -274,10 +257,11 @@ void OneDnn::run(disc_ral_execution_t *execution, const Convolution &call) {
                return dnnl::convolution_forward::primitive_desc(
                    engine, dnnl::prop_kind::forward_inference,
                    dnnl::algorithm::convolution_direct, getLayout(call.input),
-                   weights, getLayout(call.bias), getLayout(call.output),
-                   {h.stride, w.stride}, {h.dilation - 1, w.dilation - 1},
-                   {h.padding, w.padding}, {h.padding, w.padding},
-                   makeAttributes(call, activation), /*allow_empty=*/true);
+                   weights, call.hasBias() ? getLayout(call.bias) : Layout(),
+                   getLayout(call.output), {h.stride, w.stride},
+                   {h.dilation - 1, w.dilation - 1}, {h.padding, w.padding},
+                   {h.padding, w.padding}, makeAttributes(call, activation),
+                   /*allow_empty=*/true);
              });
 }
 

@@ -12,7 +12,8 @@ class Matcher {
 public:
   Matcher(Graph &graph, ArrayRef<Node *> chain)
       : graph(graph), chain(chain), x(*chain.front()) {}
-  StringRef match(Value value);
+  std::optional<Activation::Nan> matchRelu(Value value);
+  StringRef matchSmooth(Value value);
 
 private:
   /// `coefficient` times the `factors`, divided by the `divisors`.
@@ -106,26 +107,36 @@ Value Matcher::subtractOne(Value value) {
   return sum && getConstant(sum.getRhs()) == 1 ? sum.getLhs() : Value();
 }
 
-StringRef Matcher::match(Value value) {
+std::optional<Activation::Nan> Matcher::matchRelu(Value value) {
+  using Nan = Activation::Nan;
   auto isXAndZero = [&](Value a, Value b) {
     return isX(a) && getConstant(b) == 0;
+  };
+  auto getNan = [](Operation *op, bool keeps) {
+    using Flags = arith::FastMathFlags;
+    auto given = cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr();
+    if (given && bitEnumContainsAll(given.getValue(),
+                                    Flags::nnan | Flags::ninf | Flags::nsz))
+      return Nan::Anything;
+    return keeps ? Nan::Keep : Nan::Zero;
   };
   Operation *op = resolve(value).getDefiningOp();
   if (isa_and_present<arith::MaximumFOp, arith::MaxNumFOp>(op) &&
       (isXAndZero(op->getOperand(0), op->getOperand(1)) ||
        isXAndZero(op->getOperand(1), op->getOperand(0))))
-    return "relu";
-  if (auto choice = getOp<arith::SelectOp>(value)) {
-    using Predicate = arith::CmpFPredicate;
-    auto test = getOp<arith::CmpFOp>(choice.getCondition());
-    return test && isXAndZero(choice.getTrueValue(), choice.getFalseValue()) &&
-                   isXAndZero(test.getLhs(), test.getRhs()) &&
-                   llvm::is_contained({Predicate::UGT, Predicate::OGT},
-                                      test.getPredicate())
-               ? "relu"
-               : "";
-  }
+    return getNan(op, isa<arith::MaximumFOp>(op));
 
+  using Predicate = arith::CmpFPredicate;
+  auto choice = getOp<arith::SelectOp>(value);
+  auto test = choice ? getOp<arith::CmpFOp>(choice.getCondition()) : nullptr;
+  if (test && isXAndZero(choice.getTrueValue(), choice.getFalseValue()) &&
+      isXAndZero(test.getLhs(), test.getRhs()) &&
+      llvm::is_contained({Predicate::UGT, Predicate::OGT}, test.getPredicate()))
+    return getNan(test, test.getPredicate() == Predicate::UGT);
+  return std::nullopt;
+}
+
+StringRef Matcher::matchSmooth(Value value) {
   Product product;
   multiply(product, value);
   auto *own = llvm::find_if(product.factors, [&](Value v) { return isX(v); });
@@ -147,6 +158,10 @@ StringRef Matcher::match(Value value) {
              : "";
 }
 
-StringRef disc_ral::matchActivation(Graph &graph, ArrayRef<Node *> chain) {
-  return Matcher(graph, chain).match(chain.back()->value);
+Activation disc_ral::matchActivation(Graph &graph, ArrayRef<Node *> chain) {
+  Matcher matcher(graph, chain);
+  Value value = chain.back()->value;
+  if (std::optional<Activation::Nan> nan = matcher.matchRelu(value))
+    return {"relu", *nan};
+  return {matcher.matchSmooth(value)};
 }

@@ -197,7 +197,6 @@ void disc_ral::findContractions(Graph &graph, const Target &target) {
     else
       alignFilterWithLanes(graph, generic);
   }
-  findPoolings(graph, target);
   // Of two that are added together, the later one does the adding.
   for (const auto &contraction : llvm::reverse(graph.contractions))
     findEpilogue(graph, *contraction, target);

@@ -69,10 +69,8 @@ static void addFactors(KernelEmitter &e, const Contraction &c,
   operands.push_back(createView(e, buffer, weights.view, weights.shape));
   operands.push_back(e.pass(e.getI64IntegerAttr(fingerprint)));
 
-  // What is absent is an empty view of the output. cuDNN always needs a bias.
-  SmallVector<double> bias = c.bias;
-  if (call.op == LibraryOp::Convolution)
-    bias.resize(*c.columns.size.getConstant());
+  // What is absent is an empty view of the output.
+  ArrayRef<double> bias = c.bias;
   operands.push_back(createView(
       e,
       bias.empty() ? output : e.getBuffer(createVector(e.getF32Type(), bias)),
@@ -93,14 +91,11 @@ StringRef disc_ral::emitDispatch(KernelEmitter &e, Node &node) {
   Values operands{createView(e, output, call.output.view, call.output.shape),
                   createView(e, e.getBuffer(*call.input.view.base),
                              call.input.view, call.input.shape)};
-  if (node.contraction)
-    addFactors(e, *node.contraction, call, output, operands);
+  addFactors(e, *node.contraction, call, output, operands);
   for (int64_t number : call.window)
     operands.push_back(e.constant(e.getI64IntegerAttr(number)));
 
-  StringRef name = call.op == LibraryOp::Matmul        ? "matmul"
-                   : call.op == LibraryOp::Convolution ? "conv"
-                                                       : "pool";
+  StringRef name = call.op == LibraryOp::Matmul ? "matmul" : "conv";
   auto getTarget = [&](StringRef library) {
     return e.getStringAttr("ral_" + library + "_" + name);
   };
@@ -108,7 +103,7 @@ StringRef disc_ral::emitDispatch(KernelEmitter &e, Node &node) {
   auto dispatch = DispatchOp::create(
       e, TypeRange(), createContextPlaceholder(e), operands,
       getTarget(library.cpu.empty() ? library.cuda : library.cpu),
-      e.getStringAttr("gpu"), nullptr, e.getStringAttr(call.config));
+      e.getStringAttr("gpu"), nullptr, e.getStringAttr(call.activation));
   dispatch->setAttr(kWritesFirstAttr, e.getUnitAttr());
   if (!library.cpu.empty() && !library.cuda.empty())
     dispatch->setAttr(kCudaTargetAttr, getTarget(library.cuda));

@@ -188,6 +188,18 @@ static Node *findAddend(Graph &graph, ArrayRef<Node *> chain) {
   return &graph[other.get()];
 }
 
+static bool canFold(const Activation &activation, LibraryOp op,
+                    const Target &target) {
+  // NVIDIA's libraries have no exact GELU, and no SiLU.
+  if (activation.name != "relu")
+    return !activation.name.empty() && !target.hasCuda;
+  // No library says what its ReLU makes of a NaN, and oneDNN's may multiply an
+  // infinity by zero. cuDNN's handler has a ReLU of its own.
+  return activation.nan == Activation::Nan::Anything ||
+         (activation.nan == Activation::Nan::Keep &&
+          op == LibraryOp::Convolution && !target.hasCpu);
+}
+
 /// A library adds one more tensor, and applies one of a few activations.
 static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c,
                                                const Target &target) {
@@ -199,11 +211,10 @@ static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c,
     c.call->addend->base->isStored = true;
   }
   nodes.append(growEpilogue(graph, *nodes.pop_back_val(), [&](auto chain) {
-    // NVIDIA's libraries have no exact GELU, and no SiLU.
-    StringRef activation = matchActivation(graph, chain);
-    if (activation.empty() || (target.hasCuda && activation != "relu"))
+    Activation activation = matchActivation(graph, chain);
+    if (!canFold(activation, c.call->op, target))
       return false;
-    c.call->config = activation;
+    c.call->activation = activation.name;
     return true;
   }));
   return nodes;

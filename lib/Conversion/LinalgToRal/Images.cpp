@@ -55,14 +55,12 @@ std::optional<Image> disc_ral::matchImage(Graph &graph, linalg::GenericOp op) {
   return image;
 }
 
-OpOperand &
-disc_ral::absorbPadding(Graph &graph, OpOperand &use, Image &image,
-                        function_ref<bool(const APFloat &)> isNeutral) {
+OpOperand &disc_ral::absorbPadding(Graph &graph, OpOperand &use, Image &image) {
   auto pad = use.get().getDefiningOp<tensor::PadOp>();
   FloatAttr value;
   if (!pad || !graph.owns(pad) || !pad.getConstantPaddingValue() ||
       !matchPattern(pad.getConstantPaddingValue(), m_Constant(&value)) ||
-      !isNeutral(value.getValue()))
+      !value.getValue().isZero())
     return use;
   SmallVector<int64_t> window = image.window;
   for (auto [axis, i] : llvm::enumerate(image.input)) {

@@ -88,9 +88,11 @@ static bool isImage(const Node &node, ArrayRef<unsigned> order) {
       });
 }
 
-static std::unique_ptr<LibraryCall>
-matchWindow(Graph &graph, linalg::GenericOp op, LibraryOp kind,
-            function_ref<bool(const APFloat &)> isNeutral) {
+static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
+                                                     Contraction &c) {
+  if (!c.isPlainConvolution())
+    return nullptr;
+  linalg::GenericOp op = c.op;
   std::optional<Image> image = matchImage(graph, op);
   const Node &result = graph[op.getResult(0)];
   if (!image || !isImage(result, image->result))
@@ -103,37 +105,24 @@ matchWindow(Graph &graph, linalg::GenericOp op, LibraryOp kind,
          (result.shape[image->result[axis]] - 1) * part[1] -
          ((part[0] - 1) * part[2] + 1))
             .getConstant();
-    if (!unused || *unused < 0 || *unused >= part[1] ||
-        (kind == LibraryOp::Pooling && part[2] != 1))
+    if (!unused || *unused < 0 || *unused >= part[1])
       return nullptr;
   }
 
-  OpOperand &use = absorbPadding(graph, op->getOpOperand(0), *image, isNeutral);
+  OpOperand &use = absorbPadding(graph, op->getOpOperand(0), *image);
   Node *input = &graph[use.get()];
   if (!isImage(*input, image->input))
     input = &graph.insertCopy(use, image->input[1]);
   auto call = std::make_unique<LibraryCall>();
-  call->op = kind;
+  call->op = LibraryOp::Convolution;
   call->window = image->window;
   Shape in = permute(input->shape, image->input);
   Shape out = permute(result.shape, image->result);
   call->input = {{input->view.base, input->view.offset, getImageStrides(in)},
                  in};
   call->output = {{nullptr, 0, getImageStrides(out)}, out};
-  return call;
-}
-
-static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
-                                                     Contraction &c) {
-  if (!c.isPlainConvolution())
-    return nullptr;
-  std::unique_ptr<LibraryCall> call =
-      matchWindow(graph, c.op, LibraryOp::Convolution,
-                  [](const APFloat &value) { return value.isZero(); });
-  if (!call)
-    return nullptr;
   Shape sizes = graph.getLoopSizes(c.op);
-  SmallVector<unsigned, 4> loops = matchImage(graph, c.op)->filterLoops;
+  SmallVector<unsigned, 4> loops = image->filterLoops;
   call->weights = {
       {c.right.base, c.right.offset, permute(c.right.strides, loops)},
       permute(sizes, loops)};
@@ -156,40 +145,4 @@ disc_ral::matchLibraryCall(Graph &graph, Contraction &c, const Target &target) {
     c.initial->view.base->isStored = true;
   }
   return call;
-}
-
-void disc_ral::findPoolings(Graph &graph, const Target &target) {
-  if (!target.getLibrary(LibraryOp::Pooling))
-    return;
-  for (Operation *any : graph.getOps()) {
-    auto op = dyn_cast<linalg::GenericOp>(any);
-    if (!op || graph.isDead(op) || op.getNumDpsInputs() != 2 ||
-        op.getNumDpsInits() != 1 || op.getBody()->getOperations().size() != 2)
-      continue;
-    Operation *step = &op.getBody()->front();
-    bool isSum = isa<arith::AddFOp>(step);
-    auto isNeutral = [&](const APFloat &value) {
-      return isSum ? value.isZero()
-                   : value.isNegative() &&
-                         (value.isInfinity() || value.isLargest());
-    };
-    Node &node = graph[op.getResult(0)];
-    auto initial = dyn_cast_or_null<FloatAttr>(
-        getSplat(graph, graph[op.getDpsInitOperand(0)->get()]));
-    if ((!isSum && !isa<arith::MaximumFOp>(step)) ||
-        !node.getElementType().isF32() || !initial ||
-        !isNeutral(initial.getValue()) ||
-        op.getBody()->back().getOperand(0) != step->getResult(0) ||
-        !llvm::is_contained(step->getOperands(),
-                            op.getBody()->getArgument(0)) ||
-        !llvm::is_contained(step->getOperands(), op.getBody()->getArgument(2)))
-      continue;
-    std::unique_ptr<LibraryCall> call =
-        matchWindow(graph, op, LibraryOp::Pooling, isNeutral);
-    if (!call)
-      continue;
-    call->config = isSum ? "sum" : "max";
-    call->input.view.base->isStored = node.isStored = true;
-    node.call = graph.calls.emplace_back(std::move(call)).get();
-  }
 }

@@ -21,8 +21,7 @@ struct LibraryCall {
   Operand input, weights, output;
   /// Laid out as the output is.
   std::optional<View> addend;
-  /// The activation, or the kind of pooling.
-  StringRef config = "none";
+  StringRef activation = "none";
   /// As an Image's.
   SmallVector<int64_t> window;
 };
@@ -32,12 +31,19 @@ struct LibraryCall {
 std::unique_ptr<LibraryCall>
 matchLibraryCall(Graph &graph, Contraction &contraction, const Target &target);
 
-/// Gives each pooling that a library of `target` can compute a call.
-void findPoolings(Graph &graph, const Target &target);
+struct Activation {
+  /// What a ReLU must make of a NaN. With `Anything`, neither do an infinity
+  /// and the sign of a zero matter.
+  enum class Nan { Anything, Keep, Zero };
 
-/// The name of the activation that makes the last of the elementwise `chain`
-/// from its first, or the empty string.
-StringRef matchActivation(Graph &graph, ArrayRef<Node *> chain);
+  /// Empty if there is none.
+  StringRef name = "";
+  Nan nan = Nan::Anything;
+};
+
+/// The activation that makes the last of the elementwise `chain` from its
+/// first.
+Activation matchActivation(Graph &graph, ArrayRef<Node *> chain);
 
 } // namespace mlir::disc_ral
 

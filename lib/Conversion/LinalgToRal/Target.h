@@ -8,7 +8,7 @@
 
 namespace mlir::disc_ral {
 
-enum class LibraryOp { Matmul, Convolution, Pooling };
+enum class LibraryOp { Matmul, Convolution };
 
 struct Target {
   /// A warp computes `rows` by `groups * lanes` f32 results of a contraction,

@@ -99,8 +99,7 @@ std::optional<Winograd> disc_ral::matchWinograd(Graph &graph, Contraction &c) {
   if (side < 4)
     return std::nullopt;
 
-  OpOperand &use = absorbPadding(graph, *c.leftOperand, *image,
-                                 [](const APFloat &v) { return v.isZero(); });
+  OpOperand &use = absorbPadding(graph, *c.leftOperand, *image);
   Node *input = &graph[use.get()];
   if (input->view.strides[image->input[1]] != 1)
     input = &graph.insertCopy(use, image->input[1]);

@@ -35,7 +35,7 @@ Context::Context(const disc_ral_context_options_t &options)
   }
   hostPool = BlockPool::createForHost(allocator);
   cpu = createCpuDevice(options.threads, *hostPool, printer);
-  vendorLibraries.emplace(*cpu, options.threads);
+  vendorLibraries.emplace(*this, options.threads);
   if (requestedDevice == DISC_RAL_DEVICE_CUDA)
     getDevice(DISC_RAL_DEVICE_CUDA);
 }

@@ -10,15 +10,20 @@
 
 #include "disc-ral-c/runtime.h"
 
+#include <array>
+
 namespace disc_ral::vendor {
 
-constexpr uint32_t abiVersion = 1;
+constexpr uint32_t abiVersion = 2;
 
 struct Services {
   decltype(&disc_ral_execution_fail) fail;
   decltype(&disc_ral_execution_alloc) allocate;
   decltype(&disc_ral_execution_dealloc) deallocate;
   decltype(&disc_ral_execution_stream) getStream;
+  /// As `Stream::launchOwn`. It returns a status.
+  int32_t (*launch)(disc_ral_execution_t *execution, const void *image,
+                    const char *name, int64_t items, void *argument);
   /// The context's threads, with the caller's.
   int32_t threads;
   /// Calls `body` with each number below `count`, on those threads. It returns
@@ -35,10 +40,13 @@ struct Handler {
   disc_ral_handler_fn function;
 };
 
+using Reason = std::array<char, 256>;
+
 struct Library {
   uint32_t version;
-  /// Makes the state for one context, or returns null.
-  void *(*create)(const Services &services) noexcept;
+  /// Makes the state for one device of a context, or says why not and returns
+  /// null. For this and `destroy`, a GPU's CUDA context is current.
+  void *(*create)(const Services &services, Reason &reason) noexcept;
   void (*destroy)(void *state);
   const Handler *handlers;
   size_t numHandlers;

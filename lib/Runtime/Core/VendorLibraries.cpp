@@ -2,10 +2,10 @@
 
 #include "Core/VendorLibraries.h"
 #include "CPU/ThreadPool.h"
+#include "Core/Execution.h"
 #include "Core/SharedLibrary.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 using namespace disc_ral;
 using namespace disc_ral::runtime;
@@ -55,19 +55,18 @@ static bool runInParallel(void *pool, int32_t count,
   }
 }
 
-/// Looks beside the runtime's own code, and then where the loader looks.
+static int32_t launchOwn(disc_ral_execution_t *execution, const void *image,
+                         const char *name, int64_t items, void *argument) {
+  Execution &self = Execution::from(execution);
+  return self.guard(
+      [&] { self.getStream().launchOwn(image, name, items, argument); });
+}
+
 static const vendor::Library &open(std::string_view name,
                                    const char *location) {
-  std::string file = concat("libdisc_ral_", name, ".so"), path = file;
-  std::string own = findFileOf(libraryNames);
-  own.erase(own.rfind('/') + 1);
-  for (const char *folder : {"../lib/", "lib/", ""})
-    if (std::string candidate = concat(own, folder, file);
-        !own.empty() && access(candidate.c_str(), F_OK) == 0)
-      path = candidate;
-
+  std::string file = concat("libdisc_ral_", name, ".so");
   // Never closed: these libraries keep per-thread state with destructors.
-  void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *handle = openOptionalLibrary(file);
   void *symbol = handle ? dlsym(handle, "disc_ral_vendor_library") : nullptr;
   const char *reason = symbol ? "it is of another version" : dlerror();
   const vendor::Library *library =
@@ -81,18 +80,54 @@ static const vendor::Library &open(std::string_view name,
   return *library;
 }
 
-VendorLibraries::VendorLibraries(Device &cpu, int32_t threads)
-    : pool(cpu.load({})), services{disc_ral_execution_fail,
-                                   disc_ral_execution_alloc,
-                                   disc_ral_execution_dealloc,
-                                   disc_ral_execution_stream,
-                                   ThreadPool(threads).getThreads(),
-                                   runInParallel,
-                                   pool.get()} {}
+VendorLibraries::VendorLibraries(Context &context, int32_t threads)
+    : context(context), pool(context.getDevice(DISC_RAL_DEVICE_CPU).load({})),
+      services{disc_ral_execution_fail,
+               disc_ral_execution_alloc,
+               disc_ral_execution_dealloc,
+               disc_ral_execution_stream,
+               launchOwn,
+               ThreadPool(threads).getThreads(),
+               runInParallel,
+               pool.get()} {}
 
 VendorLibraries::~VendorLibraries() {
-  for (auto &[name, each] : opened)
-    each.library->destroy(each.state);
+  for (const auto &entry : states) {
+    if (!entry.second)
+      continue;
+    const vendor::Library *library = entry.first.first;
+    disc_ral_error_destroy(catchErrors([&] {
+      entry.first.second->runAsCurrent([&] { library->destroy(entry.second); });
+    }));
+  }
+}
+
+void *VendorLibraries::getState(const vendor::Library &library,
+                                Device &device) {
+  std::lock_guard lock(mutex);
+  void *&state = states[{&library, &device}];
+  if (state)
+    return state;
+  vendor::Reason reason = {};
+  device.runAsCurrent([&] { state = library.create(services, reason); });
+  if (!state)
+    throwError(DISC_RAL_ERROR_FAILED,
+               "cannot start a vendor library: ", reason.data());
+  return state;
+}
+
+int32_t VendorLibraries::serveOnGpu(disc_ral_execution_t *execution,
+                                    void *handler, void **args) {
+  const auto &bound = *static_cast<GpuHandler *>(handler);
+  Execution &self = Execution::from(execution);
+  void *state = nullptr;
+  int32_t status = self.guard([&] {
+    Device *gpu = self.getStream().getGpu();
+    if (!gpu)
+      throwError(DISC_RAL_ERROR_FAILED, "this library does not run on the CPU");
+    state = bound.owner.getState(bound.library, *gpu);
+  });
+  return status ? status : bound.function(execution, state, args);
 }
 
 std::optional<disc_ral_slot_t> VendorLibraries::find(std::string_view name,
@@ -100,17 +135,26 @@ std::optional<disc_ral_slot_t> VendorLibraries::find(std::string_view name,
   for (std::string_view vendor : libraryNames) {
     if (name.rfind(concat("ral_", vendor, "_"), 0) != 0)
       continue;
-    if (!opened.count(vendor)) {
-      const vendor::Library &library = open(vendor, location);
-      void *state = library.create(services);
-      if (!state)
-        throwErrorAt(DISC_RAL_ERROR_FAILED, location, "cannot start ", vendor);
-      opened[vendor] = {&library, state};
+    bool isForCpu = vendor == "onednn";
+    Device &device = context.getDevice(isForCpu ? DISC_RAL_DEVICE_CPU
+                                                : DISC_RAL_DEVICE_CUDA);
+    if (device.isStandIn())
+      throwErrorAt(DISC_RAL_ERROR_UNAVAILABLE, location, "the module needs ",
+                   vendor, ", which cannot run on the stand-in driver",
+                   "\n  compile with --vendor-libraries none");
+    const vendor::Library &library = open(vendor, location);
+    // Now, since making a handle may be more than a capture can bear.
+    void *state = getState(library, device);
+    for (size_t i = 0; i < library.numHandlers; ++i) {
+      const vendor::Handler &handler = library.handlers[i];
+      if (name != handler.name)
+        continue;
+      if (isForCpu)
+        return disc_ral_slot_t{handler.function, state};
+      auto bound = gpuHandlers.emplace(
+          &handler, GpuHandler{*this, library, handler.function});
+      return disc_ral_slot_t{serveOnGpu, &bound.first->second};
     }
-    auto [library, state] = opened[vendor];
-    for (size_t i = 0; i < library->numHandlers; ++i)
-      if (name == library->handlers[i].name)
-        return disc_ral_slot_t{library->handlers[i].function, state};
   }
   return std::nullopt;
 }

@@ -11,11 +11,13 @@
 
 namespace disc_ral::runtime {
 
+class Context;
+
 /// The handlers of oneDNN, cuBLAS and cuDNN, for one context. Each library is
 /// opened when a module first imports one of its names.
 class VendorLibraries {
 public:
-  VendorLibraries(Device &cpu, int32_t threads);
+  VendorLibraries(Context &context, int32_t threads);
   VendorLibraries(const VendorLibraries &) = delete;
   VendorLibraries &operator=(const VendorLibraries &) = delete;
   ~VendorLibraries();
@@ -26,14 +28,23 @@ public:
                                       const char *location);
 
 private:
-  struct Opened {
-    const vendor::Library *library;
-    void *state;
+  /// A handler on CUDA, where a run may move to another GPU.
+  struct GpuHandler {
+    VendorLibraries &owner;
+    const vendor::Library &library;
+    disc_ral_handler_fn function;
   };
 
+  static int32_t serveOnGpu(disc_ral_execution_t *execution, void *handler,
+                            void **args);
+  void *getState(const vendor::Library &library, Device &device);
+
+  Context &context;
   std::unique_ptr<DeviceModule> pool;
   vendor::Services services;
-  std::map<std::string_view, Opened> opened;
+  std::map<const vendor::Handler *, GpuHandler> gpuHandlers;
+  std::mutex mutex;
+  std::map<std::pair<const vendor::Library *, Device *>, void *> states;
 };
 
 } // namespace disc_ral::runtime

@@ -2,7 +2,13 @@
 //
 // Preloaded, this takes the place of the functions that need a GPU. The real
 // libraries still build and check the descriptors, and it computes from those
-// what NVIDIA's manuals say.
+// what NVIDIA's manuals say. Where they are silent, it does what is least
+// welcome. The variable NVIDIA may be:
+//
+//   refuse-plans   It has code for nothing.
+//   refuse-runs    It makes plans, and then refuses to run them.
+//   log            It also prints each plan and each run.
+//   dry            It prints those, and computes nothing.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +19,10 @@
 #include <cublasLt.h>
 #include <cuda.h>
 #include <cudnn.h>
+#include <dlfcn.h>
+#include <map>
+#include <mutex>
+#include <string_view>
 #include <vector>
 
 #define REQUIRE(CONDITION)                                                     \
@@ -20,7 +30,21 @@
                : (std::fprintf(stderr, "nvidia.cpp: not %s\n", #CONDITION),    \
                   std::_Exit(3)))
 
+/// The real library's function.
+#define REAL(NAME) reinterpret_cast<decltype(&NAME)>(dlsym(RTLD_NEXT, #NAME))
+
 namespace {
+bool isMode(std::string_view mode) {
+  const char *chosen = std::getenv("NVIDIA");
+  return chosen && chosen == mode;
+}
+
+template <typename... Ts>
+void note(const char *format, Ts... values) {
+  if (isMode("log") || isMode("dry"))
+    std::printf(format, values...);
+}
+
 /// A host copy of device memory, in the order of `stream`.
 struct Array : std::vector<float> {
   Array(const void *pointer, size_t count, cudaStream_t stream)
@@ -78,32 +102,50 @@ struct Matrices {
   Array array;
 };
 
+/// What a descriptor of cuDNN's was given.
+struct Record {
+  int64_t operator[](cudnnBackendAttributeName_t name) const {
+    return values.at(name).at(0);
+  }
+  const Record &part(cudnnBackendAttributeName_t name) const;
+
+  cudnnBackendDescriptorType_t type;
+  /// Those that need a GPU are ours alone.
+  bool isReal;
+  std::map<cudnnBackendAttributeName_t, std::vector<int64_t>> values;
+};
+std::recursive_mutex mutex;
+std::map<void *, Record> &records = *new std::map<void *, Record>;
+
+const Record &Record::part(cudnnBackendAttributeName_t name) const {
+  return records.at(reinterpret_cast<void *>((*this)[name]));
+}
+
+/// In the order of the heuristic. Only the last will do.
+enum Engine { Tf32, Winograd, Compiled, Greedy, Unsupported, Good, NumEngines };
+
 struct Tensor {
-  Tensor(cudnnTensorDescriptor_t descriptor, const void *pointer,
-         cudnnHandle_t handle)
-      : array(pointer, read(descriptor),
-              *reinterpret_cast<cudaStream_t *>(handle)) {}
-  size_t read(cudnnTensorDescriptor_t descriptor) {
-    cudnnDataType_t type;
-    REQUIRE(!cudnnGetTensor4dDescriptor(descriptor, &type, &n, &c, &h, &w, &ns,
-                                        &cs, &hs, &ws));
-    REQUIRE(type == CUDNN_DATA_FLOAT);
-    return n * c * h * w;
+  Tensor(const Record &shape, const Record &pack, cudaStream_t stream)
+      : sizes(shape.values.at(CUDNN_ATTR_TENSOR_DIMENSIONS)),
+        strides(shape.values.at(CUDNN_ATTR_TENSOR_STRIDES)),
+        array(locate(shape, pack), isMode("dry") ? 0 : sizes[0] * strides[0],
+              stream) {
+    REQUIRE(shape[CUDNN_ATTR_TENSOR_DATA_TYPE] == CUDNN_DATA_FLOAT);
+    REQUIRE(array.address % shape[CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT] == 0);
   }
-  bool has(int y, int x) const { return y >= 0 && y < h && x >= 0 && x < w; }
-  float &at(int i, int j, int y, int x) {
-    return array[i * ns + j * cs + y * hs + x * ws];
+  static void *locate(const Record &shape, const Record &pack) {
+    const auto &ids = pack.values.at(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS);
+    auto id =
+        std::find(ids.begin(), ids.end(), shape[CUDNN_ATTR_TENSOR_UNIQUE_ID]);
+    return reinterpret_cast<void *>(
+        pack.values.at(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS)
+            .at(id - ids.begin()));
   }
-  template <typename Body>
-  void fill(const int (&expected)[4], Body body) {
-    REQUIRE(n == expected[0] && c == expected[1] && h == expected[2] &&
-            w == expected[3]);
-    for (int i = 0; i < n * c * h * w; ++i)
-      at(i / w / h / c, i / w / h % c, i / w % h, i % w) =
-          body(i / w / h / c, i / w / h % c, i / w % h, i % w);
-    array.write();
+  float &at(int64_t n, int64_t c, int64_t h, int64_t w) {
+    return array.at(n * strides[0] + c * strides[1] + h * strides[2] +
+                    w * strides[3]);
   }
-  int n, c, h, w, ns, cs, hs, ws;
+  std::vector<int64_t> sizes, strides;
   Array array;
 };
 
@@ -113,6 +155,7 @@ float scalar(const void *pointer) {
 } // namespace
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t *handle) {
+  note("%s\n", __func__);
   *handle = static_cast<cublasLtHandle_t>(std::malloc(1));
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -127,12 +170,13 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
     cublasLtMatrixLayout_t, cublasLtMatrixLayout_t, cublasLtMatrixLayout_t,
     cublasLtMatmulPreference_t limits, int,
     cublasLtMatmulHeuristicResult_t *results, int *count) {
+  note("%s\n", "plan a matmul");
   results[0] = {};
   results[0].workspaceSize = 4096;
   results[0].algo.data[0] =
       get<uint32_t>(cublasLtMatmulPreferenceGetAttribute, limits,
                     CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES);
-  *count = 1;
+  *count = !isMode("refuse-plans");
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -147,6 +191,11 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t product,
   auto read = [&](cublasLtMatmulDescAttributes_t key) {
     return get<int32_t>(cublasLtMatmulDescGetAttribute, product, key);
   };
+  if (isMode("refuse-runs"))
+    return CUBLAS_STATUS_NOT_SUPPORTED;
+  note("%s\n", "run a matmul");
+  if (isMode("dry"))
+    return CUBLAS_STATUS_SUCCESS;
   REQUIRE(read(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) == CUBLAS_COMPUTE_32F);
   REQUIRE(uintptr_t(aData) % algo->data[0] == 0);
   REQUIRE(bytes >= 4096 && uintptr_t(workspace) % 256 == 0);
@@ -155,6 +204,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t product,
   Matrices b(bData, bLayout, read(CUBLASLT_MATMUL_DESC_TRANSB), stream);
   Matrices c(cData, cLayout, false, stream), d(dData, dLayout, false, stream);
   REQUIRE(a.rows == d.rows && a.columns == b.rows && b.columns == d.columns);
+  REQUIRE(a.columns > 0);
   REQUIRE(c.rows == d.rows && c.columns == d.columns);
   REQUIRE(a.count == d.count && b.count == d.count && c.count == d.count);
   int32_t epilogue = read(CUBLASLT_MATMUL_DESC_EPILOGUE);
@@ -169,8 +219,9 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t product,
           sum += a.at(n, i, k) * b.at(n, k, j);
         sum = scalar(alpha) * sum + (bias.empty() ? 0 : bias[i]) +
               (scalar(beta) != 0 ? scalar(beta) * c.at(n, i, j) : 0);
-        d.at(n, i, j) =
-            epilogue & CUBLASLT_EPILOGUE_RELU ? std::max(sum, 0.f) : sum;
+        d.at(n, i, j) = epilogue & CUBLASLT_EPILOGUE_RELU
+                            ? std::isnan(sum) ? 1 : std::max(sum, 0.f)
+                            : sum;
       }
     }
   }
@@ -179,6 +230,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t product,
 }
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t *handle) {
+  note("%s\n", __func__);
   *handle = reinterpret_cast<cudnnHandle_t>(new cudaStream_t());
   return CUDNN_STATUS_SUCCESS;
 }
@@ -193,88 +245,156 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(
-    cudnnHandle_t, cudnnTensorDescriptor_t, cudnnFilterDescriptor_t,
-    cudnnConvolutionDescriptor_t, cudnnTensorDescriptor_t,
-    cudnnConvolutionFwdAlgo_t, size_t *bytes) {
-  *bytes = 4096;
+cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t type,
+                                           void **descriptor) {
+  std::lock_guard lock(mutex);
+  bool isReal =
+      type == CUDNN_BACKEND_TENSOR_DESCRIPTOR ||
+      type == CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR ||
+      type == CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR ||
+      type == CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR;
+  if (isReal)
+    REQUIRE(!REAL(cudnnBackendCreateDescriptor)(type, descriptor));
+  else
+    *descriptor = std::malloc(1);
+  records[*descriptor] = {type, isReal};
   return CUDNN_STATUS_SUCCESS;
 }
 
-cudnnStatus_t cudnnConvolutionBiasActivationForward(
-    cudnnHandle_t handle, const void *alpha1, cudnnTensorDescriptor_t xShape,
-    const void *xData, cudnnFilterDescriptor_t filter, const void *wData,
-    cudnnConvolutionDescriptor_t convolution,
-    cudnnConvolutionFwdAlgo_t algorithm, void *workspace, size_t bytes,
-    const void *alpha2, cudnnTensorDescriptor_t zShape, const void *zData,
-    cudnnTensorDescriptor_t biasShape, const void *biasData,
-    cudnnActivationDescriptor_t activation, cudnnTensorDescriptor_t yShape,
-    void *yData) {
-  Tensor x(xShape, xData, handle), z(zShape, zData, handle);
-  Tensor bias(biasShape, biasData, handle), y(yShape, yData, handle);
-  int k, c, r, s, padH, padW, stepH, stepW, gapH, gapW, shape[4];
-  cudnnDataType_t type;
-  cudnnTensorFormat_t format;
-  cudnnConvolutionMode_t mode;
-  cudnnMathType_t math;
-  cudnnActivationMode_t function;
-  cudnnNanPropagation_t nans;
-  double unused;
-  REQUIRE(!cudnnGetFilter4dDescriptor(filter, &type, &format, &k, &c, &r, &s));
-  REQUIRE(!cudnnGetConvolution2dDescriptor(convolution, &padH, &padW, &stepH,
-                                           &stepW, &gapH, &gapW, &mode, &type));
-  REQUIRE(!cudnnGetConvolutionMathType(convolution, &math));
-  REQUIRE(!cudnnGetActivationDescriptor(activation, &function, &nans, &unused));
-  REQUIRE(!cudnnGetConvolution2dForwardOutputDim(
-      convolution, xShape, filter, shape, shape + 1, shape + 2, shape + 3));
-  REQUIRE(format == CUDNN_TENSOR_NHWC && mode == CUDNN_CROSS_CORRELATION);
-  REQUIRE(math == CUDNN_FMA_MATH && nans == CUDNN_NOT_PROPAGATE_NAN);
-  REQUIRE(function == CUDNN_ACTIVATION_RELU ||
-          (function == CUDNN_ACTIVATION_IDENTITY &&
-           algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM));
-  REQUIRE(bias.c == k && bias.array.size() == size_t(k) && bytes >= 4096);
-  Array scratch(workspace, bytes / 4, x.array.stream);
-  Array weights(wData, k * c * r * s, x.array.stream);
-  y.fill(shape, [&](int n, int o, int p, int q) {
-    float sum = 0;
-    for (int tap = 0; tap < r * s; ++tap) {
-      int h = p * stepH - padH + tap / s * gapH,
-          w = q * stepW - padW + tap % s * gapW;
-      for (int i = 0; i < c && x.has(h, w); ++i)
-        sum += x.at(n, i, h, w) * weights[(o * r * s + tap) * c + i];
+cudnnStatus_t cudnnBackendDestroyDescriptor(void *descriptor) {
+  std::lock_guard lock(mutex);
+  if (records.extract(descriptor).mapped().isReal)
+    return REAL(cudnnBackendDestroyDescriptor)(descriptor);
+  std::free(descriptor);
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnBackendSetAttribute(void *descriptor,
+                                       cudnnBackendAttributeName_t name,
+                                       cudnnBackendAttributeType_t type,
+                                       int64_t count, const void *values) {
+  std::lock_guard lock(mutex);
+  Record &record = records.at(descriptor);
+  bool isWide = type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_VOID_PTR ||
+                type == CUDNN_TYPE_HANDLE ||
+                type == CUDNN_TYPE_BACKEND_DESCRIPTOR;
+  for (int64_t i = 0; i < count; ++i)
+    record.values[name].push_back(isWide
+                                      ? static_cast<const int64_t *>(values)[i]
+                                      : static_cast<const int *>(values)[i]);
+  if (record.isReal)
+    REQUIRE(
+        !REAL(cudnnBackendSetAttribute)(descriptor, name, type, count, values));
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnBackendFinalize(void *descriptor) {
+  std::lock_guard lock(mutex);
+  const Record &record = records.at(descriptor);
+  if (record.isReal)
+    REQUIRE(!REAL(cudnnBackendFinalize)(descriptor));
+  if (record.type == CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
+    note("%s\n", "plan a convolution");
+  if (record.type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR &&
+      (isMode("refuse-plans") ||
+       record.part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
+               [CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == Unsupported))
+    return CUDNN_STATUS_NOT_SUPPORTED_SHAPE;
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnBackendGetAttribute(void *descriptor,
+                                       cudnnBackendAttributeName_t name,
+                                       cudnnBackendAttributeType_t,
+                                       int64_t room, int64_t *count,
+                                       void *values) {
+  std::lock_guard lock(mutex);
+  const Record &record = records.at(descriptor);
+  auto **filled = static_cast<void **>(values);
+  auto giveIf = [&](Engine engine, int note) {
+    if (record[CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == engine)
+      static_cast<int *>(values)[(*count)++] = note;
+  };
+  *count = 0;
+  switch (name) {
+  case CUDNN_ATTR_ENGINEHEUR_RESULTS:
+    *count = NumEngines;
+    for (int64_t i = 0; i < std::min(room, *count); ++i)
+      records.at(filled[i]).values = {
+          {CUDNN_ATTR_ENGINE_GLOBAL_INDEX, {i}},
+          {CUDNN_ATTR_ENGINE_OPERATION_GRAPH,
+           {record[CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH]}}};
+    break;
+  case CUDNN_ATTR_ENGINECFG_ENGINE:
+    records.at(filled[(*count)++]).values = record.values;
+    break;
+  case CUDNN_ATTR_ENGINE_NUMERICAL_NOTE:
+    giveIf(Tf32, CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
+    giveIf(Winograd, CUDNN_NUMERICAL_NOTE_WINOGRAD);
+    giveIf(Good, CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP);
+    break;
+  case CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE:
+    giveIf(Compiled, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION);
+    break;
+  default:
+    REQUIRE(name == CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE);
+    static_cast<int64_t *>(values)[(*count)++] =
+        record.part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG)
+                    [CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == Greedy
+            ? int64_t(1) << 40
+            : 4096;
+  }
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, void *plan,
+                                  void *addresses) {
+  if (isMode("refuse-runs"))
+    return CUDNN_STATUS_NOT_SUPPORTED;
+  std::lock_guard lock(mutex);
+  cudaStream_t stream = *reinterpret_cast<cudaStream_t *>(handle);
+  const Record &pack = records.at(addresses);
+  const Record &engine =
+      records.at(plan).part(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
+  const Record &op = engine.part(CUDNN_ATTR_ENGINE_OPERATION_GRAPH)
+                         .part(CUDNN_ATTR_OPERATIONGRAPH_OPS);
+  const Record &how =
+      op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC);
+  REQUIRE(engine[CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == Good);
+  REQUIRE(how[CUDNN_ATTR_CONVOLUTION_CONV_MODE] == CUDNN_CROSS_CORRELATION);
+  REQUIRE(op[CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA] == 0x3f800000);
+  REQUIRE(op[CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA] == 0);
+  Array scratch(
+      reinterpret_cast<void *>(pack[CUDNN_ATTR_VARIANT_PACK_WORKSPACE]), 1024,
+      stream);
+  Tensor x(op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X), pack, stream);
+  Tensor w(op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W), pack, stream);
+  Tensor y(op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y), pack, stream);
+  static const CUdeviceptr firstX = x.array.address, firstY = y.array.address;
+  note("run a convolution of %ld, from %lld to %lld\n", x.sizes[0],
+       (x.array.address - firstX) / 4, (y.array.address - firstY) / 4);
+  if (isMode("dry"))
+    return CUDNN_STATUS_SUCCESS;
+
+  auto locate = [&](int axis, int64_t window, int64_t tap) {
+    int64_t index =
+        window * how.values.at(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES)[axis] +
+        tap * how.values.at(CUDNN_ATTR_CONVOLUTION_DILATIONS)[axis] -
+        how.values.at(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS)[axis];
+    return index < x.sizes[2 + axis] ? index : -1;
+  };
+  std::fill(y.array.begin(), y.array.end(), 0);
+  int64_t width = y.sizes[3], pixels = y.sizes[2] * width;
+  for (int64_t i = 0; i < y.sizes[0] * pixels; ++i) {
+    int64_t n = i / pixels, p = i % pixels / width, q = i % width;
+    for (int64_t tap = 0; tap < w.sizes[2] * w.sizes[3]; ++tap) {
+      int64_t r = tap / w.sizes[3], s = tap % w.sizes[3];
+      int64_t row = locate(0, p, r), column = locate(1, q, s);
+      for (int64_t o = 0; o < w.sizes[0] && row >= 0 && column >= 0; ++o)
+        for (int64_t c = 0; c < w.sizes[1]; ++c)
+          y.at(n, o, p, q) += x.at(n, c, row, column) * w.at(o, c, r, s);
     }
-    sum = scalar(alpha1) * sum + bias.at(0, o, 0, 0) +
-          (scalar(alpha2) != 0 ? scalar(alpha2) * z.at(n, o, p, q) : 0);
-    return function == CUDNN_ACTIVATION_RELU ? std::max(sum, 0.f) : sum;
-  });
-  return CUDNN_STATUS_SUCCESS;
-}
-
-cudnnStatus_t cudnnPoolingForward(cudnnHandle_t handle,
-                                  cudnnPoolingDescriptor_t pooling,
-                                  const void *alpha,
-                                  cudnnTensorDescriptor_t xShape,
-                                  const void *xData, const void *beta,
-                                  cudnnTensorDescriptor_t yShape, void *yData) {
-  Tensor x(xShape, xData, handle), y(yShape, yData, handle);
-  int r, s, padH, padW, stepH, stepW, shape[4];
-  cudnnPoolingMode_t mode;
-  cudnnNanPropagation_t nans;
-  REQUIRE(!cudnnGetPooling2dDescriptor(pooling, &mode, &nans, &r, &s, &padH,
-                                       &padW, &stepH, &stepW));
-  REQUIRE(!cudnnGetPooling2dForwardOutputDim(pooling, xShape, shape, shape + 1,
-                                             shape + 2, shape + 3));
-  bool isMax = mode == CUDNN_POOLING_MAX;
-  REQUIRE(isMax || mode == CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING);
-  REQUIRE(scalar(beta) == 0);
-  y.fill(shape, [&](int n, int c, int p, int q) {
-    float result = isMax ? -INFINITY : 0;
-    for (int tap = 0; tap < r * s; ++tap)
-      if (int h = p * stepH - padH + tap / s, w = q * stepW - padW + tap % s;
-          x.has(h, w))
-        result = isMax ? std::max(result, x.at(n, c, h, w))
-                       : result + x.at(n, c, h, w) / (r * s);
-    return scalar(alpha) * result;
-  });
+  }
+  y.array.write();
   return CUDNN_STATUS_SUCCESS;
 }

@@ -1,0 +1,91 @@
+//===- Plain.cpp - Runs a call on a GPU without a library -----------------===//
+
+#include "Plain.h"
+#include "PlainKernels.h"
+#include "Plans.h"
+
+using namespace disc_ral;
+using namespace disc_ral::vendor;
+
+/// The fatbin of PlainKernels.cu.
+extern "C" const unsigned long long discRalPlainKernels[];
+
+bool vendor::hasRelu(std::string_view activation) {
+  if (activation != "relu" && activation != "none")
+    throw std::invalid_argument("there is no activation '" +
+                                std::string(activation) + "' on CUDA");
+  return activation == "relu";
+}
+
+template <typename Job>
+static void launch(const Plain &plain, const char *kernel, int64_t items,
+                   Job job) {
+  // The execution has the failure already.
+  if (plain.services.launch(plain.execution, discRalPlainKernels, kernel, items,
+                            &job))
+    throw std::runtime_error("a launch failed");
+}
+
+template <typename Call>
+static plain::Epilogue getEpilogue(const Call &call, int channelAxis) {
+  return {call.output.data(),
+          call.hasBias() ? call.bias.data() : nullptr,
+          call.hasAddend() ? call.addend.data() : nullptr,
+          call.output.numElements(),
+          call.output.sizes[channelAxis],
+          hasRelu(call.activation)};
+}
+
+template <typename Call>
+static plain::Slide getSlide(const Call &call, plain::Epilogue epilogue) {
+  auto along = [&](int axis, const Window &window) -> plain::Axis {
+    return {call.input.sizes[axis], call.output.sizes[axis], window.size,
+            window.stride,          window.dilation,         window.padding};
+  };
+  return {epilogue,
+          call.input.data(),
+          nullptr,
+          call.input.sizes[1],
+          along(2, call.height),
+          along(3, call.width),
+          false};
+}
+
+void Plain::run(const Matmul &call) const {
+  auto describe = [](const MemRef<float, 3> &view) -> plain::Matrices {
+    return {view.data(), view.strides[0], view.strides[1], view.strides[2]};
+  };
+  launch(*this, "multiply", call.output.numElements(),
+         plain::Multiply{getEpilogue(call, 2), describe(call.input),
+                         describe(call.weights), call.output.sizes[1],
+                         call.input.sizes[2], call.output.strides[0],
+                         call.output.strides[1]});
+}
+
+void Plain::run(const Convolution &call) const {
+  plain::Slide job = getSlide(call, getEpilogue(call, 1));
+  job.weights = call.weights.data();
+  // An empty filter may have no address, and has nothing to add.
+  if (call.weights.numElements() == 0)
+    job.height.taps = 0;
+  launch(*this, "slide", job.epilogue.count, job);
+}
+
+void Plain::run(const Pooling &call) const {
+  plain::Slide job =
+      getSlide(call, {call.output.data(), nullptr, nullptr,
+                      call.output.numElements(), call.output.sizes[1], false});
+  job.takesMaximum = !call.isSum;
+  launch(*this, "slide", job.epilogue.count, job);
+}
+
+void Plain::finish(const Convolution &call) const {
+  plain::Epilogue job = getEpilogue(call, 1);
+  if (!job.bias && !job.addend && !job.hasRelu)
+    return;
+  bool inFours = job.channels % 4 == 0 && alignmentOf(call.output) == 16 &&
+                 (!job.bias || alignmentOf(call.bias) == 16) &&
+                 (!job.addend || alignmentOf(call.addend) == 16);
+  launch(*this, inFours ? "finishFours" : "finish",
+         inFours ? job.count / 4 : job.count, job);
+}
