@@ -77,6 +77,7 @@ disc_ral_add_library(DiscRalCompiler
   Compiler/Libraries.cpp
   Compiler/LinkedHandlers.cpp
   Compiler/Object.cpp
+  Compiler/PresentGpu.cpp
   Compiler/Process.cpp
   Compiler/Reproducers.cpp
   Compiler/SmallFloats.cpp

@@ -68,7 +68,7 @@ install(FILES _disc_ral_tools.py DESTINATION ${SKBUILD_PLATLIB_DIR}
 set(DISC_RAL_PREBUILT "" CACHE PATH
   "A finished build folder to fill the wheel from, instead of compiling again")
 if(DISC_RAL_PREBUILT)
-  foreach(component runtime tools development)
+  foreach(component runtime standin tools development)
     install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
       COMMAND \"${CMAKE_COMMAND}\" --install \"${DISC_RAL_PREBUILT}\" --strip
               --component ${component} --prefix \"\${CMAKE_INSTALL_PREFIX}\")"

@@ -23,6 +23,7 @@ add_library(DiscRalRunner STATIC
   Describe/BundleImage.cpp
   Describe/Describe.cpp
   Files.cpp
+  Gpu.cpp
   Host.cpp
   InlineValue.cpp
   Npy.cpp

@@ -3,6 +3,7 @@
 #include "Runner/Program.h"
 #include "Core/Error.h"
 #include "Runner/Debug/Text.h"
+#include "Runner/Gpu.h"
 #include "Runner/Host.h"
 
 #include <climits>
@@ -62,15 +63,16 @@ static std::string makeAbsolute(const std::string &path) {
              : concat(folder, "/", path);
 }
 
-static std::vector<std::string> chooseDeviceFlags(const Context &context,
-                                                  int32_t device) {
-  if (device == DISC_RAL_DEVICE_CPU)
-    return {"--device", "cpu"};
-  int32_t arch = 0;
-  disc_ral_error_destroy(disc_ral_context_cuda_arch(context.get(), &arch));
-  if (arch == 0)
-    return {};
-  return {"--device", "cuda", "--cuda-arch", concat("sm_", arch)};
+static void addDeviceFlags(std::vector<std::string> &flags,
+                           const Context &context, int32_t device) {
+  bool isAuto = device == DISC_RAL_DEVICE_AUTO;
+  if (!isAuto)
+    flags.insert(flags.end(),
+                 {"--device", device == DISC_RAL_DEVICE_CPU ? "cpu" : "cuda"});
+  if (device != DISC_RAL_DEVICE_CPU)
+    for (std::string &flag :
+         getGpuFlags(flags, 0, isAuto ? context.get() : nullptr))
+      flags.push_back(std::move(flag));
 }
 
 /// Those that shape the bundle.
@@ -150,8 +152,8 @@ Build::Build(const Source &source, const Options &options,
                                     : source.name;
   request.compiler = findSiblingProgram("disc-compile");
   request.showsProgress = true;
-  request.flags = chooseDeviceFlags(context, options.device);
   addCodeFlags(request.flags, wanted, /*forCache=*/true);
+  addDeviceFlags(request.flags, context, options.device);
 
   std::vector<std::string> outputFlags = getOutputFlags(wanted);
   if (reproducersFolder.empty() && !options.capture.empty() &&

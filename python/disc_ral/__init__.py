@@ -17,6 +17,7 @@ from ._errors import (
     LoadError,
 )
 from ._handlers import handler
+from ._image import free_unused_memory
 from ._program import Program, compile, load
 from ._target import Target
 from ._types import ValueType
@@ -38,6 +39,7 @@ __all__ = [
     "ValueType",
     "clear_cache",
     "compile",
+    "free_unused_memory",
     "from_onnx",
     "from_torch",
     "handler",

@@ -98,15 +98,21 @@ def choose_devices(options: Options) -> Options:
     target = options.target
     if options.has_idle_cuda_arch:
         raise ValueError("the target has a cuda_arch, but device is 'cpu'")
-    if options.devices == ("auto",):
-        arch = _native.Context(_native.DEVICES["auto"], 0, 0).cuda_arch()
-        if not arch:
-            return replace(options, devices=(), target=replace(target, cuda_arch=()))
-        target = replace(target, cuda_arch=target.cuda_arch or (f"sm_{arch}",))
-        return replace(options, devices=("cuda",), target=target)
     if not options.devices and target.cuda_arch:
-        return replace(options, devices=("cuda",))
-    return options
+        options = replace(options, devices=("cuda",))
+    is_auto = options.devices == ("auto",)
+    if not is_auto and "cuda" not in options.devices:
+        return options
+    more = []
+    # Checks run only on the CPU, and this GPU says nothing of another machine's.
+    ignores_gpu = options.checked if is_auto else target.triple
+    if not ignores_gpu:
+        given = [os.fsencode(flag) for flag in options.flags]
+        more = _native.gpu_flags(given, options.ordinal, is_auto)
+    if is_auto:
+        target = target if more else replace(target, cuda_arch=())
+        options = replace(options, devices=(), target=target)
+    return replace(options, flags=(*more, *options.flags))
 
 
 def build(source: Source, options: Options) -> Bundle:

@@ -1,7 +1,5 @@
 """Arrays in a GPU's memory."""
 
-import ctypes
-import functools
 from typing import Any
 
 import numpy as np
@@ -23,39 +21,6 @@ def download(module: _native.Module, buffer: _native.Buffer, stream: int) -> Arr
     array = np.empty(buffer.shape, dtype_of(buffer.element))
     module.copy(buffer_of(array, buffer.element), buffer, stream)
     return array
-
-
-@functools.cache
-def _open_driver() -> ctypes.CDLL:
-    return ctypes.CDLL("libcuda.so.1")
-
-
-class _Loan:
-    """GPU memory that another library has. Its queued work may outlast its array,
-    so, as `cuMemFree` does, this waits for the GPU before the memory is reused.
-    """
-
-    def __init__(self, buffer: _native.Buffer) -> None:
-        self._buffer = buffer
-        # Made now, since the end may come when Python's modules are gone.
-        self._driver, self._at = _open_driver(), ctypes.byref
-        self._device, self._context = ctypes.c_int(), ctypes.c_void_p()
-
-    def __del__(self) -> None:
-        driver, device, context, at = (
-            self._driver,
-            self._device,
-            self._context,
-            self._at,
-        )
-        if driver.cuDeviceGet(at(device), self._buffer.ordinal):
-            return
-        if driver.cuDevicePrimaryCtxRetain(at(context), device):
-            return
-        if not driver.cuCtxPushCurrent_v2(context):
-            driver.cuCtxSynchronize()
-            driver.cuCtxPopCurrent_v2(at(context))
-        driver.cuDevicePrimaryCtxRelease_v2(device)
 
 
 def retyped(buffer: _native.Buffer, element: int, owner: object) -> _native.Buffer:
@@ -145,8 +110,6 @@ class DeviceArray:
             self._module.copy(buffer, self._buffer, 0)
         versioned = max_version is not None and max_version[0] >= 1
         copied = buffer is not self._buffer
-        if buffer.memory != _native.HOST:
-            buffer = retyped(buffer, buffer.element, _Loan(buffer))
         return _native.export_capsule(buffer, versioned, copied)
 
     def __reduce__(self) -> Any:

@@ -120,7 +120,11 @@ class Entry(_native.Entry):
         for position, operand in enumerate(operands):
             if not isinstance(operand, _native.Buffer):
                 continue
-            if not module.on_cuda or operand.ordinal != module.ordinal:
+            # Every GPU reaches managed memory, to which DLPack gives the index 0.
+            is_shared = operand.memory == _native.MANAGED
+            if not (
+                module.on_cuda and (is_shared or operand.ordinal == module.ordinal)
+            ):
                 here = f"cuda:{module.ordinal}" if module.on_cuda else "the CPU"
                 raise ValueError(
                     f"{self._subject(position)} is on cuda:{operand.ordinal}, but the "

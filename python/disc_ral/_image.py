@@ -16,6 +16,13 @@ _PICKLE_VERSION = 1
 # Programs with nothing of their own to register share threads and cached memory.
 _contexts: weakref.WeakValueDictionary[tuple[int, int, int], _native.Context]
 _contexts = weakref.WeakValueDictionary()
+_in_use: weakref.WeakSet[_native.Context] = weakref.WeakSet()
+
+
+def free_unused_memory() -> None:
+    """Gives back the memory that loaded programs keep for reuse."""
+    for context in _in_use.copy():
+        context.trim()
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,7 @@ class Image:
     def _load(self) -> Loaded:
         self.bundle.check_runs_here()
         context, handlers = self._make_context(), self.options.handlers
+        _in_use.add(context)
         for library in self.options.libraries:
             context.load_library(os.fsencode(library))
         adapters = _handlers.register(context, self.bundle.imports, handlers)

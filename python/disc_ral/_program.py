@@ -168,7 +168,8 @@ def compile(
         target: The machine to compile for; by default, this one.
         device: "cpu", "cuda", "cuda:N", "cpu,cuda" for both, or "auto" for the GPU
             if there is one. By default "cpu", unless the target has a `cuda_arch`
-            or the kernels are precompiled.
+            or the kernels are precompiled. CUDA code is for the GPU that is
+            present, unless the target has a `cuda_arch` or a `triple`.
         handlers: Functions marked with `handler`, or a dict of functions by target.
         libraries: Shared libraries of handlers or external functions.
         threads: Threads per CPU launch; by default, one for each CPU.

@@ -113,12 +113,22 @@ nb::object python::makeScalar(int32_t element, const void *data) {
   }
 }
 
+static constexpr char ownerName[] = "disc_ral.block";
+
 nb::object python::makeOwner(Ref<Block> block) {
-  nb::capsule owner(block.get(), [](void *held) noexcept {
+  nb::capsule owner(block.get(), ownerName, [](void *held) noexcept {
     static_cast<Block *>(held)->release();
   });
   block.leak();
   return std::move(owner);
+}
+
+void python::markAsLent(const Buffer &buffer) {
+  const Buffer *view = &buffer;
+  while (nb::isinstance<Buffer>(view->owner))
+    view = &nb::cast<const Buffer &>(view->owner);
+  if (PyObject *owner = view->owner.ptr(); PyCapsule_IsValid(owner, ownerName))
+    static_cast<Block *>(PyCapsule_GetPointer(owner, ownerName))->isLent = true;
 }
 
 void python::bindArrays(nb::module_ &module) {

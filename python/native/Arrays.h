@@ -60,6 +60,10 @@ nb::object makeScalar(int32_t element, const void *data);
 /// An object that holds `block`.
 nb::object makeOwner(runtime::Ref<runtime::Block> block);
 
+/// Another library gets `buffer`, and its queued work may outlast its array. If
+/// the memory is ours, it is not reused until the GPU has been awaited.
+void markAsLent(const Buffer &buffer);
+
 } // namespace disc_ral::python
 
 #endif // DISC_RAL_PYTHON_ARRAYS_H

@@ -195,6 +195,8 @@ static nb::object produce(nb::handle holder, Managed filled) {
   Buffer &buffer = nb::cast<Buffer &>(holder);
   auto managed = std::make_unique<Managed>(filled);
   bool onHost = buffer.memory == DISC_RAL_MEMORY_HOST;
+  if (!onHost)
+    markAsLent(buffer);
   // Managed memory is device memory too, which more consumers know.
   managed->tensor = {buffer.data,
                      {onHost ? nb::device::cpu::value : nb::device::cuda::value,

@@ -2,6 +2,7 @@
 
 #include "Module.h"
 #include "Core/Execution.h"
+#include "Runner/Gpu.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -146,16 +147,30 @@ static nb::list describeEntries(const python::Module &module) {
   return entries;
 }
 
+static std::vector<std::string> getGpuFlags(const std::vector<nb::bytes> &flags,
+                                            int32_t ordinal, bool isAuto) {
+  std::vector<std::string> given, more;
+  given.reserve(flags.size());
+  for (const nb::bytes &flag : flags)
+    given.emplace_back(flag.c_str());
+  Context automatic(DISC_RAL_DEVICE_AUTO, ordinal, 1);
+  python::runWithoutGil(loadError, [&] {
+    return runtime::catchErrors([&] {
+      more = runner::getGpuFlags(given, ordinal,
+                                 isAuto ? automatic.context : nullptr);
+    });
+  });
+  return more;
+}
+
 static void bindContext(nb::module_ &module) {
   nb::class_<Context>(module, "Context", nb::is_weak_referenceable())
       .def(nb::init<int32_t, int32_t, int32_t>(), "device"_a, "ordinal"_a,
            "threads"_a)
-      .def("cuda_arch",
+      .def("trim",
            [](Context &self) {
-             int32_t arch = 0;
-             disc_ral_error_destroy(
-                 disc_ral_context_cuda_arch(self.context, &arch));
-             return arch;
+             python::InRuntime stay;
+             disc_ral_context_trim(self.context);
            })
       .def(
           "load_library",
@@ -177,6 +192,7 @@ static void bindContext(nb::module_ &module) {
 void python::bindModule(nb::module_ &module) {
   exportApi();
   bindContext(module);
+  module.def("gpu_flags", getGpuFlags, "flags"_a, "ordinal"_a, "is_auto"_a);
   nb::dict devices;
   devices["auto"] = int(DISC_RAL_DEVICE_AUTO);
   devices["cpu"] = int(DISC_RAL_DEVICE_CPU);

@@ -60,24 +60,34 @@ class Library:
 class Tensor:
     """A view of an array whose upload is still queued on the library's stream."""
 
-    def __init__(self, library, host, view=lambda array: array, ordinal=0):
+    def __init__(
+        self, library, host, view=lambda array: array, ordinal=0, managed=False
+    ):
         self.library, self.host, self.view = library, host, view(host)
         self.address, self.ordinal, self.streams = c_uint64(), ordinal, []
-        cu("cuMemAlloc_v2", byref(self.address), c_size_t(host.nbytes))
+        self.kind = 13 if managed else 2
+        if managed:
+            cu("cuMemAllocManaged", byref(self.address), c_size_t(host.nbytes), 1)
+        else:
+            cu("cuMemAlloc_v2", byref(self.address), c_size_t(host.nbytes))
         library.memory.append((self.address, host))
         library.copy(self.address.value, host.ctypes.data, host.nbytes)
 
     def __dlpack_device__(self):
-        return 2, self.ordinal
+        return self.kind, self.ordinal
 
-    def __dlpack__(self, *, stream, max_version):
+    def __dlpack__(self, *, max_version, stream=None):
         self.streams.append(stream)
-        cu("cuEventRecord", self.library.event, self.library.stream)
-        cu("cuStreamWaitEvent", c_void_p(stream), self.library.event, 0)
+        if self.kind == 13:
+            # The stream may be another GPU's.
+            cu("cuStreamSynchronize", self.library.stream)
+        else:
+            cu("cuEventRecord", self.library.event, self.library.stream)
+            cu("cuStreamWaitEvent", c_void_p(stream), self.library.event, 0)
         capsule = self.view.__dlpack__(max_version=max_version)
         words = tensor_words(capsule)
         words[0] += self.address.value - self.host.ctypes.data
-        words[1] = 2 | self.ordinal << 32
+        words[1] = self.kind | self.ordinal << 32
         return capsule
 
     def read(self):
@@ -107,7 +117,7 @@ def test_host_arrays_give_host_results(gpu):
     gpu.accumulate(floats(2, 3), out)
     assert_array_equal(out, floats(2, 3) + floats(3, 2).T)
     assert count("cuLaunchKernel") == launches + 2
-    assert disc_ral.compile(ARRAYS, device="auto").device == "cuda:0"
+    assert disc_ral.compile(ARRAYS, device="auto").device == "cpu"
     assert gpu.recompile(device="cuda:1").device == "cuda:1"
 
 
@@ -170,6 +180,14 @@ def test_the_wrong_device(gpu, library):
         gpu.recompile(device="cpu").main(y, 2.0)
 
 
+def test_a_managed_array_suits_every_gpu(gpu, library):
+    x = Tensor(library, floats(3), managed=True)
+    y = gpu.recompile(device="cuda:1").main(x, 2.0)
+    assert y.device == "cuda:1" and y.numpy().tolist() == [0, 2, 4]
+    with pytest.raises(ValueError, match="on the CPU"):
+        gpu.recompile(device="cpu").main(x, 2.0)
+
+
 def test_a_failed_kernel_is_reported_by_its_call(gpu, library):
     x = Tensor(library, floats(3))
     with pytest.raises(disc_ral.ExecutionError, match="is zero") as caught:
@@ -187,6 +205,33 @@ def test_lent_memory_is_not_reused_under_queued_work(gpu, library):
     gpu.main(y, 7.0)
     cu("cuStreamSynchronize", library.stream)
     assert seen.tolist() == [0, 2, 4]
+
+
+def test_lent_memory_is_reused_after_a_wait_for_every_stream(gpu, library):
+    x, seen, addresses = Tensor(library, floats(3)), floats(200, 3), set()
+    x = gpu.main(x, 1.0)
+    for factor, row in enumerate(seen, 1):
+        capsule = gpu.main(x, factor).__dlpack__(max_version=(1, 0))
+        addresses.add(tensor_words(capsule)[0])
+        library.copy(row.ctypes.data, tensor_words(capsule)[0], row.nbytes)
+    cu("cuStreamSynchronize", library.stream)
+    assert_array_equal(seen, np.outer(range(1, 201), floats(3)))
+    assert len(addresses) < 100 and count("cuCtxSynchronize") == 0
+
+    freed = count("cuMemFree")
+    disc_ral.free_unused_memory()
+    assert count("cuMemFree") - freed >= len(addresses) - 1
+
+
+def test_releasing_lent_memory_calls_no_driver_and_spares_a_capture(gpu, library):
+    y = gpu.main(Tensor(library, floats(3)), 2.0)
+    capsule, graph = y.__dlpack__(max_version=(1, 0)), c_void_p()
+    cu("cuStreamBeginCapture_v2", library.stream, 0)
+    calls = driver.disc_ral_standin_count(None)
+    del y, capsule
+    assert driver.disc_ral_standin_count(None) == calls
+    cu("cuStreamEndCapture", library.stream, byref(graph))
+    cu("cuGraphDestroy", graph)
 
 
 def test_a_result_outlives_its_program_and_exports_copies(library):

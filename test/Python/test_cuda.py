@@ -4,7 +4,7 @@ from pathlib import Path
 
 import disc_ral
 import pytest
-from support import ARRAYS, HERE, run
+from support import ARRAYS, HERE, run, run_python
 
 STANDIN = Path(os.environ.get("DISC_RAL_STANDIN", "absent"))
 
@@ -20,6 +20,46 @@ def test_on_the_stand_in_driver():
         HERE / "cuda_cases.py",
         LD_LIBRARY_PATH=STANDIN,
     )
+
+
+CHOICES = """import disc_ral, numpy, re, sys
+for device in sys.argv[2:]:
+    program = disc_ral.compile(sys.argv[1], device=device)
+    assert program.main(numpy.ones(1, "f"), 3.0) == 3
+    print(program.device, *re.findall(r"target (sm_\\w+)", program.code())[:1])"""
+
+
+@pytest.mark.parametrize(
+    ("arch", "pose", "devices", "expected"),
+    [
+        (75, 0, "auto cuda cpu,cuda", "cpu; cuda:0 sm_75; cpu sm_75"),
+        (95, 1, "auto cuda:1", "cuda:0 sm_90; cuda:1 sm_90"),
+        (35, 1, "auto", "cpu"),
+    ],
+)
+def test_it_compiles_for_the_gpu_that_is_present(arch, pose, devices, expected):
+    printed = run_python(
+        CHOICES,
+        ARRAYS,
+        *devices.split(),
+        DISC_RAL_CUDA_DRIVER="standin",
+        DISC_RAL_STANDIN_ARCH=arch,
+        DISC_RAL_STANDIN_POSE=pose,
+    )
+    assert "; ".join(printed.splitlines()) == expected
+
+
+def test_the_wheels_stand_in_runs_products_without_nvidias_libraries():
+    printed = run_python(
+        """import disc_ral, numpy, sys
+x = numpy.float32([[1, 2], [3, 4]])
+print(disc_ral.compile(sys.argv[1], device="cuda").matmul(x, x, x).tolist())
+mapped = open("/proc/self/maps").read()
+print(disc_ral.__path__[0] + "/lib/libdisc_ral_standin" in mapped)""",
+        HERE.parent / "Conformance" / "Programs" / "tensors.mlir",
+        DISC_RAL_CUDA_DRIVER="standin",
+    )
+    assert printed == "[[8.0, 12.0], [18.0, 26.0]]\nTrue\n"
 
 
 def test_without_a_gpu_it_compiles_and_falls_back():

@@ -3,6 +3,7 @@
 #include "Progress.h"
 #include "disc-ral/Compiler/Compiler.h"
 #include "disc-ral/Compiler/Dumps.h"
+#include "disc-ral/Compiler/PresentGpu.h"
 #include "disc-ral/Compiler/Process.h"
 #include "disc-ral/Support/Programs.h"
 #include "llvm/ADT/StringExtras.h"
@@ -34,6 +35,11 @@ struct Flags {
   cl::list<std::string> cudaArchs{
       "cuda-arch", cl::CommaSeparated, cl::value_desc("sm_80,sm_90"),
       cl::desc("Each gets a cubin and PTX; by default sm_80"),
+      cl::cat(category)};
+  cl::opt<std::string> presentGpu{
+      "present-gpu", cl::value_desc("sm_86"),
+      cl::desc("The GPU that will run the bundle, from which the device and "
+               "the architecture follow"),
       cl::cat(category)};
   cl::opt<std::string> cudaToolkit{
       "cuda-toolkit", cl::value_desc("DIR"),
@@ -95,7 +101,7 @@ struct Flags {
   cl::list<std::string> vendorLibraries{
       "vendor-libraries", cl::CommaSeparated,
       cl::value_desc("none|onednn,cublas,cudnn"),
-      cl::desc("Which libraries compute matmul, convolution and pooling"),
+      cl::desc("Which libraries compute matmuls and convolutions"),
       cl::cat(category)};
   cl::opt<bool> checked{
       "checked",
@@ -136,6 +142,10 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   options.optLevel = flags.optLevel;
   options.debugInfo = flags.debugInfo;
   options.reproducersFolder = flags.reproducersFolder;
+  std::vector<std::string> dependencies = getLoadedFiles();
+  if (flags.presentGpu.getNumOccurrences() &&
+      failed(adaptToGpu(module, flags.presentGpu, options, dependencies)))
+    return failure();
   if (flags.afterCrash) {
     explainCrash(module, options);
     return failure();
@@ -168,7 +178,6 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
     progress.stop();
     return failure();
   });
-  std::vector<std::string> dependencies = getLoadedFiles();
   if (failed(compileBundle(module, options, flags.folder, &dependencies)))
     return failure();
   if (flags.depsFile.empty())
