@@ -2,6 +2,7 @@
 # for its name: they have no RPATH, so they get the machine's own driver.
 
 find_package(GTest REQUIRED)
+add_subdirectory(Ptx)
 
 add_executable(disc-ral-close-arrays CloseArrays.cpp)
 add_executable(disc-ral-embedding-tests Driver/EmbeddingTest.cpp)
