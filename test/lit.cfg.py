@@ -56,6 +56,7 @@ config.substitutions += [
     ("%runtime", f"{library}/libdisc_ral.a -lstdc++ -lm -lpthread -ldl"),
     ("%standin", f"env LD_LIBRARY_PATH={config.build_dir}/standin"),
     ("%everywhere", f"{everywhere} {config.build_dir}/standin"),
+    ("%triton", os.environ.get("DISC_RAL_TRITON", "")),
     ("%source", config.source_dir),
     ("%cxx", f"{config.cxx_compiler} -std=c++17 -I{include}"),
     ("%cc", f"{config.c_compiler} -I{include}"),

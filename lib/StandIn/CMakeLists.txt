@@ -1,8 +1,7 @@
+add_subdirectory(Ptx EXCLUDE_FROM_ALL)
 if(NOT DISC_RAL_CUDA_ROOT)
   return()
 endif()
-
-add_subdirectory(Ptx)
 
 # Under the driver's name it has a folder of its own, so that only a program that
 # asks for it finds it.

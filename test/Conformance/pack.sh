@@ -23,11 +23,11 @@ PATH=$build/bin:$(sed -n 's/^config.llvm_tools_dir = "\(.*\)"/\1/p' "$build/test
 
 # Only an earlier pack is replaced.
 if [[ -e $2/run && -d $2/bundles ]]; then
-  rm -rf "${2:?}"/{run,bin,bundles,lib,programs,standin}
+  rm -rf "${2:?}"/{run,bin,bundles,lib,programs,ptx,standin}
 elif [[ -e $2 && -n $(ls -A "$2") ]]; then
   fail "$2 is not empty"
 fi
-mkdir -p "$2"/{bin,bundles,programs,standin}
+mkdir -p "$2"/{bin,bundles,programs,ptx,standin}
 out=$(cd "$2" && pwd)
 
 install -m 755 "$here/run" "$out"
@@ -36,6 +36,7 @@ for file in "${programs[@]}"; do
 done
 install -s "$build/standin/libcuda.so.1" "$out/standin"
 cp "$here"/Programs/*.mlir "$out/programs"
+cp "$build"/test/Conformance/Ptx/*.ptx "$out/ptx"
 
 case $(uname -m) in
 x86_64) cpu=x86-64-v2 ;;

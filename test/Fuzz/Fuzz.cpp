@@ -39,7 +39,8 @@ extern "C" int LLVMFuzzerInitialize(int *argc, char ***argv) {
     if (argument.rfind("--seeds=", 0) == 0)
       seeds = argument.substr(8);
   }
-  for (const auto &targets : {getTextTargets(), getFileTargets()}) {
+  for (const auto &targets :
+       {getTextTargets(), getFileTargets(), getPtxTargets()}) {
     for (const Target &known : targets) {
       if (lists)
         std::puts(known.name);

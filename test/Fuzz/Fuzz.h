@@ -19,6 +19,7 @@ struct Target {
 
 std::vector<Target> getFileTargets();
 std::vector<Target> getTextTargets();
+std::vector<Target> getPtxTargets();
 
 /// A scratch folder of this process.
 const std::string &getFolder();

@@ -89,14 +89,23 @@ if(TARGET disc-ral-standin)
       DEPENDS Inputs/Scale.cu)
     target_sources(disc-ral-unit-tests PRIVATE ${stem}.${format})
   endforeach()
+  set(faults ${CMAKE_CURRENT_BINARY_DIR}/Faults.ptx)
+  add_custom_command(OUTPUT ${faults}
+    COMMAND ${DISC_RAL_CUDA_ROOT}/bin/nvcc -ptx -lineinfo -arch=sm_80
+            ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/Faults.cu -o ${faults}
+    DEPENDS Inputs/Faults.cu)
   target_sources(disc-ral-unit-tests PRIVATE
     Runtime/CudaStreamsTest.cpp
     Runtime/CudaTest.cpp
     Runtime/CudaTransferTest.cpp
     Runtime/EmbeddingTest.cpp
-    StandIn/StandInTest.cpp)
+    StandIn/ExecutorTest.cpp
+    StandIn/StandInTest.cpp
+    ${faults})
   target_compile_definitions(disc-ral-unit-tests PRIVATE
     DISC_RAL_HAS_STANDIN
+    DISC_RAL_FAULTS_PTX="${faults}"
+    DISC_RAL_FAULTS_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/Inputs/Faults.cu"
     DISC_RAL_NVCC_OUTPUT="${stem}"
     DISC_RAL_STANDIN_FOLDER="$<TARGET_FILE_DIR:disc-ral-standin>")
   # Being loaded already, it is the libcuda.so.1 that the runtime opens. An

@@ -2,6 +2,8 @@
 
 #include "Parser.h"
 
+#include <sys/mman.h>
+
 using namespace ptx;
 
 static constexpr uint64_t maxVariableBytes = uint64_t(1) << 36;
@@ -98,6 +100,8 @@ uint64_t Parser::parseConstant(Type type, unsigned depth) {
 void Parser::parseInitialiser(const Declarator &declarator,
                               const std::vector<uint64_t> &extents, size_t axis,
                               uint64_t first, std::string &bytes) {
+  if (first > module.text.size())
+    fail("an initialiser leaves out too many elements");
   if (axis == extents.size()) {
     uint64_t value = parseConstant(declarator.type);
     bytes.resize((first + 1) * declarator.elementBytes);
@@ -118,11 +122,13 @@ void Parser::parseInitialiser(const Declarator &declarator,
 
 void Parser::allocate(Variable &variable, const std::string &bytes) {
   variable.size = std::max<uint64_t>(variable.size, bytes.size());
-  void *storage =
-      std::calloc(variable.size + 2 * variable.alignment + gapBytes, 1);
-  if (!storage)
+  size_t size = variable.size + 2 * variable.alignment + gapBytes;
+  void *storage = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (storage == MAP_FAILED)
     fail("there is no memory for '", variable.name, "'");
-  module.storage.emplace_back(storage, std::free);
+  module.storage.emplace_back(storage,
+                              [size](void *pages) { munmap(pages, size); });
   variable.address =
       alignExactly(reinterpret_cast<uintptr_t>(storage), variable.alignment);
   bytes.copy(reinterpret_cast<char *>(variable.address), bytes.size());

@@ -119,8 +119,3 @@ std::string Lexer::takeString() {
   advance();
   return content;
 }
-
-void Lexer::skipLine(unsigned number) {
-  while (!token.empty() && line == number)
-    advance();
-}

@@ -23,8 +23,6 @@ public:
   uint64_t takeInteger();
   /// Without its quotes and escapes.
   std::string takeString();
-  /// Skips the tokens that are left on `number`.
-  void skipLine(unsigned number);
 
   /// That of the next token.
   unsigned getLine() const { return line; }

@@ -96,15 +96,25 @@ void Parser::resolve(Term &term, Scope *from) {
 }
 
 void Parser::parseLocation() {
-  unsigned line = getLine();
-  SourceLine read;
-  for (unsigned *field : {&read.file, &read.line, &read.column})
-    *field = takeInteger();
+  auto parsePosition = [&] {
+    Position position;
+    for (unsigned &number : position)
+      number = takeInteger();
+    return position;
+  };
+  Position own = parsePosition(), outermost = own;
+  while (consume(",")) {
+    if (take() == "inlined_at") {
+      Position call = parsePosition();
+      outermost = callers.emplace(call, call).first->second;
+    } else {
+      parseTerm();
+    }
+  }
+  callers[own] = outermost;
   // The optimiser gives line 0 to code that it merges or moves.
-  if (read.line != 0)
-    source = read;
-  if (peek() == ",")
-    skipLine(line);
+  if (own[1] != 0)
+    source = {own, outermost};
 }
 
 void Parser::parseLabel(std::string_view name) {

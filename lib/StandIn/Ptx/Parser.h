@@ -64,6 +64,8 @@ private:
   Function *function = nullptr;
   std::vector<Scope *> statementScopes;
   SourceLine source;
+  /// For each position, where its code was last inlined in the end.
+  std::map<Position, Position> callers;
   bool hasLabel = false;
 };
 

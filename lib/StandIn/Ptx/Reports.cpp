@@ -11,12 +11,20 @@ std::string ptx::describe(const Dim3 &position) {
 std::string ptx::describe(const Module &module, const Statement &statement) {
   std::string text = join("'", statement.opcode, "' on line ",
                           statement.ptxLine, " of the PTX");
-  const SourceLine &source = statement.source;
-  auto file = module.files.find(source.file);
-  if (!source.line || file == module.files.end())
+  auto locate = [&](const Position &position) {
+    auto [file, line, column] = position;
+    return line && module.files.count(file)
+               ? join(module.files.at(file), ":", line, ":", column)
+               : "";
+  };
+  std::string own = locate(statement.source.own),
+              outermost = locate(statement.source.outermost);
+  if (own.empty())
     return text;
-  return join(file->second, ":", source.line, ":", source.column, " (", text,
-              ")");
+  return join(
+      own,
+      outermost.empty() || outermost == own ? "" : ", inlined at " + outermost,
+      " (", text, ")");
 }
 
 void Warp::report(const Path &at, const LaneFault &fault) const {
@@ -35,22 +43,27 @@ void Warp::report(const Path &at, const LaneFault &fault) const {
   throw Fault{fault.kind, message};
 }
 
+static bool isBarrier(const Instruction &op) {
+  std::string_view opcode = op.statement->opcode;
+  return opcode.substr(0, 3) == "bar" && opcode != "bar.warp.sync";
+}
+
 void Cluster::reportStuck() const {
-  using Place = std::pair<const Warp *, const Path *>;
-  std::vector<Place> places;
-  for (const Block &block : blocks)
-    for (const Warp &warp : block.warps)
-      for (const Path &path : warp.paths)
-        places.emplace_back(&warp, &path);
+  // Those at a barrier come first, since that is the likelier fault.
+  std::deque<std::pair<const Warp *, const Path *>> places;
+  for (bool wanted : {true, false})
+    for (const Block &block : blocks)
+      for (const Warp &warp : block.warps)
+        for (const Path &path : warp.paths)
+          if (isBarrier(warp.getInstruction(path)) == wanted)
+            places.emplace_back(&warp, &path);
 
   for (auto [warp, path] : places) {
     if (path->state == Path::Ready)
       continue;
     unsigned lane = firstLane(path->lanes);
     const Instruction &op = warp->getInstruction(*path);
-    std::string_view name = getMnemonic(*op.statement);
-    const char *what =
-        name == "bar" || name == "barrier" ? "a barrier" : "an instruction";
+    const char *what = isBarrier(op) ? "a barrier" : "an instruction";
     for (auto [otherWarp, other] : places) {
       bool isAwaited = path->state == Path::AtBarrier
                            ? other->state != Path::AtBarrier ||

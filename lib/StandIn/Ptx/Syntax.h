@@ -6,7 +6,6 @@
 #include "Executor.h"
 #include "Types.h"
 
-#include <cstdlib>
 #include <deque>
 
 namespace ptx {
@@ -53,8 +52,12 @@ struct Term {
   std::vector<Term> items = {};
 };
 
+/// The number of a file, a line and a column.
+using Position = std::array<unsigned, 3>;
+
 struct SourceLine {
-  unsigned file = 0, line = 0, column = 0;
+  /// `outermost` differs if the code was inlined, and is then the first call.
+  Position own = {}, outermost = {};
 };
 
 struct Statement {
@@ -104,7 +107,7 @@ struct Module {
   std::map<std::string_view, const Function *> entries;
   /// The global and constant variables, by their addresses.
   std::map<uint64_t, const Variable *> memory;
-  std::vector<std::unique_ptr<void, void (*)(void *)>> storage;
+  std::vector<std::shared_ptr<void>> storage;
 };
 
 /// Calls `visit` on `term` and on all that is in it.
