@@ -15,7 +15,7 @@ count=${3:-300}
 here=$(cd "$(dirname "$0")" && pwd)
 build=$(cd "$1" && pwd)
 programs=(disc-run disc-ral-close-arrays disc-ral-embedding-tests disc-ral-gpu-arch
-  disc-ral-launch-overhead disc-ral-library-tests)
+  disc-ral-launch-overhead disc-ral-library-tests disc-ral-ptx-tests)
 for file in disc-compile "${programs[@]}"; do
   [[ -x $build/bin/$file ]] || fail "$build/bin/$file is missing; build with the compiler, the tests and the CUDA toolkit"
 done
