@@ -16,6 +16,9 @@
 
 namespace disc_ral::test {
 
+/// In a program with Main.cpp, the path on its command line.
+extern const char *bundle;
+
 inline void require(CUresult result) {
   if (result == CUDA_SUCCESS)
     return;

@@ -14,8 +14,6 @@ using namespace disc_ral;
 using namespace disc_ral::test;
 using Floats = std::vector<float>;
 
-static const char *bundle;
-
 static std::string errorOf(const std::function<void()> &body) {
   try {
     body();
@@ -180,14 +178,4 @@ TEST_F(Embedding, ThreadsShareAContextOnEachGpu) {
   }
   for (std::thread &thread : threads)
     thread.join();
-}
-
-int main(int argc, char **argv) {
-  ::testing::InitGoogleTest(&argc, argv);
-  if (argc != 2) {
-    std::fprintf(stderr, "usage: %s BUNDLE\n", argv[0]);
-    return 1;
-  }
-  bundle = argv[1];
-  return RUN_ALL_TESTS();
 }

@@ -13,8 +13,6 @@ using namespace disc_ral;
 using namespace disc_ral::test;
 using Floats = std::vector<float>;
 
-static const char *bundle;
-
 namespace {
 /// A dense array in device memory.
 template <int Rank>
@@ -122,14 +120,4 @@ TEST_F(Libraries, ABatchMayHaveOver2To31Elements) {
 
 TEST_F(Libraries, AnImageMayHaveOver2To31Elements) {
   checkLargeImages({1, 16400, 32768, 4});
-}
-
-int main(int argc, char **argv) {
-  ::testing::InitGoogleTest(&argc, argv);
-  if (argc != 2) {
-    std::fprintf(stderr, "usage: %s BUNDLE\n", argv[0]);
-    return 1;
-  }
-  bundle = argv[1];
-  return RUN_ALL_TESTS();
 }
