@@ -30,8 +30,11 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Expand/Math.cpp
   Conversion/GPUToCUDA/Allocas.cpp
   Conversion/GPUToCUDA/Assemble.cpp
+  Conversion/GPUToCUDA/Atomics.cpp
   Conversion/GPUToCUDA/Buffers.cpp
+  Conversion/GPUToCUDA/Calls.cpp
   Conversion/GPUToCUDA/Chips.cpp
+  Conversion/GPUToCUDA/Divergence.cpp
   Conversion/GPUToCUDA/GPUToCUDA.cpp
   Conversion/GPUToCUDA/Launches.cpp
   Conversion/GPUToCUDA/Lines.cpp
@@ -39,7 +42,10 @@ disc_ral_add_library(DiscRalConversion
   Conversion/GPUToCUDA/NVVM.cpp
   Conversion/GPUToCUDA/Objects.cpp
   Conversion/GPUToCUDA/Reports.cpp
+  Conversion/GPUToCUDA/TensorCores.cpp
   Conversion/GPUToCUDA/WarpOps.cpp
+  Conversion/KernelHeap.cpp
+  Conversion/MatrixEmulation.cpp
   Conversion/RalToLLVM/Cleanup.cpp
   Conversion/RalToLLVM/Descriptor.cpp
   Conversion/RalToLLVM/Dispatch.cpp

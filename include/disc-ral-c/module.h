@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 /// The runtime loads modules of this version and of every earlier one.
-#define DISC_RAL_ABI_VERSION 2
+#define DISC_RAL_ABI_VERSION 3
 #define DISC_RAL_MODULE_MAGIC 0x4c415244u
 
 /// The descriptor's symbol. A bundle named N exports it as `N_disc_ral_module`.
@@ -278,12 +278,22 @@ typedef struct disc_ral_binary_t {
 /// In `disc_ral_kernel_t::parameters`, a pointer instead of a size in bytes.
 #define DISC_RAL_PARAMETER_POINTER (-1)
 
-/// A `cf.assert` in a CUDA kernel.
+/// A way in which a CUDA kernel can fail, such as a `cf.assert`.
 typedef struct disc_ral_assertion_t {
   uint32_t struct_size;
   const char *message;
   const char *location;
 } disc_ral_assertion_t;
+
+/// A `gpu.printf` in a CUDA kernel, as DISC_RAL_CALL_PRINTF takes it.
+typedef struct disc_ral_print_t {
+  uint32_t struct_size;
+  const char *format;
+  const char *kinds;
+} disc_ral_print_t;
+
+/// The size of the buffer that CUDA kernels print to, in `uint64_t`s.
+#define DISC_RAL_PRINT_WORDS (1 << 21)
 
 typedef struct disc_ral_kernel_t {
   uint32_t struct_size;
@@ -308,13 +318,25 @@ typedef struct disc_ral_kernel_t {
 
   /// CUDA: if there are any, the kernel takes two more parameters than the host
   /// code passes: the address of a `uint64_t` error word, and a `uint32_t` tag
-  /// of the runtime's choice. A thread that fails assertion `i` exits, after
-  /// setting the word to `tag << 32 | (i + 1)` if it was zero.
+  /// of the runtime's choice. A thread that fails assertion `i` sets the word
+  /// to `tag << 32 | (i + 1)`, if it finds it zero.
   uint32_t num_assertions;
   const disc_ral_assertion_t *assertions;
   /// The launch's operand types as a call name spells them, such as
   /// "m2df32_i64". Null if one has no spelling, or with bare pointers.
   const char *signature;
+
+  /// CUDA: if there are any, there are assertions too, and two more parameters
+  /// follow theirs: the addresses of the print buffer, and of a `uint64_t`
+  /// count of its words that are taken. For print `i`, a thread adds to the
+  /// count, then writes `tag << 32 | (i + 1)` and a word for each value.
+  uint32_t num_prints;
+  const disc_ral_print_t *prints;
+  /// CUDA: if this is not zero, the kernel may recurse. It has assertions, and
+  /// its last parameter is the `uint32_t` depth that it must not pass. A thread
+  /// needs this much stack, and `frame_bytes` for each level.
+  uint32_t stack_bytes;
+  uint32_t frame_bytes;
 } disc_ral_kernel_t;
 
 //===----------------------------------------------------------------------===//

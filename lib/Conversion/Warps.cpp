@@ -4,37 +4,86 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
-/// Whether `values` are computed only from what all threads of a block share.
-static bool areBlockUniform(ValueRange values) {
-  SetVector<Value> sources(values.begin(), values.end());
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Value value = sources[i];
-    if (Operation *op = value.getDefiningOp()) {
-      bool isShared =
-          isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp>(op) ||
-          op->hasTrait<OpTrait::ConstantLike>();
-      if (!isShared &&
-          (op->getNumOperands() == 0 || op->getNumRegions() != 0 ||
-           !isMemoryEffectFree(op) || isa<gpu::GPUDialect>(op->getDialect())))
-        return false;
-      sources.insert_range(op->getOperands());
-    } else if (scf::ForOp loop = scf::getForInductionVarOwner(value)) {
+/// The values that decide which way `op` goes, if it is a branch or a loop.
+static std::optional<SmallVector<Value, 3>> getControls(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return {{loop.getLowerBound(), loop.getUpperBound(), loop.getStep()}};
+  if (auto loop = dyn_cast<scf::WhileOp>(op))
+    return {{loop.getConditionOp().getCondition()}};
+  if (isa<scf::IfOp, scf::IndexSwitchOp>(op))
+    return {{op->getOperand(0)}};
+  return std::nullopt;
+}
+
+/// Adds the values that `result` is a function of. Returns false if it depends
+/// on the thread in some other way.
+static bool addSources(OpResult result, SetVector<Value> &sources) {
+  Operation *op = result.getOwner();
+  unsigned number = result.getResultNumber();
+  if (auto controls = getControls(op)) {
+    sources.insert_range(*controls);
+    if (auto loop = dyn_cast<scf::WhileOp>(op))
+      sources.insert(loop.getAfterArguments()[number]);
+    else if (auto loop = dyn_cast<scf::ForOp>(op))
+      sources.insert(loop.getRegionIterArg(number));
+    else
+      for (Region &region : op->getRegions())
+        sources.insert(region.front().getTerminator()->getOperand(number));
+    return true;
+  }
+  if (isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp>(op) ||
+      op->hasTrait<OpTrait::ConstantLike>())
+    return true;
+  sources.insert_range(op->getOperands());
+  return op->getNumOperands() != 0 && op->getNumRegions() == 0 &&
+         isMemoryEffectFree(op) && !isa<LLVM::InlineAsmOp>(op) &&
+         !llvm::is_contained({"gpu", "nvvm"},
+                             op->getName().getDialectNamespace());
+}
+
+static bool addSources(BlockArgument argument, SetVector<Value> &sources) {
+  Block *block = argument.getOwner();
+  unsigned number = argument.getArgNumber();
+  if (auto loop = dyn_cast<scf::ForOp>(block->getParentOp())) {
+    if (argument == loop.getInductionVar())
       sources.insert_range(
           ArrayRef<Value>{loop.getLowerBound(), loop.getStep()});
-    } else {
-      Block *block = value.getParentBlock();
-      auto kernel = dyn_cast<gpu::GPUFuncOp>(block->getParentOp());
-      if (!kernel || !block->isEntryBlock() ||
-          cast<BlockArgument>(value).getArgNumber() >=
-              kernel.getFirstPrivateAttributionIndex())
-        return false;
-    }
+    else
+      sources.insert_range(
+          ArrayRef<Value>{loop.getTiedLoopInit(argument)->get(),
+                          loop.getTiedLoopYieldedValue(argument)->get()});
+    return true;
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(block->getParentOp())) {
+    if (block == loop.getAfterBody())
+      sources.insert(loop.getConditionOp().getArgs()[number]);
+    else
+      sources.insert_range(ArrayRef<Value>{
+          loop.getInits()[number], loop.getYieldOp().getOperand(number)});
+    return true;
+  }
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(block->getParentOp());
+  return kernel && block->isEntryBlock() &&
+         number < kernel.getFirstPrivateAttributionIndex();
+}
+
+bool disc_ral::isUniformBranch(Operation *op) {
+  auto controls = getControls(op);
+  if (!controls)
+    return false;
+  SetVector<Value> sources(controls->begin(), controls->end());
+  for (size_t i = 0; i < sources.size(); ++i) {
+    auto result = dyn_cast<OpResult>(sources[i]);
+    if (result ? !addSources(result, sources)
+               : !addSources(cast<BlockArgument>(sources[i]), sources))
+      return false;
   }
   return true;
 }
@@ -43,17 +92,10 @@ bool disc_ral::isConvergent(Operation *op) {
   if (op->hasAttr("uniform"))
     return true;
   for (; op->getBlock()->isEntryBlock(); op = op->getParentOp()) {
-    Operation *parent = op->getParentOp();
-    if (isa<gpu::GPUFuncOp>(parent))
+    if (isa<gpu::GPUFuncOp>(op->getParentOp()))
       return true;
-    if (auto loop = dyn_cast<scf::ForOp>(parent)) {
-      if (!areBlockUniform(
-              {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()}))
-        return false;
-    } else if (!isa<scf::IfOp>(parent) ||
-               !areBlockUniform(parent->getOperands())) {
+    if (!isUniformBranch(op->getParentOp()))
       return false;
-    }
   }
   return false;
 }

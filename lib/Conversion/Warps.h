@@ -9,6 +9,10 @@ namespace mlir::disc_ral {
 
 constexpr unsigned kWarpSize = 32;
 
+/// Whether `op` is an `scf` branch or loop that takes the same way for all the
+/// threads of a block.
+bool isUniformBranch(Operation *op);
+
 /// Whether every thread of a block that has not exited reaches `op` together:
 /// the op says so, or no branch around it depends on the thread.
 bool isConvergent(Operation *op);

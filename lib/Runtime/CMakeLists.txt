@@ -39,11 +39,13 @@ if(DISC_RAL_CUDA_ROOT)
     CUDA/CudaModule.cpp
     CUDA/CudaStream.cpp
     CUDA/Driver.cpp
-    CUDA/ErrorWord.cpp
     CUDA/HeldBlocks.cpp
     CUDA/Images.cpp
     CUDA/Lanes.cpp
+    CUDA/PrintBuffer.cpp
     CUDA/Registration.cpp
+    CUDA/Reports.cpp
+    CUDA/Stack.cpp
     CUDA/Staging.cpp
     CUDA/StridedKernel.cpp
     CUDA/Transfer.cpp

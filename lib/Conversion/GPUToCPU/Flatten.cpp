@@ -1,6 +1,7 @@
 //===- Flatten.cpp - A kernel as one structured LLVM function -------------===//
 
 #include "../CorePatterns.h"
+#include "../KernelHeap.h"
 #include "Checks.h"
 #include "Flattener.h"
 #include "disc-ral/Support/MemorySpaces.h"
@@ -163,6 +164,7 @@ OwningOpRef<ModuleOp> Flattener::run() {
         << global.getName() << "'; pass it as an argument";
     return nullptr;
   }
+  assertAllocations(function);
   function.walk([&](Operation *op) { replaceReport(op); });
   if (failed(liftToStructuredControlFlow(*module)))
     return nullptr;

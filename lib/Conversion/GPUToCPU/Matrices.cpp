@@ -1,225 +1,84 @@
-//===- Matrices.cpp - Emulates the subgroup_mma ops -----------------------===//
-//
-// A thread's part of a matrix is a vector. Its element k is the matrix's
-// element number 32 k + lane, counted along the rows.
-//
+//===- Matrices.cpp - Products of matrices on the CPU ---------------------===//
 
 #include "../Matrices.h"
 
+#include "../MatrixEmulation.h"
 #include "../Warps.h"
-#include "Builder.h"
 #include "ScalarKernel.h"
-#include "mlir/Conversion/LLVMCommon/Pattern.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
+/// Lays the whole matrix out in memory, as `wide` elements.
+static Value share(MatrixBuilder &b, gpu::MMAMatrixType type, Value part,
+                   Type wide) {
+  Value memory = b.allocate(LLVM::LLVMArrayType::get(
+      wide, ShapedType::getNumElements(type.getShape())));
+  memory.getDefiningOp()->setAttr(kBufferKindAttr,
+                                  b.getI32IntegerAttr(Buffer::Workgroup));
+  b.forEachElement(type, [&](int64_t k, Value, Value) {
+    LLVM::StoreOp::create(
+        b, b.widen(b.extract(part, k), type.getElementType(), wide),
+        b.locate(memory, wide, b.i64(k), kWarpSize, b.lane));
+  });
+  return memory;
+}
+
 namespace {
-/// Builds the code for one op.
-struct MatrixBuilder : KernelBuilder {
-  MatrixBuilder(Operation *op, ConversionPatternRewriter &rewriter)
-      : KernelBuilder(op->getLoc(), rewriter),
-        lane(op->getParentOfType<FunctionOpInterface>().getArgument(kLaneId)) {}
+struct CpuMatrices final : MatrixDevice {
+  bool emulates(gpu::MMAMatrixType) const override { return true; }
 
-  /// Calls `body` with each k, and the row and the column of that element.
-  void forEachElement(gpu::MMAMatrixType type,
-                      function_ref<void(int64_t, Value, Value)> body) {
-    Value columns = i64(type.getShape()[1]);
-    for (int64_t k = 0;
-         k < ShapedType::getNumElements(type.getShape()) / kWarpSize; ++k) {
-      Value number = add(lane, i64(k * kWarpSize));
-      Value row = LLVM::UDivOp::create(*this, number, columns);
-      body(k, row, LLVM::URemOp::create(*this, number, columns));
-    }
+  Value getLane(MatrixBuilder &, Operation *op) const override {
+    return op->getParentOfType<FunctionOpInterface>().getArgument(kLaneId);
   }
 
-  Value locate(Value base, Type element, Value major, int64_t pitch,
-               Value minor) {
-    return LLVM::GEPOp::create(*this, base.getType(), element, base,
-                               ValueRange(add(mul(major, i64(pitch)), minor)));
-  }
+  /// The lanes of a warp are in step here, and warps take turns.
+  void joinLanes(MatrixBuilder &) const override {}
 
-  Value widen(Value value, Type from, Type to) {
-    if (!isa<FloatType>(to))
-      return resize(value, to, !from.isUnsignedInteger());
-    return value.getType() == to ? value
-                                 : LLVM::FPExtOp::create(*this, to, value);
-  }
-
-  /// Lays the whole matrix out in memory, as `wide` elements. The lanes of a
-  /// warp are in step here, and warps take turns, so this needs no barrier.
-  Value share(gpu::MMAMatrixType type, Value part, Type wide) {
-    Value memory = allocate(LLVM::LLVMArrayType::get(
-        wide, ShapedType::getNumElements(type.getShape())));
-    memory.getDefiningOp()->setAttr(kBufferKindAttr,
-                                    getI32IntegerAttr(Buffer::Workgroup));
-    forEachElement(type, [&](int64_t k, Value, Value) {
-      LLVM::StoreOp::create(
-          *this, widen(extract(part, k), type.getElementType(), wide),
-          locate(memory, wide, i64(k), kWarpSize, lane));
-    });
-    return memory;
-  }
-
-  Value lane;
-};
-
-/// Each `lower` returns the op's results, or fails before it builds anything.
-template <typename Op>
-struct MatrixLowering : ConvertOpToLLVMPattern<Op> {
-  using ConvertOpToLLVMPattern<Op>::ConvertOpToLLVMPattern;
-  using Adaptor = typename Op::Adaptor;
-
-  LogicalResult
-  matchAndRewrite(Op op, Adaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    Type type;
-    for (Type result : op->getResultTypes()) {
-      type = this->getTypeConverter()->convertType(result);
-      if (!type)
-        return failure();
-    }
-    MatrixBuilder b(op, rewriter);
-    FailureOr<Values> results = lower(b, op, adaptor, type);
-    if (failed(results))
-      return failure();
-    rewriter.replaceOp(op, *results);
-    return success();
-  }
-
-  /// Calls `body` with each k and the address of that element.
-  void forEachAddress(MatrixBuilder &b, Op op, Adaptor adaptor, Value matrix,
-                      Value memref, Value descriptor,
-                      function_ref<void(int64_t, Type, Value)> body) const {
-    Value base = LLVM::getStridedElementPtr(
-        b, b.getLoc(), *this->getTypeConverter(),
-        cast<MemRefType>(memref.getType()), descriptor, adaptor.getIndices());
-    gpu::MMAMatrixType type = getMatrixType(matrix);
-    Type element = this->getTypeConverter()->convertType(type.getElementType());
-    b.forEachElement(type, [&](int64_t k, Value row, Value column) {
-      if (op.getTranspose())
-        std::swap(row, column);
-      body(k, element,
-           b.locate(base, element, row, op.getLeadDimension().getSExtValue(),
-                    column));
-    });
-  }
-
-  FailureOr<Values> lower(MatrixBuilder &b, gpu::SubgroupMmaLoadMatrixOp op,
-                          Adaptor adaptor, Type type) const {
-    Value part = b.zero(type);
-    forEachAddress(
-        b, op, adaptor, op.getRes(), op.getSrcMemref(), adaptor.getSrcMemref(),
-        [&](int64_t k, Type element, Value address) {
-          part = b.insert(part, LLVM::LoadOp::create(b, element, address), k);
-        });
-    return Values{part};
-  }
-
-  FailureOr<Values> lower(MatrixBuilder &b, gpu::SubgroupMmaStoreMatrixOp op,
-                          Adaptor adaptor, Type) const {
-    forEachAddress(b, op, adaptor, op.getSrc(), op.getDstMemref(),
-                   adaptor.getDstMemref(), [&](int64_t k, Type, Value address) {
-                     LLVM::StoreOp::create(b, b.extract(adaptor.getSrc(), k),
-                                           address);
-                   });
-    return Values();
-  }
-
-  /// Sums in at least 32 bits, and rounds once.
-  FailureOr<Values> lower(MatrixBuilder &b, gpu::SubgroupMmaComputeOp op,
-                          Adaptor adaptor, Type type) const {
+  Values accumulate(MatrixBuilder &b, gpu::SubgroupMmaComputeOp op,
+                    Value leftPart, Value rightPart,
+                    Values state) const override {
     gpu::MMAMatrixType left = getMatrixType(op.getOpA()),
-                       right = getMatrixType(op.getOpB()),
-                       result = getMatrixType(op.getOpC());
-    Type element = result.getElementType();
-    Type wide = element.isF16() ? b.getF32Type() : element;
-    for (Type operand : {left.getElementType(), right.getElementType()})
-      if (isa<FloatType>(operand) != isa<FloatType>(wide) ||
-          operand.getIntOrFloatBitWidth() > wide.getIntOrFloatBitWidth())
-        return failure();
+                       right = getMatrixType(op.getOpB());
+    Type wide = state[0].getType();
+    auto addProduct = [&](Value x, Value y, Value sum) -> Value {
+      if (!isa<FloatType>(wide))
+        return b.add(b.mul(x, y), sum);
+      // A product of halves is exact, so a CPU without FMA need not fuse it.
+      if (left.getElementType().isF16() && right.getElementType().isF16())
+        return LLVM::FMulAddOp::create(b, x, y, sum);
+      return math::FmaOp::create(b, x, y, sum);
+    };
 
-    Value lefts = b.share(left, adaptor.getOpA(), wide);
-    Value rights = b.share(right, adaptor.getOpB(), wide);
+    Value lefts = share(b, left, leftPart, wide);
+    Value rights = share(b, right, rightPart, wide);
     int64_t depth = left.getShape()[1];
-    Values state{b.i64(0)};
-    b.forEachElement(result, [&](int64_t k, Value, Value) {
-      state.push_back(b.widen(b.extract(adaptor.getOpC(), k), element, wide));
-    });
+    state.insert(state.begin(), b.i64(0));
     state = b.whileLoop(
         state,
         [&](ValueRange sums) {
           Value i = sums[0], next = b.add(i, b.i64(1));
           Values passed{b.compare(LLVM::ICmpPredicate::slt, next, b.i64(depth)),
                         next};
-          b.forEachElement(result, [&](int64_t k, Value row, Value column) {
-            Value x = LLVM::LoadOp::create(
-                b, wide, b.locate(lefts, wide, row, depth, i));
-            Value y = LLVM::LoadOp::create(
-                b, wide,
-                b.locate(rights, wide, i, right.getShape()[1], column));
-            passed.push_back(isa<FloatType>(wide)
-                                 ? LLVM::FMulAddOp::create(b, x, y, sums[k + 1])
-                                 : b.add(b.mul(x, y), sums[k + 1]));
-          });
+          b.forEachElement(
+              getMatrixType(op), [&](int64_t k, Value row, Value column) {
+                Value x = LLVM::LoadOp::create(
+                    b, wide, b.locate(lefts, wide, row, depth, i));
+                Value y = LLVM::LoadOp::create(
+                    b, wide,
+                    b.locate(rights, wide, i, right.getShape()[1], column));
+                passed.push_back(addProduct(x, y, sums[k + 1]));
+              });
           return passed;
         },
         [](ValueRange sums) { return Values(sums); });
-
-    Value part = b.zero(type);
-    for (auto [k, sum] : llvm::enumerate(llvm::drop_begin(state)))
-      part = b.insert(
-          part,
-          wide == element ? sum : LLVM::FPTruncOp::create(b, element, sum), k);
-    return Values{part};
-  }
-
-  FailureOr<Values> lower(MatrixBuilder &b, gpu::SubgroupMmaConstantMatrixOp,
-                          Adaptor adaptor, Type type) const {
-    return Values{
-        b.splat(adaptor.getValue(), cast<VectorType>(type).getNumElements())};
-  }
-
-  FailureOr<Values> lower(MatrixBuilder &b, gpu::SubgroupMmaElementwiseOp op,
-                          Adaptor adaptor, Type type) const {
-    if (Value result = emitElementwise(b, op, adaptor.getArgs(), type))
-      return Values{result};
-    return failure();
-  }
-
-  FailureOr<Values> lower(MatrixBuilder &b,
-                          gpu::SubgroupMmaExtractThreadLocalOp, Adaptor adaptor,
-                          Type) const {
-    if (adaptor.getIndices().size() != 1)
-      return failure();
-    return Values{LLVM::ExtractElementOp::create(b, adaptor.getMatrix(),
-                                                 adaptor.getIndices()[0])};
-  }
-
-  FailureOr<Values> lower(MatrixBuilder &b, gpu::SubgroupMmaInsertThreadLocalOp,
-                          Adaptor adaptor, Type) const {
-    if (adaptor.getIndices().size() != 1)
-      return failure();
-    return Values{LLVM::InsertElementOp::create(
-        b, adaptor.getMatrix(), adaptor.getValue(), adaptor.getIndices()[0])};
+    state.erase(state.begin());
+    return state;
   }
 };
 } // namespace
 
 void disc_ral::populateMatrixEmulation(LLVMTypeConverter &converter,
                                        RewritePatternSet &patterns) {
-  converter.addConversion([&](gpu::MMAMatrixType type) -> Type {
-    int64_t size = ShapedType::getNumElements(type.getShape());
-    if (size == 0 || size % kWarpSize != 0)
-      return nullptr;
-    return VectorType::get(size / kWarpSize,
-                           converter.convertType(type.getElementType()));
-  });
-  patterns.add<MatrixLowering<gpu::SubgroupMmaLoadMatrixOp>,
-               MatrixLowering<gpu::SubgroupMmaStoreMatrixOp>,
-               MatrixLowering<gpu::SubgroupMmaComputeOp>,
-               MatrixLowering<gpu::SubgroupMmaConstantMatrixOp>,
-               MatrixLowering<gpu::SubgroupMmaElementwiseOp>,
-               MatrixLowering<gpu::SubgroupMmaExtractThreadLocalOp>,
-               MatrixLowering<gpu::SubgroupMmaInsertThreadLocalOp>>(converter);
+  populateMatrixEmulation(converter, patterns, std::make_shared<CpuMatrices>());
 }

@@ -1,6 +1,7 @@
 //===- Assemble.cpp - From PTX to a cubin, and on to SASS -----------------===//
 
 #include "GPUToCUDA.h"
+#include "Kernels.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
@@ -85,6 +86,7 @@ LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
              << " bytes of private memory, over the limit of "
              << kMaxStackBytes;
   }
+  recordStackFrames(job.launches, *log);
 
   auto cubin = llvm::MemoryBuffer::getFile(output);
   if (!cubin)

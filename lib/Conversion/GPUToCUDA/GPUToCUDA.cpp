@@ -161,11 +161,13 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
            isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op);
   });
 
+  unsigned oldest = UINT_MAX;
   for (NVVM::NVVMTargetAttr &target : targets) {
     StringRef chip = target.getChip();
     if (failed(checkCudaArch(module.getLoc(), chip)))
       return failure();
     unsigned number = getChipNumber(chip);
+    oldest = std::min(oldest, number);
     if (clustered && number < 90)
       return emitError(clustered->getLoc())
              << "clusters need sm_90 or later, but the kernel is compiled for "
@@ -188,15 +190,12 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
   before.addPass(createConvertNVGPUToNVVMPass());
   after.addPass(createConvertNVVMToLLVMPass());
   // Before sm_80, LLVM's substitute for the instruction rounds twice.
-  if (llvm::any_of(targets, [](NVVM::NVVMTargetAttr target) {
-        return getChipNumber(target.getChip()) < 80;
-      }))
+  if (oldest < 80)
     module.walk(expandBFloatFma);
   widenParameters(module, launches);
   placeAllocas(module);
   if ((isLowLevel && failed(runPipeline(before, module))) ||
-      failed(lowerAssertions(module, launches)) ||
-      failed(lowerToNVVM(module)) || failed(verify(module)))
+      failed(lowerToNVVM(module, launches, oldest)) || failed(verify(module)))
     return failure();
   for (NVVM::NVVMTargetAttr target : targets)
     if (failed(target.verifyTarget(module)))
@@ -213,7 +212,8 @@ LogicalResult GPUToCUDAPass::lowerToJobs(gpu::GPUModuleOp module,
     return failure();
   for (NVVM::NVVMTargetAttr target : targets)
     jobs.push_back({module, target,
-                    listKernels(module, launches, target.getChip()), *version});
+                    listKernels(module, launches, target.getChip()),
+                    launches.vec(), *version});
   addSourceLines(module);
   return success();
 }

@@ -13,22 +13,6 @@ namespace mlir::disc_ral {
 
 constexpr llvm::StringLiteral kCudaTriple = "nvptx64-nvidia-cuda";
 
-/// Rewrites the warp ops of `module` as NVVM's shuffles.
-void lowerWarpOpsToNVVM(gpu::GPUModuleOp module);
-
-/// Makes the kernels of `module` report a failed assertion through an error
-/// word, and lists the assertions on the `launches`.
-LogicalResult lowerAssertions(gpu::GPUModuleOp module,
-                              ArrayRef<gpu::LaunchFuncOp> launches);
-
-/// Widens narrow integers as C does, which CUDA's printf expects.
-void promotePrintfOperands(gpu::GPUModuleOp module);
-
-/// Reports the matrices that upstream's lowering would crash on.
-LogicalResult checkMatrices(gpu::GPUModuleOp module);
-void populateMatrixPatterns(const LLVMTypeConverter &converter,
-                            RewritePatternSet &patterns);
-
 /// Leaves only `memref.alloca`s of static size, at the start of their function.
 /// A large buffer of dynamic size becomes a `memref.alloc`.
 void placeAllocas(gpu::GPUModuleOp module);
@@ -42,8 +26,10 @@ void alignBuffers(gpu::GPUModuleOp module);
 std::unique_ptr<LLVMTypeConverter>
 createNVVMTypeConverter(MLIRContext *context);
 
-/// Lowers `module` to the LLVM and NVVM dialects.
-LogicalResult lowerToNVVM(gpu::GPUModuleOp module);
+/// Lowers `module` to the LLVM and NVVM dialects, for sm_`chip` and later.
+/// Tells its `launches` what their kernels report.
+LogicalResult lowerToNVVM(gpu::GPUModuleOp module,
+                          ArrayRef<gpu::LaunchFuncOp> launches, unsigned chip);
 
 /// Passes integers of odd widths as the next that PTX has, in vectors too.
 void widenParameters(gpu::GPUModuleOp module,
@@ -94,6 +80,7 @@ struct PtxJob {
   gpu::GPUModuleOp module;
   NVVM::NVVMTargetAttr target;
   SmallVector<CodeReport> kernels;
+  std::vector<gpu::LaunchFuncOp> launches;
   /// The oldest PTX that will do, where LLVM does not see the need.
   unsigned minVersion = 0;
   std::string ptx = "";

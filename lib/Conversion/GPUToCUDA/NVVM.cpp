@@ -1,7 +1,9 @@
 //===- NVVM.cpp - Lowers kernels to the NVVM dialect ----------------------===//
 
 #include "../CorePatterns.h"
+#include "../KernelHeap.h"
 #include "GPUToCUDA.h"
+#include "Kernels.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -106,17 +108,19 @@ disc_ral::createNVVMTypeConverter(MLIRContext *context) {
   return converter;
 }
 
-LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
+LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module,
+                                    ArrayRef<gpu::LaunchFuncOp> launches,
+                                    unsigned chip) {
   SymbolTableCollection symbolTables;
-  if (failed(checkMatrices(module)) ||
-      failed(replaceWorkgroupAllocations(module,
+  if (failed(replaceWorkgroupAllocations(module,
                                          symbolTables.getSymbolTable(module))))
     return failure();
   dropImpossibleSizes(module);
   module.walk(sizeDynamicSharedMemory);
-  lowerWarpOpsToNVVM(module);
-  promotePrintfOperands(module);
-  if (failed(lowerToBranches(module.getOperation())))
+  assertAllocations(module);
+  expandAtomicsForCuda(module);
+  if (failed(lowerWarpOpsToNVVM(module)) ||
+      failed(lowerToBranches(module.getOperation())))
     return failure();
 
   MLIRContext *context = module.getContext();
@@ -138,14 +142,17 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module) {
   patterns.add<IntrinsicLowering<math::FmaOp, LLVM::FMAOp>,
                IntrinsicLowering<math::SqrtOp, LLVM::SqrtOp>>(converter,
                                                               /*benefit=*/11);
-  populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
-  populateMatrixPatterns(converter, patterns);
+  if (failed(populateMatrixPatterns(module, chip, converter, patterns)))
+    return failure();
   ConversionTarget target(*context);
   target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();
+  deferReports(converter, patterns, target);
   if (failed(applyPartialConversion(module, target, std::move(patterns))))
     return failure();
 
+  relaxAtomics(module);
+  lowerReports(module, launches);
   exposeDynamicSharedMemory(module);
   return checkLowered(module, "CUDA", [](Operation *op) {
     return isa<gpu::GPUModuleOp>(op) ||

@@ -5,7 +5,8 @@
 //
 
 #include "../Warps.h"
-#include "GPUToCUDA.h"
+#include "Divergence.h"
+#include "Kernels.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -15,10 +16,13 @@ using Predicate = arith::CmpIPredicate;
 
 namespace {
 struct WarpBuilder : ImplicitLocOpBuilder {
-  explicit WarpBuilder(Operation *op)
-      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  /// `members` are the lanes that reach `op`.
+  explicit WarpBuilder(Operation *op, Value members = nullptr)
+      : ImplicitLocOpBuilder(op->getLoc(), op), members(members) {}
 
-  Value lower(gpu::ShuffleOp op);
+  Value lower(gpu::ShuffleOp op) {
+    return read(op.getValue(), op.getOffset(), members);
+  }
   Value lower(gpu::SubgroupReduceOp op);
   Value lower(gpu::SubgroupBroadcastOp op);
   Value lower(gpu::SubgroupIdOp op);
@@ -27,39 +31,28 @@ private:
   Value i32(int32_t value) {
     return arith::ConstantIntOp::create(*this, value, 32);
   }
-  Value getLane() { return NVVM::LaneIdOp::create(*this, getI32Type()); }
-  /// The lanes that run `op` together.
-  Value getMembers(Operation *op);
-  /// The `value` of lane `source`. All of `members` must run this.
-  Value read(Value value, Value source, Value members);
+  /// The `value` of lane `source`. All of `lanes` must run this.
+  Value read(Value value, Value source, Value lanes);
+  Value reduce(gpu::SubgroupReduceOp op, bool isWholeWarp);
+
+  Value members;
 };
 } // namespace
 
-Value WarpBuilder::getMembers(Operation *op) {
-  Type type = getI32Type();
-  if (isConvergent(op))
-    return NVVM::VoteSyncOp::create(*this, type, i32(-1),
-                                    arith::ConstantIntOp::create(*this, 1, 1),
-                                    NVVM::VoteSyncKind::ballot);
-  return LLVM::CallIntrinsicOp::create(
-             *this, type, getStringAttr("llvm.nvvm.activemask"), ValueRange())
-      .getResult(0);
-}
-
-Value WarpBuilder::read(Value value, Value source, Value members) {
+Value WarpBuilder::read(Value value, Value source, Value lanes) {
   Type type = value.getType();
   if (auto vector = dyn_cast<VectorType>(type)) {
     SmallVector<Value> elements;
     for (Value element :
          vector::ToElementsOp::create(*this, value).getResults())
-      elements.push_back(read(element, source, members));
+      elements.push_back(read(element, source, lanes));
     return vector::FromElementsOp::create(*this, vector, elements);
   }
   if (type.isIndex())
     return arith::IndexCastOp::create(
         *this, type,
         read(arith::IndexCastOp::create(*this, getI64Type(), value), source,
-             members));
+             lanes));
 
   auto resize = [&](Value bits, unsigned width) -> Value {
     unsigned from = bits.getType().getIntOrFloatBitWidth();
@@ -75,7 +68,7 @@ Value WarpBuilder::read(Value value, Value source, Value members) {
   for (unsigned position = 0; position < width; position += 32) {
     Value shift = arith::ConstantIntOp::create(*this, position, width);
     Value word = NVVM::ShflOp::create(
-        *this, getI32Type(), members,
+        *this, getI32Type(), lanes,
         resize(createOrFold<arith::ShRUIOp>(bits, shift), 32), source,
         i32(kWarpSize - 1), NVVM::ShflKind::idx, UnitAttr());
     result = createOrFold<arith::OrIOp>(
@@ -84,67 +77,59 @@ Value WarpBuilder::read(Value value, Value source, Value members) {
   return createOrFold<arith::BitcastOp>(type, result);
 }
 
-/// A lane past the width reads itself, so it is a group of its own.
-Value WarpBuilder::lower(gpu::ShuffleOp op) {
-  Value members = i32(-1);
-  if (getConstantIntValue(op.getWidth()) != kWarpSize) {
-    Value lane = getLane();
-    members = arith::SelectOp::create(
-        *this,
-        arith::CmpIOp::create(*this, Predicate::ult, lane, op.getWidth()),
-        arith::ShRUIOp::create(
-            *this, members,
-            arith::SubIOp::create(*this, i32(kWarpSize), op.getWidth())),
-        arith::ShLIOp::create(*this, i32(1), lane));
-  }
-  return read(op.getValue(), op.getOffset(), members);
-}
-
 Value WarpBuilder::lower(gpu::SubgroupBroadcastOp op) {
-  Value members = getMembers(op);
   Value source = op.getLane();
   if (!source)
     source = math::CountTrailingZerosOp::create(*this, members);
   return read(op.getSrc(), source, members);
 }
 
-Value WarpBuilder::lower(gpu::SubgroupReduceOp op) {
+/// A butterfly, whose pairs are the CPU's, so that floats round alike. After a
+/// step, the lanes that differ only in the bits done so far have the same sum.
+/// So any of those can stand in for a partner that is missing.
+Value WarpBuilder::reduce(gpu::SubgroupReduceOp op, bool isWholeWarp) {
   uint64_t stride = op.getClusterStride();
   uint64_t size = op.getClusterSize().value_or(kWarpSize);
   // Lanes of one cluster differ in these bits only.
-  auto varying = static_cast<int32_t>((size - 1) * stride % kWarpSize);
-  Value members = getMembers(op), lane = getLane();
+  uint64_t varying = (size - 1) * stride % kWarpSize;
+  Value lane = NVVM::LaneIdOp::create(*this, getI32Type());
+  Value sum = op.getValue();
+  auto add = [&](Value source, Value lanes) {
+    return combine(*this, getLoc(), op.getOp(), sum, read(sum, source, lanes));
+  };
+  uint32_t done = 0, peersOfZero = 1;
+  for (int32_t distance = kWarpSize / 2; distance != 0; distance /= 2) {
+    if (!(distance & varying))
+      continue;
+    Value partner = arith::XOrIOp::create(*this, lane, i32(distance));
+    if (isWholeWarp) {
+      sum = add(partner, i32(-1));
+      continue;
+    }
+    Value peers = arith::ShLIOp::create(
+        *this, i32(peersOfZero),
+        arith::AndIOp::create(*this, partner, i32(~done)));
+    peers = arith::AndIOp::create(*this, peers, members);
+    Value any = arith::CmpIOp::create(*this, Predicate::ne, peers, i32(0));
+    Value source = arith::SelectOp::create(
+        *this, any, math::CountTrailingZerosOp::create(*this, peers), lane);
+    sum = arith::SelectOp::create(*this, any, add(source, members), sum);
+    done |= distance;
+    peersOfZero |= peersOfZero << distance;
+  }
+  return sum;
+}
+
+Value WarpBuilder::lower(gpu::SubgroupReduceOp op) {
+  if (std::optional<int64_t> known = getConstantIntValue(members))
+    return reduce(op, *known == -1);
   auto whole = scf::IfOp::create(
       *this, op.getType(),
       arith::CmpIOp::create(*this, Predicate::eq, members, i32(-1)), true);
-
-  setInsertionPointToStart(whole.thenBlock());
-  Value sum = op.getValue();
-  for (int32_t distance = kWarpSize / 2; distance != 0; distance /= 2)
-    if (distance & varying)
-      sum = combine(*this, getLoc(), op.getOp(), sum,
-                    read(sum, arith::XOrIOp::create(*this, lane, i32(distance)),
-                         i32(-1)));
-  scf::YieldOp::create(*this, sum);
-
-  // With lanes missing, a butterfly loses values. Visit those that are there.
-  setInsertionPointToStart(whole.elseBlock());
-  Value no = arith::ConstantIntOp::create(*this, 0, 1);
-  ValueRange state = forEachBit(
-      *this, members, {op.getValue(), no}, [&](Value other, ValueRange state) {
-        Value term = read(op.getValue(), other, members);
-        Value difference = arith::AndIOp::create(
-            *this, arith::XOrIOp::create(*this, other, lane), i32(~varying));
-        Value counts =
-            arith::CmpIOp::create(*this, Predicate::eq, difference, i32(0));
-        Value added = arith::SelectOp::create(
-            *this, state[1],
-            combine(*this, getLoc(), op.getOp(), state[0], term), term);
-        return SmallVector<Value>{
-            arith::SelectOp::create(*this, counts, added, state[0]),
-            arith::OrIOp::create(*this, state[1], counts)};
-      });
-  scf::YieldOp::create(*this, state[0]);
+  for (Block *block : {whole.thenBlock(), whole.elseBlock()}) {
+    setInsertionPointToStart(block);
+    scf::YieldOp::create(*this, reduce(op, block == whole.thenBlock()));
+  }
   return whole.getResult(0);
 }
 
@@ -160,21 +145,27 @@ Value WarpBuilder::lower(gpu::SubgroupIdOp) {
       *this, position, arith::ConstantIndexOp::create(*this, kWarpSize));
 }
 
-void disc_ral::lowerWarpOpsToNVVM(gpu::GPUModuleOp module) {
-  module.walk([](Operation *op) {
-    // Other shuffles are for disc-expand-ops to rewrite first.
-    if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
-      if (shuffle.getMode() != gpu::ShuffleMode::IDX ||
-          !shuffle.getValid().use_empty())
-        return;
+static bool isExchange(Operation *op) {
+  // Other shuffles are for disc-expand-ops to rewrite first.
+  if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
+    if (shuffle.getMode() != gpu::ShuffleMode::IDX ||
+        !shuffle.getValid().use_empty())
+      return false;
+  return isa<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp>(
+             op) &&
+         getElementTypeOrSelf(op->getResult(0)).isSignlessIntOrIndexOrFloat();
+}
+
+LogicalResult disc_ral::lowerWarpOpsToNVVM(gpu::GPUModuleOp module) {
+  auto lower = [](Operation *op, Value members) {
     TypeSwitch<Operation *>(op)
         .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp,
               gpu::SubgroupIdOp>([&](auto typed) {
-          Type element = getElementTypeOrSelf(op->getResult(0));
-          if (!element.isSignlessIntOrIndexOrFloat())
-            return;
-          op->getResult(0).replaceAllUsesWith(WarpBuilder(op).lower(typed));
+          op->getResult(0).replaceAllUsesWith(
+              WarpBuilder(op, members).lower(typed));
           op->erase();
         });
-  });
+  };
+  module.walk([&](gpu::SubgroupIdOp op) { lower(op, nullptr); });
+  return lowerCollectives(module, isExchange, lower);
 }

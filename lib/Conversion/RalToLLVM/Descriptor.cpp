@@ -33,6 +33,7 @@ private:
   StringAttr emitImports(const DeviceCode &code);
   StringAttr emitExternals();
   StringAttr emitAssertions(ArrayRef<Attribute> assertions);
+  StringAttr emitPrints(ArrayRef<Attribute> prints);
   /// Those of the level with that index, if there is one.
   StringAttr emitKernels(const DeviceCode &code,
                          std::optional<size_t> level = {});
@@ -187,6 +188,17 @@ StringAttr DescriptorEmitter::emitAssertions(ArrayRef<Attribute> assertions) {
                    });
 }
 
+StringAttr DescriptorEmitter::emitPrints(ArrayRef<Attribute> prints) {
+  return emitArray("prints", prints, [&](Initializer &b, Attribute attr) {
+    auto pair = cast<ArrayAttr>(attr);
+    using T = disc_ral_print_t;
+    return Record<T>(b)
+        .set(&T::format, getString(b, cast<StringAttr>(pair[0])))
+        .set(&T::kinds, getString(b, cast<StringAttr>(pair[1])))
+        .get();
+  });
+}
+
 StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                           std::optional<size_t> level) {
   return emitArray(
@@ -200,7 +212,9 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                   : nullptr);
         };
         int32_t anyBlock[3] = {};
-        ArrayRef<Attribute> assertions;
+        ArrayRef<Attribute> assertions, prints;
+        if (kernel.prints)
+          prints = kernel.prints.getValue();
         if (kernel.assertions)
           assertions = kernel.assertions.getValue();
         using T = disc_ral_kernel_t;
@@ -225,6 +239,10 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
             .set(&T::signature, kernel.signature
                                     ? getString(b, *kernel.signature)
                                     : b.getAddress(nullptr))
+            .set(&T::num_prints, prints.size())
+            .set(&T::prints, b.getAddress(emitPrints(prints)))
+            .set(&T::stack_bytes, kernel.stack ? kernel.stack[0] : 0)
+            .set(&T::frame_bytes, kernel.stack ? kernel.stack[1] : 0)
             .get();
       });
 }

@@ -4,6 +4,7 @@
 #include "Tokens.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Support/KernelReports.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -97,7 +98,9 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
              ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
              : nullptr,
          parameters, op->getAttrOfType<ArrayAttr>(kAssertionsAttr),
-         lowering.barePointers && !name ? std::nullopt : spellOperands(op)});
+         lowering.barePointers && !name ? std::nullopt : spellOperands(op),
+         op->getAttrOfType<ArrayAttr>(kPrintsAttr),
+         op->getAttrOfType<DenseI64ArrayAttr>(kStackAttr)});
     return found->second;
   }
 };

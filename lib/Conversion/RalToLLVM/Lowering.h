@@ -30,6 +30,9 @@ struct KernelRecord {
   /// The kAssertionsAttr, or null.
   ArrayAttr assertions;
   std::optional<std::string> signature;
+  /// The kPrintsAttr and the kStackAttr, or null.
+  ArrayAttr prints;
+  DenseI64ArrayAttr stack;
 };
 
 struct ImportRecord {

@@ -69,9 +69,9 @@ void CudaDevice::findDevice() {
 }
 
 CudaDevice::CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
-                       const disc_ral_allocator_t &allocator)
-    : ordinal(requested), context(given), isPrimary(!given), hostPool(hostPool),
-      callersAllocator(allocator) {
+                       Printer &printer, const disc_ral_allocator_t &allocator)
+    : printer(printer), ordinal(requested), context(given), isPrimary(!given),
+      hostPool(hostPool), callersAllocator(allocator) {
   findDevice();
   auto getAttribute = [&](CUdevice_attribute attribute) {
     return query(driver, device, attribute);
@@ -233,8 +233,8 @@ CudaDevice::load(const disc_ral_device_code_t &code) {
 
 std::shared_ptr<Device>
 disc_ral::runtime::openCudaDevice(int32_t ordinal, void *given,
-                                  BlockPool &hostPool,
+                                  BlockPool &hostPool, Printer &printer,
                                   const disc_ral_allocator_t &allocator) {
   return std::make_shared<CudaDevice>(ordinal, static_cast<CUcontext>(given),
-                                      hostPool, allocator);
+                                      hostPool, printer, allocator);
 }

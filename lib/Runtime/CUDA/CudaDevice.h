@@ -16,7 +16,7 @@ class CudaDevice final : public Device,
                          public std::enable_shared_from_this<CudaDevice> {
 public:
   CudaDevice(int32_t requested, CUcontext given, BlockPool &hostPool,
-             const disc_ral_allocator_t &allocator);
+             Printer &printer, const disc_ral_allocator_t &allocator);
   ~CudaDevice() override;
 
   std::unique_ptr<DeviceModule>
@@ -71,6 +71,8 @@ public:
   }
 
   const Driver driver;
+  /// The context's, for as long as a stream lives.
+  Printer &printer;
   int64_t maxPitch = 0;
   /// Per block, static and dynamic together, for a kernel that opts in.
   int32_t maxSharedMemory = 0;

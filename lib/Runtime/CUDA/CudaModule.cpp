@@ -3,13 +3,15 @@
 #include "CUDA/CudaModule.h"
 #include "CUDA/CudaStream.h"
 #include "CUDA/Images.h"
+#include "CUDA/Stack.h"
 
 using namespace disc_ral::runtime;
 
 CudaModule::CudaModule(CudaDevice &device, const disc_ral_device_code_t &code)
     : kernels(code.kernels, code.num_kernels), device(device),
       driver(device.driver), binaries(code.binaries, code.num_binaries),
-      modules(code.num_binaries), functions(code.num_kernels) {}
+      modules(code.num_binaries), isJitted(code.num_binaries),
+      functions(code.num_kernels) {}
 
 CudaModule::~CudaModule() {
   device.tryInScope([&] {
@@ -25,7 +27,7 @@ void CudaModule::load() {
     const disc_ral_kernel_t &kernel = kernels[index];
     try {
       if (!modules[kernel.binary])
-        modules[kernel.binary] = loadBinary(binaries[kernel.binary]);
+        modules[kernel.binary] = loadBinary(kernel.binary);
       loadFunction(kernel, functions[index]);
     } catch (const Error &error) {
       throwErrorAt(error.code, kernel.location, "kernel '", kernel.name,
@@ -50,7 +52,8 @@ static void offerPtx(const Driver &driver, CUmodule module,
       return driver.attachPtx(module, static_cast<const char *>(image->data));
 }
 
-CUmodule CudaModule::loadBinary(const disc_ral_binary_t &binary) {
+CUmodule CudaModule::loadBinary(uint32_t index) {
+  const disc_ral_binary_t &binary = binaries[index];
   std::string refusals;
   int32_t code = DISC_RAL_ERROR_UNAVAILABLE;
   std::vector<const disc_ral_image_t *> images =
@@ -63,6 +66,7 @@ CUmodule CudaModule::loadBinary(const disc_ral_binary_t &binary) {
     CUmodule module = nullptr;
     CUresult result =
         driver.cuModuleLoadDataEx(&module, image->data, 2, options, values);
+    isJitted[index] = image->format == DISC_RAL_IMAGE_PTX;
     if (result == CUDA_SUCCESS) {
       offerPtx(driver, module, images);
       return module;
@@ -94,6 +98,8 @@ void CudaModule::loadFunction(const disc_ral_kernel_t &kernel,
                                 function.handle),
       "query its shared memory");
   function.maxDynamicShared = maxDynamicShared;
+  function.callDepth =
+      reserveCallDepth(driver, kernel, isJitted[kernel.binary]);
   if (driver.getParamInfo)
     checkParameters(kernel, function.handle);
 }
@@ -114,8 +120,8 @@ void CudaModule::checkParameters(const disc_ral_kernel_t &kernel,
   }
   std::vector<int32_t> kinds(kernel.parameters,
                              kernel.parameters + kernel.num_parameters);
-  if (assertionsOf(kernel).size())
-    kinds.insert(kinds.end(), {DISC_RAL_PARAMETER_POINTER, sizeof(uint32_t)});
+  for (int32_t added : Reports::getAddedSizes(kernel))
+    kinds.push_back(added);
   if (sizes.size() != kinds.size())
     throwError(DISC_RAL_ERROR_BAD_MODULE, "its binary takes ",
                countOf(sizes.size(), "parameter"), ", but the launch passes ",

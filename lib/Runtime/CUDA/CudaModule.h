@@ -29,17 +29,23 @@ public:
     return function.handle;
   }
 
+  /// How deep the kernel of `launch` may recurse.
+  uint32_t getCallDepth(const Launch &launch) const {
+    return functions[launch.kernelIndex].callDepth;
+  }
+
   const StructArray<disc_ral_kernel_t> kernels;
 
 private:
   struct Function {
     CUfunction handle = nullptr;
     int staticShared = 0;
+    uint32_t callDepth = 0;
     std::atomic<int> maxDynamicShared{0};
     std::atomic<bool> allowsLargeClusters{false};
   };
 
-  CUmodule loadBinary(const disc_ral_binary_t &binary);
+  CUmodule loadBinary(uint32_t index);
   void loadFunction(const disc_ral_kernel_t &kernel, Function &function);
   void checkParameters(const disc_ral_kernel_t &kernel, CUfunction function);
   void raiseSharedLimit(Function &function, const Launch &launch);
@@ -50,6 +56,8 @@ private:
   StructArray<disc_ral_binary_t> binaries;
   /// Null for a binary that no kernel uses.
   std::vector<CUmodule> modules;
+  /// Whether the driver compiled each of those from PTX.
+  std::vector<bool> isJitted;
   std::vector<Function> functions;
 };
 

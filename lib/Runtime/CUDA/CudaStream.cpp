@@ -8,7 +8,7 @@ using namespace disc_ral::runtime;
 
 CudaStream::CudaStream(CudaDevice &device, CudaModule &module, CUstream given)
     : device(device), driver(device.driver), module(module),
-      lanes(driver, given), errorWord(driver, module.kernels),
+      lanes(driver, given), reports(driver, device.printer, module.kernels),
       held(device.getPool(DISC_RAL_MEMORY_DEVICE)),
       wasLaunched(module.kernels.size()) {
   launched.reserve(module.kernels.size());
@@ -17,7 +17,7 @@ CudaStream::CudaStream(CudaDevice &device, CudaModule &module, CUstream given)
 void CudaStream::open() {
   CudaDevice::Scope current(device);
   lanes.open();
-  errorWord.open();
+  reports.open();
 }
 
 CudaStream::~CudaStream() {
@@ -34,7 +34,7 @@ CudaStream::~CudaStream() {
     for (CUevent event : timer)
       if (event)
         driver.cuEventDestroy(event);
-    errorWord.close();
+    reports.close();
     lanes.close();
   });
 }
@@ -81,8 +81,7 @@ std::optional<Error> CudaStream::end(bool failed) noexcept {
     lanes.waitForAll();
     lanes.abandon();
     onDrained();
-    if (errorWord.isSet())
-      assertion = errorWord.take();
+    assertion = reports.takeAfterFault();
   }
   for (const Registration &registration : registrations)
     releasePin(registration.pin);
@@ -133,7 +132,8 @@ static CUresult launchClusters(const Driver &driver, CUfunction function,
 void CudaStream::launch(const Launch &launch) {
   const int64_t *grid = launch.grid, *block = launch.block;
   CUfunction function = module.prepare(launch);
-  void **parameters = errorWord.parametersFor(launch);
+  void **parameters =
+      reports.parametersFor(launch, module.getCallDepth(launch));
   CUstream stream = lanes.forWork();
   CUresult result =
       launch.hasClusters
@@ -149,6 +149,9 @@ void CudaStream::launch(const Launch &launch) {
     wasLaunched[launch.kernelIndex] = true;
     launched.push_back(launch.kernelIndex);
   }
+  // So its text comes where the CPU's does, and has the whole buffer.
+  if (printsOf(*launch.kernel).size() && completion == Completion::Wait)
+    checkWait(lanes.waitFor(lanes.getLatest()));
 }
 
 void CudaStream::launchOwn(const void *image, const char *name, int64_t items,

@@ -4,8 +4,8 @@
 #define DISC_RAL_RUNTIME_CUDA_CUDASTREAM_H
 
 #include "CUDA/CudaModule.h"
-#include "CUDA/ErrorWord.h"
 #include "CUDA/HeldBlocks.h"
+#include "CUDA/Reports.h"
 
 #include <optional>
 
@@ -112,7 +112,7 @@ private:
   const Driver &driver;
   CudaModule &module;
   Lanes lanes;
-  ErrorWord errorWord;
+  Reports reports;
   HeldBlocks held;
   /// The start and the stop, made on first use.
   std::array<CUevent, 2> timer = {};

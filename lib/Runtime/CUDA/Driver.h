@@ -11,8 +11,10 @@
 /// into its versioned symbol, here and at each call alike.
 #define DISC_RAL_CUDA_FUNCTIONS(X)                                             \
   X(cuCtxGetDevice)                                                            \
+  X(cuCtxGetLimit)                                                             \
   X(cuCtxPopCurrent)                                                           \
   X(cuCtxPushCurrent)                                                          \
+  X(cuCtxSetLimit)                                                             \
   X(cuDeviceGet)                                                               \
   X(cuDeviceGetAttribute)                                                      \
   X(cuDeviceGetCount)                                                          \

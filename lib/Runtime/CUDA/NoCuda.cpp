@@ -12,7 +12,7 @@ using namespace disc_ral::runtime;
 }
 
 std::shared_ptr<Device>
-disc_ral::runtime::openCudaDevice(int32_t, void *, BlockPool &,
+disc_ral::runtime::openCudaDevice(int32_t, void *, BlockPool &, Printer &,
                                   const disc_ral_allocator_t &) {
   refuse();
 }

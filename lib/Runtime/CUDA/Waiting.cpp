@@ -72,11 +72,12 @@ void CudaStream::finish() {
 void CudaStream::checkWait(CUresult result) {
   if (result != CUDA_SUCCESS)
     throwFault(result);
-  if (errorWord.isSet()) {
-    // Kernels on other streams may still write the word.
+  if (!reports.isEmpty()) {
+    // Kernels on other streams may still be reporting.
     if (CUresult rest = lanes.waitForAll())
       throwFault(rest);
-    throw errorWord.take();
+    if (std::optional<Error> failure = reports.take())
+      throw Error(std::move(*failure));
   }
   if (!lanes.isPending())
     onDrained();
@@ -85,8 +86,8 @@ void CudaStream::checkWait(CUresult result) {
 void CudaStream::throwFault(CUresult result) {
   std::string notes;
   // Later kernels run on after an assertion, so it may well be the cause.
-  if (errorWord.isSet())
-    notes += concat("\n  before that: ", errorWord.take().message);
+  if (std::optional<Error> failure = reports.takeAfterFault())
+    notes += concat("\n  before that: ", failure->message);
   for (size_t index = 0; index < launched.size(); ++index) {
     const disc_ral_kernel_t &kernel = module.kernels[launched[index]];
     notes += concat(index < numInGraphs ? "\n  captured in a graph: '"

@@ -54,7 +54,8 @@ Device &Context::getDevice(int32_t kind) {
     return *cpu;
   std::lock_guard lock(cudaMutex);
   if (!cuda)
-    cuda = openCudaDevice(deviceOrdinal, cudaContext, *hostPool, allocator);
+    cuda = openCudaDevice(deviceOrdinal, cudaContext, *hostPool, printer,
+                          allocator);
   return *cuda;
 }
 
@@ -66,8 +67,8 @@ Device &Context::getOtherGpu(int32_t ordinal) {
   auto found = otherGpus.find(ordinal);
   if (found == otherGpus.end())
     found = otherGpus
-                .emplace(ordinal,
-                         openCudaDevice(ordinal, nullptr, *hostPool, allocator))
+                .emplace(ordinal, openCudaDevice(ordinal, nullptr, *hostPool,
+                                                 printer, allocator))
                 .first;
   return *found->second;
 }

@@ -48,15 +48,19 @@ struct Checker {
                      [](const auto &image) { return image.data != nullptr; });
           return binary.name != nullptr;
         });
-    requireAll(code.kernels, code.num_kernels, "kernels",
-               [&](const auto &kernel) {
-                 if (code.device == DISC_RAL_DEVICE_CPU)
-                   return kernel.name && kernel.plan && kernel.run;
-                 return kernel.name && kernel.symbol &&
-                        assertionsOf(kernel).isValid() &&
-                        kernel.binary < code.num_binaries &&
-                        (kernel.parameters || !kernel.num_parameters);
-               });
+    requireAll(
+        code.kernels, code.num_kernels, "kernels", [&](const auto &kernel) {
+          if (code.device == DISC_RAL_DEVICE_CPU)
+            return kernel.name && kernel.plan && kernel.run;
+          requireAll(laterField(kernel, &disc_ral_kernel_t::prints),
+                     printsOf(kernel).size(), "prints", [](const auto &print) {
+                       return print.format && print.kinds;
+                     });
+          return kernel.name && kernel.symbol &&
+                 assertionsOf(kernel).isValid() &&
+                 kernel.binary < code.num_binaries &&
+                 (kernel.parameters || !kernel.num_parameters);
+        });
     if (code.device == DISC_RAL_DEVICE_CPU) {
       require(levelsOf(descriptor).isValid(), "levels");
       for (const disc_ral_level_t &level : levelsOf(descriptor))

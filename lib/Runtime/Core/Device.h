@@ -112,7 +112,7 @@ std::unique_ptr<Device> createCpuDevice(int32_t threads, BlockPool &hostPool,
 /// Throws DISC_RAL_ERROR_UNAVAILABLE if there is no driver or no such device.
 /// `given`, if not null, is the caller's `CUcontext`, and overrides `ordinal`.
 std::shared_ptr<Device> openCudaDevice(int32_t ordinal, void *given,
-                                       BlockPool &hostPool,
+                                       BlockPool &hostPool, Printer &printer,
                                        const disc_ral_allocator_t &allocator);
 
 struct GpuKind {

@@ -78,6 +78,15 @@ assertionsOf(const disc_ral_kernel_t &kernel) {
           laterField(kernel, &disc_ral_kernel_t::num_assertions)};
 }
 
+inline StructArray<disc_ral_print_t> printsOf(const disc_ral_kernel_t &kernel) {
+  return {laterField(kernel, &disc_ral_kernel_t::prints),
+          laterField(kernel, &disc_ral_kernel_t::num_prints)};
+}
+
+inline bool mayRecurse(const disc_ral_kernel_t &kernel) {
+  return laterField(kernel, &disc_ral_kernel_t::stack_bytes) != 0;
+}
+
 inline StructArray<disc_ral_level_t>
 levelsOf(const disc_ral_module_descriptor_t &module) {
   return {laterField(module, &disc_ral_module_descriptor_t::levels),

@@ -7,6 +7,7 @@
 #include "Application.h"
 
 #include <dlfcn.h>
+#include <filesystem>
 #include <gtest/gtest.h>
 #include <thread>
 
@@ -155,6 +156,47 @@ TEST_F(Embedding, AFailedAssertionComesAtTheWaitAndSparesTheContext) {
   execution.enqueue(increment, data);
   execution.enqueue(module.findEntry("check"), data);
   EXPECT_EQ(errorOf([&] { execution.wait(); }), "no error");
+}
+
+/// Another bundle of the suite.
+static std::string findBundle(const char *name) {
+  return std::filesystem::path(bundle).replace_filename(name);
+}
+
+TEST_F(Embedding, QueuedTextComesAtTheWaitOrAtTheEnd) {
+  std::string text, line = "so far, so good\n";
+  disc_ral_context_options_t options = application.getOptions();
+  options.print_user_data = &text;
+  options.print = [](void *sink, const char *piece, size_t size) {
+    static_cast<std::string *>(sink)->append(piece, size);
+  };
+  Module prints(Context(options), findBundle("prints.so"));
+  uint32_t entry = prints.findEntry("last_words");
+  {
+    Execution printing(prints, application.stream);
+    CUgraphExec graph =
+        application.capture([&] { printing.enqueue(entry, true); });
+    require(cuGraphLaunch(graph, application.stream));
+    require(cuGraphLaunch(graph, application.stream));
+    EXPECT_EQ(text, "");
+    printing.wait();
+    EXPECT_EQ(text, line + line);
+    printing.enqueue(entry, true);
+  }
+  EXPECT_EQ(text, line + line + line);
+}
+
+TEST_F(Embedding, DeepRecursionSparesTheContextAndUsesTheCallersStackSize) {
+  auto recurse = [&](int64_t depth) {
+    Module limits(context, findBundle("gpu-limits.so"));
+    return errorOf(
+        [&] { Execution(limits).run(limits.findEntry("mutual"), depth); });
+  };
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "recursion is too deep",
+                      recurse(10));
+  EXPECT_EQ(recurse(4), "no error");
+  require(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 20 << 10));
+  EXPECT_EQ(recurse(10), "no error");
 }
 
 TEST_F(Embedding, ThreadsShareAContextOnEachGpu) {

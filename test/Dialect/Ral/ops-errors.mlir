@@ -57,6 +57,16 @@ func.func @f(%ctx: !disc_ral.context) {
 
 // -----
 
+// expected-error @below {{'disc_ral.prints' must be an array of pairs of strings}}
+func.func private @f() attributes {disc_ral.prints = [["%d"]]}
+
+// -----
+
+// expected-error @below {{'disc_ral.stack' must be an array<i64> of two}}
+func.func private @f() attributes {disc_ral.stack = array<i64: 1>}
+
+// -----
+
 func.func @f(%ctx: !disc_ral.context) {
   // expected-error @below {{'disc_ral.memory' must be "device" or "managed"}}
   %x = memref.alloc() {disc_ral.memory = "host"} : memref<f32>

@@ -101,7 +101,7 @@ TEST_F(LoadTest, DescriptorsAreChecked) {
   EXPECT_CONTAINS(attempt(&Descriptor::magic, 1), "wrong magic number");
   EXPECT_CONTAINS(
       attempt(&Descriptor::abi_version, 9),
-      "has ABI version 9, but this runtime supports versions up to 2");
+      "has ABI version 9, but this runtime supports versions up to 3");
   EXPECT_CONTAINS(attempt(&Descriptor::struct_size, 8), "invalid size");
   EXPECT_CONTAINS(attempt(&Descriptor::num_names, 1), "invalid imports");
   EXPECT_CONTAINS(attempt(&Descriptor::num_externals, 1), "invalid externals");

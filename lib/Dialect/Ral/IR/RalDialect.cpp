@@ -2,6 +2,7 @@
 
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Support/KernelReports.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -63,6 +64,12 @@ static bool isLongArray(Attribute value, int64_t size) {
   return array && array.size() == size;
 }
 
+static bool isPrint(Attribute value) {
+  auto pair = dyn_cast<ArrayAttr>(value);
+  return pair && pair.size() == 2 &&
+         llvm::all_of(pair, llvm::IsaPred<StringAttr>);
+}
+
 static bool isWeights(Attribute value) {
   auto fields = dyn_cast<DictionaryAttr>(value);
   return fields && fields.getAs<StringAttr>("file") &&
@@ -96,6 +103,12 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
         isa<ArrayAttr>(value) &&
             llvm::all_of(cast<ArrayAttr>(value), llvm::IsaPred<NameLoc>),
         "an array of named locations");
+  if (name == kPrintsAttr)
+    return require(isa<ArrayAttr>(value) &&
+                       llvm::all_of(cast<ArrayAttr>(value), isPrint),
+                   "an array of pairs of strings");
+  if (name == kStackAttr)
+    return require(isLongArray(value, 2), "an array<i64> of two");
   if (name == kCpuKernelAttr)
     return require(isCpuKernel(value),
                    "a dictionary with 'plan', 'run' and 'block'");

@@ -1,0 +1,16 @@
+//===- KernelHeap.h - Allocations in kernels that fail --------------------===//
+
+#ifndef DISC_RAL_LIB_CONVERSION_KERNELHEAP_H
+#define DISC_RAL_LIB_CONVERSION_KERNELHEAP_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::disc_ral {
+
+/// Asserts that each `memref.alloc` under `root` has a size that can exist, and
+/// gets its memory.
+void assertAllocations(Operation *root);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_LIB_CONVERSION_KERNELHEAP_H
