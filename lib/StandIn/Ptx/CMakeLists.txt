@@ -1,6 +1,7 @@
 # It is given no include path, so it can use nothing else of this project.
 add_library(DiscRalPtx STATIC
   Access.cpp
+  AsyncOps.cpp
   AtomicOps.cpp
   BitOps.cpp
   Cluster.cpp

@@ -36,6 +36,14 @@ void Decoder::ignore(std::initializer_list<std::string_view> choices) {
     continue;
 }
 
+void Decoder::ignoreHints() {
+  ignore({"weak", "volatile", "relaxed", "acquire", "release", "acq_rel", "sc",
+          "cta", "cluster", "gpu", "sys", "nc", "ca", "cg", "cs", "lu", "cv",
+          "wb", "wt"});
+  while (!takePrefixed("L1::").empty() || !takePrefixed("L2::").empty())
+    continue;
+}
+
 std::string_view Decoder::takePrefixed(std::string_view prefix) {
   for (std::string_view modifier : modifiers) {
     if (modifier.substr(0, prefix.size()) == prefix) {

@@ -40,6 +40,8 @@ public:
   int takeOneOf(std::initializer_list<std::string_view> choices);
   /// Takes those that make no difference here.
   void ignore(std::initializer_list<std::string_view> choices);
+  /// Takes those about ordering and caches. Each access is seen in order here.
+  void ignoreHints();
   /// Takes one that starts with `prefix`, and returns it, or else nothing.
   std::string_view takePrefixed(std::string_view prefix);
   /// The first of the types that are left.
@@ -92,6 +94,7 @@ const Decoders &getBitDecoders();
 const Decoders &getComparisonDecoders();
 const Decoders &getConversionDecoders();
 const Decoders &getMemoryDecoders();
+const Decoders &getAsyncDecoders();
 const Decoders &getAtomicDecoders();
 const Decoders &getControlDecoders();
 const Decoders &getSyncDecoders();

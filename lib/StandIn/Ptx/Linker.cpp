@@ -62,7 +62,13 @@ static Special findSpecial(std::string_view name) {
   };
 }
 
+/// Shared memory that a block has beside its own, for cooperative groups.
+static const Variable reserved{"%reserved_smem_offset_1", Space::Shared, 1024,
+                               16};
+
 std::optional<Value> Linker::getSpecial(std::string_view name) {
+  if (name == reserved.name)
+    return getConstant(getSharedAddress(reserved));
   if (auto found = specials.find(name); found != specials.end())
     return found->second;
   Special special = findSpecial(name);
@@ -121,8 +127,8 @@ static Handler decode(Decoder &d) {
   for (const Decoders *table :
        {isFloat ? &getFloatDecoders() : &getIntegerDecoders(),
         &getBitDecoders(), &getComparisonDecoders(), &getConversionDecoders(),
-        &getMemoryDecoders(), &getAtomicDecoders(), &getControlDecoders(),
-        &getSyncDecoders(), &getMatrixDecoders()}) {
+        &getMemoryDecoders(), &getAsyncDecoders(), &getAtomicDecoders(),
+        &getControlDecoders(), &getSyncDecoders(), &getMatrixDecoders()}) {
     if (auto found = table->find(name); found != table->end()) {
       Handler handler = found->second(d);
       require(d.isDone());
@@ -207,7 +213,8 @@ std::optional<Kernel> ptx::link(const std::shared_ptr<Module> &module,
   for (size_t index = 2; index < program->shared.size(); ++index) {
     SharedVariable &variable = program->shared[index];
     place(variable);
-    bytes += (-bytes & (variable.alignment - 1)) + variable.size;
+    if (variable.name != reserved.name)
+      bytes += (-bytes & (variable.alignment - 1)) + variable.size;
   }
   place(program->shared[1]);
   return kernel;

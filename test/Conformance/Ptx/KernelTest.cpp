@@ -83,6 +83,13 @@ TEST_P(Kernels, CopyAsynchronously) {
             }));
 }
 
+TEST_P(Kernels, WaitForCopiesOnMbarriers) {
+  vector<int> in = tabulate<int>(5 * 64, [](int i) { return i; }), out(64);
+  gpu->run("stagedCopies", {1, 64}, in, out, 5);
+  EXPECT_EQ(out,
+            tabulate<int>(64, [](int t) { return 640 + 5 * (63 - t) + t; }));
+}
+
 TEST_P(Kernels, UpdateAtomically) {
   vector<int> integers = {0, 0, 0, 0, 0, -1, 0, 0};
   vector<uint64_t> wide(1);

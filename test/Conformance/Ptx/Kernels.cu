@@ -2,6 +2,7 @@
 
 #include <cooperative_groups.h>
 #include <cub/block/block_radix_sort.cuh>
+#include <cuda/pipeline>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
@@ -73,6 +74,33 @@ KERNEL pipeline(const float4 *in, float *out, int steps) {
     __syncthreads();
   }
   out[t] = sum;
+}
+
+/// The block copies together, and waits on mbarriers.
+KERNEL stagedCopies(const int *in, int *out, int steps) {
+  auto block = cooperative_groups::this_thread_block();
+  __shared__ __align__(16) int stages[2][64];
+#pragma nv_diag_suppress static_var_with_dynamic_init
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  if (threadIdx.x == 0)
+    init(&barrier, blockDim.x);
+  auto pipeline = cuda::make_pipeline(block, &state);
+  cuda::aligned_size_t<16> bytes(sizeof(stages[0]));
+  int sum = 0;
+  for (int step = 0; step < steps; ++step) {
+    pipeline.producer_acquire();
+    cuda::memcpy_async(block, stages[step % 2], in + 64 * step, bytes,
+                       pipeline);
+    pipeline.producer_commit();
+    pipeline.consumer_wait();
+    sum += stages[step % 2][63 - threadIdx.x];
+    pipeline.consumer_release();
+  }
+  block.sync();
+  cuda::memcpy_async(block, stages[0], in, bytes, barrier);
+  barrier.arrive_and_wait();
+  out[threadIdx.x] = sum + stages[0][threadIdx.x];
 }
 
 KERNEL atomics(int *integers, unsigned long long *wide, float *single,
