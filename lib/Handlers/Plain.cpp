@@ -4,6 +4,8 @@
 #include "PlainKernels.h"
 #include "Plans.h"
 
+#include <cstdlib>
+
 using namespace disc_ral;
 using namespace disc_ral::vendor;
 
@@ -15,6 +17,24 @@ bool vendor::hasRelu(std::string_view activation) {
     throw std::invalid_argument("there is no activation '" +
                                 std::string(activation) + "' on CUDA");
   return activation == "relu";
+}
+
+/// Lets a user make sure that no product takes the slow way.
+template <int Rank>
+static void checkAllowed(const Product<Rank> &call) {
+  const char *setting = std::getenv("DISC_RAL_REQUIRE_LIBRARIES");
+  if (!setting || std::string_view(setting) != "1" ||
+      call.input.numElements() == 0)
+    return;
+  auto describe = [](const MemRef<float, Rank> &view) {
+    std::string text;
+    for (int64_t size : view.sizes)
+      text += std::to_string(size) + "x";
+    return text + "f32";
+  };
+  throw std::runtime_error("the library refuses " + describe(call.input) +
+                           " with the weights " + describe(call.weights) +
+                           ", and DISC_RAL_REQUIRE_LIBRARIES is set");
 }
 
 template <typename Job>
@@ -52,6 +72,7 @@ static plain::Slide getSlide(const Call &call, plain::Epilogue epilogue) {
 }
 
 void Plain::run(const Matmul &call) const {
+  checkAllowed(call);
   auto describe = [](const MemRef<float, 3> &view) -> plain::Matrices {
     return {view.data(), view.strides[0], view.strides[1], view.strides[2]};
   };
@@ -63,6 +84,7 @@ void Plain::run(const Matmul &call) const {
 }
 
 void Plain::run(const Convolution &call) const {
+  checkAllowed(call);
   plain::Slide job = getSlide(call, getEpilogue(call, 1));
   job.weights = call.weights.data();
   // An empty filter may have no address, and has nothing to add.

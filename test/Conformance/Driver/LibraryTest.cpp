@@ -59,6 +59,17 @@ TEST_F(Libraries, TheFirstCallsMayBeCaptured) {
   }
 }
 
+// Or the other tests could pass with the libraries doing nothing.
+TEST_F(Libraries, OrdinaryShapesAreNotRefused) {
+  Array<2> square(application.upload(Floats(1024, 1)).data, {32, 32});
+  Array<4> images(square.data(), {4, 8, 8, 4});
+  setenv("DISC_RAL_REQUIRE_LIBRARIES", "1", /*overwrite=*/1);
+  EXPECT_NO_THROW(
+      execution.run(matmul, square.value(), square.value(), square.value()));
+  EXPECT_NO_THROW(execution.run(pixels, images.value()));
+  unsetenv("DISC_RAL_REQUIRE_LIBRARIES");
+}
+
 TEST_F(Libraries, AnOperandMayHaveAnyAlignment) {
   auto *data =
       static_cast<float *>(application.upload({1, 2, 3, 4, 5, 6}).data);
