@@ -7,6 +7,8 @@
 
 #include "../Expand/Atomics.h"
 
+#include "../GPUToCPU/TypeLayout.h"
+#include "GPUToCUDA.h"
 #include "Kernels.h"
 #include "disc-ral/Support/MemorySpaces.h"
 
@@ -175,12 +177,37 @@ void disc_ral::expandAtomicsForCuda(gpu::GPUModuleOp module) {
   }
 }
 
-void disc_ral::relaxAtomics(gpu::GPUModuleOp module) {
-  module.walk([](LLVM::AtomicRMWOp op) {
-    if (op.getOrdering() == Ordering::monotonic)
+/// LLVM updates the whole word around a narrow element, so that must exist.
+static void padToWords(gpu::GPUModuleOp module) {
+  TypeLayout layout(getCudaDataLayout());
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    if (global.getAddrSpace() != kWorkgroupSpace)
+      continue;
+    uint64_t bytes = layout.getSize(global.getType());
+    if (bytes % 4 == 0)
+      continue;
+    global.setGlobalType(LLVM::LLVMArrayType::get(Builder(module).getI8Type(),
+                                                  llvm::alignTo(bytes, 4)));
+    global.removeValueAttr();
+    global.getInitializerRegion().dropAllReferences();
+    global.getInitializerRegion().getBlocks().clear();
+  }
+}
+
+void disc_ral::finishAtomics(gpu::GPUModuleOp module) {
+  bool isAnyNarrow = false;
+  module.walk([&](Operation *op) {
+    if (!isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op))
       return;
-    op.setOrdering(Ordering::monotonic);
-    op.setSyncscope(
-        getScope(op.getPtr().getType().getAddressSpace() == kWorkgroupSpace));
+    Type type = op->getOperand(1).getType();
+    isAnyNarrow |= type.isIntOrFloat() && type.getIntOrFloatBitWidth() < 32;
+    auto rmw = dyn_cast<LLVM::AtomicRMWOp>(op);
+    if (!rmw || rmw.getOrdering() == Ordering::monotonic)
+      return;
+    rmw.setOrdering(Ordering::monotonic);
+    rmw.setSyncscope(
+        getScope(rmw.getPtr().getType().getAddressSpace() == kWorkgroupSpace));
   });
+  if (isAnyNarrow)
+    padToWords(module);
 }

@@ -38,7 +38,8 @@ void deferReports(const LLVMTypeConverter &converter,
                   RewritePatternSet &patterns, ConversionTarget &target);
 
 /// Takes the ordering off upstream's lowered atomics, which have their fences.
-void relaxAtomics(gpu::GPUModuleOp module);
+/// Pads workgroup memory for narrow ones.
+void finishAtomics(gpu::GPUModuleOp module);
 
 /// Makes the lowered kernels of `module` report their assertions, prints and
 /// recursion that goes too deep, and lists those on the `launches`.

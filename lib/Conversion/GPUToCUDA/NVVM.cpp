@@ -151,7 +151,7 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module,
   if (failed(applyPartialConversion(module, target, std::move(patterns))))
     return failure();
 
-  relaxAtomics(module);
+  finishAtomics(module);
   lowerReports(module, launches);
   exposeDynamicSharedMemory(module);
   return checkLowered(module, "CUDA", [](Operation *op) {

@@ -194,3 +194,29 @@ func.func @own(%at: index, %value: i32) -> memref<i32> {
   }
   return %out : memref<i32>
 }
+
+!bytes = memref<3xi8, #gpu.address_space<workgroup>>
+
+// Threads update neighbouring bytes of a buffer that is less than a word:
+// (i + 2) * 3 + 3.
+// CASE: --entry bytes --input i8=3
+// OUT: 3xi8=9,12,15
+func.func @bytes(%value: i8) -> memref<3xi8> {
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %out = memref.alloc() : memref<3xi8>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c3, %sy = %c1, %sz = %c1) {
+    %bytes = memref.alloc() : !bytes
+    %two = arith.constant 2 : i8
+    %id = arith.index_cast %tx : index to i8
+    %first = arith.addi %id, %two : i8
+    memref.store %first, %bytes[%tx] : !bytes
+    memref.atomic_rmw muli %value, %bytes[%tx] : (i8, !bytes) -> i8
+    memref.atomic_rmw addi %value, %bytes[%tx] : (i8, !bytes) -> i8
+    %result = memref.load %bytes[%tx] : !bytes
+    memref.store %result, %out[%tx] : memref<3xi8>
+    gpu.terminator
+  }
+  return %out : memref<3xi8>
+}
