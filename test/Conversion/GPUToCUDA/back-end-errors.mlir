@@ -2,7 +2,7 @@
 // What LLVM gives up on is an error at its op, and nothing else is printed.
 
 // DEFINE: %{check} = 2>&1 | FileCheck %s --implicit-check-not='Stack dump' --implicit-check-not=error:
-// DEFINE: %{options} = devices=cuda cuda-arch=sm_80,sm_70
+// DEFINE: %{options} = devices=cuda cuda-arch=sm_80,sm_75
 // RUN: not disc-compile %s -o %t --device cuda --cuda-arch sm_75 %{check}
 // RUN: not disc-opt %s --disc-lower-to-llvm='%{options}' %{check}
 // RUN: not mlir-opt --load-pass-plugin=%plugin %s \
@@ -14,7 +14,6 @@
 // RUN: grep -q wmma %t.dumps/*-main_kernel_0-sm_75-optimized.ll
 // RUN: grep -q .entry %t.dumps/*-main_kernel-sm_75.ptx
 
-!tile = !gpu.mma_matrix<8x8xf64, "COp">
 func.func @main(%x: memref<8x8xf64>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -27,9 +26,14 @@ func.func @main(%x: memref<8x8xf64>) {
   }
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
              threads(%tx, %ty, %tz) in (%sx = %c32, %sy = %c1, %sz = %c1) {
-    %tile = gpu.subgroup_mma_load_matrix %x[%c0, %c0] {leadDimension = 8 : index} : memref<8x8xf64> -> !tile
-    // CHECK: back-end-errors.mlir:[[@LINE+1]]:5: error: LLVM cannot compile 'main_kernel_0' for sm_7{{[05]}}, which may lack an instruction: {{.*}}wmma
-    gpu.subgroup_mma_store_matrix %tile, %x[%c0, %c0] {leadDimension = 8 : index, transpose} : !tile, memref<8x8xf64>
+    %address = memref.extract_aligned_pointer_as_index %x : memref<8x8xf64> -> index
+    %bits = arith.index_cast %address : index to i64
+    %tile = llvm.inttoptr %bits : i64 to !llvm.ptr
+    %pitch = arith.constant 8 : i32
+    // CHECK: back-end-errors.mlir:[[@LINE+1]]:5: error: LLVM cannot compile 'main_kernel_0' for sm_75, which may lack an instruction: {{.*}}wmma
+    nvvm.wmma.store %tile, %pitch, %one, %one
+        {eltype = #nvvm.mma_type<f64>, layout = #nvvm.mma_layout<col>, m = 8 : i32, n = 8 : i32, k = 4 : i32}
+        : !llvm.ptr, f64, f64
     gpu.terminator
   }
   return

@@ -20,7 +20,7 @@ func.func @shared_memory(%x: f32, %n: index) {
 
 func.func @parameters(%x: f64, %n: index) {
   %table = vector.broadcast %x : f64 to vector<4096xf64>
-  // expected-error @below {{the kernel 'parameters_kernel' has 32768 bytes of parameters, over CUDA's limit of 32764}}
+  // expected-error @below {{the kernel 'parameters_kernel' has 32800 bytes of parameters, over CUDA's limit of 32764}}
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n)
              threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
     %v = vector.extract %table[%tx] : f64 from vector<4096xf64>

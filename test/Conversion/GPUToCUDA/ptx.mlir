@@ -18,8 +18,8 @@
 // CHECK: .entry kernel_odd_name(
 // libdevice's exp is inlined.
 // CHECK-DAG: ex2.approx
-// The lanes below the width take part, and one past it is by itself.
-// CHECK-DAG: selp.b32 [[MEMBERS:%r[0-9]+]], 255,
+// A shuffle names only the lanes that exist.
+// CHECK-DAG: vote.sync.ballot.b32 [[MEMBERS:%r[0-9]+]],
 // CHECK: shfl.sync.idx.b32 {{.*}}, 31, [[MEMBERS]];
 // CHECK-NOT: .visible .entry
 // CHECK: gpu.launch_func @kernels::@kernel_odd_name

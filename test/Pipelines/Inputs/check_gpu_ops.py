@@ -49,6 +49,8 @@ def find_compiled(programs, device):
     """The ops of the programs that compile for `device`."""
     ops = set()
     for program in programs:
+        if device == "cpu" and "// DEVICE: cuda" in program.read_text():
+            continue
         # disc-opt verifies after every pass, as the packed suite does not.
         lowered = run("disc-opt", program, f"--disc-lower-to-llvm=devices={device}")
         if "it is precompiled for CUDA" in lowered.stderr:
