@@ -3,12 +3,33 @@
 import os
 import struct
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from programs import Program, make_program, simplifications
-
 TIMEOUT = 900
+
+
+@dataclass(frozen=True)
+class Program:
+    """What every kind of generator makes."""
+
+    seed: int
+    # Defines @seed<seed>(%arena: memref<?xi8>, %base: index), whose part of the
+    # arena starts at %base. Its other symbols have the seed in their names too.
+    source: str
+    # That part, before the run and as the oracle leaves it.
+    before: bytes
+    after: bytes
+
+    def find_difference(self, actual: bytes) -> str | None:
+        pairs = enumerate(zip(actual, self.after, strict=True))
+        wrong = [i for i, (got, expected) in pairs if got != expected]
+        return f"{len(wrong)} bytes differ, from byte {wrong[0]}" if wrong else None
+
+    def simplifications(self) -> list[Callable[[], "Program"]]:
+        """Each makes a program that is one step smaller, the larger steps first."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -43,7 +64,7 @@ def write(programs: list[Program], folder: Path) -> None:
     for i, program in enumerate(programs):
         lines += [
             f"  %base{i} = arith.constant {base} : index",
-            f"  call @seed{program.recipe.seed}(%arena, %base{i})"
+            f"  call @seed{program.seed}(%arena, %base{i})"
             " : (memref<?xi8>, index) -> ()",
         ]
         base += len(program.before)
@@ -84,10 +105,8 @@ def compare(
 ) -> Failure | None:
     if actual == program.after:
         return None
-    pairs = enumerate(zip(actual, program.after, strict=True))
-    wrong = [i for i, (got, expected) in pairs if got != expected]
-    details = f"{len(wrong)} bytes differ, from byte {wrong[0]}"
-    return Failure("wrong result", details, variables)
+    details = program.find_difference(actual)
+    return Failure("wrong result", details, variables) if details else None
 
 
 def check_halves(
@@ -125,7 +144,7 @@ def check(
 
 def pack(programs: list[Program], target: Target, root: Path) -> Failure | None:
     """Adds a batch to a folder in the form of the conformance suite's."""
-    name = f"seeds{programs[0].recipe.seed}-{programs[-1].recipe.seed}-{target.name}"
+    name = f"seeds{programs[0].seed}-{programs[-1].seed}-{target.name}"
     data = f"programs/{name}"
     folder = root / data
     write(programs, folder)
@@ -143,7 +162,7 @@ def pack(programs: list[Program], target: Target, root: Path) -> Failure | None:
     ]
     start = len(npy_of(b"")) + 1
     for program in programs:
-        lines.append(f"// Seed {program.recipe.seed} starts at byte {start}.")
+        lines.append(f"// Seed {program.seed} starts at byte {start}.")
         start += len(program.after)
     (root / f"{data}.cases").write_text("\n".join(lines) + "\n")
     return None
@@ -155,13 +174,13 @@ def shrink(
     """Simplifies until no single step keeps the failure."""
     tried, position, has_shrunk = {program.source}, 0, False
     while True:
-        recipes = list(simplifications(program))
-        if position >= len(recipes):
+        steps = program.simplifications()
+        if position >= len(steps):
             if not has_shrunk:
                 return program, failure
             position, has_shrunk = 0, False
             continue
-        smaller, found = make_program(recipes[position]), None
+        smaller, found = steps[position](), None
         if smaller.source not in tried:
             tried.add(smaller.source)
             (found,) = check([smaller], target, folder)

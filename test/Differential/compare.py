@@ -1,4 +1,4 @@
-"""Checks compiled kernels against an oracle on random programs.
+"""Checks compiled code against an oracle on random programs.
 
 Batches of programs go to the targets in turn. A program that fails is shrunk, and
 kept with its input and its expected result.
@@ -11,11 +11,17 @@ import shlex
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import batches
-from batches import Failure, Target
-from programs import Program, make_program, make_recipe
+import programs as kernels
+from batches import Failure, Program, Target
+
+# Each makes the program of a seed, given the flags for disc-compile.
+KINDS: dict[str, Callable[[int, list[str]], Program]] = {
+    "kernels": kernels.generate,
+}
 
 # The CPU of each target, and the flag by which a host shows that it runs its code.
 X86_TARGETS = {
@@ -84,6 +90,7 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev differential", description=__doc__)
     add = parser.add_argument
+    add("--kind", choices=KINDS, default="kernels", help="(default: %(default)s)")
     add("--first", type=int, default=0, help="the first seed (default: 0)")
     add("--count", type=positive, default=300, help="programs (default: 300)")
     add("--batch", type=positive, default=20, help="per compilation (default: 20)")
@@ -130,8 +137,8 @@ def parse_arguments() -> argparse.Namespace:
 def report(
     program: Program, failure: Failure, target: Target, options: argparse.Namespace
 ) -> None:
-    print(f"seed {program.recipe.seed} on {target.name}: {failure.kind}", flush=True)
-    folder = options.keep / f"seed{program.recipe.seed}-{target.name}"
+    print(f"seed {program.seed} on {target.name}: {failure.kind}", flush=True)
+    folder = options.keep / f"seed{program.seed}-{target.name}"
     lines = program.source.count("\n")
     if not options.no_shrink:
         program, failure = batches.shrink(program, failure, target, folder)
@@ -151,7 +158,7 @@ def pack(programs: list[Program], target: Target, root: Path) -> list[Failure | 
     failure = batches.pack(programs, target, root)
     shutil.copy(SUITE_SCRIPT, root)
     if failure:
-        first = programs[0].recipe.seed
+        first = programs[0].seed
         print(f"from seed {first}: {failure.kind}\n{failure.details}", flush=True)
     return [failure] * len(programs)
 
@@ -159,14 +166,13 @@ def pack(programs: list[Program], target: Target, root: Path) -> list[Failure | 
 def main() -> int:
     options = parse_arguments()
     targets = [make_target(name, options) for name in options.target]
-    strict = "--checked" in options.flags
     seeds = range(options.first, options.first + options.count)
     size = min(options.batch, -(-options.count // len(targets)))
     tried, failed = collections.Counter[str](), collections.Counter[str]()
     with tempfile.TemporaryDirectory() as scratch:
         for turn, start in enumerate(range(0, len(seeds), size)):
             target, own = targets[turn % len(targets)], seeds[start : start + size]
-            programs = [make_program(make_recipe(seed, strict)) for seed in own]
+            programs = [KINDS[options.kind](seed, options.flags) for seed in own]
             if options.pack:
                 failures = pack(programs, target, options.pack)
             else:

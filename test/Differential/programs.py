@@ -4,9 +4,11 @@ import itertools
 import math
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
+from batches import Program
 from expressions import Value
 from oracle import Thread, run_block
 from scalars import I32, INDEX, TYPES
@@ -35,13 +37,12 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Program:
+class KernelProgram(Program):
     recipe: Recipe
-    # A function of the arena and of the offset of the program's part of it.
-    source: str
-    before: bytes
-    after: bytes
     paths: list[str]
+
+    def simplifications(self) -> list[Callable[[], Program]]:
+        return [partial(make_program, recipe) for recipe in smaller_recipes(self)]
 
 
 def make_recipe(seed: int, strict: bool) -> Recipe:
@@ -55,8 +56,7 @@ def make_recipe(seed: int, strict: bool) -> Recipe:
     return Recipe(seed, strict, block, rng.choice(grids))
 
 
-def simplifications(program: Program) -> Iterator[Recipe]:
-    """Recipes that are one step smaller, the larger steps first."""
+def smaller_recipes(program: KernelProgram) -> Iterator[Recipe]:
     recipe = program.recipe
     for path in sorted(program.paths, key=lambda path: (path.count("/"), " " in path)):
         yield replace(recipe, dropped=recipe.dropped | {path})
@@ -155,5 +155,10 @@ def make_program(recipe: Recipe) -> Program:
         *(f"  {line}" for line in without_unused_constants(host)),
         "}\n",
     ]
-    after = run_oracle(kernel, recipe)
-    return Program(recipe, "\n".join(lines), bytes(kernel.arena), after, kernel.paths)
+    before, after = bytes(kernel.arena), run_oracle(kernel, recipe)
+    source = "\n".join(lines)
+    return KernelProgram(recipe.seed, source, before, after, recipe, kernel.paths)
+
+
+def generate(seed: int, flags: list[str]) -> Program:
+    return make_program(make_recipe(seed, strict="--checked" in flags))
