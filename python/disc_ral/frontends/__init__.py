@@ -1,5 +1,6 @@
 """Compiles PyTorch and ONNX models, which torch-mlir turns into linalg."""
 
+import importlib.util
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,13 +9,22 @@ from typing import TYPE_CHECKING, Any
 from .._options import CompileOptions, Options, StrPath
 from .._program import Program, compile
 from .._target import Target
-from . import _linalg
 from ._progress import Progress
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["from_onnx", "from_torch"]
+
+
+def _require(extra: str, *packages: str) -> None:
+    missing = [name for name in packages if importlib.util.find_spec(name) is None]
+    if missing:
+        raise ModuleNotFoundError(
+            f"compiling this model needs {' and '.join(missing)}: "
+            f"pip install 'disc-ral[{extra}]'",
+            name=missing[0],
+        )
 
 
 def from_torch(
@@ -41,16 +51,14 @@ def from_torch(
         CompileError: If the model has an op that is not supported.
     """
     Options().updated("from_torch", CompileOptions, options).retargeted(target)
-    _linalg.require("torch", "torch", "torch_mlir")
-    from . import _torch
+    _require("torch", "torch", "torch_mlir")
+    from . import _linalg, _torch
 
     with Progress(type(module).__name__) as progress:
-        source = _linalg.write(
-            _torch.to_linalg(
-                module, example_args, example_kwargs, dynamic_shapes, progress
-            ),
-            progress,
+        load = _torch.export(
+            module, example_args, example_kwargs, dynamic_shapes, progress.start
         )
+        source = _linalg.translate(load, progress.start)
         progress.start("compiling")
         return compile(source, target, **options)
 
@@ -70,13 +78,13 @@ def from_onnx(
         CompileError: If the file is no ONNX model, or has an op that is not supported.
     """
     Options().updated("from_onnx", CompileOptions, options).retargeted(target)
-    _linalg.require("onnx", "onnx", "torch_mlir")
-    from . import _onnx
+    _require("onnx", "onnx", "torch_mlir")
+    from . import _linalg, _onnx
 
     file = Path(os.fsdecode(path))
     if options.get("name") is None:
         options["name"] = file.stem
     with Progress(file.name) as progress:
-        source = _linalg.write(_onnx.to_linalg(file, progress), progress)
+        source = _linalg.translate(lambda: _onnx.load(file), progress.start)
         progress.start("compiling")
         return compile(source, target, **options)

@@ -9,7 +9,6 @@ from torch_mlir.extras import onnx_importer
 
 from .._errors import CompileError, Diagnostic
 from . import _linalg
-from ._progress import Progress
 
 # torch-mlir has many ops only in their forms from this version on.
 _MIN_OPSET = 17
@@ -34,8 +33,7 @@ def _load(path: Path) -> Any:
     return model
 
 
-def to_linalg(path: Path, progress: Progress) -> Any:
-    progress.start("importing")
+def load(path: Path) -> _linalg.Model:
     try:
         model = onnx_importer.ModelInfo(_load(path))
         module = model.create_module(context=_linalg.create_context()).operation
@@ -53,4 +51,4 @@ def to_linalg(path: Path, progress: Progress) -> Any:
         reason = "it is not an ONNX model" if isinstance(error, DecodeError) else error
         message = f"cannot import '{path}': {reason}"
         raise CompileError(message, [Diagnostic("error", message)]) from None
-    return _linalg.lower(module, "torch-onnx-to-torch-backend-pipeline", progress)
+    return _linalg.Model(module, "torch-onnx-to-torch-backend-pipeline")

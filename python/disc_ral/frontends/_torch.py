@@ -3,7 +3,7 @@
 import re
 import traceback
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -12,7 +12,7 @@ from torch_mlir.extras import fx_importer
 
 from .._errors import CompileError, Diagnostic
 from . import _graph, _linalg
-from ._progress import Progress
+from ._child import Report, refuse
 
 
 class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
@@ -26,7 +26,7 @@ class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
             return None
         key = (literal.data_ptr(), literal.dtype, literal.shape, literal.stride())
         if key not in self._known:
-            data = literal.detach().cpu().contiguous().view(-1).view(torch.uint8)
+            data = literal.contiguous().view(-1).view(torch.uint8)
             elements = ir.DenseResourceElementsAttr.get_from_buffer(
                 data.numpy(),
                 "weights",
@@ -40,10 +40,6 @@ class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
             results=[importer._cc.tensor_to_vtensor_type(literal)],
             attributes={"value": self._known[key][0]},
         ).result
-
-
-def _refuse(message: str) -> CompileError:
-    return CompileError(message, [Diagnostic("error", message)])
 
 
 def _export(
@@ -70,7 +66,7 @@ def _check_no_mutation(signature: Any) -> None:
     changed = [*signature.buffers_to_mutate.values()]
     changed += signature.user_inputs_to_mutate.values()
     if changed:
-        raise _refuse(
+        raise refuse(
             f"the module changes '{changed[0]}' in place, which a program cannot do; "
             "is it in eval() mode?"
         )
@@ -86,32 +82,25 @@ def _blame(error: Exception) -> CompileError:
             places = re.findall(r'File "(.+)", line (\d+)', node.stack_trace or "")
             place = places[-1] if places else None
     if place is None:
-        return _refuse(message)
+        return refuse(message)
     diagnostic = Diagnostic("error", message, place[0], int(place[1]), 0)
     return CompileError(str(diagnostic), [diagnostic])
 
 
-def to_linalg(
-    module: Any,
-    args: Sequence[Any],
-    kwargs: Mapping[str, Any] | None,
-    dynamic_shapes: Any,
-    progress: Progress,
-) -> Any:
-    progress.start("exporting")
-    with torch.no_grad(), warnings.catch_warnings():
-        # PyTorch's warnings about its own internals.
-        warnings.simplefilter("ignore", FutureWarning)
-        program = _export(module, args, kwargs, dynamic_shapes)
-        progress.start("decomposing")
-        program = _graph.decompose(program)
-    _check_no_mutation(program.graph_signature)
+def _on_host(weights: Mapping[str, Any]) -> dict[str, Any]:
+    """A fork cannot reach a GPU."""
+    return {
+        name: value.detach().cpu() if isinstance(value, torch.Tensor) else value
+        for name, value in weights.items()
+    }
+
+
+def _import(program: Any) -> _linalg.Model:
+    # This process is a fork, without OpenMP's threads.
+    torch.set_num_threads(1)
     _graph.keep_only_tensors(program.graph)
     _graph.take_weights_out_of_lists(program.graph)
-    # The importer looks for every buffer here, even one that is not persistent.
-    program.state_dict.update(program.constants)
 
-    progress.start("importing")
     context = _linalg.create_context()
     importer = fx_importer.FxImporter(context=context, hooks=_SharedWeights())
     try:
@@ -122,9 +111,30 @@ def to_linalg(
     function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(
         context
     )
-    return _linalg.lower(
+    return _linalg.Model(
         importer.module.operation,
         "func.func(torch-match-quantized-custom-ops),"
         "torchdynamo-export-to-torch-backend-pipeline",
-        progress,
     )
+
+
+def export(
+    module: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any] | None,
+    dynamic_shapes: Any,
+    report: Report,
+) -> Callable[[], _linalg.Model]:
+    """Runs the module's own code here, and returns the rest of the import."""
+    report("exporting")
+    with torch.no_grad(), warnings.catch_warnings():
+        # PyTorch's warnings about its own internals.
+        warnings.simplefilter("ignore", FutureWarning)
+        program = _export(module, args, kwargs, dynamic_shapes)
+        report("decomposing")
+        program = _graph.decompose(program)
+    _check_no_mutation(program.graph_signature)
+    # The importer looks for every buffer here, even one that is not persistent.
+    program._state_dict = _on_host({**program.state_dict, **program.constants})
+    program._constants = _on_host(program.constants)
+    return lambda: _import(program)

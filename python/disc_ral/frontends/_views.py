@@ -9,63 +9,44 @@ from typing import Any
 
 from torch_mlir import ir
 
-
-def _create(name: str, type: Any, *operands: Any, **attributes: Any) -> Any:
-    return ir.Operation.create(name, [type], list(operands), attributes).result
-
-
-def _builtin_type(value: Any) -> Any:
-    """The `tensor` for a `!torch.vtensor<[?,4],f32>`, or None if it has none."""
-    text = str(value.type)
-    if not text.startswith("!torch.vtensor<["):
-        return None
-    sizes, _, element = text.removeprefix("!torch.vtensor<[")[:-1].rpartition("],")
-    if element.startswith(("si", "ui")):
-        element = element[1:]
-    if not element.startswith(("i", "f", "bf")):
-        return None
-    parts = [*filter(None, sizes.split(",")), element]
-    return ir.RankedTensorType(ir.Type.parse(f"tensor<{'x'.join(parts)}>"))
+from . import _builder
+from ._builder import builtin_type, create
 
 
 def _replace(view: Any, source_type: Any, result_type: Any, sizes: list[Any]) -> None:
     i1, i64 = ir.IntegerType.get_signless(1), ir.IntegerType.get_signless(64)
-    index = ir.IndexType.get()
 
-    def constant(value: int, type: Any = i64) -> Any:
-        return _create("arith.constant", type, value=ir.IntegerAttr.get(type, value))
+    def constant(value: int) -> Any:
+        return _builder.constant(value, i64)
 
     def product(factors: list[Any]) -> Any:
         return reduce(
-            lambda a, b: _create("arith.muli", i64, a, b), factors, constant(1)
+            lambda a, b: create("arith.muli", i64, a, b), factors, constant(1)
         )
 
-    source = _create("torch_c.to_builtin_tensor", source_type, view.operands[0])
-    dims = [
-        _create("tensor.dim", index, source, constant(axis, index))
-        for axis in range(source_type.rank)
-    ]
-    count = product([_create("arith.index_cast", i64, dim) for dim in dims])
+    source = create("torch_c.to_builtin_tensor", source_type, view.operands[0])
+    dims = [_builder.dimension(source, axis) for axis in range(source_type.rank)]
+    count = product([create("arith.index_cast", i64, dim) for dim in dims])
     sizes = [
-        _create("torch_c.to_i64", i64, size) if known < 0 else constant(known)
+        create("torch_c.to_i64", i64, size) if known < 0 else constant(known)
         for size, known in zip(sizes, result_type.shape, strict=True)
     ]
     # A negative size stands for what the others leave.
     less_than = ir.IntegerAttr.get(i64, 2)
     is_open = [
-        _create("arith.cmpi", i1, size, constant(0), predicate=less_than)
+        create("arith.cmpi", i1, size, constant(0), predicate=less_than)
         for size in sizes
     ]
 
     def close(value: Any) -> list[Any]:
         pairs = zip(is_open, sizes, strict=True)
-        return [_create("arith.select", i64, test, value, size) for test, size in pairs]
+        return [create("arith.select", i64, test, value, size) for test, size in pairs]
 
-    rest = _create("arith.divsi", i64, count, product(close(constant(1))))
+    rest = create("arith.divsi", i64, count, product(close(constant(1))))
     shape_type = ir.RankedTensorType.get([len(sizes)], i64)
-    shape = _create("tensor.from_elements", shape_type, *close(rest))
-    reshaped = _create("tensor.reshape", result_type, source, shape)
-    result = _create("torch_c.from_builtin_tensor", view.result.type, reshaped)
+    shape = create("tensor.from_elements", shape_type, *close(rest))
+    reshaped = create("tensor.reshape", result_type, source, shape)
+    result = create("torch_c.from_builtin_tensor", view.result.type, reshaped)
     view.result.replace_all_uses_with(result)
     view.erase()
 
@@ -73,7 +54,10 @@ def _replace(view: Any, source_type: Any, result_type: Any, sizes: list[Any]) ->
 def lower_dynamic_views(views: list[Any]) -> None:
     for view in views:
         with view.context, view.location, ir.InsertionPoint(view):
-            types = [_builtin_type(view.operands[0]), _builtin_type(view.result)]
+            types = [
+                builtin_type(view.operands[0].type),
+                builtin_type(view.result.type),
+            ]
             sizes = view.operands[1].owner
             if (
                 all(type is not None and type.rank > 0 for type in types)

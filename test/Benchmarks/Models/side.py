@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,19 +78,22 @@ def find_onnx(model: str, folder: Path) -> Path:
 def write_linalg(model: str, folder: Path) -> None:
     """Both compilers' source. Scans become loops for us, and IREE takes them whole."""
     from disc_ral.frontends import _linalg
-    from disc_ral.frontends._progress import Progress
 
     if model == MINILM:
         from disc_ral.frontends import _onnx
 
-        module = _onnx.to_linalg(find_onnx(model, folder), Progress(model))
+        load: Callable[[], _linalg.Model] = partial(
+            _onnx.load, find_onnx(model, folder)
+        )
     else:
         from disc_ral.frontends import _torch
 
         network, example, shapes = export_arguments(model)
-        module = _torch.to_linalg(network, example, None, shapes, Progress(model))
-    (folder / "iree.mlir").write_bytes(module.get_asm(binary=True))
-    (folder / "model.mlir").write_bytes(_linalg.write(module, Progress(model)))
+        load = _torch.export(network, example, None, shapes, lambda step: None)
+    (folder / "model.mlir").write_bytes(_linalg.translate(load, lambda step: None))
+    imported = load()
+    _linalg.lower(imported)
+    (folder / "iree.mlir").write_bytes(imported.module.get_asm(binary=True))
 
 
 def prepare(side: str, model: str, folder: Path) -> float:
