@@ -2,6 +2,7 @@
 # Runs models through the package's wheel, in an environment with their frameworks.
 #
 # usage: run.sh BUILD test [ARGS...]      run pytest; --published adds the large models
+#        run.sh BUILD ops NAME [ARGS...]  run ops_NAME.py
 #        run.sh BUILD with-peers ARGS...  run python, with the benchmark's peers too
 set -euo pipefail
 
@@ -38,6 +39,7 @@ provide -r "$here/requirements.txt" --reinstall-package disc-ral "${wheel}[onnx,
 export DISC_RAL_STANDIN=$build/standin PATH=$venv/bin:$PATH PYTHONPYCACHEPREFIX=$venv/pycache
 case $command in
 test) python -m pytest -q -p no:cacheprovider "$here" "$@" ;;
+ops) python "$here/ops_$1.py" "${@:2}" ;;
 with-peers)
   provide iree-base-{compiler,runtime} onnxscript
   python "$@"
