@@ -49,6 +49,7 @@ static void injectContext(OpPassManager &pm, const Options &) {
 
 static void placeBuffers(OpPassManager &pm, const Options &options) {
   pm.addNestedPass<func::FuncOp>(createConvertBufferizationToMemRefPass());
+  pm.addNestedPass<func::FuncOp>(createCheckLinalgPass());
   OpPassManager &early = pm.nestAny();
   early.addPass(createConvertLinalgToLoopsPass());
   early.addPass(memref::createExpandReallocPass());

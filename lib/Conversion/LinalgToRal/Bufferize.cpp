@@ -1,5 +1,6 @@
 //===- Bufferize.cpp - The other tensors, and deallocation ----------------===//
 
+#include "Checks.h"
 #include "Lowering.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
@@ -107,8 +108,9 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
                                   RunPipeline run) {
   OpPassManager cleanUp(func::FuncOp::getOperationName());
   cleanUp.addPass(bufferization::createEmptyTensorToAllocTensorPass());
-  cleanUp.addPass(createCSEPass());
   for (func::FuncOp function : functions) {
+    checkRemainingPads(function);
+    bufferizeLongInsertions(function);
     // The caller's arrays keep their values.
     for (BlockArgument argument : function.getArguments())
       if (isa<TensorType>(argument.getType()) &&
@@ -132,8 +134,13 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
 
+  // No earlier, since each `to_buffer` tells upstream when its tensor is read.
+  OpPassManager share(func::FuncOp::getOperationName());
+  share.addPass(createCSEPass());
   bool tracksOwners = false;
   for (func::FuncOp function : functions) {
+    if (failed(run(share, function)))
+      return failure();
     if (!freeLocalBuffers(function))
       continue;
     tracksOwners = true;

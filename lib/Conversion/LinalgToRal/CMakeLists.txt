@@ -5,6 +5,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/${headers} ${PROJECT_BINARY_DIR}/${header
 add_library(DiscRalLinalg STATIC
   Activations.cpp
   Bufferize.cpp
+  Checks.cpp
   Constants.cpp
   Contraction.cpp
   Dispatch.cpp
@@ -16,6 +17,7 @@ add_library(DiscRalLinalg STATIC
   KernelEmitter.cpp
   Library.cpp
   LinalgToRal.cpp
+  LongChains.cpp
   Lowering.cpp
   Math.cpp
   Normalize.cpp

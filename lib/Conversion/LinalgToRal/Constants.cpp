@@ -3,6 +3,7 @@
 #include "Constants.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -184,6 +185,34 @@ ElementsAttr disc_ral::flatten(ElementsAttr elements) {
   return cast<DenseElementsAttr>(elements).reshape(type);
 }
 
+/// A splat has just one element here.
+static ArrayRef<char> getData(ElementsAttr elements) {
+  auto dense = dyn_cast<DenseElementsAttr>(elements);
+  return dense ? dense.getRawData()
+               : cast<DenseResourceElementsAttr>(elements).getData();
+}
+
+template <typename T>
+static Magnitudes scanMagnitudes(ArrayRef<char> data) {
+  Magnitudes found;
+  for (size_t i = 0; i < data.size(); i += sizeof(T)) {
+    double value = std::abs(
+        llvm::support::endian::read<T>(&data[i], llvm::endianness::native));
+    found.areFinite &= std::isfinite(value);
+    if (value == 0 || !std::isfinite(value))
+      continue;
+    found.least = std::min(found.least, value);
+    found.greatest = std::max(found.greatest, value);
+  }
+  return found;
+}
+
+Magnitudes disc_ral::findMagnitudes(ElementsAttr elements) {
+  return elements.getElementType().isF32()
+             ? scanMagnitudes<float>(getData(elements))
+             : scanMagnitudes<double>(getData(elements));
+}
+
 /// The offset of each point of `steps`, with the last step running fastest.
 static std::vector<int64_t> listOffsets(ArrayRef<Step> steps) {
   std::vector<int64_t> offsets{0};
@@ -199,11 +228,8 @@ static std::vector<int64_t> listOffsets(ArrayRef<Step> steps) {
 
 template <typename T>
 static ElementsAttr pack(const Packing &packing, ElementsAttr weights) {
-  auto dense = dyn_cast<DenseElementsAttr>(weights);
-  const char *from =
-      dense ? dense.getRawData().data()
-            : cast<DenseResourceElementsAttr>(weights).getData().data();
-  int64_t spread = dense && dense.isSplat() ? 0 : sizeof(T);
+  const char *from = getData(weights).data();
+  int64_t spread = getData(weights).size() == sizeof(T) ? 0 : sizeof(T);
   std::vector<int64_t> outer = listOffsets(packing.outer);
   std::vector<int64_t> inner = listOffsets(packing.inner);
   auto [columns, stride] = packing.columns;

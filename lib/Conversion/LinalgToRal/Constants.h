@@ -25,6 +25,15 @@ ElementsAttr createVector(Type element, ArrayRef<double> values);
 /// `elements` as a tensor of rank one.
 ElementsAttr flatten(ElementsAttr elements);
 
+/// The range of some f32 or f64 elements' absolute values.
+struct Magnitudes {
+  /// Of those that are finite and not zero.
+  double least = INFINITY, greatest = 0;
+  bool areFinite = true;
+};
+
+Magnitudes findMagnitudes(ElementsAttr elements);
+
 /// One loop of a walk over a constant.
 struct Step {
   int64_t size, stride;

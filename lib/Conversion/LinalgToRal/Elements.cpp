@@ -2,6 +2,7 @@
 
 #include "Constants.h"
 #include "KernelEmitter.h"
+#include "disc-ral/Dialect/Ral/Transforms/Divisions.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -159,7 +160,7 @@ Values Elements::run(Block &body, ValueRange arguments, ArrayRef<Value> loops) {
     else if (auto extract = dyn_cast<tensor::ExtractOp>(op))
       mapping.map(extract.getResult(), gather(extract, operands));
     else if (&op != &body.back())
-      e.clone(op, mapping);
+      guardDivision(e.clone(op, mapping));
     else
       return operands;
   }
@@ -167,13 +168,9 @@ Values Elements::run(Block &body, ValueRange arguments, ArrayRef<Value> loops) {
 }
 
 Value Elements::gather(tensor::ExtractOp op, ArrayRef<Value> indices) {
-  Node &source = graph[op.getTensor()];
-  // The indices often come from the input, as the ids of tokens do.
-  for (auto [index, size] : llvm::zip_equal(indices, source.shape))
-    cf::AssertOp::create(e, op.getLoc(), e.isBelow(index, e.size(size)),
-                         "an index is out of the tensor's bounds");
+  // No read may move ahead of the assertion on these indices.
   bool wasPinned = std::exchange(e.getScope().isPinned, true);
-  Value element = get(source, indices);
+  Value element = get(graph[op.getTensor()], indices);
   e.getScope().isPinned = wasPinned;
   return element;
 }
@@ -196,6 +193,16 @@ Values Elements::runGeneric(linalg::GenericOp op, ArrayRef<Value> loops,
       arguments.push_back(e.index(0));
   }
   return run(*op.getBody(), arguments, loops);
+}
+
+Values Elements::accumulate(linalg::GenericOp op, ArrayRef<Value> loops,
+                            ValueRange running) {
+  Type own = op.getRegionOutputArgs()[0].getType();
+  if (running[0].getType() == own)
+    return runGeneric(op, loops, running);
+  Value term = runGeneric(op, loops, e.constant(e.getFloatAttr(own, -0.0)))[0];
+  return {arith::AddFOp::create(
+      e, running[0], arith::ExtFOp::create(e, e.getF32Type(), term))};
 }
 
 /// Runs `step` at each point of the `reduced` loops, one after the other.
@@ -226,7 +233,7 @@ Value Elements::reduceRow(linalg::GenericOp op, const RowReduction &row,
     llvm::SaveAndRestore column(stash.sweep,
                                 isSweep ? loops[row.loop] : nullptr);
     llvm::SaveAndRestore scope(stash.scope, isSweep ? &e.getScope() : nullptr);
-    Values next = runGeneric(op, loops, running);
+    Values next = accumulate(op, loops, running);
     if (stash.filler == stash.scope)
       stash.filler = nullptr;
     return next;
@@ -242,12 +249,15 @@ Value Elements::reduceRow(linalg::GenericOp op, const RowReduction &row,
               [&] { return visit(carried); }, [&] { return Values(carried); });
         });
   };
-  Value neutral = e.constant(*arith::getNeutralElement(row.combiner));
+  Value neutral = e.constant(isa<arith::AddFOp>(row.combiner)
+                                 ? e.getFloatAttr(initial.getType(), -0.0)
+                                 : *arith::getNeutralElement(row.combiner));
   Value part = reduce(op, others, loops, neutral, visitRow)[0];
   Value whole = gpu::SubgroupReduceOp::create(e, part, row.kind,
                                               /*uniform=*/true, std::nullopt);
   Operation *combined = e.clone(*row.combiner);
   combined->setOperands({initial, whole});
+  combined->getResult(0).setType(initial.getType());
   return combined->getResult(0);
 }
 
@@ -265,13 +275,21 @@ Value Elements::computeGeneric(Node &node, ArrayRef<Value> indices) {
   Values initial;
   for (OpOperand &init : op.getDpsInitsMutable())
     initial.push_back(read(init, loops));
+  // A sum in 16 bits would stop growing after a few hundred terms.
+  Type type = node.getElementType();
+  bool isWidened = (type.isF16() || type.isBF16()) &&
+                   isa_and_present<arith::AddFOp>(findCombiner(op));
+  if (isWidened)
+    initial[0] = arith::ExtFOp::create(e, e.getF32Type(), initial[0]);
+  std::optional<RowReduction> row;
   if (lane && &e.getScope() == &rowScope)
-    if (std::optional<RowReduction> row = matchRowReduction(graph, node))
-      return reduceRow(op, *row, loops, initial[0]);
-  return reduce(op, getReducedLoops(op, 0), loops, initial,
-                [&](ValueRange running) {
-                  return runGeneric(op, loops, running);
-                })[result.getResultNumber()];
+    row = matchRowReduction(graph, node);
+  Value total = row ? reduceRow(op, *row, loops, initial[0])
+                    : reduce(op, getReducedLoops(op, 0), loops, initial,
+                             [&](ValueRange running) {
+                               return accumulate(op, loops, running);
+                             })[result.getResultNumber()];
+  return isWidened ? arith::TruncFOp::create(e, type, total) : total;
 }
 
 Value Elements::pad(tensor::PadOp op, ArrayRef<Value> indices) {

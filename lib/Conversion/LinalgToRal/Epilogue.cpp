@@ -3,6 +3,8 @@
 #include "Constants.h"
 #include "Library.h"
 
+#include <cfloat>
+
 using namespace mlir;
 using namespace mlir::disc_ral;
 
@@ -62,10 +64,29 @@ static SmallVector<double> getPerColumn(Graph &graph, OpOperand &operand,
   });
 }
 
+/// Whether `factors` can go into the weights, and `bias` be stored, with no
+/// overflow or underflow that the ops themselves might not have.
+static bool staysInRange(const Contraction &c, ArrayRef<double> factors,
+                         ArrayRef<double> bias,
+                         std::optional<Magnitudes> &weights) {
+  bool isF32 = c.start->getElementType().isF32();
+  double least = isF32 ? FLT_MIN : DBL_MIN,
+         greatest = isF32 ? FLT_MAX : DBL_MAX;
+  if (!factors.empty() && !weights)
+    weights = findMagnitudes(c.right.base->constant);
+  return llvm::all_of(
+             bias, [&](double term) { return std::abs(term) <= greatest; }) &&
+         llvm::all_of(factors, [&](double factor) {
+           return factor == 0 ||
+                  (std::abs(factor) * weights->least >= least &&
+                   std::abs(factor) * weights->greatest <= greatest);
+         });
+}
+
 /// Folds the op of `use` into the scales and the bias, if it only shifts or
 /// scales each column by a constant.
 static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
-                       unsigned dimension) {
+                       unsigned dimension, std::optional<Magnitudes> &weights) {
   auto op = cast<linalg::GenericOp>(use.getOwner());
   Operation *step = &op.getBody()->front();
   if (op.getBody()->getOperations().size() != 2 ||
@@ -98,15 +119,20 @@ static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
       !llvm::all_of(values, [](double value) { return std::isfinite(value); }))
     return false;
 
+  SmallVector<double> factors = c.scales, bias = c.bias;
   if (scales)
-    c.scales.resize(count, 1);
+    factors.resize(count, 1);
   else
-    c.bias.resize(count, 0);
-  for (auto [bias, value] : llvm::zip(c.bias, values))
-    bias = scales ? bias * value : bias + value;
+    bias.resize(count, 0);
+  for (auto [term, value] : llvm::zip(bias, values))
+    term = scales ? term * value : term + value;
   if (scales)
-    for (auto [scale, value] : llvm::zip(c.scales, values))
-      scale *= value;
+    for (auto [factor, value] : llvm::zip(factors, values))
+      factor *= value;
+  if (!staysInRange(c, factors, bias, weights))
+    return false;
+  c.scales = std::move(factors);
+  c.bias = std::move(bias);
   return true;
 }
 
@@ -115,6 +141,7 @@ static void foldColumnOps(Graph &graph, Contraction &c) {
   unsigned dimension = *c.op.getIndexingMapsArray().back().getResultPosition(
       getAffineDimExpr(c.columns.position, c.op.getContext()));
   SmallVector<Node *> passed;
+  std::optional<Magnitudes> weights;
   for (Node *node = c.start; !node->isStored;) {
     SmallVector<OpOperand *> reads = getReads(graph, *node);
     Node *next = reads.size() == 1 ? followInStep(graph, *reads[0]) : nullptr;
@@ -130,7 +157,7 @@ static void foldColumnOps(Graph &graph, Contraction &c) {
       if (kept == groups.end())
         return;
       dimension = kept->to;
-    } else if (foldAffine(graph, c, *reads[0], dimension)) {
+    } else if (foldAffine(graph, c, *reads[0], dimension, weights)) {
       for (Node *inside : std::exchange(passed, {}))
         inside->isInEpilogue = true;
       c.start = next;

@@ -79,16 +79,22 @@ static bool isShort(const Size &size) {
   return size.getConstant().value_or(kMinRowSize) < kMinRowSize;
 }
 
+Operation *disc_ral::findCombiner(linalg::GenericOp op) {
+  Value running = op.getRegionOutputArgs()[0];
+  Operation *combiner = op.getBody()->back().getOperand(0).getDefiningOp();
+  return op->getNumResults() == 1 && running.hasOneUse() &&
+                 *running.user_begin() == combiner && combiner->hasOneUse()
+             ? combiner
+             : nullptr;
+}
+
 std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
                                                         const Node &node) {
   auto op = dyn_cast<linalg::GenericOp>(node.getOp());
-  if (node.kind != Node::Reduction || op->getNumResults() != 1 ||
-      !node.getElementType().isIntOrFloat())
+  if (node.kind != Node::Reduction || !node.getElementType().isIntOrFloat())
     return std::nullopt;
-  Value running = op.getRegionOutputArgs()[0];
-  Operation *combiner = op.getBody()->back().getOperand(0).getDefiningOp();
-  if (!running.hasOneUse() || *running.user_begin() != combiner ||
-      !combiner->hasOneUse())
+  Operation *combiner = findCombiner(op);
+  if (!combiner)
     return std::nullopt;
   std::optional<gpu::AllReduceOperation> kind = getReductionKind(combiner);
   if (!kind)
@@ -158,6 +164,10 @@ bool Planner::mustStore(const Node &node, ArrayRef<Access> accesses) {
     return false;
   if (llvm::any_of(accesses,
                    [](const Access &a) { return a.depth > kMaxDepth; }))
+    return true;
+  if (isa<tensor::ConcatOp>(node.getOp()) &&
+      node.getOp()->getNumOperands() >= kConcatGroupSize &&
+      llvm::any_of(node.value.getUsers(), llvm::IsaPred<tensor::ConcatOp>))
     return true;
   if (getCost(node) <= kMaxCheapCost)
     return false;

@@ -86,12 +86,6 @@ static bool canFuse(Operation *op) {
                           std::get<1>(pair) == 1;
                  });
     });
-  if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
-    auto list = reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
-    return reshape.getResult().getType().hasStaticShape() ||
-           (list && (list.getType().getElementType().isIndex() ||
-                     list.getType().getElementType().isInteger(64)));
-  }
   return isReshape(op) ||
          isa<tensor::ConcatOp, tensor::EmptyOp, tensor::ExtractSliceOp,
              tensor::FromElementsOp, tensor::GenerateOp, tensor::PadOp,
@@ -179,17 +173,33 @@ static bool addIndex(View &view, AffineExpr index, const Size &stride) {
   return factor && addIndex(view, binary.getLHS(), stride * factor.getValue());
 }
 
+/// Whether `view` plainly leaves a constant. An assertion then fails the run,
+/// but the compiler must not read there either.
+static bool leavesConstant(const View &view, ArrayRef<Size> shape) {
+  if (!view.base->constant || !view.offset.getConstant())
+    return false;
+  double low = *view.offset.getConstant(), high = low;
+  for (auto [size, stride] : llvm::zip_equal(shape, view.strides)) {
+    double reach = std::max(size.getConstant().value_or(1) - 1.0, 0.0) *
+                   stride.getConstant().value_or(0);
+    (reach < 0 ? low : high) += reach;
+  }
+  return low < 0 || high >= view.base->constant.getNumElements();
+}
+
 std::optional<View> Graph::getLoopView(OpOperand &operand) {
   if (!isa<RankedTensorType>(operand.get().getType()))
     return std::nullopt;
-  AffineMap map = cast<linalg::GenericOp>(operand.getOwner())
-                      .getMatchingIndexingMap(&operand);
+  auto op = cast<linalg::GenericOp>(operand.getOwner());
+  AffineMap map = op.getMatchingIndexingMap(&operand);
   const Node &node = (*this)[operand.get()];
   View view{node.view.base, node.view.offset, Shape(map.getNumDims())};
   for (auto [index, size, stride] :
        llvm::zip_equal(map.getResults(), node.shape, node.view.strides))
     if (size != 1 && !addIndex(view, index, stride))
       return std::nullopt;
+  if (view.base->constant && leavesConstant(view, getLoopSizes(op)))
+    return std::nullopt;
   return view;
 }
 
@@ -336,6 +346,17 @@ Node &Graph::insertCopy(OpOperand &use, unsigned innermost, int64_t multiple) {
   return node;
 }
 
+/// Upstream may write into the buffer of a tensor that it made, once it sees no
+/// more reads, and it does not see those through a view of ours.
+static bool mayBeOverwritten(const Node &node) {
+  if (node.kind != Node::Outside)
+    return false;
+  if (Operation *op = node.getOp())
+    return !canFuse(op);
+  Block *block = cast<BlockArgument>(node.value).getOwner();
+  return !block->isEntryBlock() || !isa<func::FuncOp>(block->getParentOp());
+}
+
 /// Ops that are left to upstream get dense, row-major tensors.
 void Graph::storeEscaping(Node &node) {
   SmallVector<OpOperand *> uses =
@@ -349,7 +370,7 @@ void Graph::storeEscaping(Node &node) {
   for (auto [i, stride] : llvm::enumerate(node.view.strides))
     isDense &= node.shape[i] == 1 ||
                stride == product(ArrayRef(node.shape).drop_front(i + 1));
-  if (isDense) {
+  if (isDense && !mayBeOverwritten(*node.view.base)) {
     node.escapes = node.view.base->isStored = true;
     return;
   }

@@ -7,6 +7,10 @@
 
 namespace mlir::disc_ral {
 
+/// A kernel branches for each input of a concatenation, so one of this many is
+/// not computed inside another.
+constexpr size_t kConcatGroupSize = 8;
+
 struct Contraction;
 struct LibraryCall;
 struct Node;
@@ -111,6 +115,10 @@ bool isReshape(Operation *op);
 
 /// The loops of `op` that do not index its result number `result`.
 SmallVector<unsigned> getReducedLoops(linalg::GenericOp op, unsigned result);
+
+/// The op that joins each term to the one result of `op`, if nothing else uses
+/// the running value.
+Operation *findCombiner(linalg::GenericOp op);
 
 /// How the lanes of a warp share a reduction.
 struct RowReduction {

@@ -167,6 +167,9 @@ private:
   Value read(OpOperand &operand, ArrayRef<Value> loops);
   Values runGeneric(linalg::GenericOp op, ArrayRef<Value> loops,
                     ValueRange outputs);
+  /// One step of a reduction. A sum of halves runs in f32.
+  Values accumulate(linalg::GenericOp op, ArrayRef<Value> loops,
+                    ValueRange running);
   Values run(Block &body, ValueRange arguments, ArrayRef<Value> loops);
   Value gather(tensor::ExtractOp op, ArrayRef<Value> indices);
   Value pad(tensor::PadOp op, ArrayRef<Value> indices);

@@ -109,7 +109,10 @@ static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
       return nullptr;
   }
 
-  OpOperand &use = absorbPadding(graph, op->getOpOperand(0), *image);
+  // A library skips the padding, whose zeros make NaNs of infinite weights.
+  OpOperand &use = findMagnitudes(c.right.base->constant).areFinite
+                       ? absorbPadding(graph, op->getOpOperand(0), *image)
+                       : op->getOpOperand(0);
   Node *input = &graph[use.get()];
   if (!isImage(*input, image->input))
     input = &graph.insertCopy(use, image->input[1]);

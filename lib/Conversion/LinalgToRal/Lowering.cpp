@@ -55,6 +55,9 @@ func::FuncOp Lowering::addFunction(OwningOpRef<func::FuncOp> function) {
   llvm::hash_code hash = hash_value(function->getFunctionType());
   function->getBody().walk([&](Operation *op) {
     hash = llvm::hash_combine(hash, op->getName(), op->hashProperties());
+    // A failure must name its own op.
+    if (isa<cf::AssertOp>(op))
+      hash = llvm::hash_combine(hash, op->getLoc());
   });
   auto &similar = functions[size_t(hash) >> 1];
   for (func::FuncOp other : similar)
@@ -127,6 +130,7 @@ void Lowering::lower(Block &block, Sizes &sizes, Graveyard &graveyard) {
 void Lowering::lower(func::FuncOp function) {
   Sizes sizes;
   Graveyard graveyard;
+  splitLongConcats(function);
   simplifySizes(function, sizes, graveyard);
   // Inner blocks first, so that their uses are plain to the outer ones.
   SmallVector<Block *> blocks;

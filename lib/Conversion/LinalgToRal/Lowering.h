@@ -58,6 +58,12 @@ std::unique_ptr<Pass> createSoundCanonicalizer();
 /// Rewrites `function` into `linalg.generic`, `tensor` and `arith` ops.
 LogicalResult normalize(func::FuncOp function, RunPipeline run);
 
+/// Makes a tree of each concatenation that has too many inputs for one kernel.
+void splitLongConcats(func::FuncOp function);
+
+/// Bufferizes the rest of each long chain of insertions into one tensor.
+void bufferizeLongInsertions(func::FuncOp function);
+
 /// Tells `bufferize` that the program frees these buffers itself.
 void keepOwnAllocations(func::FuncOp function);
 

@@ -1,5 +1,6 @@
 //===- Normalize.cpp - Brings tensor ops into a few forms -----------------===//
 
+#include "Checks.h"
 #include "Lowering.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -127,6 +128,7 @@ std::unique_ptr<Pass> disc_ral::createSoundCanonicalizer() {
 LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
   transferBuffers(function);
   detachFromBuffers(function);
+  checkAccesses(function);
   if (hasTosa(function)) {
     OpPassManager pm(func::FuncOp::getOperationName());
     pm.addPass(createTosaToSCFPass());
@@ -143,6 +145,7 @@ LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
     pm.addPass(createSoundCanonicalizer());
     if (failed(run(pm, function)))
       return failure();
+    checkAccesses(function);
   }
 
   MLIRContext *context = function.getContext();

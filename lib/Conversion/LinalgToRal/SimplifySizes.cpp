@@ -1,5 +1,6 @@
 //===- SimplifySizes.cpp - Finds, checks and rewrites sizes ---------------===//
 
+#include "Checks.h"
 #include "Sizes.h"
 
 using namespace mlir;
@@ -28,7 +29,12 @@ private:
   std::optional<Shape> findShape(Value value);
   std::optional<Shape> inferShape(Operation *op);
   void checkLoops(linalg::LinalgOp op);
-  void requireEqual(Operation *op, const Size &a, const Size &b);
+  void checkNewShape(Operation *op, ArrayRef<Size> shape);
+  void require(Operation *op, Predicate predicate, const Size &a, const Size &b,
+               StringRef message);
+  void requireEqual(Operation *op, const Size &a, const Size &b) {
+    require(op, Predicate::eq, a, b, kSizesDiffer);
+  }
   Value emit(Operation *before, const Size &size);
 
   Sizes &sizes;
@@ -39,6 +45,8 @@ private:
   /// Early ops that have no polynomial, by name and operands.
   std::map<std::pair<StringRef, Shape>, Size> opaque;
   std::set<std::tuple<Predicate, Size, Size>> asserted;
+  /// The conditions that the entry block has asserted so far.
+  std::set<Size> holding;
 };
 } // namespace
 
@@ -48,6 +56,19 @@ static bool isSizeType(Type type) {
 
 static bool isDim(Operation *op) {
   return isa<tensor::DimOp, memref::DimOp>(op);
+}
+
+static bool isConnective(Operation *op) {
+  return isa<arith::AndIOp, arith::OrIOp>(op) &&
+         op->getResult(0).getType().isInteger(1);
+}
+
+/// The operand that is the result of `op`, if a constant decides that.
+static Value foldConnective(Operation *op) {
+  for (unsigned i = 0; i < 2; ++i)
+    if (std::optional<int64_t> bit = getConstantIntValue(op->getOperand(i)))
+      return op->getOperand((*bit != 0) == isa<arith::OrIOp>(op) ? i : 1 - i);
+  return nullptr;
 }
 
 /// The shape of a tensor, or of a buffer that stands between two.
@@ -203,10 +224,13 @@ Size Simplifier::makeUnknown(Operation *op) {
     if (definition->hasTrait<OpTrait::ConstantLike>())
       operand.set(OpBuilder(op).clone(*definition)->getResult(0));
   }
-  if (!staysInRange || !isSizeType(unknown.value.getType()))
+  StringRef name = op->getName().getStringRef();
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op))
+    name = arith::stringifyCmpIPredicate(comparison.getPredicate());
+  else if (!isConnective(op) &&
+           (!staysInRange || !isSizeType(unknown.value.getType())))
     return sizes.add(unknown);
-  auto [found, added] =
-      opaque.try_emplace({op->getName().getStringRef(), operands});
+  auto [found, added] = opaque.try_emplace({name, operands});
   if (added)
     found->second = sizes.add(unknown);
   return sizes.resolve(found->second);
@@ -214,6 +238,10 @@ Size Simplifier::makeUnknown(Operation *op) {
 
 void Simplifier::visitInteger(Operation *op) {
   Value result = op->getResult(0);
+  if (Value same = isConnective(op) ? foldConnective(op) : nullptr) {
+    result.replaceAllUsesWith(same);
+    return graveyard.bury(op);
+  }
   std::optional<Size> size = evaluate(op);
   // The degree of a hash function's polynomial would grow without end.
   if (size && !isDim(op) &&
@@ -249,10 +277,13 @@ void Simplifier::visitInteger(Operation *op) {
 }
 
 void Simplifier::visitAssertion(cf::AssertOp op) {
-  if (matchPattern(op.getArg(), m_One()))
+  Size condition = sizes.get(op.getArg());
+  if (matchPattern(op.getArg(), m_One()) || holding.count(condition))
     return graveyard.bury(op);
-  if (op->getBlock() != &entry || matchPattern(op.getArg(), m_Zero()) ||
-      !sizes.isEarly(sizes.get(op.getArg())))
+  if (op->getBlock() != &entry || condition == 0)
+    return;
+  holding.insert(condition);
+  if (!sizes.isEarly(condition))
     return;
   auto comparison = op.getArg().getDefiningOp<arith::CmpIOp>();
   if (comparison && isSizeType(comparison.getLhs().getType())) {
@@ -266,20 +297,41 @@ void Simplifier::visitAssertion(cf::AssertOp op) {
   op->moveBefore(&entry, top.getInsertionPoint());
 }
 
-void Simplifier::requireEqual(Operation *op, const Size &first,
-                              const Size &second) {
+void Simplifier::require(Operation *op, Predicate predicate, const Size &first,
+                         const Size &second, StringRef message) {
   Size a = sizes.resolve(first), b = sizes.resolve(second);
-  if (compare(Predicate::eq, a, b) == true)
+  if (compare(predicate, a, b) == true)
     return;
   Value left = emit(op, a), right = emit(op, b);
   ImplicitLocOpBuilder builder(op->getLoc(), op);
-  auto equal = arith::CmpIOp::create(builder, Predicate::eq, left, right);
-  auto assertion =
-      cf::AssertOp::create(builder, equal, "the tensors' sizes do not match");
+  auto holds = arith::CmpIOp::create(builder, predicate, left, right);
+  auto assertion = cf::AssertOp::create(builder, holds, message);
   sizes.set(left, a);
   sizes.set(right, b);
-  sizes.set(equal, makeUnknown(equal));
+  sizes.set(holds, makeUnknown(holds));
   visitAssertion(assertion);
+}
+
+/// For an op that takes its sizes as operands, which may have any value.
+void Simplifier::checkNewShape(Operation *op, ArrayRef<Size> shape) {
+  for (const Size &size : shape)
+    require(op, Predicate::sge, size, 0, "a tensor's size is negative");
+  if (shape.size() < 2 || sizes.isSmall(product(shape)))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto real = [&](double number) -> Value {
+    return arith::ConstantOp::create(b, b.getF64FloatAttr(number));
+  };
+  Value count = real(1);
+  for (const Size &size : shape) {
+    Value wide = arith::IndexCastOp::create(b, b.getI64Type(), emit(op, size));
+    count = arith::MulFOp::create(
+        b, count, arith::SIToFPOp::create(b, count.getType(), wide));
+  }
+  cf::AssertOp::create(
+      b,
+      arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, count, real(0x1p62)),
+      "a tensor has too many elements");
 }
 
 void Simplifier::checkLoops(linalg::LinalgOp op) {
@@ -323,12 +375,12 @@ std::optional<Shape> Simplifier::inferShape(Operation *op) {
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
     return getAll(expand.getMixedOutputShape());
   if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
-    if (auto list = reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
-        list && isSizeType(list.getType().getElementType()))
-      return getAll(list.getElements());
-    return std::nullopt;
-  }
-  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    for (int64_t i = 0; i < type.getRank(); ++i)
+      shape.push_back(sizes.get(b.createOrFold<tensor::ExtractOp>(
+          reshape.getShape(),
+          arith::ConstantIndexOp::create(b, i).getResult())));
+  } else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
     for (const ReassociationIndices &group : collapse.getReassociationIndices())
       shape.push_back(product(ArrayRef(source).slice(group[0], group.size())));
   } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
@@ -368,6 +420,9 @@ void Simplifier::visitTensorOp(Operation *op) {
       shape = inferShape(op);
     if (!shape)
       continue;
+    if (isa<tensor::EmptyOp, tensor::ExpandShapeOp, tensor::GenerateOp,
+            tensor::PadOp, tensor::ReshapeOp, tensor::SplatOp>(op))
+      checkNewShape(op, *shape);
     for (auto [size, known] : llvm::zip(*shape, type.getShape())) {
       if (ShapedType::isDynamic(known))
         continue;

@@ -166,8 +166,11 @@ Shape Sizes::getShape(Value tensor) {
     }
     setShape(tensor, shape);
   }
-  return llvm::map_to_vector<4>(shapes.at(tensor),
-                                [&](const Size &s) { return resolve(s); });
+  // With a negative size, an assertion has ended the run.
+  return llvm::map_to_vector<4>(shapes.at(tensor), [&](const Size &given) {
+    Size size = resolve(given);
+    return size.getConstant().value_or(0) < 0 ? 0 : size;
+  });
 }
 
 Size Sizes::ceilDiv(const Size &dividend, int64_t divisor) {

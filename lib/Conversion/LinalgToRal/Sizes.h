@@ -123,8 +123,9 @@ private:
 };
 
 /// Fills `sizes`, and recomputes each size of `function` from its polynomial.
-/// Asserts that the operands of each op agree, where that is not known. What
-/// depends only on the arguments' sizes moves to the function's start.
+/// Asserts that the operands of each op agree and that its result can exist,
+/// and drops each assertion that is known to hold. What depends only on the
+/// arguments' sizes moves to the function's start.
 void simplifySizes(func::FuncOp function, Sizes &sizes, Graveyard &graveyard);
 
 } // namespace mlir::disc_ral

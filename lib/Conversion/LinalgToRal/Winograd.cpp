@@ -3,7 +3,8 @@
 // Winograd's F(m x m, 3 x 3), with the matrices of Lavin and Gray, "Fast
 // Algorithms for Convolutional Neural Networks". A patch of (m + 2)^2 pixels is
 // transformed, each of its points takes one matmul over the channels, and the
-// sums are transformed back into m^2 pixels.
+// sums are transformed back into m^2 pixels. An infinity, a NaN or an overflow
+// spreads over those, so a patch that has one is summed again tap by tap.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,6 +24,9 @@ static constexpr int64_t kMinChannels = 64;
 /// On a smaller image the larger patches overhang, and their weights, which are
 /// four times the filter's, are used too few times.
 static constexpr int64_t kMinSideForLargePatches = 20;
+/// Results beyond this count as overflowed: their rounding errors alone would
+/// swamp ordinary neighbours.
+static constexpr float kMaxPatchMagnitude = 0x1p40F;
 
 namespace {
 using Matrix = std::vector<std::vector<double>>;
@@ -37,6 +41,8 @@ public:
   void emit();
 
 private:
+  /// Returns [tap, panel, input channel, column].
+  ElementsAttr packFilter(int64_t width);
   ElementsAttr transformFilter();
   Values transform(const Matrix &matrix, const Values &patch);
   /// Calls `body` with a patch's number, and the [n, c, h, w] of its corner.
@@ -44,6 +50,11 @@ private:
                     function_ref<void(Value patch, Values corner)> body);
   Value getAddress(Value patch, Value point, Value channel,
                    const Size &channels);
+  /// `at` is an [n, c, h, w] in the padded input.
+  Value loadPixel(Values at);
+  /// The plain convolution's result `at` an [n, c, h, w].
+  Value sumTaps(const Values &at);
+  Value isOutOfRange(const Values &results);
   void transformInput(Value points);
   void transformOutput(Value points);
 
@@ -113,20 +124,23 @@ Emitter::Emitter(KernelEmitter &e, Contraction &c)
       patches{out[0], e.graph.sizes.ceilDiv(out[2], w.size),
               e.graph.sizes.ceilDiv(out[3], w.size)} {}
 
-/// Returns [point, panel, input channel, column].
-ElementsAttr Emitter::transformFilter() {
+ElementsAttr Emitter::packFilter(int64_t width) {
   Shape strides = permute(c.right.strides, w.image.filterLoops);
   auto step = [&](const Size &size, unsigned i) {
     return Step{*size.getConstant(), *strides[i].getConstant()};
   };
-  auto taps =
-      cast<DenseResourceElementsAttr>(Packing{*c.right.offset.getConstant(),
-                                              {step(3, 2), step(3, 3)},
-                                              {step(in[1], 1)},
-                                              step(out[1], 0),
-                                              c.tile.getWidth(),
-                                              c.scales}
-                                          .apply(c.right.base->constant));
+  Packing packing{*c.right.offset.getConstant(),
+                  {step(3, 2), step(3, 3)},
+                  {step(in[1], 1)},
+                  step(out[1], 0),
+                  width,
+                  c.scales};
+  return packing.apply(c.right.base->constant);
+}
+
+/// Returns [point, panel, input channel, column].
+ElementsAttr Emitter::transformFilter() {
+  auto taps = cast<DenseResourceElementsAttr>(packFilter(c.tile.getWidth()));
   const auto *from = reinterpret_cast<const float *>(taps.getData().data());
   int64_t count = taps.getNumElements() / 9, total = side * side * count;
 
@@ -202,26 +216,62 @@ Value Emitter::getAddress(Value patch, Value point, Value channel,
                e.mul(point, e.size(channels)));
 }
 
-void Emitter::transformInput(Value points) {
-  Value buffer = e.getBuffer(*w.input->view.base);
+Value Emitter::loadPixel(Values at) {
   View view{nullptr, w.input->view.offset,
             permute(w.input->view.strides, w.image.input)};
+  Value isInside;
+  for (unsigned axis : {2, 3}) {
+    at[axis] = e.sub(at[axis], e.index(w.image.window[4 * axis - 5]));
+    Value fits = e.isBelow(at[axis], e.size(in[axis]));
+    isInside = isInside ? arith::AndIOp::create(e, isInside, fits) : fits;
+    at[axis] = e.min(at[axis], e.size(in[axis] - 1));
+  }
+  Value pixel = memref::LoadOp::create(e, e.getBuffer(*w.input->view.base),
+                                       e.address(view, at));
+  return arith::SelectOp::create(e, isInside, pixel,
+                                 e.constant(e.getF32FloatAttr(0)));
+}
+
+Value Emitter::sumTaps(const Values &at) {
+  Value filter = e.getBuffer(packFilter(*out[1].getConstant()));
+  auto addTap = [&](Value tap, ValueRange running) {
+    auto [down, across] = e.divide(tap, e.index(3));
+    Values from{at[0], nullptr, e.add(at[2], down), e.add(at[3], across)};
+    return e.loop(
+        e.index(0), e.size(in[1]), 1, running,
+        [&](Value channel, ValueRange sum) {
+          from[1] = channel;
+          Value pixel = loadPixel(from);
+          Value weight = memref::LoadOp::create(
+              e, filter,
+              e.dot({tap, channel, at[1]}, {in[1] * out[1], out[1], 1}));
+          return Values{arith::AddFOp::create(
+              e, arith::MulFOp::create(e, pixel, weight), sum[0])};
+        });
+  };
+  return e.loop(e.index(0), e.index(9), 1, e.constant(e.getF32FloatAttr(0)),
+                addTap)[0];
+}
+
+Value Emitter::isOutOfRange(const Values &results) {
+  // In pairs, for a short chain of additions.
+  Values terms;
+  for (Value result : results)
+    terms.push_back(math::AbsFOp::create(e, result));
+  for (size_t i = 0; i + 1 < terms.size(); i += 2)
+    terms.push_back(arith::AddFOp::create(e, terms[i], terms[i + 1]));
+  return arith::CmpFOp::create(
+      e, arith::CmpFPredicate::UGT, terms.back(),
+      e.constant(e.getF32FloatAttr(kMaxPatchMagnitude)));
+}
+
+void Emitter::transformInput(Value points) {
   forEachPatch(in[1], [&](Value patch, Values corner) {
     Values pixels;
-    for (int64_t i = 0; i < side * side; ++i) {
-      Values at = corner;
-      Value isInside;
-      for (auto [axis, step] : {std::pair(2, i / side), {3, i % side}}) {
-        at[axis] =
-            e.add(at[axis], e.index(step - w.image.window[4 * axis - 5]));
-        Value fits = e.isBelow(at[axis], e.size(in[axis]));
-        isInside = isInside ? arith::AndIOp::create(e, isInside, fits) : fits;
-        at[axis] = e.min(at[axis], e.size(in[axis] - 1));
-      }
-      pixels.push_back(arith::SelectOp::create(
-          e, isInside, memref::LoadOp::create(e, buffer, e.address(view, at)),
-          e.constant(e.getF32FloatAttr(0))));
-    }
+    for (int64_t i = 0; i < side * side; ++i)
+      pixels.push_back(
+          loadPixel({corner[0], corner[1], e.add(corner[2], e.index(i / side)),
+                     e.add(corner[3], e.index(i % side))}));
     for (auto [i, point] : llvm::enumerate(transform(transforms.input, pixels)))
       memref::StoreOp::create(e, point, points,
                               getAddress(patch, e.index(i), corner[1], in[1]));
@@ -235,20 +285,30 @@ void Emitter::transformOutput(Value points) {
     for (int64_t i = 0; i < side * side; ++i)
       sums.push_back(memref::LoadOp::create(
           e, points, getAddress(patch, e.index(i), corner[1], out[1])));
-    Value kept = e.keep(transform(transforms.output, sums), w.size);
+    Values results = transform(transforms.output, sums);
+    Value kept = e.keep(results, w.size);
     auto count = [&](unsigned axis) {
       return e.min(e.sub(e.size(out[axis]), corner[axis]), e.index(w.size));
     };
-    e.repeat(count(2), [&](Value y) {
-      e.repeat(count(3), [&](Value x) {
-        Values at{corner[0], corner[1], e.add(corner[2], y),
-                  e.add(corner[3], x)};
-        Values indices(4);
-        for (auto [dimension, index] : llvm::zip_equal(w.image.result, at))
-          indices[dimension] = index;
-        epilogue.store(memref::LoadOp::create(e, kept, ValueRange{y, x}),
-                       indices, corner[1]);
+    auto forEachPixel = [&](function_ref<void(Values, Values)> body) {
+      e.repeat(count(2), [&](Value y) {
+        e.repeat(count(3), [&](Value x) {
+          body({y, x}, {corner[0], corner[1], e.add(corner[2], y),
+                        e.add(corner[3], x)});
+        });
       });
+    };
+    e.when(isOutOfRange(results), [&] {
+      forEachPixel([&](const Values &place, const Values &at) {
+        memref::StoreOp::create(e, sumTaps(at), kept, place);
+      });
+    });
+    forEachPixel([&](const Values &place, const Values &at) {
+      Values indices(4);
+      for (auto [dimension, index] : llvm::zip_equal(w.image.result, at))
+        indices[dimension] = index;
+      epilogue.store(memref::LoadOp::create(e, kept, place), indices,
+                     corner[1]);
     });
   });
 }

@@ -138,3 +138,26 @@ func.func @checked_scale(%x: tensor<4x2xf32>) -> tensor<4x2xf32> {
   %1 = arith.mulf %0, %scales : tensor<4x2xf32>
   return %1 : tensor<4x2xf32>
 }
+
+// -----
+
+// The sizes prove that the window and the slice fit, and the divisor is plain.
+// CHECK-LABEL: func.func @proven(
+// CHECK-NOT: cf.assert
+// CHECK: call @reduce_0
+// CHECK-NOT: cf.assert
+func.func @proven(%x: tensor<?x8xi32>, %taps: tensor<3x1xi32>) -> tensor<?x4xi32> {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %three = arith.constant 3 : i32
+  %rows = tensor.dim %x, %c0 : tensor<?x8xi32>
+  %0 = tensor.extract_slice %x[0, 1] [%rows, 4] [1, 2] : tensor<?x8xi32> to tensor<?x4xi32>
+  %threes = tensor.splat %three[%rows] : tensor<?x4xi32>
+  %1 = arith.divsi %0, %threes : tensor<?x4xi32>
+  %2 = tensor.pad %0 low[1, 0] high[1, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %zero : i32
+  } : tensor<?x4xi32> to tensor<?x4xi32>
+  %3 = linalg.conv_2d ins(%2, %taps : tensor<?x4xi32>, tensor<3x1xi32>) outs(%1 : tensor<?x4xi32>) -> tensor<?x4xi32>
+  return %3 : tensor<?x4xi32>
+}

@@ -8,6 +8,9 @@
 // RUN: %everywhere %t.mlirbc --entry mixed --input 2xf32=1,2 | FileCheck %s --check-prefix=MIXED
 // RUN: %everywhere %t.mlirbc --entry narrowed --input 2xf32=1,-2 --input index=456 | FileCheck %s --check-prefix=NARROWED
 
+// RUN: %everywhere %t.mlirbc --entry halves --input bf16=1 | FileCheck %s --check-prefix=HALVES
+// RUN: %everywhere %t.mlirbc --entry overwritten --input 2xi32=1,2 | FileCheck %s --check-prefix=OVERWRITTEN
+
 // A program without tensors is not touched.
 // RUN: disc-opt %source/docs/examples/saxpy.mlir > %t.before
 // RUN: disc-opt %source/docs/examples/saxpy.mlir --disc-linalg-to-ral | diff %t.before -
@@ -67,6 +70,33 @@ func.func @narrowed(%x: tensor<2xf32>, %n: index) -> (tensor<2xf32>, index, inde
   %3 = arith.index_castui %n : index to i8
   %4 = arith.index_castui %3 : i8 to index
   return %0, %2, %4 : tensor<2xf32>, index, index
+}
+
+// Along a row, which a warp shares, and down a column, which one thread takes.
+// HALVES: 2xbf16=16384,16384
+// HALVES-NEXT: 2xbf16=16384,16384
+func.func @halves(%one: bf16) -> (tensor<2xbf16>, tensor<2xbf16>) {
+  %zeros = arith.constant dense<0.0> : tensor<2xbf16>
+  %wide = tensor.splat %one : tensor<2x16384xbf16>
+  %tall = tensor.splat %one : tensor<16384x2xbf16>
+  %0 = linalg.reduce { arith.addf } ins(%wide : tensor<2x16384xbf16>) outs(%zeros : tensor<2xbf16>) dimensions = [1]
+  %1 = linalg.reduce { arith.addf } ins(%tall : tensor<16384x2xbf16>) outs(%zeros : tensor<2xbf16>) dimensions = [0]
+  return %0, %1 : tensor<2xbf16>, tensor<2xbf16>
+}
+
+// A view of a tensor, and a kernel that reads it late, keep it from a later insertion.
+// OVERWRITTEN: 1x2xi32=7,2
+// OVERWRITTEN-NEXT: 2xi32=7,7
+// OVERWRITTEN-NEXT: 2xi32=49,4
+func.func @overwritten(%x: tensor<2xi32>) -> (tensor<1x2xi32>, tensor<2xi32>, tensor<2xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %seven = arith.constant 7 : i32
+  %0 = tensor.insert %seven into %x[%c0] : tensor<2xi32>
+  %1 = tensor.expand_shape %0 [[0, 1]] output_shape [1, 2] : tensor<2xi32> into tensor<1x2xi32>
+  %2 = tensor.insert %seven into %0[%c1] : tensor<2xi32>
+  %3 = arith.muli %0, %0 : tensor<2xi32>
+  return %1, %2, %3 : tensor<1x2xi32>, tensor<2xi32>, tensor<2xi32>
 }
 
 {-# dialect_resources: { builtin: { table: "0x040000000000803F0000004000004040" } } #-}

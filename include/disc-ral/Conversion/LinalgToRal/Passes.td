@@ -41,4 +41,16 @@ def LinalgToRalPass : Pass<"disc-linalg-to-ral", "::mlir::ModuleOp"> {
   ];
 }
 
+def CheckLinalgPass : Pass<"disc-check-linalg", "::mlir::func::FuncOp"> {
+  let summary = "Asserts that the operands of linalg ops on memrefs fit";
+  let description = [{
+    In host code that has a context, asserts ahead of each structured op that
+    its operands' sizes agree, and that its windows stay inside them.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+  ];
+}
+
 #endif // DISC_RAL_CONVERSION_LINALGTORAL_PASSES_TD

@@ -1,6 +1,7 @@
 //===- GuardHostCode.cpp - Errors instead of signals ----------------------===//
 
 #include "HeapAllocas.h"
+#include "disc-ral/Dialect/Ral/Transforms/Divisions.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
@@ -36,7 +37,13 @@ static void require(ImplicitLocOpBuilder &builder, Value holds,
   cf::AssertOp::create(builder, holds, message);
 }
 
-static void guardDivision(Operation *op, bool isSigned) {
+void disc_ral::guardDivision(Operation *op) {
+  bool isSigned = isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+                      arith::FloorDivSIOp, index::DivSOp, index::RemSOp,
+                      index::CeilDivSOp, index::FloorDivSOp>(op);
+  if (!isSigned && !isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp,
+                        index::DivUOp, index::RemUOp, index::CeilDivUOp>(op))
+    return;
   Value dividend = op->getOperand(0), divisor = op->getOperand(1);
   APInt constant;
   if (isa<TensorType>(divisor.getType()) ||
@@ -85,15 +92,9 @@ void GuardHostCodePass::runOnOperation() {
     return isa<gpu::LaunchOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
   for (Operation *op : ops) {
-    if (isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
-            arith::FloorDivSIOp, index::DivSOp, index::RemSOp,
-            index::CeilDivSOp, index::FloorDivSOp>(op))
-      guardDivision(op, /*isSigned=*/true);
-    else if (isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp,
-                 index::DivUOp, index::RemUOp, index::CeilDivUOp>(op))
-      guardDivision(op, /*isSigned=*/false);
-    else if (auto alloca = dyn_cast<memref::AllocaOp>(op);
-             alloca && !fitsOnStack(alloca))
+    guardDivision(op);
+    if (auto alloca = dyn_cast<memref::AllocaOp>(op);
+        alloca && !fitsOnStack(alloca))
       moveToHeap(alloca);
   }
 }

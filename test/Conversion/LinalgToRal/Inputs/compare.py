@@ -65,7 +65,7 @@ def differ(actual, expected):
     for (type, ours), (_, theirs) in zip(actual, expected, strict=True):
         limit = TOLERANCE * max(map(abs, filter(math.isfinite, theirs)), default=0)
         for i, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-            if a != b and not abs(a - b) <= limit:
+            if repr(a) != repr(b) and not abs(a - b) <= limit:
                 return f"element {i} of the {type} is {a}, not {b}"
     return None
 
