@@ -9,7 +9,7 @@ from ._bundle import format_signature
 from ._convert import Converter, Operand
 from ._device_array import DeviceArray
 from ._image import Image
-from ._staging import Stage
+from ._staging import Argument, Stage
 from ._types import ValueType
 
 # CUDA's default stream, as both the driver and DLPack number it.
@@ -101,11 +101,8 @@ class Entry(_native.Entry):
         on_device = self._check_devices(operands)
         if not on_device and stream is None:
             handle = 0
-        written = [o for o, t in zip(operands, self.inputs, strict=True) if t.written]
-        stage = Stage(module, handle, written)
-        for position, operand in enumerate(operands):
-            if operand is not None:
-                operands[position] = self._fit(position, operand, stage, on_device)
+        stage = Stage(module, handle)
+        self._fit(operands, stage, on_device)
         results = self._run(tuple(operands), handle, on_device)
         stage.finish()
         if not on_device:
@@ -133,23 +130,33 @@ class Entry(_native.Entry):
             found = True
         return found
 
-    def _fit(
-        self, position: int, operand: Operand, stage: Stage, on_device: bool
-    ) -> Operand:
-        expected = self.inputs[position]
-        by_host = expected._access & _native.HOST_ACCESS
-        fits = self._fits(position, operand)
+    def _fit(self, operands: list[Any], stage: Stage, on_device: bool) -> None:
+        """Replaces the operands that do not fit, first on the host."""
+        arguments = {
+            position: Argument(self._subject(position), self.inputs[position], operand)
+            for position, operand in enumerate(operands)
+            if operand is not None
+        }
+        for position, argument in arguments.items():
+            operand = argument.operand
+            if isinstance(operand, np.ndarray) and not self._fits(position, operand):
+                argument.memory = _native.HOST
+        stage.move(arguments.values())
+        if on_device:
+            for position, argument in arguments.items():
+                stays = self._suits_gpu(position, argument.operand)
+                argument.memory = None if stays else _native.DEVICE
+            stage.move(arguments.values())
+        for position, argument in arguments.items():
+            operands[position] = argument.operand
+
+    def _suits_gpu(self, position: int, operand: Operand) -> bool:
+        access = self.inputs[position]._access
         if isinstance(operand, np.ndarray):
-            if not fits:
-                subject = self._subject(position)
-                operand = stage.add(subject, expected, operand, _native.HOST)
             # Results can stay on the GPU only if kernels need no host array.
-            if not (on_device and expected._access & _native.KERNEL_ACCESS):
-                return operand
-        elif fits and not (by_host and operand.memory == _native.DEVICE):
-            return operand
-        memory = _native.MANAGED if by_host else _native.DEVICE
-        return stage.add(self._subject(position), expected, operand, memory)
+            return not access & _native.KERNEL_ACCESS
+        is_hidden = access & _native.HOST_ACCESS and operand.memory == _native.DEVICE
+        return self._fits(position, operand) and not is_hidden
 
     def _wrap(self, result: Any) -> Any:
         if isinstance(result, _native.Buffer):

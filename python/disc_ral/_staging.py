@@ -1,5 +1,6 @@
 """Copies that stand in, during one call, for arguments that do not fit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,52 +8,9 @@ import numpy as np
 
 from . import _native
 from ._convert import Operand
-from ._device_array import dense_strides, download
+from ._device_array import download
+from ._layouts import Layout, lay_out, lay_out_together
 from ._types import Array, ValueType, buffer_of, dtype_of
-
-
-def choose_strides(expected: ValueType, shape: tuple[int, ...]) -> list[int] | None:
-    """Strides that suit the type; None if its own would make elements overlap."""
-    if expected.strides is None:
-        return dense_strides(shape)
-    span = 1
-    fixed = zip(expected.strides, shape, strict=True)
-    for step, size in sorted((abs(s), n) for s, n in fixed if s is not None and n > 1):
-        if step < span:
-            return None
-        span += step * (size - 1)
-    strides = []
-    for stride, size in reversed([*zip(expected.strides, shape, strict=True)]):
-        strides.append(span if stride is None else stride)
-        span *= max(size, 1) if stride is None else 1
-    return strides[::-1]
-
-
-def _extent(shape: Any, strides: Any) -> tuple[int, int]:
-    """The offsets of the lowest element and the highest."""
-    reach = [s * max(n - 1, 0) for s, n in zip(strides, shape, strict=True)]
-    return sum(min(r, 0) for r in reach), sum(max(r, 0) for r in reach)
-
-
-def _place(operand: Operand) -> tuple[int, tuple[int, ...], int]:
-    """Its address, its strides in bytes, and an element's size."""
-    if isinstance(operand, np.ndarray):
-        return operand.ctypes.data, operand.strides, operand.itemsize
-    size = dtype_of(operand.element).itemsize
-    return operand.address, tuple(size * stride for stride in operand.strides), size
-
-
-def _addresses(operand: Operand) -> range:
-    address, strides, size = _place(operand)
-    low, high = _extent(operand.shape, strides)
-    return range(address + low, address + high + size)
-
-
-def _may_overlap(first: Operand, second: Operand) -> bool:
-    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return np.may_share_memory(first, second)
-    one, other = _addresses(first), _addresses(second)
-    return one.start < other.stop and other.start < one.stop
 
 
 def _bits(array: Array) -> Array:
@@ -69,109 +27,141 @@ def _is_read_only(operand: Operand) -> bool:
 
 
 @dataclass
+class Argument:
+    subject: str
+    expected: ValueType
+    operand: Operand
+    memory: int | None = None
+    """Where it needs a copy, if it does."""
+
+    @property
+    def is_changeable(self) -> bool:
+        return self.expected.written and not _is_read_only(self.operand)
+
+
+def _find_group(first: Argument, others: list[Argument]) -> list[Argument]:
+    """Takes from `others` those that must see the writes of `first`, or it theirs."""
+    group = [first]
+    for member in group:
+        for i in reversed(range(len(others))):
+            if (member.is_changeable or others[i].is_changeable) and Layout.of(
+                member.operand
+            ).overlaps(Layout.of(others[i].operand)):
+                group.append(others.pop(i))
+    return group
+
+
+@dataclass
 class _Copy:
+    subject: str
     original: Operand
     copy: Operand
     element: int
-    writer: str | None = None
-    """An argument through which the entry may write it."""
-    before: Array | None = None
 
 
 class Stage:
-    """The copies of one call. `written` holds each argument that may be written."""
+    """The copies of one call."""
 
-    def __init__(
-        self, module: _native.Module, stream: int, written: list[Operand]
-    ) -> None:
+    def __init__(self, module: _native.Module, stream: int) -> None:
         self._module = module
         self._stream = stream
-        self._written = written
-        self._copies: dict[tuple[Any, ...], _Copy] = {}
+        # Those that the entry may write, in the order in which they go back.
+        self._written: list[_Copy] = []
 
-    def add(
-        self, subject: str, expected: ValueType, operand: Operand, memory: int
-    ) -> Operand:
-        """Returns a writable copy of `operand` in `memory`, laid out as expected."""
-        shape = tuple(operand.shape)
-        strides = choose_strides(expected, shape)
-        if strides is None:
-            raise ValueError(
-                f"{subject}: expected {expected}, got an array of shape {shape}, "
-                "whose elements would overlap with those strides"
-            )
-        # An array that is passed twice stays one array.
-        kind = operand.dtype if isinstance(operand, np.ndarray) else operand.element
-        key = (_place(operand), kind, _is_read_only(operand), shape, *strides, memory)
-        if key not in self._copies:
-            element = expected._element
-            if memory == _native.HOST and expected.strides is None:
-                copy: Operand = np.empty(shape, dtype_of(element))
-            else:
-                copy = self._allocate(element, shape, strides, memory)
-            self._assign(copy, operand, element)
-            self._copies[key] = _Copy(operand, copy, element)
-        staged = self._copies[key]
-        if expected.written and staged.writer is None:
-            staged.writer = subject
-            if self._overlaps_another(operand):
-                staged.before = self._read(staged.copy).copy()
-        return staged.copy
+    def move(self, arguments: Iterable[Argument]) -> None:
+        """Replaces each operand that needs it by a writable copy that fits its type."""
+        left = sorted(arguments, key=lambda argument: argument.memory is None)
+        while left and left[0].memory is not None:
+            self._move_group(_find_group(left.pop(0), left))
 
     def finish(self) -> None:
         """Gives the originals what the entry wrote."""
-        refused = None
-        for staged in reversed(self._copies.values()):
-            if staged.writer is None:
-                continue
-            original, before = staged.original, staged.before
-            if before is None and not _is_read_only(original):
-                self._assign(original, staged.copy, staged.element)
-                continue
-            now, target = self._read(staged.copy), self._read(original)
-            changed = _bits(now) != _bits(target if before is None else before)
-            if not changed.any():
-                continue
+        frozen = [staged for staged in self._written if _is_read_only(staged.original)]
+        for staged in self._written:
+            original = staged.original
             if _is_read_only(original):
-                refused = staged.writer
                 continue
-            # What another argument wrote there must stay.
-            np.copyto(target, now, where=changed)
-            if target is not original:
-                self._assign(original, target, staged.element)
-        if refused:
+            if isinstance(original, np.ndarray) and original.dtype == np.bool_:
+                # A true that the entry leaves alone keeps its byte, which may not be 1.
+                now = self._read(staged.copy)
+                np.copyto(original, now, where=_bits(now) != _bits(original))
+            else:
+                self._assign(original, staged.copy, staged.element)
+        for staged in frozen:
+            now, before = self._read(staged.copy), self._read(staged.original)
+            if (_bits(now) != _bits(before)).any():
+                raise ValueError(
+                    f"{staged.subject} is read-only, but the entry writes to it; it is "
+                    "unchanged, so pass a writable copy"
+                )
+
+    def _move_group(self, group: list[Argument]) -> None:
+        first, types = group[0], [member.expected for member in group]
+        layouts = [Layout.of(member.operand) for member in group]
+        alone = lay_out(first.expected, layouts[0])
+        is_shared = len(group) > 1 or (
+            first.is_changeable and layouts[0].may_overlap_itself()
+        )
+        copies = lay_out_together(types, layouts) if is_shared else alone and [alone]
+        if not copies and not alone:
             raise ValueError(
-                f"{refused} is read-only, but the entry writes to it; it is unchanged, "
-                "so pass a writable copy"
+                f"{first.subject}: expected {first.expected}, got an array of shape "
+                f"{layouts[0].shape}, whose elements would overlap with those strides"
+            )
+        if not copies:
+            other = group[1].subject if len(group) > 1 else "itself"
+            raise ValueError(
+                f"{first.subject} overlaps {other}, and the entry may write there, but "
+                f"no copy that is a {first.expected} can keep that overlap; pass "
+                "arrays that fit their types, or that share no memory"
             )
 
-    def _overlaps_another(self, operand: Operand) -> bool:
-        others = (other for other in self._written if other is not operand)
-        return any(_may_overlap(operand, other) for other in others)
+        memory = first.memory
+        if memory == _native.DEVICE and any(
+            t._access & _native.HOST_ACCESS for t in types
+        ):
+            memory = _native.MANAGED
+        assert memory is not None
+        for member, copy in zip(
+            group, self._allocate(types, copies, memory), strict=True
+        ):
+            element = member.expected._element
+            self._assign(copy, member.operand, element)
+            if member.expected.written:
+                self._written.insert(
+                    0, _Copy(member.subject, member.operand, copy, element)
+                )
+            member.operand = copy
 
     def _allocate(
-        self, element: int, shape: tuple[int, ...], strides: list[int], memory: int
-    ) -> Operand:
-        dtype = dtype_of(element)
-        low, high = _extent(shape, strides)
+        self, types: list[ValueType], layouts: list[Layout], memory: int
+    ) -> list[Operand]:
+        if memory == _native.HOST and len(types) == 1 and types[0].strides is None:
+            return [np.empty(layouts[0].shape, dtype_of(types[0]._element))]
+        low = min(layout.span().start for layout in layouts) // 8 * 8
+        size = max(layout.span().stop for layout in layouts) - low
         owner: Any
         if memory == _native.HOST:
-            owner = np.empty(high - low + 1, dtype)
+            owner = np.empty(size // 8 + 1, np.int64)
             address = owner.ctypes.data
         else:
-            size = (high - low + 1) * dtype.itemsize
             address, owner = self._module.allocate(size, memory, self._stream)
-        buffer = _native.Buffer(
-            address - low * dtype.itemsize,
-            element,
-            shape,
-            strides,
-            memory,
-            self._module.ordinal,
-            False,
-            owner,
+        buffers = (
+            _native.Buffer(
+                address - low + layout.address,
+                expected._element,
+                layout.shape,
+                [stride // layout.itemsize for stride in layout.strides],
+                memory,
+                self._module.ordinal,
+                False,
+                owner,
+            )
+            for expected, layout in zip(types, layouts, strict=True)
         )
-        return np.asarray(buffer.on_host()) if memory == _native.HOST else buffer
+        return [
+            np.asarray(b.on_host()) if memory == _native.HOST else b for b in buffers
+        ]
 
     def _read(self, operand: Operand) -> Array:
         if isinstance(operand, np.ndarray):

@@ -1,6 +1,7 @@
 """Run by test_cuda.py on the stand-in driver, whose streams do nothing until they
 are awaited, and whose device memory the host cannot touch."""
 
+import copy
 import ctypes
 import gc
 from ctypes import byref, c_size_t, c_uint64, c_void_p
@@ -161,6 +162,18 @@ def test_other_layouts_and_places(gpu, library):
     gpu.accumulate(x, host)
     assert_array_equal(host, 2 * floats(3, 2).T)
     assert gpu.first(Tensor(library, floats(4) + 9)) == 9
+
+
+def test_overlapping_arguments_move_together(gpu, library):
+    """On the stand-in, each block adds its row after the one before."""
+    expected = floats(4, 2).cumsum(axis=0)
+    host = floats(4, 4)
+    host[:, ::2] = floats(4, 2)
+    rows = Tensor(library, host, lambda array: array[1:, ::2])
+    before = copy.copy(rows)
+    before.view = host[:-1, ::2]
+    gpu.accumulate(before, rows)
+    assert_array_equal(rows.read()[:, ::2], expected)
 
 
 def test_a_read_only_device_array_is_never_written(gpu, library):

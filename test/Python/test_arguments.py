@@ -165,8 +165,8 @@ def test_copies_do_not_undo_each_other(program):
     program.mark(x[::2], x[::2], True)
     assert x.nonzero()[0].tolist() == [0, 2]
     x[:] = 0
-    program.mark(x, x[::2], False)
-    assert x.nonzero()[0].tolist() == [0]
+    program.mark(x[1::2], x[::2], True)
+    assert x.nonzero()[0].tolist() == [1, 2]
     x[:] = 0
     program.mark(x[2::2], x[::2], False)
     assert x.nonzero()[0].tolist() == [2]
