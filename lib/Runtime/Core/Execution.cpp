@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <dlfcn.h>
 
 using namespace disc_ral::runtime;
 
@@ -120,7 +121,10 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
   });
   clearResults();
   if (!error) {
+    stackTop = __builtin_frame_address(0);
     guard([&] { callEntry(); });
+    while (!adopted.empty())
+      guard([&] { deallocate(adopted.back()); });
     // The kernel was launched before whatever else went wrong.
     if (std::optional<Error> assertion = stream->end(error.has_value()))
       error = std::move(assertion);
@@ -280,7 +284,30 @@ int32_t Execution::findInput(const void *allocated) const {
   return -1;
 }
 
+bool Execution::isForeign(const void *allocated) const {
+  return (module->getDescriptor().flags & DISC_RAL_MODULE_FOREIGN_MEMORY) &&
+         reinterpret_cast<uintptr_t>(allocated) != globalMarker &&
+         !module->getContext().getHostPool().isCached(allocated) &&
+         std::none_of(results.begin(), results.end(),
+                      [&](const Ref<Result> &result) {
+                        return result && result->block &&
+                               result->block->data == allocated;
+                      });
+}
+
+void Execution::adopt(void *allocated) {
+  bool isOnStack =
+      allocated >= __builtin_frame_address(0) && allocated < stackTop;
+  Dl_info library;
+  // The functions that older bundles call may keep what they return.
+  if (allocated && isForeign(allocated) && !isOnStack &&
+      module->getDescriptor().abi_version >= 3 && !dladdr(allocated, &library))
+    adopted.push_back(allocated);
+}
+
 void Execution::deallocate(void *allocated) {
+  adopted.erase(std::remove(adopted.begin(), adopted.end(), allocated),
+                adopted.end());
   if (Ref<Block> block = allocations.remove(allocated))
     return stream->deallocate(allocated, std::move(block));
   if (!entry)
@@ -289,15 +316,7 @@ void Execution::deallocate(void *allocated) {
     throwError(DISC_RAL_ERROR_FAILED, "cannot deallocate argument ", index,
                " of '", entry->name, "': the caller owns it");
 
-  bool foreign =
-      (module->getDescriptor().flags & DISC_RAL_MODULE_FOREIGN_MEMORY) &&
-      reinterpret_cast<uintptr_t>(allocated) != globalMarker &&
-      !module->getContext().getHostPool().isCached(allocated) &&
-      std::none_of(
-          results.begin(), results.end(), [&](const Ref<Result> &result) {
-            return result && result->block && result->block->data == allocated;
-          });
-  if (!foreign)
+  if (!isForeign(allocated))
     throwError(DISC_RAL_ERROR_FAILED,
                "cannot deallocate a buffer that was deallocated already, or "
                "that this execution did not allocate");

@@ -103,6 +103,10 @@ private:
   void callEntry();
   /// The index of the memref input that is `allocated`, or -1.
   int32_t findInput(const void *allocated) const;
+  /// Whether `allocated`, which is no live allocation, may be from `malloc`.
+  bool isForeign(const void *allocated) const;
+  /// Has the run's end free what an external function made for a result.
+  void adopt(void *allocated);
   void copyOut(Result &result);
   void moveResultsToHost();
   void leaveResultsInPlace();
@@ -124,6 +128,9 @@ private:
   bool hasGlobal = false;
   std::vector<Input> inputs;
   BlockTable allocations;
+  std::vector<void *> adopted;
+  /// The entry's allocas lie below this.
+  const void *stackTop = nullptr;
   std::vector<Ref<Result>> results;
   uint32_t numResults = 0;
   std::optional<Error> error;

@@ -55,8 +55,10 @@ void Execution::sendOutput(int64_t index, ValueType type, void **fields) {
   if (result.block)
     return;
   result.aliasedInput = findInput(allocated);
-  if (result.aliasedInput < 0)
+  if (result.aliasedInput < 0) {
+    adopt(allocated);
     return copyOut(result);
+  }
   const Input &input = inputs[result.aliasedInput];
   result.value.data = offsetPointer(input.callerData, data - input.data);
   result.value.memory = input.memory;
