@@ -7,6 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import scaled_tensors
 from .harness import BenchmarkError, Harness
 from .scaled_programs import GROWTHS, Program, kernels
 from .table import Table, duration, times, verdict
@@ -50,7 +51,7 @@ def add_device(table: Table, harness: Harness, device: str, folder: Path) -> Non
     least = min((cost_of(kernels(1)) for _ in range(3)), key=lambda c: c.seconds)
     table.add(f"{device}: one small kernel", "", duration(least.seconds))
     table.rows[-1][5] = f"{least.mebibytes:.0f} MiB"
-    for name, (make, size) in GROWTHS.items():
+    for name, (make, size) in (GROWTHS | scaled_tensors.GROWTHS).items():
         if harness.kernel_filter not in name:
             continue
         size = max(1, size // 50) if harness.quick else size
