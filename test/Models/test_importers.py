@@ -43,16 +43,12 @@ def crash_on_tanh(request, monkeypatch):
     return signal.strsignal(request.param)
 
 
-def test_crash_names_the_op(crash_on_tanh, tmp_path):
+def test_crash_names_the_op(crash_on_tanh):
     with pytest.raises(disc_ral.CompileError, match=f"tanh.*{crash_on_tanh}") as e:
         disc_ral.from_torch(Waves(), (torch.ones(3),))
     place = e.value.diagnostics[0]
     assert place.file == __file__
     assert place.line == Waves.forward.__code__.co_firstlineno + 2
-
-    text = "(float[2] x) => (float[2] z) { y = Sin(x) [culprit] z = Tanh(y) }"
-    with pytest.raises(disc_ral.CompileError, match=f"Tanh.*{crash_on_tanh}.*culprit"):
-        from_onnx(text, tmp_path)
 
 
 def test_crash_while_loading(monkeypatch, tmp_path):

@@ -1,4 +1,4 @@
-"""Compiles PyTorch and ONNX models, which torch-mlir turns into linalg."""
+"""Compiles PyTorch and ONNX models, by way of linalg."""
 
 import importlib.util
 import os
@@ -78,13 +78,13 @@ def from_onnx(
         CompileError: If the file is no ONNX model, or has an op that is not supported.
     """
     Options().updated("from_onnx", CompileOptions, options).retargeted(target)
-    _require("onnx", "onnx", "torch_mlir")
-    from . import _linalg, _onnx
+    _require("onnx", "onnx")
+    from . import _onnx
 
     file = Path(os.fsdecode(path))
     if options.get("name") is None:
         options["name"] = file.stem
     with Progress(file.name) as progress:
-        source = _linalg.translate(lambda: _onnx.load(file), progress.start)
+        source = _onnx.translate(file, progress.start)
         progress.start("compiling")
         return compile(source, target, **options)

@@ -16,7 +16,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,20 +75,21 @@ def find_onnx(model: str, folder: Path) -> Path:
 
 
 def write_linalg(model: str, folder: Path) -> None:
-    """Both compilers' source. Scans become loops for us, and IREE takes them whole."""
-    from disc_ral.frontends import _linalg
-
+    """Both compilers' source. Each has its own importer for ONNX."""
     if model == MINILM:
         from disc_ral.frontends import _onnx
 
-        load: Callable[[], _linalg.Model] = partial(
-            _onnx.load, find_onnx(model, folder)
-        )
-    else:
-        from disc_ral.frontends import _torch
+        path = find_onnx(model, folder)
+        (folder / "model.mlir").write_bytes(_onnx.translate(path, lambda step: None))
+        importer = Path(sys.executable).with_name("iree-import-onnx")
+        flags = ["--opset-version=17", "-o", str(folder / "iree.mlir")]
+        subprocess.run([importer, path, *flags], check=True)
+        return
 
-        network, example, shapes = export_arguments(model)
-        load = _torch.export(network, example, None, shapes, lambda step: None)
+    from disc_ral.frontends import _linalg, _torch
+
+    network, example, shapes = export_arguments(model)
+    load = _torch.export(network, example, None, shapes, lambda step: None)
     (folder / "model.mlir").write_bytes(_linalg.translate(load, lambda step: None))
     imported = load()
     _linalg.lower(imported)

@@ -1,0 +1,63 @@
+"""From an ONNX file to linalg on tensors.
+
+torch-mlir is not used for this, since its ONNX patterns ignore attributes and signs.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from google.protobuf.message import DecodeError
+
+from .. import _child
+from . import entry
+from .code import Refusal
+from .graph import Scope, read_opsets
+
+# Before this, ops had other rules for broadcasting.
+_FIRST_OPSET = 7
+
+
+def _load(path: Path) -> Any:
+    # External data is read later, since a model in memory is limited to 2 GiB.
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    except DecodeError:
+        model = onnx.ModelProto()
+    if not model.HasField("graph"):
+        raise Refusal("it is not an ONNX model")
+    opset = read_opsets(model.opset_import).get("", _FIRST_OPSET)
+    if opset > (last := onnx.defs.onnx_opset_version()):
+        raise Refusal(f"it has opset {opset}, and the package onnx knows only {last}")
+    if opset < _FIRST_OPSET:
+        return onnx.version_converter.convert_version(model, _FIRST_OPSET)
+    return model
+
+
+def _write(path: Path, report: _child.Report) -> bytes:
+    report("importing")
+    try:
+        model = _load(path)
+        functions = {(f.domain, f.name, f.overload): f for f in model.functions}
+        scope = Scope(str(path.parent), functions, read_opsets(model.opset_import))
+        # Folding a constant may overflow, as the program would.
+        with np.errstate(all="ignore"):
+            return entry.write(model.graph, scope)
+    except RecursionError:
+        reason = "one of its functions calls itself"
+    except (
+        Refusal,
+        onnx.checker.ValidationError,
+        onnx.version_converter.ConvertError,
+    ) as error:
+        reason = str(error)
+    raise _child.refuse(f"cannot import '{path}': {reason}")
+
+
+def translate(path: Path, report: _child.Report) -> bytes:
+    try:
+        return _child.run(lambda report: _write(path, report), report)
+    except _child.Crash as crash:
+        message = f"cannot import '{path}': the importer crashed: {crash}"
+        raise _child.refuse(message) from None
