@@ -30,9 +30,12 @@ def _load(path: Path) -> Any:
     opset = read_opsets(model.opset_import).get("", _FIRST_OPSET)
     if opset > (last := onnx.defs.onnx_opset_version()):
         raise Refusal(f"it has opset {opset}, and the package onnx knows only {last}")
-    if opset < _FIRST_OPSET:
+    if opset >= _FIRST_OPSET:
+        return model
+    try:
         return onnx.version_converter.convert_version(model, _FIRST_OPSET)
-    return model
+    except (RuntimeError, onnx.version_converter.ConvertError) as error:
+        raise Refusal(f"ONNX cannot convert it from opset {opset}: {error}") from None
 
 
 def _write(path: Path, report: _child.Report) -> bytes:
@@ -46,11 +49,7 @@ def _write(path: Path, report: _child.Report) -> bytes:
             return entry.write(model.graph, scope)
     except RecursionError:
         reason = "one of its functions calls itself"
-    except (
-        Refusal,
-        onnx.checker.ValidationError,
-        onnx.version_converter.ConvertError,
-    ) as error:
+    except (Refusal, onnx.checker.ValidationError) as error:
         reason = str(error)
     raise _child.refuse(f"cannot import '{path}': {reason}")
 

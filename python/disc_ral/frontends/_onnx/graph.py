@@ -242,5 +242,7 @@ class Scope:
                 options[name] = Tensor.of(np.array(value))
             elif name not in op.options:
                 raise Refusal(f"its attribute '{name}' is not supported")
+        while inputs and inputs[-1] is None:
+            inputs = inputs[:-1]
         results = op.function(*inputs, **options)
         return list(results) if isinstance(results, tuple) else [results]

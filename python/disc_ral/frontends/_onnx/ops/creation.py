@@ -49,8 +49,11 @@ def _range(
         require(steps < HUGE, "a tensor is too large")
         count = select(steps > 0, steps, 0).to(I64)
     else:
-        span = select(step > 0, end - first, first - end)
-        count = (as_size(span) + abs(step) - 1) / abs(step)
+        for number in (first, end, step):
+            require((number > -HUGE) & (number < HUGE), "an input is beyond 62 bits")
+        count = as_size(select(step > 0, end - first, first - end))
+        if abs(step) != 1:
+            count = select(count > 0, (count - 1) / abs(step) + 1, 0)
     shape = checked_shape([count])
     return compute(shape, lambda i: (first + i[0].to(exact) * step).to(start.dtype))
 

@@ -19,7 +19,12 @@ from .reductions import mean
 from .registry import op
 from .scatters import scatter
 
-op("com.microsoft.FusedMatMul")(gemm)
+@op("com.microsoft.FusedMatMul", like=gemm)
+def _fused_matmul(
+    a: Tensor, b: Tensor, *, transBatchA: int = 0, transBatchB: int = 0, **options: Any
+) -> Tensor:
+    require(not (transBatchA or transBatchB), "transposing a batch is not supported")
+    return gemm(a, b, **options)
 
 
 def _quantized(

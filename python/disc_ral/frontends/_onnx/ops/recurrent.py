@@ -109,7 +109,8 @@ def _run_layer(
         biases: Sequence[Any] = [None, None]
         if bias:
             biases = [pick(b, 0, way) for b in _split(widen(bias), 2)]
-        own = [_activation(name, clip) for name in names[way * count :][:count]]
+        # The third is for an LSTM's cell, which is no gate and is not clipped.
+        own = [*map(_activation, names[way * count :][:count], [clip, clip, None])]
         layer = _Direction(way, _weights(r, way), biases[1], own)
         state = [
             widen(pick(conform(h, [ways, batch, size]), 0, way))

@@ -77,6 +77,6 @@ def _has_element(value: Any = None) -> Tensor:
 
 
 @op("OptionalGetElement")
-def _get_element(value: Any) -> Any:
+def _get_element(value: Any = None) -> Any:
     require(value is not None, "its input is empty")
     return value

@@ -21,7 +21,7 @@ from .registry import choose, op
 
 
 @op("Identity")
-def _identity(x: Any) -> Any:
+def _identity(x: Any = None) -> Any:
     return x
 
 
