@@ -202,6 +202,33 @@ def test_dynamic_size_of_one_is_broadcast(model):
     assert "Add node that computes 'sum'" in str(error.value)
 
 
+def test_weights_of_few_bits(model):
+    nodes = """
+    _real = DequantizeLinear<axis = 0, block_size = 16>(nibbles, scales)
+    y = Where(mask, _real, x)
+    """
+    weights = {
+        "nibbles": rng.integers(-8, 8, (64, 40)).astype(ml_dtypes.int4),
+        "scales": normal(4, 40),
+        "mask": normal(64, 40) > 0,
+    }
+    model("float[40] x", nodes, **weights).check(normal(40), peer=ReferenceEvaluator)
+
+
+def test_models_own_function(tmp_path):
+    text = """
+    <ir_version: 9, opset_import: ["": 18, "own": 1]>
+    model (float[2] x) => (float[2] y) { y = own.Leak<slope = 2.0>(x) }
+    <domain: "own", opset_import: ["": 18, "own": 1]>
+    Leak<slope>(p) => (q) { q = LeakyRelu<alpha: float = @slope>(p) }
+    """
+    onnx.save(onnx.parser.parse_model(text), path := tmp_path / "own.onnx")
+    assert disc_ral.from_onnx(path)(np.float32([-1, 1])).tolist() == [-2, 1]
+    onnx.save(onnx.parser.parse_model(text.replace("LeakyRelu", "own.Leak")), path)
+    with pytest.raises(disc_ral.CompileError, match="calls itself"):
+        disc_ral.from_onnx(path)
+
+
 def test_indices_are_checked(model):
     nodes = "read = Gather(x, i)  written = ScatterElements(x, j, read)"
     indexed = model("float[N] x, int64[2] i, int32[2] j", nodes)

@@ -2,6 +2,7 @@
 
 #include "RuntimeCall.h"
 #include "disc-ral-c/module.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -11,12 +12,27 @@ static constexpr int32_t kWeightsField = 4;
 static_assert(offsetof(disc_ral_execution_head_t, weights) ==
               kWeightsField * sizeof(void *));
 
+/// Upstream cannot translate a resource of booleans, which has a byte for each.
+static void inlineBooleans(memref::GlobalOp global) {
+  auto resource =
+      dyn_cast_or_null<DenseResourceElementsAttr>(global.getInitialValueAttr());
+  if (!resource || !resource.getElementType().isInteger(1) ||
+      int64_t(resource.getData().size()) != resource.getNumElements())
+    return;
+  SmallVector<bool> values(resource.getData().begin(),
+                           resource.getData().end());
+  global.setInitialValueAttr(
+      DenseElementsAttr::get(resource.getType(), values));
+}
+
 void disc_ral::takeWeights(ModuleLowering &lowering) {
   for (auto global :
        llvm::make_early_inc_range(lowering.module.getOps<memref::GlobalOp>())) {
     auto place = global->getAttrOfType<DenseI64ArrayAttr>(kWeightAttr);
-    if (!place)
+    if (!place) {
+      inlineBooleans(global);
       continue;
+    }
     lowering.weights[global.getSymNameAttr()] = {
         place[0], place[1],
         static_cast<int64_t>(global.getAlignment().value_or(0))};

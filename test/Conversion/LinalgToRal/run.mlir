@@ -99,4 +99,14 @@ func.func @overwritten(%x: tensor<2xi32>) -> (tensor<1x2xi32>, tensor<2xi32>, te
   return %1, %2, %3 : tensor<1x2xi32>, tensor<2xi32>, tensor<2xi32>
 }
 
-{-# dialect_resources: { builtin: { table: "0x040000000000803F0000004000004040" } } #-}
+// RUN: %everywhere %t.mlirbc --entry masked --input 3xi1=1,1,0 | FileCheck %s --check-prefix=MASKED
+// MASKED: 3xi1=0,1,1
+func.func @masked(%x: tensor<3xi1>) -> tensor<3xi1> {
+  %mask = arith.constant dense_resource<mask> : tensor<3xi1>
+  %0 = arith.xori %x, %mask : tensor<3xi1>
+  return %0 : tensor<3xi1>
+}
+
+{-# dialect_resources: { builtin: {
+  table: "0x040000000000803F0000004000004040", mask: "0x01000000010001"
+} } #-}
