@@ -19,6 +19,7 @@ from .reductions import mean
 from .registry import op
 from .scatters import scatter
 
+
 @op("com.microsoft.FusedMatMul", like=gemm)
 def _fused_matmul(
     a: Tensor, b: Tensor, *, transBatchA: int = 0, transBatchB: int = 0, **options: Any
