@@ -28,6 +28,49 @@ static LogicalResult checkSupported(Operation *root) {
   return failure(result.wasInterrupted());
 }
 
+/// Groups each dimension that a slice drops with one that it keeps.
+static SmallVector<ReassociationIndices>
+groupDimensions(const llvm::SmallBitVector &dropped) {
+  SmallVector<ReassociationIndices> groups(dropped.size() - dropped.count());
+  for (size_t i = 0, next = 0; i < dropped.size() && !groups.empty(); ++i) {
+    groups[std::min(next, groups.size() - 1)].push_back(i);
+    next += !dropped[i];
+  }
+  return groups;
+}
+
+/// Upstream tells which dimensions a view drops from its strides, and crashes
+/// where those are dynamic. So a reshape drops them instead.
+static void keepRanksOfSlices(func::FuncOp function) {
+  function.walk([](OffsetSizeAndStrideOpInterface op) {
+    if (!isa<tensor::ExtractSliceOp, tensor::InsertSliceOp,
+             tensor::ParallelInsertSliceOp>(*op))
+      return;
+    Value part =
+        isa<tensor::ExtractSliceOp>(*op) ? op->getResult(0) : op->getOperand(0);
+    auto type = cast<RankedTensorType>(part.getType());
+    RankedTensorType full = type.clone(op.getStaticSizes());
+    if (full == type)
+      return;
+    auto groups = groupDimensions(
+        TypeSwitch<Operation *, llvm::SmallBitVector>(op)
+            .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp,
+                  tensor::ParallelInsertSliceOp>(
+                [](auto slice) { return slice.getDroppedDims(); }));
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    if (isa<tensor::ExtractSliceOp>(*op)) {
+      b.setInsertionPointAfter(op);
+      part.setType(full);
+      auto collapse = tensor::CollapseShapeOp::create(b, type, part, groups);
+      return part.replaceAllUsesExcept(collapse, collapse);
+    }
+    if (isa<tensor::ParallelInsertSliceOp>(*op))
+      b.setInsertionPoint(op->getParentOp());
+    op->setOperand(0, tensor::ExpandShapeOp::create(b, full, part, groups,
+                                                    op.getMixedSizes()));
+  });
+}
+
 static void setManual(Operation *op) {
   op->setAttr(BufferizationDialect::kManualDeallocation,
               UnitAttr::get(op->getContext()));
@@ -110,6 +153,7 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
   cleanUp.addPass(bufferization::createEmptyTensorToAllocTensorPass());
   for (func::FuncOp function : functions) {
     checkRemainingPads(function);
+    keepRanksOfSlices(function);
     bufferizeLongInsertions(function);
     // The caller's arrays keep their values.
     for (BlockArgument argument : function.getArguments())

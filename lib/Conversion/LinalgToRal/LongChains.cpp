@@ -68,13 +68,9 @@ static void insertIntoBuffer(OpOperand &use, bool isInPlace) {
     memref::CopyOp::create(b, old, buffer);
   }
   if (auto slice = dyn_cast<tensor::InsertSliceOp>(op)) {
-    MemRefType type = memref::SubViewOp::inferRankReducedResultType(
-        slice.getSourceType().getShape(), cast<MemRefType>(buffer.getType()),
-        slice.getMixedOffsets(), slice.getMixedSizes(),
-        slice.getMixedStrides());
-    Value part = memref::SubViewOp::create(
-        b, type, buffer, slice.getMixedOffsets(), slice.getMixedSizes(),
-        slice.getMixedStrides());
+    Value part = memref::SubViewOp::create(b, buffer, slice.getMixedOffsets(),
+                                           slice.getMixedSizes(),
+                                           slice.getMixedStrides());
     memref::CopyOp::create(b, readBuffer(b, slice.getSource()), part);
   } else {
     auto insert = cast<tensor::InsertOp>(op);

@@ -61,7 +61,8 @@ LogicalResult normalize(func::FuncOp function, RunPipeline run);
 /// Makes a tree of each concatenation that has too many inputs for one kernel.
 void splitLongConcats(func::FuncOp function);
 
-/// Bufferizes the rest of each long chain of insertions into one tensor.
+/// Bufferizes the rest of each long chain of insertions into one tensor. None
+/// may add dimensions.
 void bufferizeLongInsertions(func::FuncOp function);
 
 /// Tells `bufferize` that the program frees these buffers itself.
