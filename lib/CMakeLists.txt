@@ -1,15 +1,18 @@
 # Dependencies point upwards in this file. The runtime is built on its own.
 
 disc_ral_add_library(DiscRalSupport
+  Support/Affine.cpp
   Support/BFloat.cpp
   Support/Child.cpp
   Support/HostTarget.cpp
   Support/Limits.cpp
   Support/LongCode.cpp
   Support/Programs.cpp
+  Support/Rewrites.cpp
   Support/Source.cpp
   Support/Structure.cpp
-  Support/Symbols.cpp)
+  Support/Symbols.cpp
+  Support/Verify.cpp)
 
 disc_ral_add_library(DiscRalDialect
   Dialect/Ral/IR/CallNames.cpp
@@ -28,6 +31,8 @@ disc_ral_add_library(DiscRalConversion
   Conversion/Expand/Floats.cpp
   Conversion/Expand/KernelOps.cpp
   Conversion/Expand/Math.cpp
+  Conversion/Expand/Reductions.cpp
+  Conversion/Expand/Views.cpp
   Conversion/GPUToCUDA/Allocas.cpp
   Conversion/GPUToCUDA/Assemble.cpp
   Conversion/GPUToCUDA/Atomics.cpp
@@ -62,6 +67,7 @@ disc_ral_add_library(DiscRalConversion
   Conversion/RalToLLVM/Records.cpp
   Conversion/RalToLLVM/RuntimeCall.cpp
   Conversion/RalToLLVM/Standalone.cpp
+  Conversion/RalToLLVM/WideCalls.cpp
   Conversion/Warps.cpp
   LINKS DiscRalDialect)
 add_subdirectory(Conversion/GPUToCPU)

@@ -6,9 +6,9 @@
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
+#include "disc-ral/Support/Verify.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Support/Program.h"
 
@@ -41,10 +41,12 @@ LogicalResult Compilation::run(const Phase &phase) {
   announce(phase.name);
   PassManager pm(module.getContext());
   phase.build(pm, pipeline);
-  // Upstream's check of launches is quadratic, so verify only at the end.
   pm.enableVerifier(false);
   if (failed(pm.run(module)))
     return failure();
+  if (failed(verifyInLinearTime(module)))
+    return emitError(nowhere)
+           << "the phase '" << phase.name << "' has made IR that is not valid";
   StageObserver *observer = options.observer;
   return observer && observer->wants(Stage::Mlir)
              ? observer->onMlir(phase.name, module)
@@ -211,7 +213,7 @@ LogicalResult Compilation::lower() {
     if (failed(pm.run(module)))
       return failure();
   }
-  return verify(module);
+  return success();
 }
 
 LogicalResult Compilation::translate() {

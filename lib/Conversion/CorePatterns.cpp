@@ -2,6 +2,7 @@
 
 #include "CorePatterns.h"
 
+#include "disc-ral/Support/Rewrites.h"
 #include "disc-ral/Support/Structure.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
@@ -115,7 +116,7 @@ LogicalResult disc_ral::lowerToBranches(ArrayRef<Operation *> roots) {
   target.addIllegalOp<scf::ForallOp, scf::ForOp, scf::IfOp, scf::IndexSwitchOp,
                       scf::ParallelOp, scf::WhileOp, scf::ExecuteRegionOp>();
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return applyPartialConversion(roots, target, frozen);
+  return convertWithoutFolds(roots, target, frozen);
 }
 
 LogicalResult

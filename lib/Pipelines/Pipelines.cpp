@@ -5,12 +5,7 @@
 #include "disc-ral/Conversion/LinalgToRal/Passes.h"
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
-#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
-#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
-#include "mlir/Dialect/Linalg/Passes.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -48,23 +43,15 @@ static void injectContext(OpPassManager &pm, const Options &) {
 }
 
 static void placeBuffers(OpPassManager &pm, const Options &options) {
-  pm.addNestedPass<func::FuncOp>(createConvertBufferizationToMemRefPass());
   pm.addNestedPass<func::FuncOp>(createCheckLinalgPass());
-  OpPassManager &early = pm.nestAny();
-  early.addPass(createConvertLinalgToLoopsPass());
-  early.addPass(memref::createExpandReallocPass());
-  early.addPass(createConvertComplexToStandardPass());
-  early.addPass(createLowerAffinePass());
-
+  pm.nestAny().addPass(createLowerStructuredOpsPass());
   pm.addPass(createAssignDevicesPass({llvm::to_vector(options.devices)}));
   pm.addNestedPass<func::FuncOp>(createGuardHostCodePass());
   pm.addPass(createPlaceBuffersPass());
 }
 
 static void expand(OpPassManager &pm, const Options &) {
-  OpPassManager &late = pm.nestAny();
-  late.addPass(createExpandOpsPass());
-  late.addPass(createLowerAffinePass());
+  pm.nestAny().addPass(createExpandOpsPass());
 }
 
 static void compileForCpu(OpPassManager &pm, const Options &options) {

@@ -11,8 +11,10 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/CodeExtractor.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -21,7 +23,9 @@ using namespace llvm;
 static constexpr uint64_t kPieceWeight = 1024, kMaxBlockWeight = 4096;
 /// More calls of the runtime than this in one function are not inlined.
 static constexpr size_t kMaxInlinedCalls = 64;
-static constexpr size_t kMaxLoopsInRow = 64;
+static constexpr size_t kMaxLoopsInRow = 64, kMaxLoopDepth = 16;
+/// A value is far from a use that comes so many instructions later.
+static constexpr uint64_t kFar = 1024, kMaxFarValues = 256;
 
 /// Roughly the machine instructions, with those that touch memory doubled.
 static uint64_t getWeight(const Instruction &instruction) {
@@ -49,6 +53,27 @@ static void cutBefore(Instruction *instruction) {
   cut->addFnAttr(llvm::Attribute::WillReturn);
 }
 
+/// InstCombine sinks a value to the block that uses it, and then its operands,
+/// so that a chain would creep across every cut. A use in front stops that.
+static void pinResults(BasicBlock &piece) {
+  IRBuilder<> b(piece.getTerminator());
+  for (Instruction &instruction : piece) {
+    llvm::Type *scalar = instruction.getType()->getScalarType();
+    if ((scalar->isIntegerTy() || scalar->isFloatingPointTy()) &&
+        !instruction.use_empty() && !instruction.isUsedInBasicBlock(&piece))
+      b.CreateIntrinsic(b.getVoidTy(), Intrinsic::fake_use, {&instruction});
+  }
+}
+
+static void unpin(Function &function) {
+  for (BasicBlock &block : function)
+    if (isa<CallBrInst>(block.getTerminator()))
+      for (Instruction &instruction : make_early_inc_range(block))
+        if (auto *call = dyn_cast<IntrinsicInst>(&instruction);
+            call && call->getIntrinsicID() == Intrinsic::fake_use)
+          call->eraseFromParent();
+}
+
 static bool cutLongBlocks(Function &function) {
   SmallVector<Instruction *> cuts;
   for (BasicBlock &block : function) {
@@ -74,7 +99,39 @@ static bool cutLongBlocks(Function &function) {
   // From the end, so that each instruction moves once.
   for (Instruction *instruction : reverse(cuts))
     cutBefore(instruction);
+  for (Instruction *instruction : cuts)
+    pinResults(*instruction->getParent()->getSinglePredecessor());
   return !cuts.empty();
+}
+
+/// Range analysis and register allocation follow each value through every block
+/// in which it lives. If many live long, they would be spilled anyway.
+static bool spillFarValues(Function &function) {
+  if (function.getInstructionCount() <= kFar)
+    return false;
+  DenseMap<const User *, uint64_t> positions;
+  for (BasicBlock &block : function)
+    for (Instruction &instruction : block)
+      positions.try_emplace(&instruction, positions.size());
+  SmallVector<Instruction *> far;
+  for (BasicBlock &block : function) {
+    for (Instruction &instruction : block) {
+      llvm::Type *type = instruction.getType();
+      uint64_t limit = positions.lookup(&instruction) + kFar;
+      if ((type->isIntOrPtrTy() || type->isFloatingPointTy()) &&
+          !isa<AllocaInst, GetElementPtrInst, PHINode>(instruction) &&
+          !instruction.isTerminator() &&
+          any_of(instruction.users(), [&](const User *user) {
+            return !isa<PHINode>(user) && positions.lookup(user) > limit;
+          }))
+        far.push_back(&instruction);
+    }
+  }
+  if (far.size() <= kMaxFarValues)
+    return false;
+  for (Instruction *instruction : far)
+    DemoteRegToStack(*instruction, /*VolatileLoads=*/true);
+  return true;
 }
 
 /// Inlining saves a nanosecond per call, and makes ten times the code.
@@ -107,14 +164,16 @@ static void keepManyCalls(Module &module) {
 
 static void findManyLoops(ArrayRef<Loop *> siblings,
                           SmallVectorImpl<Loop *> &found) {
-  if (siblings.size() > kMaxLoopsInRow)
+  if (siblings.size() > kMaxLoopsInRow ||
+      (!siblings.empty() && siblings[0]->getLoopDepth() > kMaxLoopDepth))
     return append_range(found, siblings);
   for (Loop *loop : siblings)
     findManyLoops(loop->getSubLoops(), found);
 }
 
 /// A kernel has a loop between each two barriers, and a change to one loop
-/// revisits all the others. So each of a long row becomes a function.
+/// revisits all the others. So each of a long row becomes a function, and so
+/// does the inner part of a deep nest.
 static void outlineManyLoops(Function &function) {
   DominatorTree dominance(function);
   LoopInfo loops(dominance);
@@ -124,18 +183,28 @@ static void outlineManyLoops(Function &function) {
     return;
   // Extracting a loop may split its header, but changes no other loop.
   CodeExtractorAnalysisCache cache(function);
-  for (Loop *loop : found)
+  for (Loop *loop : found) {
     if (Function *outlined =
-            CodeExtractor(loop->getBlocks()).extractCodeRegion(cache))
+            CodeExtractor(loop->getBlocks()).extractCodeRegion(cache)) {
       outlined->addFnAttr(llvm::Attribute::NoInline);
+      if (!loop->isInnermost())
+        outlineManyLoops(*outlined);
+    }
+  }
 }
 
 namespace {
 struct CutLongBlocks : PassInfoMixin<CutLongBlocks> {
   PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
-    return cutLongBlocks(function) ? PreservedAnalyses::none()
-                                   : PreservedAnalyses::all();
+    bool changed = spillFarValues(function);
+    changed |= cutLongBlocks(function);
+    if (isLast)
+      unpin(function);
+    return changed || isLast ? PreservedAnalyses::none()
+                             : PreservedAnalyses::all();
   }
+
+  bool isLast = false;
 };
 
 struct KeepFunctionsSmall : PassInfoMixin<KeepFunctionsSmall> {
@@ -161,8 +230,9 @@ void mlir::disc_ral::guardAgainstLongCode(PassBuilder &builder) {
       [](FunctionPassManager &passes, OptimizationLevel) {
         passes.addPass(CutLongBlocks());
       });
-  builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase) {
-        passes.addPass(createModuleToFunctionPassAdaptor(CutLongBlocks()));
-      });
+  builder.registerOptimizerLastEPCallback([](ModulePassManager &passes,
+                                             OptimizationLevel,
+                                             ThinOrFullLTOPhase) {
+    passes.addPass(createModuleToFunctionPassAdaptor(CutLongBlocks{{}, true}));
+  });
 }

@@ -15,12 +15,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import batches
+import host
 import programs as kernels
 from batches import Failure, Program, Target
 
 # Each makes the program of a seed, given the flags for disc-compile.
 KINDS: dict[str, Callable[[int, list[str]], Program]] = {
     "kernels": kernels.generate,
+    "host": host.generate,
 }
 
 # The CPU of each target, and the flag by which a host shows that it runs its code.

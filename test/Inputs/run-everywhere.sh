@@ -13,7 +13,7 @@ folder=$DISC_RAL_CACHE_DIR/everywhere/$(cat "$file" - <<<"$file" | cksum | tr ' 
 bundle=$folder/libprogram.so
 
 if [[ ! -e $bundle ]]; then
-  # disc-compile verifies only its result, and disc-opt after every pass.
+  # disc-compile verifies after each phase, and disc-opt after every pass.
   disc-opt "$file" --disc-lower-to-llvm="devices=$devices" -o /dev/null
   disc-compile "$file" -o "$folder" --name program --device $devices
   disc-compile "$file" -o "$folder" --name checked --checked

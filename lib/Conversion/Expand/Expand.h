@@ -34,6 +34,12 @@ void expandSoftmax(Operation *op);
 /// since in a loop LLVM would take more stack in every iteration.
 void hoistAlloca(Operation *op);
 
+/// Expands `op` if it takes a part of a memref, or splits or joins its axes.
+void expandView(Operation *op);
+
+/// Adds the patterns for the vector reductions that upstream's get wrong.
+void populateReductionPatterns(RewritePatternSet &patterns);
+
 /// Expands the block reductions, shuffles, derived ids, copies and parallel
 /// loops of kernels.
 LogicalResult expandKernelOps(gpu::GPUModuleOp module);

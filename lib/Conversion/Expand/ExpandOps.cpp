@@ -2,6 +2,7 @@
 
 #include "Expand.h"
 #include "disc-ral/Support/Printing.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -9,8 +10,6 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "llvm/ADT/ScopeExit.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_EXPANDOPSPASS
@@ -24,18 +23,17 @@ namespace {
 struct ExpandOpsPass : disc_ral::impl::ExpandOpsPassBase<ExpandOpsPass> {
   LogicalResult initialize(MLIRContext *context) override;
   void runOnOperation() override;
+  void applyPatterns();
 
   /// Applied in order: the second set would undo what the first needs.
   FrozenRewritePatternSet structured, rest;
-  /// For CPU kernels, whose views disc-gpu-to-cpu checks and then expands.
-  FrozenRewritePatternSet restWithoutViews;
 };
 } // namespace
 
-static RewritePatternSet getRest(MLIRContext *context, bool withViews) {
+static FrozenRewritePatternSet getRest(MLIRContext *context) {
   using namespace mlir::vector;
   RewritePatternSet second(context);
-  populateVectorToVectorCanonicalizationPatterns(second);
+  populateReductionPatterns(second);
   populateVectorBitCastLoweringPatterns(second);
   populateVectorBroadcastLoweringPatterns(second);
   populateVectorContractLoweringPatterns(second, VectorContractLowering::Dot);
@@ -56,14 +54,13 @@ static RewritePatternSet getRest(MLIRContext *context, bool withViews) {
   arith::populateCeilFloorDivExpandOpsPatterns(second);
   math::populateExpansionPatterns(second, {"clampf"});
   memref::populateExpandOpsPatterns(second);
-  if (withViews)
-    memref::populateExpandStridedMetadataPatterns(second);
-  return second;
+  return withSimplifications(std::move(second));
 }
 
 LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
   using namespace mlir::vector;
   RewritePatternSet first(context);
+  populateReductionPatterns(first);
   populateVectorMaskLoweringPatternsForSideEffectingOps(first);
   populateVectorMultiReductionLoweringPatterns(
       first, VectorMultiReductionLowering::InnerParallel);
@@ -72,18 +69,15 @@ LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
   // Unrolled, because the loop form takes stack in every iteration around it.
   populateVectorToSCFConversionPatterns(
       first, VectorTransferToSCFOptions().enableFullUnroll());
-  structured = std::move(first);
-  rest = getRest(context, /*withViews=*/true);
-  restWithoutViews = getRest(context, /*withViews=*/false);
+  structured = withSimplifications(std::move(first));
+  rest = getRest(context);
   return success();
 }
 
 static bool hasPatterns(Operation *op) {
   return isa_and_present<vector::VectorDialect>(op->getDialect()) ||
          isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
-             math::ClampFOp, memref::ReshapeOp, memref::SubViewOp,
-             memref::ExpandShapeOp, memref::CollapseShapeOp,
-             memref::ExtractStridedMetadataOp>(op);
+             math::ClampFOp, memref::ReshapeOp>(op);
 }
 
 void ExpandOpsPass::runOnOperation() {
@@ -102,19 +96,23 @@ void ExpandOpsPass::runOnOperation() {
   auto needsPatterns = [](Operation *op) {
     return hasPatterns(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
+  if (root->walk(needsPatterns).wasInterrupted())
+    applyPatterns();
+  // disc-gpu-to-cpu checks the views of its kernels, and then expands them.
+  if (!isa<gpu::GPUModuleOp>(root) || getAssignedDevice(root) != kCpuDevice)
+    root->walk(expandView);
+  if (failed(lowerAffine(root)))
+    return signalPassFailure();
   // Last, since the patterns make loads and stores.
-  llvm::scope_exit mark([&] { root->walk(markShiftedAccesses); });
-  if (!root->walk(needsPatterns).wasInterrupted())
-    return;
-  // Merging blocks that look alike could make two barriers one.
-  GreedyRewriteConfig config;
-  config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  root->walk(markShiftedAccesses);
+}
+
+void ExpandOpsPass::applyPatterns() {
+  Operation *root = getOperation();
+  GreedyRewriteConfig config = getGreedyConfig();
   // What is left unexpanded is reported by name when it is lowered.
   (void)applyPatternsGreedily(root, structured, config);
-  bool keepsViews =
-      isa<gpu::GPUModuleOp>(root) && getAssignedDevice(root) == kCpuDevice;
-  (void)applyPatternsGreedily(root, keepsViews ? restWithoutViews : rest,
-                              config);
+  (void)applyPatternsGreedily(root, rest, config);
   root->walk(expandVectorAccess);
   root->walk([](vector::PrintOp op) {
     if (!op->getParentOfType<gpu::GPUModuleOp>() ||

@@ -2,13 +2,13 @@
 
 #include "../Warps.h"
 #include "Expand.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/VectorDistribution.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -306,9 +306,9 @@ static LogicalResult expandSingleLaneRegions(gpu::GPUModuleOp module) {
   };
   RewritePatternSet patterns(module.getContext());
   vector::populateWarpExecuteOnLane0OpToScfForPattern(patterns, options);
-  return applyOpPatternsGreedily(ops, std::move(patterns),
-                                 GreedyRewriteConfig().setStrictness(
-                                     GreedyRewriteStrictness::ExistingOps));
+  return applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      getGreedyConfig().setStrictness(GreedyRewriteStrictness::ExistingOps));
 }
 
 LogicalResult disc_ral::expandKernelOps(gpu::GPUModuleOp module) {

@@ -51,8 +51,19 @@ static Value createFloatPower(ImplicitLocOpBuilder &b, math::FPowIOp op) {
   Value base = op.getLhs();
   if (narrow)
     base = arith::ExtFOp::create(b, wide, base);
-  Value power = math::PowFOp::create(
-      b, base, arith::SIToFPOp::create(b, wide, op.getRhs()));
+  Value exponent = op.getRhs();
+  Value power =
+      math::PowFOp::create(b, base, arith::SIToFPOp::create(b, wide, exponent));
+  // As a double, a large exponent is always even.
+  if (getElementTypeOrSelf(exponent).getIntOrFloatBitWidth() > 53) {
+    Value one =
+        createScalarOrSplatConstant(b, b.getLoc(), exponent.getType(), 1);
+    Value odd =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
+                              arith::AndIOp::create(b, exponent, one), one);
+    power = arith::SelectOp::create(
+        b, odd, math::CopySignOp::create(b, power, base), power);
+  }
   return narrow ? arith::TruncFOp::create(b, op.getType(), power) : power;
 }
 

@@ -1,17 +1,18 @@
 //===- Flatten.cpp - A kernel as one structured LLVM function -------------===//
 
 #include "../CorePatterns.h"
+#include "../Expand/Expand.h"
 #include "../KernelHeap.h"
 #include "Checks.h"
 #include "Flattener.h"
 #include "disc-ral/Support/MemorySpaces.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "disc-ral/Support/Structure.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/CSE.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -84,20 +85,6 @@ void Flattener::copySymbols(bool onlyFunctions) {
   }
 }
 
-/// Folds the known sizes in, and tidies what lifting the branches left.
-void Flattener::simplify() {
-  MLIRContext *context = b.getContext();
-  RewritePatternSet patterns(context);
-  for (StringRef dialect : {"arith", "scf"})
-    for (RegisteredOperationName name :
-         context->getRegisteredOperationsByDialect(dialect))
-      // Their patterns cancel a cast to a narrow integer and back.
-      if (name.getTypeID() != TypeID::get<arith::IndexCastOp>() &&
-          name.getTypeID() != TypeID::get<arith::IndexCastUIOp>())
-        name.getCanonicalizationPatterns(patterns, context);
-  (void)applyPatternsGreedily(function, std::move(patterns));
-}
-
 LogicalResult Flattener::convert() {
   MLIRContext *context = b.getContext();
   RewritePatternSet patterns(context);
@@ -111,7 +98,8 @@ LogicalResult Flattener::convert() {
   target.addLegalOp<gpu::BarrierOp, gpu::ShuffleOp, gpu::SubgroupReduceOp,
                     gpu::SubgroupBroadcastOp>();
   target.addLegalOp<ModuleOp>();
-  if (failed(applyPartialConversion(*module, target, std::move(patterns))))
+  if (failed(convertWithoutFolds(module->getOperation(), target,
+                                 std::move(patterns))))
     return failure();
 
   IRRewriter rewriter(context);
@@ -149,8 +137,8 @@ OwningOpRef<ModuleOp> Flattener::run() {
       return nullptr;
   }
   function.walk([&](Operation *op) { replaceId(op); });
-  expandViews(function);
-  simplify();
+  function.walk(expandView);
+  simplify(function);
   if (function
           .walk([&](Operation *op) { return WalkResult(replaceMemory(op)); })
           .wasInterrupted())
@@ -170,7 +158,7 @@ OwningOpRef<ModuleOp> Flattener::run() {
     return nullptr;
   for (auto callee : module->getOps<func::FuncOp>())
     if (callee != function)
-      expandViews(callee);
+      callee.walk(expandView);
   normalizeControlFlow(*module);
   if (failed(convert()))
     return nullptr;

@@ -3,10 +3,7 @@
 #include "Flattener.h"
 #include "disc-ral/Support/Allocas.h"
 #include "disc-ral/Support/MemorySpaces.h"
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
-#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -120,19 +117,4 @@ LogicalResult Flattener::replaceMemory(Operation *op) {
   op->getResult(0).replaceAllUsesWith(*buffer);
   op->erase();
   return success();
-}
-
-void Flattener::expandViews(Operation *root) {
-  auto isView = [](Operation *op) {
-    return WalkResult(failure(
-        isa<memref::SubViewOp, memref::ExpandShapeOp, memref::CollapseShapeOp,
-            memref::ExtractStridedMetadataOp>(op)));
-  };
-  if (!root->walk(isView).wasInterrupted())
-    return;
-  RewritePatternSet views(b.getContext()), affine(b.getContext());
-  memref::populateExpandStridedMetadataPatterns(views);
-  populateAffineToStdConversionPatterns(affine);
-  (void)applyPatternsGreedily(root, std::move(views));
-  (void)applyPatternsGreedily(root, std::move(affine));
 }

@@ -21,7 +21,6 @@ private:
 
   LogicalResult copyKernel();
   void copySymbols(bool onlyFunctions);
-  void simplify();
   LogicalResult convert();
 
   // Ids, prints and assertions: FlattenLaunch.cpp
@@ -36,8 +35,6 @@ private:
                                 Buffer::Kind kind, uint64_t alignment = 0);
   FailureOr<Value> createFreshBuffer(Operation *op);
   LogicalResult replaceMemory(Operation *op);
-  /// disc-expand-ops leaves views as they are, for the checks to see.
-  void expandViews(Operation *root);
 
   gpu::GPUFuncOp kernel;
   const SymbolTable &kernelSymbols;

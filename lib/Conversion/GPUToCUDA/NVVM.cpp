@@ -5,6 +5,7 @@
 #include "GPUToCUDA.h"
 #include "Kernels.h"
 #include "disc-ral/Support/MemorySpaces.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -148,7 +149,8 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module,
   target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();
   deferReports(converter, patterns, target);
-  if (failed(applyPartialConversion(module, target, std::move(patterns))))
+  if (failed(convertWithoutFolds(module.getOperation(), target,
+                                 std::move(patterns))))
     return failure();
 
   finishAtomics(module);

@@ -3,6 +3,8 @@
 #include "Checks.h"
 #include "Lowering.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Support/Rewrites.h"
+#include "disc-ral/Support/Structure.h"
 #include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -125,8 +127,7 @@ static bool freeLocalBuffers(func::FuncOp function) {
 
 /// Has upstream track who owns each buffer at run time. Where it cannot, the
 /// buffers last until the run ends.
-static LogicalResult freeYieldedBuffers(func::FuncOp function,
-                                        RunPipeline run) {
+static void freeYieldedBuffers(func::FuncOp function) {
   OwningOpRef<func::FuncOp> attempt = function.clone();
   SymbolTableCollection symbols;
   {
@@ -137,13 +138,33 @@ static LogicalResult freeYieldedBuffers(func::FuncOp function,
         bufferization::deallocateBuffersOwnershipBased(*attempt, {}, symbols);
     attempt.get()->remove();
     if (failed(result))
-      return success();
+      return;
   }
   function.getBody().takeBody(attempt->getBody());
-  OpPassManager pm(func::FuncOp::getOperationName());
-  pm.addPass(createSoundCanonicalizer());
-  pm.addPass(bufferization::createBufferDeallocationSimplificationPass());
-  return run(pm, function);
+  RewritePatternSet patterns(function.getContext());
+  bufferization::DeallocOp::getCanonicalizationPatterns(patterns,
+                                                        function.getContext());
+  simplify(function, std::move(patterns));
+}
+
+static LogicalResult lowerDeallocations(ModuleOp module) {
+  bufferization::DeallocHelperMap helpers;
+  module.walk([&](bufferization::DeallocOp op) {
+    if (op.getMemrefs().size() <= 1)
+      return WalkResult::advance();
+    SymbolTable symbols(module);
+    auto b = OpBuilder::atBlockBegin(module.getBody());
+    helpers[module] = bufferization::buildDeallocationLibraryFunction(
+        b, module.getLoc(), symbols);
+    return WalkResult::interrupt();
+  });
+  RewritePatternSet patterns(module.getContext());
+  bufferization::populateBufferizationDeallocLoweringPattern(patterns, helpers);
+  ConversionTarget target(*module.getContext());
+  target.addIllegalOp<bufferization::DeallocOp>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  return convertWithoutFolds(module.getOperation(), target,
+                             std::move(patterns));
 }
 
 LogicalResult disc_ral::bufferize(ModuleOp module,
@@ -166,7 +187,13 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
     if (failed(run(cleanUp, function)))
       return failure();
   }
-  if (failed(checkSupported(module)))
+  // Upstream refuses a region with several exits, with or without tensors.
+  WalkResult lifted = module.walk([](scf::ExecuteRegionOp op) {
+    return WalkResult(op.getRegion().hasOneBlock()
+                          ? success()
+                          : liftToStructuredControlFlow(op));
+  });
+  if (lifted.wasInterrupted() || failed(checkSupported(module)))
     return failure();
 
   bufferization::OneShotBufferizationOptions options;
@@ -188,15 +215,10 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
     if (!freeLocalBuffers(function))
       continue;
     tracksOwners = true;
-    if (failed(freeYieldedBuffers(function, run)))
-      return failure();
+    freeYieldedBuffers(function);
   }
-  if (tracksOwners) {
-    OpPassManager pm(ModuleOp::getOperationName());
-    pm.addPass(bufferization::createLowerDeallocationsPass());
-    if (failed(run(pm, module)))
-      return failure();
-  }
+  if (tracksOwners && failed(lowerDeallocations(module)))
+    return failure();
   for (func::FuncOp function : functions)
     function.walk([](Operation *op) {
       op->removeAttr(BufferizationDialect::kManualDeallocation);

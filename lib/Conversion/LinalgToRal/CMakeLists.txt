@@ -6,8 +6,10 @@ add_library(DiscRalLinalg STATIC
   Activations.cpp
   Bufferize.cpp
   Checks.cpp
+  Complex.cpp
   Constants.cpp
   Contraction.cpp
+  Counters.cpp
   Dispatch.cpp
   Elements.cpp
   Epilogue.cpp
@@ -18,6 +20,7 @@ add_library(DiscRalLinalg STATIC
   Library.cpp
   LinalgToRal.cpp
   LongChains.cpp
+  LowerStructuredOps.cpp
   Lowering.cpp
   Math.cpp
   Normalize.cpp
@@ -27,6 +30,8 @@ add_library(DiscRalLinalg STATIC
   Sizes.cpp
   Target.cpp
   TileKernel.cpp
+  Tosa.cpp
+  TosaOps.cpp
   Winograd.cpp)
 target_link_libraries(DiscRalLinalg PUBLIC DiscRalFlags DiscRalDialect ${CMAKE_DL_LIBS})
 add_dependencies(DiscRalLinalg DiscRalGenerated DiscRalLinalgGenerated)

@@ -2,6 +2,8 @@
 
 #include "Constants.h"
 
+#include "disc-ral/Support/Rewrites.h"
+
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/Endian.h"
 
@@ -98,7 +100,7 @@ static Attribute interpret(Block &body, ArrayRef<int64_t> loops,
       double root = std::sqrt(cast<FloatAttr>(operands[0]).getValueAsDouble());
       results.push_back(FloatAttr::get(
           op.getResult(0).getType(), isa<math::SqrtOp>(op) ? root : 1 / root));
-    } else if (llvm::is_contained(operands, nullptr) ||
+    } else if (llvm::is_contained(operands, nullptr) || !hasTrustedFold(&op) ||
                failed(op.fold(operands, results)) || results.empty()) {
       return nullptr;
     }

@@ -51,10 +51,6 @@ void simplifyMath(func::FuncOp function);
 
 using RunPipeline = function_ref<LogicalResult(OpPassManager &, Operation *)>;
 
-/// Upstream's, less the patterns that cancel a cast to a narrow integer and
-/// back.
-std::unique_ptr<Pass> createSoundCanonicalizer();
-
 /// Rewrites `function` into `linalg.generic`, `tensor` and `arith` ops.
 LogicalResult normalize(func::FuncOp function, RunPipeline run);
 

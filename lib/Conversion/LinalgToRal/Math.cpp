@@ -1,8 +1,8 @@
 //===- Math.cpp - Math functions as inline code ---------------------------===//
 
 #include "Lowering.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -19,9 +19,15 @@ static constexpr float kErfDenominator[] = {3.87317414e-05F, 0.0011455185F,
                                             0.499854565F,    1};
 
 static LogicalResult approximateErf(math::ErfOp op, PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  if (op.getType().isF16()) {
+    Value wide = arith::ExtFOp::create(b, b.getF32Type(), op.getOperand());
+    rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(),
+                                                 math::ErfOp::create(b, wide));
+    return success();
+  }
   if (!op.getType().isF32())
     return failure();
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   constexpr auto contract = arith::FastMathFlags::contract;
   auto constant = [&](float value) -> Value {
     return arith::ConstantOp::create(b, b.getF32FloatAttr(value));
@@ -62,15 +68,55 @@ static LogicalResult approximateErf(math::ErfOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Returns null for an exponent that has no short form.
+static Value createPower(ImplicitLocOpBuilder &b, Value x, double exponent) {
+  auto constant = [&](double value) -> Value {
+    return arith::ConstantOp::create(b, b.getFloatAttr(x.getType(), value));
+  };
+  if (exponent == 1)
+    return x;
+  if (exponent == 2 || exponent == 3)
+    return arith::MulFOp::create(b, createPower(b, x, exponent - 1), x);
+  if (exponent == -1 || exponent == -0.5) {
+    Value inverse = createPower(b, x, -exponent);
+    return arith::DivFOp::create(b, constant(1), inverse);
+  }
+  if (exponent != 0.5)
+    return nullptr;
+  // Unlike the root, the power of -0 is 0, and that of -inf is inf.
+  Value isLeast = arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, x,
+                                        constant(-INFINITY));
+  x = arith::SelectOp::create(b, isLeast, constant(INFINITY), x);
+  return math::AbsFOp::create(b, math::SqrtOp::create(b, x));
+}
+
+template <typename Op>
+static LogicalResult reducePower(Op op, PatternRewriter &rewriter) {
+  Attribute exponent;
+  if (!isa<FloatType>(op.getType()) ||
+      !matchPattern(op.getRhs(), m_Constant(&exponent)) ||
+      !isa<FloatAttr, IntegerAttr>(exponent))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value power = createPower(
+      b, op.getLhs(),
+      isa<FloatAttr>(exponent)
+          ? cast<FloatAttr>(exponent).getValueAsDouble()
+          : cast<IntegerAttr>(exponent).getValue().signedRoundToDouble());
+  if (power)
+    rewriter.replaceOp(op, power);
+  return success(power != nullptr);
+}
+
 void disc_ral::simplifyMath(func::FuncOp function) {
   DenseSet<Operation *> exact;
   function.walk([&](math::FmaOp op) { exact.insert(op); });
   RewritePatternSet patterns(function.getContext());
-  populateMathAlgebraicSimplificationPatterns(patterns);
-  patterns.add(approximateErf, /*benefit=*/2);
-  populatePolynomialApproximateErfPattern(patterns);
+  patterns.add(reducePower<math::PowFOp>);
+  patterns.add(reducePower<math::FPowIOp>);
+  patterns.add(approximateErf);
   populatePolynomialApproximateTanhPattern(patterns);
-  (void)applyPatternsGreedily(function, std::move(patterns));
+  simplify(function, std::move(patterns));
   // On a target without the instruction, `math.fma` is a call for each lane.
   function.walk([&](math::FmaOp op) {
     if (exact.contains(op))

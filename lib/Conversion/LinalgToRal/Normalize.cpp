@@ -1,16 +1,10 @@
 //===- Normalize.cpp - Brings tensor ops into a few forms -----------------===//
 
 #include "Checks.h"
-#include "Lowering.h"
+#include "Tosa.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
-#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
-#include "mlir/Conversion/TosaToArith/TosaToArith.h"
-#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
-#include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
-#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/Tosa/Transforms/Passes.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
@@ -106,47 +100,12 @@ static void detachFromBuffers(func::FuncOp function) {
   });
 }
 
-static bool hasTosa(func::FuncOp function) {
-  return function
-      .walk([](Operation *op) {
-        return op->getName().getDialectNamespace() == "tosa"
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
-std::unique_ptr<Pass> disc_ral::createSoundCanonicalizer() {
-  return createCanonicalizerPass(
-      GreedyRewriteConfig()
-          .setUseTopDownTraversal()
-          .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal),
-      {"(anonymous namespace)::IndexCastOfIndexCast",
-       "(anonymous namespace)::IndexCastUIOfIndexCastUI"});
-}
-
 LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
   transferBuffers(function);
   detachFromBuffers(function);
   checkAccesses(function);
-  if (hasTosa(function)) {
-    OpPassManager pm(func::FuncOp::getOperationName());
-    pm.addPass(createTosaToSCFPass());
-    pm.addPass(tosa::createTosaOptionalDecompositionsPass());
-    pm.addPass(createSoundCanonicalizer());
-    pm.addPass(tosa::createTosaInferShapesPass());
-    pm.addPass(tosa::createTosaMakeBroadcastablePass());
-    pm.addPass(tosa::createTosaToLinalgNamed());
-    pm.addPass(createSoundCanonicalizer());
-    pm.addPass(tosa::createTosaMakeBroadcastablePass());
-    pm.addPass(tosa::createTosaToLinalg());
-    pm.addPass(createTosaToArithPass({/*includeApplyRescale=*/true, false}));
-    pm.addPass(createTosaToTensorPass());
-    pm.addPass(createSoundCanonicalizer());
-    if (failed(run(pm, function)))
-      return failure();
-    checkAccesses(function);
-  }
+  if (failed(lowerTosa(function, run)))
+    return failure();
 
   MLIRContext *context = function.getContext();
   RewritePatternSet patterns(context);
@@ -154,13 +113,13 @@ LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
   patterns.add(decomposeSoftmax);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
-  FrozenRewritePatternSet frozen(std::move(patterns));
   generalize(function);
-  (void)applyPatternsGreedily(function, frozen);
+  simplify(function, std::move(patterns));
   generalize(function);
+  if (failed(lowerAffine(function)))
+    return failure();
 
   OpPassManager pm(func::FuncOp::getOperationName());
-  pm.addPass(createLowerAffinePass());
   pm.addPass(createCSEPass());
   return run(pm, function);
 }

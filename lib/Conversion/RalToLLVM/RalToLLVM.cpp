@@ -3,9 +3,10 @@
 #include "disc-ral/Conversion/RalToLLVM.h"
 
 #include "../CorePatterns.h"
-#include "Lowering.h"
+#include "WideCalls.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/MemorySpaces.h"
+#include "disc-ral/Support/Rewrites.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
@@ -114,7 +115,10 @@ LogicalResult Conversion::prepare() {
   if (failed(checkPreconditions(lowering)))
     return failure();
   takeWeights(lowering);
-  return prepareFunctions(lowering);
+  if (failed(prepareFunctions(lowering)))
+    return failure();
+  narrowWideCalls(lowering, converter);
+  return success();
 }
 
 std::unique_ptr<RalToLLVMConversion>
@@ -146,13 +150,11 @@ LogicalResult Conversion::apply(const FrozenRewritePatternSet &patterns) {
     if (!holdsKernels(&op))
       ops.push_back(&op);
   LLVMConversionTarget target(*lowering.module.getContext());
-  ConversionConfig config;
-  config.foldingMode = DialectConversionFoldingMode::AfterPatterns;
   for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
     ArrayRef<Operation *> batch = rest.take_front(kBatchSize);
     rest = rest.drop_front(batch.size());
     if (failed(lowerToBranches(batch)) ||
-        failed(applyPartialConversion(batch, target, patterns, config)))
+        failed(convertWithoutFolds(batch, target, patterns)))
       return failure();
   }
   return finish();

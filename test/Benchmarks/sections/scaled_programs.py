@@ -153,11 +153,70 @@ def weights(count: int, kibibytes: int) -> Program:
     return Program(text(), sum(range(count + 1)))
 
 
+def float_chain(count: int) -> Program:
+    """Sums and products in turn, each of which gives its operand back."""
+    lines = [
+        "%zero = arith.sitofp %old : i32 to f32",
+        "%one = math.exp %zero : f32",
+        "%v0 = arith.addf %one, %one : f32",
+    ]
+    for n in range(count):
+        op = "mulf %one" if n % 2 else "addf %zero"
+        lines.append(f"%v{n + 1} = arith.{op}, %v{n} : f32")
+    lines.append(f"%new = arith.fptosi %v{count} : f32 to i32")
+    return Program([main(launch("\n".join(lines)))], 2)
+
+
+def beside_main(entry: str) -> Program:
+    """`main` cannot have other arguments and results, so another entry has."""
+    return Program([entry, main("")], 0)
+
+
+def arguments(count: int) -> Program:
+    names = ", ".join(f"%a{n}: i32" for n in range(count))
+    lines = ["%v0 = arith.constant 1 : i32"]
+    for n in range(count):
+        op = "xori" if n % 2 else "addi"
+        lines.append(f"%v{n + 1} = arith.{op} %v{n}, %a{n} : i32")
+    body = "\n".join([*lines, f"return %v{count} : i32"])
+    return beside_main(f"func.func @wide({names}) -> i32 {{\n{body}\n}}\n")
+
+
+def results(count: int) -> Program:
+    types = ", ".join(["i32"] * count)
+    lines = [f"%v{n + 1} = arith.addi %v{n}, %v0 : i32" for n in range(count)]
+    names = ", ".join(f"%v{n + 1}" for n in range(count))
+    body = "\n".join([*lines, f"return {names} : {types}"])
+    return beside_main(f"func.func @wide(%v0: i32) -> ({types}) {{\n{body}\n}}\n")
+
+
+def nested_loops(depth: int) -> Program:
+    """Each has one turn, which only the run can tell."""
+    head = f"""\
+  %second = memref.load %data[%c1] : {BUFFER}
+  %turns = arith.index_cast %second : i32 to index
+"""
+    loops = "".join(
+        f"scf.for %i{n} = %c0 to %turns step %c1 {{\n" for n in range(depth)
+    )
+    inner = f"""\
+  %old = memref.load %data[%i{depth - 1}] : {BUFFER}
+  %new = arith.addi %old, %second : i32
+  memref.store %new, %data[%i{depth - 1}] : {BUFFER}
+"""
+    # The kernel hides the buffer's values from the compiler.
+    return Program([main(add_in_kernel(0) + head + loops + inner + "}" * depth)], 1)
+
+
 # What grows, how to make it, and the smaller of the two sizes.
 GROWTHS: dict[str, tuple[Callable[[int], Program], int]] = {
     "kernels in one function": (kernels, 100),
     "functions with a kernel": (functions, 100),
     "ops in a kernel": (ops, 1000),
+    "float ops in a chain": (float_chain, 2000),
+    "arguments of an entry": (arguments, 600),
+    "results of an entry": (results, 600),
+    "nested host loops": (nested_loops, 25),
     "barriers in a kernel": (barriers, 100),
     "weights of 64 KiB": (lambda count: weights(count, 64), 100),
     "MiB in 16 weights": (lambda size: weights(16, 64 * size), 30),

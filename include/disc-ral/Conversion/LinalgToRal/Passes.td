@@ -53,4 +53,21 @@ def CheckLinalgPass : Pass<"disc-check-linalg", "::mlir::func::FuncOp"> {
   ];
 }
 
+def LowerStructuredOpsPass : Pass<"disc-lower-structured-ops"> {
+  let summary = "Lowers linalg on memrefs, affine and complex to scf and arith";
+  let description = [{
+    Also expands `memref.realloc` and the `bufferization` ops on memrefs, and
+    rewrites each `scf.for` whose counter could wrap around. Upstream has
+    passes for most of this, but they fold every op that they meet, and some of
+    those folds change results.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::complex::ComplexDialect", "::mlir::func::FuncDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::ub::UBDialect",
+    "::mlir::vector::VectorDialect",
+  ];
+}
+
 #endif // DISC_RAL_CONVERSION_LINALGTORAL_PASSES_TD

@@ -1,0 +1,19 @@
+//===- StructuredOps.h - The parts of disc-lower-structured-ops -----------===//
+
+#ifndef DISC_RAL_CONVERSION_LINALGTORAL_STRUCTUREDOPS_H
+#define DISC_RAL_CONVERSION_LINALGTORAL_STRUCTUREDOPS_H
+
+#include "Dialects.h"
+
+namespace mlir::disc_ral {
+
+/// Adds the patterns that compute `complex` ops on their real parts.
+void populateComplexPatterns(RewritePatternSet &patterns);
+
+/// Rewrites `loop` if a last step could wrap its counter around, so that it
+/// would be below the upper bound again.
+void keepCounterInRange(scf::ForOp loop);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_CONVERSION_LINALGTORAL_STRUCTUREDOPS_H

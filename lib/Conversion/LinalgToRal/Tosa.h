@@ -1,0 +1,18 @@
+//===- Tosa.h - From TOSA to linalg ---------------------------------------===//
+
+#ifndef DISC_RAL_CONVERSION_LINALGTORAL_TOSA_H
+#define DISC_RAL_CONVERSION_LINALGTORAL_TOSA_H
+
+#include "Lowering.h"
+
+namespace mlir::disc_ral {
+
+/// Lowers the TOSA ops of `function`, if it has any.
+LogicalResult lowerTosa(func::FuncOp function, RunPipeline run);
+
+/// Adds our lowerings of the ops that upstream's get wrong.
+void populateOwnTosaPatterns(RewritePatternSet &patterns);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_CONVERSION_LINALGTORAL_TOSA_H
