@@ -9,7 +9,7 @@ import onnx
 import pytest
 import stand_in
 import torch
-from disc_ral.frontends import _linalg
+from disc_ral.frontends._torch import linalg
 
 
 class Largest(torch.nn.Module):
@@ -32,14 +32,14 @@ def from_onnx(text, folder):
 
 @pytest.fixture(params=[signal.SIGSEGV, signal.SIGABRT])
 def crash_on_tanh(request, monkeypatch):
-    run = _linalg._run
+    run = linalg.run
 
     def crash(module, pipeline):
         if "tanh" in module.get_asm().lower():
             os.kill(os.getpid(), request.param)
         run(module, pipeline)
 
-    monkeypatch.setattr(_linalg, "_run", crash)
+    monkeypatch.setattr(linalg, "run", crash)
     return signal.strsignal(request.param)
 
 
@@ -49,6 +49,17 @@ def test_crash_names_the_op(crash_on_tanh):
     place = e.value.diagnostics[0]
     assert place.file == __file__
     assert place.line == Waves.forward.__code__.co_firstlineno + 2
+
+
+def test_endless_lowering_is_ended(monkeypatch):
+    def spin(model):
+        while "tanh" in model.module.get_asm():
+            pass
+
+    monkeypatch.setattr(linalg, "lower", spin)
+    monkeypatch.setattr(linalg, "_SECONDS", 0.1)
+    with pytest.raises(disc_ral.CompileError, match="tanh.*does not finish"):
+        disc_ral.from_torch(Waves(), (torch.ones(3),))
 
 
 def test_crash_while_loading(monkeypatch, tmp_path):

@@ -52,13 +52,13 @@ def from_torch(
     """
     Options().updated("from_torch", CompileOptions, options).retargeted(target)
     _require("torch", "torch", "torch_mlir")
-    from . import _linalg, _torch
+    from . import _torch
 
     with Progress(type(module).__name__) as progress:
         load = _torch.export(
             module, example_args, example_kwargs, dynamic_shapes, progress.start
         )
-        source = _linalg.translate(load, progress.start)
+        source = _torch.translate(load, progress.start)
         progress.start("compiling")
         return compile(source, target, **options)
 

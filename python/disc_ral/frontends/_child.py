@@ -4,6 +4,7 @@ The process is a fork, so a model's weights are shared and nothing has to pickle
 """
 
 import contextlib
+import ctypes
 import faulthandler
 import os
 import pickle
@@ -18,6 +19,7 @@ from typing import IO, Any, NoReturn, TypeVar
 from .._errors import CompileError, Diagnostic
 
 _T = TypeVar("_T")
+_PR_SET_PDEATHSIG = 1
 
 Report = Callable[[str], None]
 """Takes the name of the step that begins."""
@@ -47,9 +49,11 @@ def _serve(
 ) -> NoReturn:
     status = 1
     try:
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         faulthandler.disable()
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        os.dup2(log.fileno(), 2)
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
 
         def report(step: str) -> None:
             os.write(steps, f"{step}\n".encode())
@@ -66,6 +70,8 @@ def _wait(child: int) -> str:
     # If the application ignores SIGCHLD, there is no status.
     with contextlib.suppress(ChildProcessError):
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if code == -signal.SIGVTALRM:
+            return "It does not finish"
         return str(signal.strsignal(-code)) if code < 0 else f"Exit status {code}"
     return "No status"
 

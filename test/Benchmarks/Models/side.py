@@ -86,13 +86,13 @@ def write_linalg(model: str, folder: Path) -> None:
         subprocess.run([importer, path, *flags], check=True)
         return
 
-    from disc_ral.frontends import _linalg, _torch
+    from disc_ral.frontends._torch import export, linalg
 
     network, example, shapes = export_arguments(model)
-    load = _torch.export(network, example, None, shapes, lambda step: None)
-    (folder / "model.mlir").write_bytes(_linalg.translate(load, lambda step: None))
+    load = export(network, example, None, shapes, lambda step: None)
+    (folder / "model.mlir").write_bytes(linalg.translate(load, lambda step: None))
     imported = load()
-    _linalg.lower(imported)
+    linalg.lower(imported)
     (folder / "iree.mlir").write_bytes(imported.module.get_asm(binary=True))
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from torch_mlir import ir
 
-from . import _builder
-from ._builder import builtin_type, create
+from . import builder
+from .builder import builtin_type, create
 
 
 def _replace(view: Any, source_type: Any, result_type: Any, sizes: list[Any]) -> None:
     i1, i64 = ir.IntegerType.get_signless(1), ir.IntegerType.get_signless(64)
 
     def constant(value: int) -> Any:
-        return _builder.constant(value, i64)
+        return builder.constant(value, i64)
 
     def product(factors: list[Any]) -> Any:
         return reduce(
@@ -25,7 +25,7 @@ def _replace(view: Any, source_type: Any, result_type: Any, sizes: list[Any]) ->
         )
 
     source = create("torch_c.to_builtin_tensor", source_type, view.operands[0])
-    dims = [_builder.dimension(source, axis) for axis in range(source_type.rank)]
+    dims = [builder.dimension(source, axis) for axis in range(source_type.rank)]
     count = product([create("arith.index_cast", i64, dim) for dim in dims])
     sizes = [
         create("torch_c.to_i64", i64, size) if known < 0 else constant(known)
@@ -42,7 +42,8 @@ def _replace(view: Any, source_type: Any, result_type: Any, sizes: list[Any]) ->
         pairs = zip(is_open, sizes, strict=True)
         return [create("arith.select", i64, test, value, size) for test, size in pairs]
 
-    rest = create("arith.divsi", i64, count, product(close(constant(1))))
+    others = create("arith.maxsi", i64, product(close(constant(1))), constant(1))
+    rest = create("arith.divsi", i64, count, others)
     shape_type = ir.RankedTensorType.get([len(sizes)], i64)
     shape = create("tensor.from_elements", shape_type, *close(rest))
     reshaped = create("tensor.reshape", result_type, source, shape)

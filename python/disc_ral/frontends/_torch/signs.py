@@ -5,13 +5,7 @@ from typing import Any
 
 from torch_mlir import ir
 
-from . import _builder
-
-
-def read(function: Any) -> list[str | None]:
-    """The element types of a torch function's arguments, and then of its results."""
-    type = ir.FunctionType(function.attributes["function_type"].value)
-    return [_builder.element_of(each) for each in (*type.inputs, *type.results)]
+from . import builder
 
 
 def _retyped(type: Any, element: str | None) -> Any:
@@ -22,12 +16,12 @@ def _retyped(type: Any, element: str | None) -> Any:
 
 def _cast(tensor: Any, type: Any) -> Any:
     """The same bits as another type. It fuses into the kernel beside it."""
-    return _builder.elementwise("builtin.unrealized_conversion_cast", type, tensor)
+    return builder.elementwise("builtin.unrealized_conversion_cast", type, tensor)
 
 
 def declare(function: Any, elements: Sequence[str | None]) -> None:
-    """Changes a lowered function to take and return `elements`, as `read` lists."""
-    body, end = function.regions[0].blocks[0], _builder.last_op(function)
+    """Changes a lowered function to have these element types, its results' last."""
+    body, end = function.regions[0].blocks[0], builder.last_op(function)
     with function.context, function.location:
         with ir.InsertionPoint(body.operations[0]):
             for argument, element in zip(body.arguments, elements, strict=False):
@@ -45,4 +39,4 @@ def declare(function: Any, elements: Sequence[str | None]) -> None:
             for result, element in zip(end.operands, wanted, strict=True):
                 type = _retyped(result.type, element)
                 results.append(result if type == result.type else _cast(result, type))
-        _builder.return_values(function, results)
+        builder.return_values(function, results)

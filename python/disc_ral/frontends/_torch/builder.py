@@ -55,6 +55,18 @@ def builtin_type(type: Any) -> Any:
     return ir.RankedTensorType(ir.Type.parse(f"tensor<{'x'.join(parts)}>"))
 
 
+def find_ops(module: Any, pattern: str) -> list[Any]:
+    found = []
+
+    def visit(op: Any) -> Any:
+        if re.fullmatch(pattern, op.name):
+            found.append(op)
+        return ir.WalkResult.ADVANCE
+
+    module.walk(visit)
+    return found
+
+
 def find_main(module: Any) -> Any:
     return ir.SymbolTable(module)["main"]
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .._errors import CompileError, Diagnostic
-from . import _builder, _child
+from ..._errors import CompileError, Diagnostic
+from .. import _child
+from . import builder
 
-# The importers' own, which hold the arguments of the model's ops.
+# The importer's own, which hold the arguments of the model's ops.
 _PLUMBING = r"torch\.(constant\..*|vtensor\.literal|prim\.ListConstruct)|func\.return"
 
 
@@ -19,8 +20,6 @@ class Unplaced(CompileError):
 def _error(message: str, location: Any) -> Diagnostic:
     if place := re.search(r'"([^"]+)":(\d+):(\d+)', str(location)):
         return Diagnostic("error", message, place[1], int(place[2]), int(place[3]))
-    if node := re.search(r'"([^"]+)"', str(location)):
-        message += f", in the node '{node[1]}'"
     return Diagnostic("error", message)
 
 
@@ -29,7 +28,7 @@ def _unsupported(name: str, printed: str, location: Any, why: str = "") -> Diagn
     if inner := name == "torch.operator" and re.search(r'name = "([^"]+)"', printed):
         name = inner[1]
     name = name.removeprefix("torch.")
-    # A PyTorch op's location is named after the op that the module called.
+    # A location is named after the op that the module called.
     called = re.match(r'loc\("op ([^"]+)"\((.*)\)\)', str(location))
     message = f"the op '{called[1] if called else name}' is not supported"
     if called and called[1].split(".")[:2] != name.split(".")[:2]:
@@ -48,7 +47,19 @@ def describe(error: Any) -> CompileError:
             diagnostic = _unsupported(refused[1], printed, found.location)
             return CompileError(str(diagnostic), [diagnostic])
     said = [found.message for found in error.error_diagnostics] or [str(error)]
-    return Unplaced(said[0].splitlines()[0][:300])
+    # That a constant cannot be lowered only says that its user could not.
+    is_telling = "failed to legalize" not in said[0]
+    return Unplaced(said[0].splitlines()[0][:300] if is_telling else "")
+
+
+def check_known(module: Any) -> None:
+    """Lists every op that torch-mlir has never heard of."""
+    found: dict[str, Diagnostic] = {}
+    for op in builder.find_ops(module, r"torch\.operator"):
+        printed = op.get_asm(print_generic_op_form=True, assume_verified=True)
+        found.setdefault(str(op.location), _unsupported(op.name, printed, op.location))
+    if found:
+        raise CompileError("\n".join(map(str, found.values())), found.values())
 
 
 def _cut_after(function: Any, last: Any) -> None:
@@ -56,21 +67,21 @@ def _cut_after(function: Any, last: Any) -> None:
     *operations, _ = body.operations
     count = operations.index(last) + 1
     with function.context:
-        _builder.return_values(function, [])
+        builder.return_values(function, [])
         for op in reversed(operations[count:]):
             op.erase()
         unused = [
             result
             for op in operations[:count]
             for result in op.results
-            if _builder.element_of(result.type) and not any(result.uses)
+            if builder.element_of(result.type) and not any(result.uses)
         ]
-        _builder.return_values(function, unused)
+        builder.return_values(function, unused)
 
 
 def find(module: Any, lower: Callable[[], object], reason: str) -> CompileError:
     """Looks for the shortest start of the model on which `lower` fails."""
-    function = _builder.find_main(module)
+    function = builder.find_main(module)
     operations = [
         op
         for op in function.regions[0].blocks[0].operations
@@ -90,8 +101,8 @@ def find(module: Any, lower: Callable[[], object], reason: str) -> CompileError:
 
     position = bisect.bisect_left(operations, True, key=fails)
     if position == len(operations):
-        return _child.refuse(f"cannot import the model: {reason}")
+        return _child.refuse(f"cannot import the model: {reason or 'no lowering'}")
     op = operations[position].operation
     printed = op.get_asm(print_generic_op_form=True, large_elements_limit=4)
-    diagnostic = _unsupported(op.name, printed, op.location, f" ({reason})")
+    diagnostic = _unsupported(op.name, printed, op.location, reason and f" ({reason})")
     return CompileError(str(diagnostic), [diagnostic])

@@ -1,6 +1,6 @@
 """Drives torch-mlir, from its own dialect down to linalg on tensors."""
 
-import re
+import signal
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,25 +9,28 @@ from torch_mlir import ir
 from torch_mlir.dialects import torch
 from torch_mlir.passmanager import PassManager
 
-from . import _blame, _builder, _child, _signs
-from ._child import Report
-from ._views import lower_dynamic_views
+from .. import _child
+from .._child import Report
+from . import blame, builder, signs
+from .builder import find_ops
+from .views import lower_dynamic_views
 
+_TO_BACKEND = "torchdynamo-export-to-torch-backend-pipeline"
 _TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
-# Scans, sorts and scatters are in a dialect that only torch-mlir has.
+# Scans are in a dialect that only torch-mlir has.
 _OWN_OPS = r"tm_tensor\..*"
+# Of processor time, and far above what a lowering takes.
+_SECONDS, _SECONDS_PER_OP = 10, 0.02
 
 
 @dataclass
 class Model:
-    """What an importer makes: a module in the `torch` dialect, with a `main`."""
+    """A module in the `torch` dialect, with a `main`."""
 
     module: Any
-    pipeline: str
-    """The passes that bring it to the form which torch-mlir's back ends take."""
-    elements: Sequence[str | None] | None = None
-    """The element types of the arguments and results, if not those of `main`."""
-    finish: Callable[[Any], None] = lambda main: None
+    elements: Sequence[str | None]
+    """The element types of the arguments, and then of the results."""
+    finish: Callable[[Any], None]
     """Edits `main` once it is in linalg."""
 
 
@@ -37,50 +40,49 @@ def create_context() -> Any:
     context.enable_multithreading(False)
     torch.register_dialect(context)
     # Nothing else loads the dialects of the ops that we create.
-    _run(ir.Module.parse("", context).operation, _TO_LINALG)
+    run(ir.Module.parse("", context).operation, _TO_LINALG)
     return context
 
 
-def _run(module: Any, pipeline: str) -> None:
+def run(module: Any, pipeline: str) -> None:
     try:
         PassManager.parse(f"builtin.module({pipeline})", module.context).run(module)
     except ir.MLIRError as error:
-        raise _blame.describe(error) from None
-
-
-def _find_ops(module: Any, pattern: str) -> list[Any]:
-    found = []
-
-    def visit(op: Any) -> Any:
-        if re.fullmatch(pattern, op.name):
-            found.append(op)
-        return ir.WalkResult.ADVANCE
-
-    module.walk(visit)
-    return found
+        raise blame.describe(error) from None
 
 
 def _lower_own_ops(module: Any) -> None:
-    _run(module, "func.func(tm-tensor-bufferize)")
+    run(module, "func.func(tm-tensor-bufferize)")
     # That makes each result's tensor before the op has filled its buffer.
-    for op in _find_ops(module, _OWN_OPS):
+    for op in find_ops(module, _OWN_OPS):
         for buffer in op.operands:
             for user in [use.owner for use in buffer.uses]:
                 if user.name == "bufferization.to_tensor":
                     user.move_after(op)
-    _run(module, "func.func(tm-tensor-to-loops)")
+    run(module, "func.func(tm-tensor-to-loops)")
 
 
 def lower(model: Model) -> None:
     """Brings the module to linalg, whose integers have no signs."""
     module = model.module
-    _run(module, model.pipeline)
-    lower_dynamic_views(_find_ops(module, r"torch\.aten\.view"))
-    _run(module, _TO_LINALG)
-    # torch-mlir would fail the run where the frameworks' reciprocal is infinite.
-    for check in _find_ops(module, r"cf\.assert"):
+    run(module, "func.func(torch-match-quantized-custom-ops)")
+    blame.check_known(module)
+    run(module, _TO_BACKEND)
+    lower_dynamic_views(find_ops(module, r"torch\.aten\.view"))
+    run(module, _TO_LINALG)
+    # torch-mlir would fail the run where PyTorch's reciprocal is infinite.
+    for check in find_ops(module, r"cf\.assert"):
         if "tensor with zero element" in check.attributes["msg"].value:
             check.erase()
+
+
+def _lower_in_time(model: Model) -> None:
+    """On some ops, torch-mlir rewrites without end. Then this process ends."""
+    count = len(builder.find_main(model.module).regions[0].blocks[0].operations)
+    signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS + _SECONDS_PER_OP * count)
+    lower(model)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def translate(load: Callable[[], Model], report: Report) -> bytes:
@@ -92,13 +94,12 @@ def translate(load: Callable[[], Model], report: Report) -> bytes:
     def convert(report: Report) -> bytes:
         report("importing")
         model = load()
-        elements = model.elements or _signs.read(_builder.find_main(model.module))
         report("lowering to linalg")
-        lower(model)
-        if _find_ops(model.module, _OWN_OPS):
+        _lower_in_time(model)
+        if find_ops(model.module, _OWN_OPS):
             _lower_own_ops(model.module)
-        main = _builder.find_main(model.module)
-        _signs.declare(main, elements)
+        main = builder.find_main(model.module)
+        signs.declare(main, model.elements)
         model.finish(main)
         report("writing the weights")
         text: bytes = model.module.get_asm(
@@ -106,19 +107,19 @@ def translate(load: Callable[[], Model], report: Report) -> bytes:
         )
         return text
 
-    def blame(report: Report) -> Exception:
+    def search(report: Report) -> Exception:
         report("looking for the op that failed")
         model = load()
-        return _blame.find(model.module, lambda: lower(model), reason)
+        return blame.find(model.module, lambda: _lower_in_time(model), reason)
 
     try:
         return _child.run(convert, report)
     except _child.Crash as crash:
         reason = f"the importer crashed: {crash}"
-    except _blame.Unplaced as error:
+    except blame.Unplaced as error:
         reason = str(error)
     try:
-        failure = _child.run(blame, report)
+        failure = _child.run(search, report)
     except _child.Crash:
         failure = _child.refuse(f"cannot import the model: {reason}")
     raise failure

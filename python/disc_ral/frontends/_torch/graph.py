@@ -1,0 +1,138 @@
+"""Brings an exported PyTorch graph into the forms that torch-mlir imports."""
+
+import operator
+import os
+import re
+import traceback
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+
+from ..._errors import CompileError, Diagnostic
+from .._child import refuse
+from . import table
+
+_aten = torch.ops.aten
+
+# The importer lacks these functions of sizes, or takes them for others.
+_ON_SIZES = {
+    operator.mod: _aten.remainder.int,
+    torch.sym_max: torch.ops.prim.max.int,
+    torch.sym_min: torch.ops.prim.min.int,
+}
+
+
+def called_op(node: Any) -> str:
+    """The op that the module called, of whose decomposition `node` is a part."""
+    name, sources = str(node.target), node.meta.get("from_node")
+    while sources:
+        name, sources = sources[0].target or name, sources[0].from_node
+    return str(node.meta.get("called") or name).removesuffix(".default")
+
+
+def place_of(node: Any) -> tuple[Any, ...]:
+    """The file, line and column of the innermost call that is not PyTorch's own."""
+    frames = re.findall(r'File "(.+)", line (\d+)', node.stack_trace or "")
+    own = os.path.dirname(torch.__file__) + os.sep
+    frames = [frame for frame in frames if not frame[0].startswith(own)] or frames
+    return (frames[-1][0], int(frames[-1][1]), 0) if frames else ()
+
+
+def unsupported(nodes: Iterable[Any], why: str) -> CompileError:
+    diagnostics = []
+    for node in nodes:
+        message = f"the op '{called_op(node)}' is not supported{why}"
+        diagnostics.append(Diagnostic("error", message, *place_of(node)))
+    diagnostics = list(dict.fromkeys(diagnostics))
+    return CompileError("\n".join(map(str, diagnostics)), diagnostics)
+
+
+def blame(error: Exception) -> CompileError:
+    """Such an error names no op, but its frames hold the one that it was at."""
+    why = ": " + str(error).partition("\n")[0][:300]
+    failure = refuse(f"cannot import the module{why}")
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        node = frame.f_locals.get("node")
+        if isinstance(node, torch.fx.Node) and node.op == "call_function":
+            failure = unsupported([node], why)
+    return failure
+
+
+def user_inputs(program: Any) -> list[Any]:
+    names = program.graph_signature.user_inputs
+    return [n for n in program.graph.find_nodes(op="placeholder") if n.name in names]
+
+
+def check_resizes(graph: Any) -> None:
+    """PyTorch's kernels for bytes round otherwise than its decompositions."""
+    if nodes := [
+        node
+        for node in graph.nodes
+        if re.match(r"aten\._?upsample_(bi|tri)", str(node.target))
+        and node.meta["val"].dtype == torch.uint8
+    ]:
+        raise unsupported(nodes, " on uint8; convert the image to float")
+
+
+def decompose(program: Any) -> Any:
+    # Attention's decomposition has other strides than it, which a view would refuse.
+    views = program.graph.find_nodes(op="call_function", target=_aten.view.default)
+    try:
+        for node in views:
+            node.target = _aten.reshape.default
+        program.graph_module.recompile()
+        return program.run_decompositions(table.get())
+    finally:
+        # The program may be the caller's.
+        for node in views:
+            node.target = _aten.view.default
+        program.graph_module.recompile()
+
+
+def _is_empty(value: Any) -> bool:
+    shape = value.shape if isinstance(value, torch.Tensor) else ()
+    return all(isinstance(size, int) for size in shape) and 0 in shape
+
+
+def tidy(graph: Any) -> None:
+    for node in list(graph.nodes):
+        node.meta["called"] = called_op(node)
+        if node.target is _aten._assert_tensor_metadata.default:
+            graph.erase_node(node)
+        elif node.target in _ON_SIZES and isinstance(node.meta["val"], torch.SymInt):
+            node.target = _ON_SIZES[node.target]
+        elif node.op == "call_function" and _is_empty(value := node.meta.get("val")):
+            # Many of torch-mlir's lowerings divide by a size.
+            node.target = _aten.empty.memory_format
+            node.args, node.kwargs = ([*value.shape],), {"dtype": value.dtype}
+
+
+def check_not_random(graph: Any) -> None:
+    seeded = torch.Tag.nondeterministic_seeded
+    if nodes := [n for n in graph.nodes if seeded in getattr(n.target, "tags", ())]:
+        raise unsupported(nodes, ", since it is random; is the module in eval() mode?")
+
+
+def keep_only_tensors(graph: Any) -> None:
+    """Drops the options and the Nones that the export has fixed."""
+    for node in graph.find_nodes(op="placeholder"):
+        is_fixed = isinstance(node.meta.get("val"), bool | int | float | str | None)
+        if is_fixed and not node.users:
+            graph.erase_node(node)
+    (output,) = graph.find_nodes(op="output")
+    output.args = (tuple(value for value in output.args[0] if value is not None),)
+
+
+def take_weights_out_of_lists(graph: Any) -> None:
+    """The importer takes a weight as an op's argument, but not in a list of them."""
+    for source in graph.find_nodes(op="placeholder"):
+        if not isinstance(source.meta.get("val"), torch.Tensor):
+            continue
+        for user in list(source.users):
+            lists = [arg for arg in user.args if isinstance(arg, list | tuple)]
+            if any(item is source for items in lists for item in items):
+                with graph.inserting_before(user):
+                    copy = graph.call_function(_aten.clone.default, (source,))
+                copy.meta = {**source.meta}
+                user.replace_input_with(source, copy)

@@ -1,0 +1,78 @@
+"""From a decomposed graph to torch-mlir's dialect."""
+
+from typing import Any
+
+import torch
+from torch._guards import detect_fake_mode
+from torch._subclasses import FakeTensorMode
+from torch_mlir import ir
+from torch_mlir.extras import fx_importer
+
+from . import dtypes, graph, linalg, primitives
+from .conditions import Conditions
+
+
+class _SharedWeights(fx_importer.FxImporterHooks):  # type: ignore[misc]
+    """Lends MLIR each tensor's memory. The importer would go through a list."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+
+    def resolve_literal(self, importer: Any, literal: Any, info: Any = None) -> Any:
+        if not isinstance(literal, torch.Tensor) or literal.numel() <= 1:
+            return None
+        key = (literal.data_ptr(), literal.dtype, literal.shape, literal.stride())
+        if key not in self._known:
+            data = literal.contiguous().view(-1).view(torch.uint8)
+            elements = ir.DenseResourceElementsAttr.get_from_buffer(
+                data.numpy(),
+                "weights",
+                fx_importer.create_mlir_tensor_type(literal),
+                alignment=literal.element_size(),
+            )
+            # With the tensor, so that no other gets its address.
+            self._known[key] = elements, literal
+        return ir.Operation.create(
+            "torch.vtensor.literal",
+            results=[importer._cc.tensor_to_vtensor_type(literal)],
+            attributes={"value": self._known[key][0]},
+        ).result
+
+
+class _NamedLocations(fx_importer.ContextCache):  # type: ignore[misc]
+    """Names each op's location after the op that the module called."""
+
+    def get_node_location(self, node: Any) -> Any:
+        with self._c:
+            place = graph.place_of(node)
+            location = ir.Location.file(*place) if place else ir.Location.unknown()
+            return ir.Location.name(f"op {graph.called_op(node)}", location)
+
+
+def load(program: Any, conditions: Conditions) -> linalg.Model:
+    # This process is a fork, without OpenMP's threads.
+    torch.set_num_threads(1)
+    ends = [*graph.user_inputs(program), *program.graph.output_node().args[0]]
+    elements = [dtypes.element_name(getattr(n, "meta", {}).get("val")) for n in ends]
+    mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
+    for each in program.graph_module.modules():
+        graph.tidy(each.graph)
+        graph.check_not_random(each.graph)
+        with FakeTensorMode() if mode is None else mode:
+            dtypes.spell_out(each.graph)
+    graph.take_weights_out_of_lists(program.graph)
+
+    context = linalg.create_context()
+    importer = fx_importer.FxImporter(context=context, hooks=_SharedWeights())
+    importer._cc = _NamedLocations(context, py_attr_tracker=importer._py_attr_tracker)
+    try:
+        function = importer.import_frozen_program(program, func_name="main")
+    except Exception as error:
+        raise graph.blame(error) from error
+    # In an export, no dynamic dimension is ever broadcast.
+    function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(
+        context
+    )
+    module = importer.module.operation
+    primitives.lower(module)
+    return linalg.Model(module, elements, conditions.emit)

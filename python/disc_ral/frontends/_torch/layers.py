@@ -1,0 +1,116 @@
+"""Layers of neural networks."""
+
+import math
+from typing import Any
+
+import torch
+
+from .pooling import per_axis
+from .rules import aten, rule
+
+
+@rule(aten.convolution.default)
+def _convolution(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
+    """torch-mlir transposes only in two dimensions, and without groups."""
+    stride, padding, dilation, transposed, extra, groups = options
+    rank = x.ndim - 2
+    if not transposed or (rank == 2 and groups == 1):
+        return NotImplemented
+    axes = range(2, x.ndim)
+    pads: list[Any] = []
+    settings = (per_axis(values, rank) for values in (stride, padding, dilation, extra))
+    for axis, step, pad, gap, more in zip(axes, *settings, strict=True):
+        zeros = [0, 0] * (x.ndim - 1 - axis) + [0, step - 1]
+        x = aten.constant_pad_nd(x.unsqueeze(axis + 1), zeros).flatten(axis, axis + 1)
+        margin = gap * (weight.shape[axis] - 1) - pad
+        pads = [margin, margin + more - (step - 1), *pads]
+    weight = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+    x, weight = aten.constant_pad_nd(x, pads), weight.flip([*axes])
+    plain = [1] * rank, [0] * rank, dilation, False, [0] * rank, groups
+    return aten.convolution(x, weight, bias, *plain)
+
+
+def _moments(
+    x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False
+) -> Any:
+    """torch-mlir is left the cases whose divisor is known to be positive."""
+    correction = 1 if correction is None else correction
+    count = math.prod(x.shape[d] for d in dim) if dim and x.ndim else x.numel()
+    if x.ndim and (correction == 0 or (isinstance(count, int) and count > correction)):
+        return NotImplemented
+    mean = x.double().mean(dim, True)
+    total = ((x - mean) ** 2).sum(dim, keepdim)
+    divisor = (torch.scalar_tensor(count, dtype=total.dtype) - correction).clamp(min=0)
+    return (total / divisor).to(x.dtype), mean.reshape(total.shape).to(x.dtype)
+
+
+rule(aten.var_mean.correction)(_moments)
+
+
+@rule(aten.var.correction)
+def _variance(*args: Any, **options: Any) -> Any:
+    both = _moments(*args, **options)
+    return both if both is NotImplemented else both[0]
+
+
+@rule(aten.embedding_bag.default, aten.embedding_bag.padding_idx)
+def _embedding_bag(
+    weight: Any,
+    indices: Any,
+    offsets: Any,
+    scale_grad_by_freq: bool = False,
+    mode: int = 0,
+    sparse: bool = False,
+    per_sample_weights: Any = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
+) -> tuple[Any, ...]:
+    """torch-mlir ignores the options. The other results serve only the gradient."""
+    count = offsets.shape[0] - include_last_offset
+    bags = torch.searchsorted(offsets, torch.arange(indices.shape[0]), right=True) - 1
+    if padding_idx is not None:
+        # To a spare bag.
+        bags = bags.where(indices != padding_idx % weight.shape[0], count)
+    rows = aten.embedding(weight, indices)
+    if per_sample_weights is not None:
+        rows = rows * per_sample_weights[:, None]
+    result = rows.new_zeros(count + 1, rows.shape[1]).scatter_reduce(
+        0,
+        bags[:, None].expand(rows.shape),
+        rows,
+        ("sum", "mean", "amax")[mode],
+        include_self=False,
+    )
+    return result[:count], None, None, None
+
+
+@rule(aten.addbmm.default)
+def _addbmm(x: Any, a: Any, b: Any, **factors: Any) -> Any:
+    return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)
+
+
+@rule(aten._cdist_forward.default)
+def _distances(a: Any, b: Any, p: float, mode: int | None) -> Any:
+    return torch.linalg.vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), p, -1)
+
+
+@rule(aten.native_group_norm.default)
+def _group_norm(
+    x: Any, weight: Any, bias: Any, n: Any, c: Any, pixels: Any, groups: int, eps: float
+) -> tuple[Any, Any, Any]:
+    """PyTorch's own uses `as_strided`, which torch-mlir takes only if static."""
+    exact = torch.promote_types(x.dtype, torch.float32)
+    grouped = x.reshape(n, groups, c // groups, pixels).to(exact)
+    mean = grouped.mean((2, 3), keepdim=True)
+    centred = grouped - mean
+    scale = torch.rsqrt((centred * centred).mean((2, 3), keepdim=True) + eps)
+    result = centred * scale
+    if weight is not None:
+        result = result * weight.reshape(groups, -1, 1)
+    if bias is not None:
+        result = result + bias.reshape(groups, -1, 1)
+    return (
+        result.reshape(x.shape).to(x.dtype),
+        mean.reshape(n, groups).to(x.dtype),
+        scale.reshape(n, groups).to(x.dtype),
+    )

@@ -1,0 +1,124 @@
+"""Ops on the values and types where torch-mlir alone goes wrong."""
+
+import disc_ral
+import ops_torch
+import pytest
+import stand_in
+import torch
+from torch.nn import functional
+from torch.utils._pytree import tree_leaves
+
+NAN = float("nan")
+
+
+class Function(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, inputs):
+        return self.function(*inputs)
+
+
+def build(function, *inputs, dynamic=False):
+    shapes = ([{0: torch.export.Dim.DYNAMIC} for _ in inputs],) if dynamic else None
+    return disc_ral.from_torch(Function(function), ([*inputs],), dynamic_shapes=shapes)
+
+
+def check(program, function, *inputs):
+    actual = [torch.from_dlpack(each) for each in tree_leaves(program(*inputs))]
+    torch.testing.assert_close(actual, tree_leaves(function(*inputs)), equal_nan=True)
+
+
+def test_unsigned_and_mixed_types():
+    table = torch.tensor([250, 3, 128], dtype=torch.uint8)
+
+    def function(u, s, f):
+        return (
+            (u / 255, u // 7, u % 200, u >> 3, u.sum(), u.max(), u.cumsum(0)),
+            (
+                u * s,
+                u > s,
+                u * table,
+                torch.cat([u, s]),
+                functional.pad(u, (1, 0), value=222),
+            ),
+            (u.to(torch.uint16), (f * 2000).to(torch.uint8), s.long() ** 9 // 3),
+            (
+                f == 0.1,
+                (0 / f).isfinite(),
+                f.double() - 0.1,
+                (u > 9) + (s > 0),
+                torch.tensor(7) // 2,
+            ),
+        )
+
+    inputs = (
+        torch.tensor([9, 131, 255], dtype=torch.uint8),
+        torch.tensor([-128, 127, -3], dtype=torch.int8),
+        torch.tensor([0.1, 0.125, 0.0]),
+    )
+    check(build(function, *inputs), function, *inputs)
+
+
+def test_halves_are_summed_in_f32():
+    def function(b, h):
+        return [
+            (functional.avg_pool2d(x, 64), x.flatten().cumsum(0)[-1], x.sum(), x.mean())
+            + (x.flatten(1) @ x.flatten(1).T, functional.conv2d(x[None], x[None]))
+            for x in (b, h)
+        ]
+
+    inputs = [torch.ones(1, 64, 64, dtype=t) for t in (torch.bfloat16, torch.float16)]
+    check(build(function, *inputs), function, *inputs)
+
+
+def test_order_and_nans_at_any_size(tmp_path):
+    def function(x):
+        return (
+            (
+                x.sort(dim=0, descending=True, stable=True).values,
+                x.argsort(dim=0, stable=True),
+            ),
+            (x.logcumsumexp(0), *x.cummin(0), x.argmax(0), x.clamp(-1, 1)),
+            torch.maximum(x, x.flip(1)),
+        )
+
+    program = build(function, torch.ones(5, 3), dynamic=True)
+    for rows in (1, 8, 1001):
+        x = torch.randint(-3, 4, (rows, 3)) * 60.0
+        x[rows // 2, 1] = NAN
+        check(program, function, x)
+    sorted = stand_in.run_again(program, tmp_path, x[495:505])
+    expected = function(x[495:505])[0][0]
+    torch.testing.assert_close(torch.tensor(sorted), expected, equal_nan=True)
+
+
+def test_writes_are_checked():
+    def function(cache, at, other):
+        rows = cache.index_copy(0, at, torch.ones(at.shape[0], 3))
+        rows[:, other] = 7
+        return rows
+
+    cache, fits = torch.zeros(4, 3), torch.tensor([2, 0])
+    program = build(function, cache, fits, fits.clone(), dynamic=True)
+    check(program, function, torch.zeros(6, 3), torch.tensor([5]), torch.tensor([-3]))
+    for at, other in ((4, 0), (-1, 0), (2**32, 0), (0, 3), (0, -4)):
+        with pytest.raises(disc_ral.ExecutionError, match="out of bounds"):
+            program(cache, torch.tensor([at]), torch.tensor([other]))
+
+
+def test_what_would_differ_is_refused():
+    image = torch.ones(1, 1, 2, 2, dtype=torch.uint8)
+    with pytest.raises(disc_ral.CompileError, match="bilinear2d.* not supp.*uint8"):
+        build(lambda x: functional.interpolate(x, 3, mode="bilinear"), image)
+    with pytest.raises(disc_ral.CompileError, match="dropout' is not supp.*random"):
+        build(functional.dropout, torch.ones(3))
+
+
+def test_some_of_opinfo():
+    names = ["isfinite", "nn.functional.avg_pool2d", "nn.functional.max_pool2d", "var"]
+    with torch.no_grad():
+        cases = ops_torch.run_all(ops_torch.find_cases(names, every_dtype=False))
+    assert {case.op.name for case in cases} == set(names)
+    assert [f"{c}: {c.detail}" for c in cases if c.verdict != "right"] == []
