@@ -26,6 +26,7 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
 set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libraries are installed")
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
+find_path(DISC_RAL_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 include(cmake/FindCuda.cmake)
 include(cmake/Sanitizers.cmake)
 
@@ -36,6 +37,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "riscv")
   list(APPEND DISC_RAL_SYSTEM_LIBRARIES atomic)
 endif()
 
+add_subdirectory(lib/Files)
 add_subdirectory(lib/Runtime)
 add_subdirectory(lib/StandIn)
 add_subdirectory(tools/disc-run)

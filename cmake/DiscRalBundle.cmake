@@ -41,15 +41,22 @@ function(disc_ral_add_bundle target file)
     set(programs "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   endif()
   set(base "${folder}/${ARG_NAME}")
-  add_custom_command(OUTPUT "${base}.o" "${base}.h"
+  set(header "${base}.h")
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/DiscRalSystemHeaders.cmake")
+  if(ARG_NAME IN_LIST system_headers)
+    set(header "${base}.bundle.h")
+  endif()
+  add_custom_command(OUTPUT "${base}.o" "${header}"
     COMMAND "${DISC_RAL_COMPILE}" "${file}" -o "${folder}" --name "${ARG_NAME}"
       ${flags}
-    COMMAND sh -c [[test ! -e "$0" || (mkdir -p "$1" && ln -sf "$0" "$1")]]
-      "${base}.weights" "${programs}"
+    # Only a link is replaced.
+    COMMAND sh -c
+      [[test ! -e "$0" || (mkdir -p "$1" && (test ! -L "$2" || rm "$2") && ln -s "$0" "$2")]]
+      "${base}.weights" "${programs}" "${programs}/${ARG_NAME}.weights"
     DEPENDS ${inputs} "${DISC_RAL_COMPILE}"
     COMMENT "Compiling the bundle ${ARG_NAME}"
     VERBATIM)
-  add_library(${target} STATIC "${base}.o" "${base}.h")
+  add_library(${target} STATIC "${base}.o" "${header}")
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE C)
   if(NOT CMAKE_C_COMPILER_LOADED)
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)

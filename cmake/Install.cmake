@@ -41,7 +41,7 @@ if(DISC_RAL_BUILD_COMPILER)
   disc_ral_install(tools disc-run disc-compile disc-opt DiscRalPlugin)
 
   set(libraries)
-  foreach(name Flags Mlir Support Dialect Conversion Linalg Pipelines Compiler)
+  foreach(name Files Flags Mlir Support Dialect Conversion Linalg Pipelines Compiler)
     set_target_properties(DiscRal${name} PROPERTIES EXPORT_NAME ${name})
     list(APPEND libraries DiscRal${name})
   endforeach()
@@ -60,6 +60,7 @@ write_basic_package_version_file(${generated}/DiscRalConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/DiscRalConfig.cmake
   ${generated}/DiscRalConfigVersion.cmake cmake/DiscRalBundle.cmake
+  cmake/DiscRalSystemHeaders.cmake
   DESTINATION ${package_dir} COMPONENT development)
 
 file(RELATIVE_PATH include_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig

@@ -4,6 +4,7 @@ disc_ral_add_library(DiscRalSupport
   Support/Affine.cpp
   Support/BFloat.cpp
   Support/Child.cpp
+  Support/CommandLine.cpp
   Support/HostTarget.cpp
   Support/Limits.cpp
   Support/LongCode.cpp
@@ -12,7 +13,8 @@ disc_ral_add_library(DiscRalSupport
   Support/Source.cpp
   Support/Structure.cpp
   Support/Symbols.cpp
-  Support/Verify.cpp)
+  Support/Verify.cpp
+  LINKS DiscRalFiles)
 
 disc_ral_add_library(DiscRalDialect
   Dialect/Ral/IR/CallNames.cpp
@@ -97,3 +99,7 @@ disc_ral_add_library(DiscRalCompiler
   Compiler/Weights.cpp
   Compiler/Workarounds.cpp
   LINKS DiscRalPipelines)
+include(${PROJECT_SOURCE_DIR}/cmake/DiscRalSystemHeaders.cmake)
+list(JOIN system_headers "/" joined)
+set_source_files_properties(Compiler/Header.cpp PROPERTIES
+  COMPILE_DEFINITIONS DISC_RAL_SYSTEM_HEADERS="/${joined}/")

@@ -26,6 +26,7 @@ nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Entry.cpp
   native/Extension.cpp
   native/Handlers.cpp
+  native/Interrupts.cpp
   native/Module.cpp
   native/Outline.cpp
   native/Parameter.cpp

@@ -201,6 +201,9 @@ typedef struct disc_ral_load_options_t {
   /// The weights file, wherever it is. It must not be written while the module
   /// is loaded, but may be replaced or removed.
   const char *weights;
+  /// Non-zero to trust the weights file's content. A load otherwise reads all
+  /// of it, to check its digest.
+  int32_t skip_weights_check;
 } disc_ral_load_options_t;
 
 DISC_RAL_API disc_ral_error_t *

@@ -1,17 +1,17 @@
 //===- Bundle.cpp - Replacing a bundle's files ----------------------------===//
 
+#include "FolderLock.h"
 #include "Steps.h"
 #include "Weights.h"
 
+#include "disc-ral/Files/BundleFiles.h"
 #include "disc-ral/Support/Programs.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <csignal>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -66,6 +66,30 @@ static LogicalResult replaceFiles(Location loc, const TemporaryFolder &staging,
   return success();
 }
 
+static LogicalResult seal(Location loc, StringRef path) {
+  auto content = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                             /*RequiresNullTerminator=*/false);
+  std::error_code error = content.getError();
+  if (!error) {
+    llvm::raw_fd_ostream stream(path, error, fs::OF_Append);
+    if (!error) {
+      stream << disc_ral_files::makeSeal((*content)->getBuffer());
+      stream.close();
+      error = stream.error();
+      stream.clear_error();
+    }
+  }
+  if (error)
+    return emitError(loc) << "cannot write '" << path
+                          << "': " << error.message();
+  return success();
+}
+
+std::vector<std::string> disc_ral::getBundleFiles(StringRef name) {
+  return {getHeaderName(name), (name + ".o").str(),
+          ("lib" + name + ".so").str(), WeightsFile::getName(name)};
+}
+
 LogicalResult
 disc_ral::writeBundle(Location loc, StringRef name, StringRef folder,
                       StringRef header, StringRef object,
@@ -74,27 +98,23 @@ disc_ral::writeBundle(Location loc, StringRef name, StringRef folder,
   if (std::error_code error = fs::create_directories(folder))
     return emitError(loc) << "cannot create the folder '" << folder
                           << "': " << error.message();
-  // Compilations into one folder take turns, so that none mixes two bundles.
-  int lock = open(folder.str().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  llvm::scope_exit unlock([&] { close(lock); });
-  if (flock(lock, LOCK_EX) == 0)
+  FolderLock lock(folder);
+  if (lock.isHeld())
     removeLeftovers(folder);
 
-  SmallVector<std::string> names{(name + ".h").str(), (name + ".o").str(),
-                                 ("lib" + name + ".so").str()};
-  std::string weightsName = WeightsFile::getName(name),
-              weightsPath = (folder + "/" + weightsName).str();
-  bool isOurs = WeightsFile::isOne(weightsPath);
-  if (uint64_t size = 0; !weights.empty() && !isOurs &&
-                         !fs::file_size(weightsPath, size) && size > 0)
-    return emitError(loc) << "cannot write '" << weightsPath
-                          << "': a file that is no bundle's has that name";
-  if (!weights.empty() || isOurs)
-    names.push_back(weightsName);
-  for (const std::string &file : names)
-    if (fs::is_directory(folder + "/" + file))
-      return emitError(loc) << "cannot write '" << folder << "/" << file
-                            << "': it is a folder";
+  auto inFolder = [&](StringRef file) { return (folder + "/" + file).str(); };
+  std::vector<std::string> names = getBundleFiles(name);
+  if (weights.empty())
+    names.pop_back();
+  for (StringRef file : names)
+    if (std::string obstacle = disc_ral_files::findObstacle(inFolder(file));
+        !obstacle.empty())
+      return emitError(loc, obstacle);
+  std::string weightsName = WeightsFile::getName(name);
+  for (const std::string &stale : {(name + ".h").str(), weightsName})
+    if (!llvm::is_contained(names, stale) &&
+        disc_ral_files::isBundleFile(inFolder(stale)))
+      names.push_back(stale);
 
   TemporaryFolder staging;
   if (failed(staging.create(loc, folder, kStagingPrefix)) ||
@@ -103,5 +123,8 @@ disc_ral::writeBundle(Location loc, StringRef name, StringRef folder,
       failed(link(staging / names[1], staging / names[2])) ||
       (!weights.empty() && failed(weights.write(loc, staging / weightsName))))
     return failure();
+  for (StringRef file : ArrayRef(names).take_front(3))
+    if (failed(seal(loc, staging / file)))
+      return failure();
   return replaceFiles(loc, staging, folder, names);
 }

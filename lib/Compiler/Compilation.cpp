@@ -163,6 +163,13 @@ LogicalResult Compilation::prepareCuda() {
     return success();
   CudaToolkit toolkit = CudaToolkit::locate(options.cudaToolkit);
   llvm::append_values(dependencies, toolkit.ptxas, toolkit.libdevice);
+  for (gpu::GPUModuleOp own : kernels)
+    own->getAttrDictionary().walk([&](NVVM::NVVMTargetAttr target) {
+      if (ArrayAttr files = target.getLink())
+        for (Attribute file : files)
+          if (auto path = dyn_cast<StringAttr>(file))
+            dependencies.push_back(path.str());
+    });
 
   if (options.optLevel >= 2)
     return success();

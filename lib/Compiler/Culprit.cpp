@@ -1,6 +1,7 @@
 //===- Culprit.cpp - Which kernel a failure came from ---------------------===//
 
 #include "Compilation.h"
+#include "IndexedFolder.h"
 
 #include "disc-ral/Compiler/Process.h"
 #include "mlir/Parser/Parser.h"
@@ -75,7 +76,8 @@ void disc_ral::explainCrash(ModuleOp module, CompileOptions options) {
 
   if (temporary.empty())
     return;
-  std::ignore = llvm::sys::fs::remove(temporary + "/index.json");
+  for (StringRef file : {kIndexFile, kChecksumsFile})
+    std::ignore = llvm::sys::fs::remove(temporary + "/" + file);
   for (const Site &site : sites)
     if (&site != culprit)
       std::ignore = llvm::sys::fs::remove(site.path);

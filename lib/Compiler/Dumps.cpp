@@ -103,10 +103,10 @@ LogicalResult DumpObserver::open(const DumpOptions &options) {
   }
   if (!options.only.empty())
     filter.emplace(options.only);
-  return success(
-      succeeded(folder.open(nowhere, options.folder,
-                            "^[0-9]{3,}-.*\\.(mlir|ll|s|ptx|sass)$")) &&
-      succeeded(writeIndex()));
+  return success(succeeded(folder.open(nowhere, options.folder,
+                                       "^[0-9]{3,}-.*\\.(mlir|ll|s|ptx|sass)$",
+                                       options.keptFiles)) &&
+                 succeeded(writeIndex()));
 }
 
 LogicalResult DumpObserver::write(File file, StringRef extension,
@@ -119,7 +119,8 @@ LogicalResult DumpObserver::write(File file, StringRef extension,
     label += "-" + file.unit.arch.str();
   if (extension == "ll")
     label += kStageNames[size_t(file.stage)].drop_front(strlen("llvm"));
-  file.name = llvm::formatv("{0:d3}-{1}.{2}", files.size(), label, extension);
+  std::string stem = llvm::formatv("{0:d3}-{1}", files.size(), label);
+  file.name = folder.claim(stem, extension) + "." + extension.str();
   if (failed(folder.write(file.name, print)))
     return failure();
   written.set(size_t(file.stage));

@@ -2,6 +2,9 @@
 
 #include "IndexedFolder.h"
 
+#include "FolderLock.h"
+#include "disc-ral/Files/Paths.h"
+#include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
@@ -11,14 +14,15 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 namespace fs = llvm::sys::fs;
 namespace json = llvm::json;
 
-static constexpr llvm::StringLiteral kIndex = "index.json",
-                                     kGenerator = "disc-compile";
+static constexpr llvm::StringLiteral kGenerator = "disc-compile",
+                                     kChecksumsKey = "checksums";
 
 /// Nothing if there is no such file, or it is not one of ours.
 static std::optional<json::Object> readIndex(StringRef path) {
@@ -33,8 +37,94 @@ static std::optional<json::Object> readIndex(StringRef path) {
   return std::move(*object);
 }
 
+/// The line of the checksums for the content at `path`, under the name `file`.
+static std::string describeContent(StringRef path, StringRef file) {
+  auto content = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                             /*RequiresNullTerminator=*/false);
+  if (!content)
+    return "";
+  return llvm::formatv("{0:x-16} {1}\n",
+                       llvm::xxh3_64bits((*content)->getBuffer()), file);
+}
+
+static std::error_code writeStream(StringRef path, fs::OpenFlags flags,
+                                   function_ref<void(raw_ostream &)> print) {
+  std::error_code error;
+  llvm::raw_fd_ostream stream(path, error, flags);
+  if (error)
+    return error;
+  print(stream);
+  stream.close();
+  error = stream.error();
+  stream.clear_error();
+  return error;
+}
+
+static llvm::sys::TimePoint<> getTime(StringRef path) {
+  fs::file_status status;
+  std::ignore = fs::status(path, status);
+  return status.getLastModificationTime();
+}
+
+/// An index without checksums was written after the files that it lists, so one
+/// that is newer has been edited.
+static bool isListedAndOlder(const json::Object &index, StringRef path) {
+  for (StringRef key : {"files", "reproducers"})
+    if (const json::Array *list = index.getArray(key))
+      for (const json::Value &item : *list)
+        if (const json::Object *object = item.getAsObject();
+            object &&
+            object->getString("file") == llvm::sys::path::filename(path))
+          return getTime(path) <=
+                 getTime((llvm::sys::path::parent_path(path) + "/" + kIndexFile)
+                             .str());
+  return false;
+}
+
+bool IndexedFolder::isKept(StringRef file) const {
+  return keptIdentities.contains(disc_ral_files::identify(*this / file));
+}
+
+LogicalResult IndexedFolder::removeEarlierFiles(StringRef pattern) const {
+  FolderLock lock(path);
+  llvm::StringSet<> lines, names;
+  if (auto checksums = llvm::MemoryBuffer::getFile(*this / kChecksumsFile))
+    for (StringRef line : llvm::split((*checksums)->getBuffer(), '\n')) {
+      lines.insert((line + "\n").str());
+      names.insert(line.split(' ').second);
+    }
+
+  std::string indexPath = *this / kIndexFile,
+              left = describeContent(indexPath, kIndexFile);
+  std::optional<json::Object> index = readIndex(indexPath);
+  if (fs::exists(indexPath) &&
+      (!index || (names.contains(kIndexFile) && !lines.contains(left))))
+    return emitError(loc) << "cannot write '" << indexPath
+                          << "': a file that is not the compiler's has that "
+                             "name, or it has been edited";
+
+  llvm::Regex stale(pattern);
+  std::error_code error;
+  for (fs::directory_iterator item(path, error, /*follow_symlinks=*/false), end;
+       !error && item != end; item.increment(error)) {
+    StringRef file = llvm::sys::path::filename(item->path());
+    bool isAdopted = index && !index->get(kChecksumsKey) &&
+                     isListedAndOlder(*index, item->path());
+    if (file == kIndexFile || !(isAdopted || names.contains(file)) ||
+        fs::get_file_type(item->path(), /*Follow=*/false) !=
+            fs::file_type::regular_file)
+      continue;
+    std::string line = describeContent(item->path(), file);
+    if ((isAdopted || lines.contains(line)) &&
+        (!stale.match(file) || isKept(file) || fs::remove(item->path())))
+      left += line;
+  }
+  return writeFile(loc, *this / kChecksumsFile, left);
+}
+
 LogicalResult IndexedFolder::open(Location where, StringRef folder,
-                                  StringRef pattern) {
+                                  StringRef pattern,
+                                  ArrayRef<std::string> keptFiles) {
   loc = where;
   path = folder;
   std::error_code error = fs::make_absolute(path);
@@ -42,18 +132,27 @@ LogicalResult IndexedFolder::open(Location where, StringRef folder,
     return emitError(loc) << "cannot create the folder '" << folder
                           << "': " << error.message();
   llvm::sys::path::remove_dots(path);
-  if (!fs::exists(*this / kIndex))
-    return updateIndex({});
-  if (!readIndex(*this / kIndex))
-    return emitError(loc)
-           << "cannot write '" << *this / kIndex
-           << "': a file that is not the compiler's has that name";
-  llvm::Regex stale(pattern);
-  for (fs::directory_iterator item(path, error), end; !error && item != end;
-       item.increment(error))
-    if (stale.match(llvm::sys::path::filename(item->path())))
-      std::ignore = fs::remove(item->path());
-  return success();
+  for (const std::string &file : keptFiles)
+    keptIdentities.insert(disc_ral_files::identify(file));
+  return success(succeeded(removeEarlierFiles(pattern)) &&
+                 succeeded(updateIndex({})));
+}
+
+std::string IndexedFolder::claim(StringRef stem, StringRef extension) const {
+  auto isTaken = [&](StringRef candidate) {
+    std::string file = (candidate + "." + extension).str();
+    fs::file_status status;
+    return !fs::status(*this / file, status, /*follow=*/false) || isKept(file);
+  };
+  std::string free = stem.str();
+  for (unsigned number = 2; isTaken(free); ++number)
+    free = (stem + "." + Twine(number)).str();
+  if (free != stem)
+    emitWarning(loc) << "'" << *this / stem << "." << extension
+                     << "' is in use, edited or not the compiler's, so it "
+                        "stays, and the new file is '"
+                     << free << "." << extension << "'";
+  return free;
 }
 
 LogicalResult
@@ -62,16 +161,14 @@ IndexedFolder::write(StringRef file,
   std::string partial =
       *this /
       (".partial-" + std::to_string(llvm::sys::Process::GetRandomNumber()));
-  std::error_code error;
-  llvm::raw_fd_ostream stream(partial, error);
-  if (!error) {
-    print(stream);
-    stream.close();
-    error =
-        stream.has_error() ? stream.error() : fs::rename(partial, *this / file);
-    stream.clear_error();
-  }
+  std::error_code error = writeStream(partial, fs::OF_None, print);
+  FolderLock lock(path);
+  // The checksum comes first, so that a crash leaves no file without one.
   if (!error)
+    error = writeStream(
+        *this / kChecksumsFile, fs::OF_Append,
+        [&](raw_ostream &out) { out << describeContent(partial, file); });
+  if (!error && !(error = fs::rename(partial, *this / file)))
     return success();
   std::ignore = fs::remove(partial);
   return emitError(loc) << "cannot write '" << *this / file
@@ -79,12 +176,13 @@ IndexedFolder::write(StringRef file,
 }
 
 LogicalResult IndexedFolder::updateIndex(json::Object keys) const {
-  json::Object index = readIndex(*this / kIndex).value_or(json::Object());
+  json::Object index = readIndex(*this / kIndexFile).value_or(json::Object());
   index["generator"] = kGenerator;
   index["version"] = 1;
+  index[kChecksumsKey] = kChecksumsFile;
   for (auto &[key, value] : keys)
     index[key] = std::move(value);
-  return write(kIndex, [&](raw_ostream &out) {
+  return write(kIndexFile, [&](raw_ostream &out) {
     out << llvm::formatv("{0:2}\n", json::Value(std::move(index)));
   });
 }

@@ -4,18 +4,26 @@
 #define DISC_RAL_LIB_COMPILER_INDEXEDFOLDER_H
 
 #include "mlir/IR/Location.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/JSON.h"
 
 namespace mlir::disc_ral {
 
+constexpr llvm::StringLiteral kIndexFile = "index.json",
+                              kChecksumsFile = ".disc-compile-checksums";
+
 /// A folder of dumps or of reproducers. Both kinds can share one, and its
-/// `index.json`.
+/// `index.json`. A hidden file has the checksum of each file that was written,
+/// so that the user's own and edited files are told apart.
 class IndexedFolder {
 public:
-  /// Creates the folder, and removes the files that match `pattern` if an
-  /// earlier compilation wrote them.
-  LogicalResult open(Location loc, StringRef path, StringRef pattern);
+  /// Creates the folder, and removes the files that match `pattern` if they are
+  /// as an earlier compilation wrote them, and not among `keptFiles`.
+  LogicalResult open(Location loc, StringRef path, StringRef pattern,
+                     ArrayRef<std::string> keptFiles);
 
+  /// Returns `stem`, with a number if a file that stays has the name.
+  std::string claim(StringRef stem, StringRef extension) const;
   /// Each file appears whole or not at all.
   LogicalResult write(StringRef file,
                       function_ref<void(raw_ostream &)> print) const;
@@ -28,8 +36,12 @@ public:
   }
 
 private:
+  LogicalResult removeEarlierFiles(StringRef pattern) const;
+  bool isKept(StringRef file) const;
+
   LocationAttr loc;
   SmallString<128> path;
+  llvm::StringSet<> keptIdentities;
 };
 
 /// A name from the user's IR, as a part of a file's name.

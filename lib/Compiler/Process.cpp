@@ -14,6 +14,7 @@
 
 #include <csignal>
 #include <link.h>
+#include <list>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -91,7 +92,7 @@ static llvm::json::Value toJson(const Diagnostic &diagnostic) {
 
 static LogicalResult parseAndRun(StringRef tool, StringRef path,
                                  function_ref<LogicalResult(ModuleOp)> action,
-                                 raw_ostream &records) {
+                                 std::list<llvm::raw_fd_ostream> &records) {
   auto sources = std::make_shared<llvm::SourceMgr>();
   DialectRegistry registry;
   disc_ral::registerCompilerDialects(registry);
@@ -112,8 +113,10 @@ static LogicalResult parseAndRun(StringRef tool, StringRef path,
   });
 
   ScopedDiagnosticHandler recorded(&context, [&](Diagnostic &diagnostic) {
-    records << toJson(diagnostic) << "\n";
-    records.flush();
+    for (raw_ostream &stream : records) {
+      stream << toJson(diagnostic) << "\n";
+      stream.flush();
+    }
     return failure();
   });
 
@@ -134,26 +137,28 @@ static LogicalResult parseAndRun(StringRef tool, StringRef path,
 
 int disc_ral::runOnFile(StringRef tool, StringRef path,
                         function_ref<LogicalResult(ModuleOp)> action,
-                        StringRef diagnosticsFile) {
-  std::error_code error;
-  std::optional<llvm::raw_fd_ostream> records;
-  if (!diagnosticsFile.empty())
-    records.emplace(diagnosticsFile, error);
-  bool ok = false;
-  if (!error)
+                        ArrayRef<std::string> diagnosticsFiles) {
+  bool ok = true;
+  auto check = [&](StringRef file, std::error_code error) {
+    if (error)
+      llvm::errs() << tool << ": error: cannot write '" << file
+                   << "': " << error.message() << "\n";
+    ok &= !error;
+  };
+  std::list<llvm::raw_fd_ostream> records;
+  for (StringRef file : diagnosticsFiles) {
+    std::error_code error;
+    records.emplace_back(file, error);
+    check(file, error);
+  }
+  if (ok)
     llvm::thread(std::optional(kStackBytes), [&] {
       exitOnCrash();
-      ok = succeeded(
-          parseAndRun(tool, path, action, records ? *records : llvm::nulls()));
+      ok = succeeded(parseAndRun(tool, path, action, records));
     }).join();
-  if (records && !error) {
-    error = records->error();
-    records->clear_error();
-  }
-  if (error) {
-    llvm::errs() << tool << ": error: cannot write '" << diagnosticsFile
-                 << "': " << error.message() << "\n";
-    return 1;
+  for (auto [file, stream] : llvm::zip_equal(diagnosticsFiles, records)) {
+    check(file, stream.error());
+    stream.clear_error();
   }
   return ok ? 0 : 1;
 }

@@ -284,7 +284,8 @@ LogicalResult Sites::collect(ModuleOp module, const CompileOptions &given) {
   bool writes = !options.reproducersFolder.empty();
   if (writes && failed(folder.open(UnknownLoc::get(module.getContext()),
                                    options.reproducersFolder,
-                                   "^(kernel|dispatch)-[0-9]{3,}-.*\\.mlir$")))
+                                   "^(kernel|dispatch)-[0-9]{3,}-.*\\.mlir$",
+                                   options.keptFiles)))
     return failure();
 
   json::Array index;
@@ -329,6 +330,7 @@ LogicalResult Sites::collect(ModuleOp module, const CompileOptions &given) {
       extractor.addKernel(container, kernelOps);
     std::string stem = llvm::formatv("{0}-{1:d3}-{2}", kind, counts[kind]++,
                                      toFileName(label));
+    stem = folder.claim(stem, "mlir");
     if (failed(writeReproducer(folder, stem, sites.back(), *extractor.finish(),
                                options)))
       return failure();

@@ -68,6 +68,9 @@ struct EntryFacts {
   SmallVector<int32_t> access;
 };
 
+/// The file name of the header of the bundle called `name`.
+std::string getHeaderName(StringRef name);
+
 /// The bundle's C header. `weights` is that file's name, or empty.
 std::string emitHeader(StringRef prefix, ArrayRef<EntryFacts> entries,
                        const llvm::TargetMachine &machine, StringRef weights);
@@ -86,8 +89,8 @@ public:
   bool isLld = false;
 };
 
-/// Puts a bundle's files in `folder`, all or none. `link` makes the shared
-/// library from the object's path.
+/// Puts a bundle's files in `folder`, all or none, in place of nothing but a
+/// bundle's. `link` makes the shared library from the object's path.
 LogicalResult writeBundle(
     Location loc, StringRef name, StringRef folder, StringRef header,
     StringRef object, const WeightsFile &weights,

@@ -8,7 +8,6 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/EndianStream.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;
@@ -141,13 +140,6 @@ LogicalResult WeightsFile::collect(ModuleOp module, StringRef bundle) {
                builder.getDenseI64ArrayAttr({int64_t(bytes), int64_t(digest[0]),
                                              int64_t(digest[1])}))}));
   return success();
-}
-
-bool WeightsFile::isOne(StringRef path) {
-  StringRef magic = DISC_RAL_WEIGHTS_MAGIC;
-  auto start = llvm::MemoryBuffer::getFileSlice(path, magic.size(), 0,
-                                                /*IsVolatile=*/true);
-  return start && (*start)->getBuffer() == magic;
 }
 
 LogicalResult WeightsFile::write(Location loc, StringRef path) const {

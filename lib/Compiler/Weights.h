@@ -13,8 +13,6 @@ public:
   static std::string getName(StringRef bundle) {
     return (bundle + ".weights").str();
   }
-  /// Whether the file at `path` starts as a weights file does.
-  static bool isOne(StringRef path);
 
   /// Gives each large constant global of `module` a place in the file of the
   /// bundle called `bundle`, and marks it so for the lowering.

@@ -95,12 +95,31 @@ void disc_ral::registerDialect(DialectRegistry &registry) {
   registry.insert<RalDialect>();
 }
 
+/// Upstream's registration would keep the last value of a repeated option.
+static LogicalResult
+buildFromText(OpPassManager &pm, StringRef text,
+              function_ref<LogicalResult(const Twine &)> fail) {
+  Options options;
+  if (failed(options.parseFromString(text)))
+    return failure();
+  for (const auto *option :
+       {&options.cudaToolkit, &options.triple, &options.cpu, &options.features})
+    if (option->getNumOccurrences() > 1)
+      return fail("the option '" + option->ArgStr +
+                  "' is given more than once");
+  buildLowerToLLVMPipeline(pm, options);
+  return success();
+}
+
 void disc_ral::registerPassesAndPipelines() {
   disc_ral::registerTransformsPasses();
   disc_ral::registerConversionPasses();
   disc_ral::registerLinalgToRalPasses();
-  PassPipelineRegistration<LowerToLLVMPipelineOptions>(
+  registerPassPipeline(
       "disc-lower-to-llvm",
       "Lowers host code and gpu kernels to LLVM and calls of the runtime",
-      buildLowerToLLVMPipeline);
+      buildFromText,
+      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
+        describe(Options());
+      });
 }

@@ -1,4 +1,3 @@
-find_path(DISC_RAL_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
 add_library(DiscRalRunner STATIC
@@ -28,6 +27,7 @@ add_library(DiscRalRunner STATIC
   InlineValue.cpp
   Npy.cpp
   Options.cpp
+  Outputs.cpp
   Program.cpp
   Runner.cpp
   Signals.cpp)
@@ -38,5 +38,5 @@ target_include_directories(DiscRalRunner
   PUBLIC ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_include_directories(DiscRalRunner SYSTEM
   PRIVATE ${DISC_RAL_XXHASH_INCLUDE_DIR})
-target_link_libraries(DiscRalRunner PUBLIC disc_ral_static
+target_link_libraries(DiscRalRunner PUBLIC DiscRalFiles disc_ral_static
   PRIVATE nlohmann_json::nlohmann_json)

@@ -171,8 +171,8 @@ void CacheFolder::shrinkTo(uint64_t capacity) const {
         std::string size = tryReadFile(*entry + "/size").value_or("");
         uses.push_back(
             {status.st_mtim, std::strtoull(size.c_str(), nullptr, 10), *entry});
-      } else {
-        removeAll(item);
+      } else if (lstat(item.c_str(), &status) == 0 && S_ISLNK(status.st_mode)) {
+        unlink(item.c_str());
       }
     } else if (suffix.size() == uniqueSuffix.size() && suffix[0] == '-') {
       removeIfUnused(item);

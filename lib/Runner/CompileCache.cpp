@@ -3,6 +3,7 @@
 #include "Runner/CompileCache.h"
 #include "Core/Error.h"
 #include "Runner/Host.h"
+#include "disc-ral/Files/Paths.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -22,7 +23,7 @@ using namespace disc_ral::runner;
 using namespace disc_ral::runtime;
 
 /// Part of every key, so that an entry is read only by code that knows it.
-static constexpr char formatVersion[] = "2";
+static constexpr char formatVersion[] = "3";
 static constexpr uint64_t defaultCapacity = uint64_t(16) << 30;
 /// A larger file, such as a model's weights, is not read on a hit.
 static constexpr off_t maxHashedBytes = 1 << 20;
@@ -53,17 +54,42 @@ static std::string_view takeField(std::string_view &record) {
   return field;
 }
 
+static std::string folderOf(const std::string &path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+/// The compiler reports the files that it used, but would choose others if they
+/// were installed later.
+static std::string describeInstalled(const std::string &compiler) {
+  std::string found, path = getVariable("PATH") + ":";
+  for (const char *name : {"onednn", "cublas", "cudnn"})
+    found +=
+        exists(concat(folderOf(compiler), "../lib/libdisc_ral_", name, ".so"))
+            ? 'y'
+            : 'n';
+  for (const char *name : {"/cc", "/ptxas"})
+    for (size_t start = 0, end = 0; start < path.size(); start = end + 1) {
+      end = path.find(':', start);
+      std::string file = path.substr(start, end - start) + name;
+      if (access(file.c_str(), X_OK) == 0) {
+        found += disc_ral_files::resolve(file);
+        break;
+      }
+    }
+  return found;
+}
+
 static std::string computeKey(const CompileRequest &request) {
   std::string record;
   appendField(record, formatVersion);
-  appendField(record, request.wantsJson ? "json" : "");
   for (const std::string &field :
        {hashOf(request.source), request.file, request.name, request.compiler,
-        describeHostCpu()})
+        describeHostCpu(), describeInstalled(request.compiler)})
     appendField(record, field);
   // They decide which tools and libraries the compiler finds.
   for (const char *name :
-       {"PATH", "CC", "CUDA_ROOT", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"})
+       {"PATH", "CC", "CUDA_ROOT", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH",
+        "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "LD_RUN_PATH"})
     appendField(record, getVariable(name));
   for (const std::string &flag : request.flags)
     appendField(record, flag);
@@ -85,10 +111,6 @@ static bool changedSince(const std::string &path, const timespec &time) {
   return stat(path.c_str(), &status) == 0 &&
          std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >
              std::tie(time.tv_sec, time.tv_nsec);
-}
-
-static std::string folderOf(const std::string &path) {
-  return path.substr(0, path.rfind('/') + 1);
 }
 
 /// Changes whenever one of the files beside `bundle` does.

@@ -92,14 +92,12 @@ Compilation disc_ral::runner::compile(const CompileRequest &request,
   if (file == "-") {
     input = folder + "/source";
     AtomicFile(input, {request.source}).commit();
-  } else if (file[0] == '-') {
+  } else if (file[0] == '-' || file[0] == '@') {
     file.insert(0, "./");
   }
-  std::vector<std::string> command = {request.compiler, file,     "-o",
-                                      output,           "--name", request.name,
-                                      "--deps-file",    deps};
-  if (request.wantsJson)
-    command.insert(command.end(), {"--diagnostics-file", json});
+  std::vector<std::string> command = {request.compiler, file, "-o=" + output,
+                                      "--name=" + request.name,
+                                      "--report-dir=" + folder};
   command.insert(command.end(), request.flags.begin(), request.flags.end());
 
   pid_t child = startProgram(command, input, log,

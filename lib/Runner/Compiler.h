@@ -19,8 +19,6 @@ struct CompileRequest {
   std::vector<std::string> flags;
   /// The bundle's name.
   std::string name = "program";
-  /// Asks for `Compilation::diagnosticsJson`.
-  bool wantsJson = false;
   /// Lets the compiler show its progress, if standard error is a terminal.
   bool showsProgress = false;
   /// Called when a signal interrupts the wait for the compiler. If it returns
@@ -34,7 +32,7 @@ struct Compilation {
   std::string bundle;
   /// Everything that the compiler printed.
   std::string diagnostics;
-  /// What it wrote to `--diagnostics-file`.
+  /// Its diagnostics, each as a line of JSON.
   std::string diagnosticsJson;
   /// The files that shaped the bundle; empty if the compiler did not say.
   std::vector<std::string> dependencies;

@@ -9,7 +9,8 @@ namespace disc_ral::runner {
 
 /// Lists the targets, weights, entries, kernels and imports of the bundle at
 /// `path`, which may be for any architecture. Throws if the bundle is damaged.
-std::string describeBundle(const std::string &path);
+std::string describeBundle(const std::string &path,
+                           bool skipsWeightsCheck = false);
 
 } // namespace disc_ral::runner
 

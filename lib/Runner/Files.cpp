@@ -3,9 +3,9 @@
 #include "Runner/Files.h"
 #include "Core/ElfFile.h"
 #include "Core/Error.h"
+#include "disc-ral/Files/Paths.h"
 
 #include <cerrno>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -107,8 +107,7 @@ AtomicFile::AtomicFile(const std::string &path)
     descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     // Renaming over a symbolic link would replace the link, not its target.
-    if (char resolved[PATH_MAX]; exists && realpath(path.c_str(), resolved))
-      destination = resolved;
+    destination = disc_ral_files::resolve(path);
     std::string folder = destination.substr(0, destination.rfind('/') + 1);
     int attempt = 0;
     do {

@@ -24,11 +24,15 @@ disc_ral::runner::getGpuFlags(const std::vector<std::string> &flags,
     return {};
   }
 
-  std::vector<std::string> more = {concat("--present-gpu=sm_", gpu.arch)};
-  if (gpu.isStandIn &&
-      std::none_of(flags.begin(), flags.end(), [](const std::string &flag) {
-        return flag.find("-vendor-libraries") <= 1;
-      }))
+  auto lacks = [&](const char *name) {
+    return std::none_of(
+        flags.begin(), flags.end(),
+        [&](const std::string &flag) { return flag.find(name) <= 1; });
+  };
+  std::vector<std::string> more;
+  if (lacks("-present-gpu"))
+    more.push_back(concat("--present-gpu=sm_", gpu.arch));
+  if (gpu.isStandIn && lacks("-vendor-libraries"))
     more.emplace_back("--vendor-libraries=none");
   return more;
 }

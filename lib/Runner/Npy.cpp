@@ -143,6 +143,10 @@ static Array toRowMajor(Array array) {
 }
 
 Array disc_ral::runner::decodeNpy(std::string file) {
+  if (file.compare(0, 4, "PK\3\4") == 0 || file.compare(0, 4, "PK\5\6") == 0)
+    reject("it is a zip archive, such as an .npz, and --input takes one array; "
+           "unpack it with 'python -m zipfile -e FILE DIR', and give each .npy "
+           "file its own --input");
   if (file.compare(0, magic.size(), magic) != 0)
     reject("not a .npy file");
   auto require = [&](uint64_t size) {

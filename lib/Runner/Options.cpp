@@ -4,7 +4,6 @@
 #include "Core/Error.h"
 #include "Runner/Files.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <set>
@@ -24,6 +23,7 @@ If FILE is a capture, or one call's folder in it, replays that.
                   2x2xf32=1,2,3,4 or i32=7
   --output R.npy  where the next result goes; the others are printed
   --load LIB.so   a library of handlers or external functions
+  --skip-weights-check  trust the weights file, and do not read it at load
   --describe      list the entries, kernels, targets and imports; run nothing
   --clear-cache   empty the compile cache first; needs no FILE
   --help, --version
@@ -77,12 +77,22 @@ namespace {
 /// One option, and the arguments that may hold its value.
 class Flag {
 public:
-  Flag(const std::vector<std::string> &arguments, size_t &index)
+  /// `given` has the names of the earlier ones.
+  Flag(const std::vector<std::string> &arguments, size_t &index,
+       const std::set<std::string> &given)
       : name(arguments[index].substr(0, arguments[index].find('='))),
         arguments(arguments), index(index),
-        hasValue(name.size() < arguments[index].size()) {}
+        hasValue(name.size() < arguments[index].size()),
+        isRepeated(given.count(name) != 0) {}
 
   std::string takeValue() {
+    if (isRepeated)
+      reject(name, " takes one value, but is given more than once");
+    return takeItem();
+  }
+
+  /// The value of an option that may be repeated.
+  std::string takeItem() {
     std::string value;
     if (hasValue)
       value = arguments[index].substr(name.size() + 1);
@@ -123,13 +133,14 @@ public:
 private:
   const std::vector<std::string> &arguments;
   size_t &index;
-  bool hasValue;
+  bool hasValue, isRepeated;
 };
 } // namespace
 
 static void addOutput(Options &options, const std::string &path) {
-  if (std::count(options.outputs.begin(), options.outputs.end(), path) != 0)
-    reject("--output names '", path, "' twice");
+  if (endsWith(path, ".npz"))
+    reject("--output writes one array as a .npy file, but '", path,
+           "' names an .npz archive");
   options.outputs.push_back(path);
 }
 
@@ -150,17 +161,21 @@ static bool parseRunFlag(Flag &flag, Options &options) {
   else if (flag.name == "--threads")
     options.threads = flag.takeCount();
   else if (flag.name == "--input")
-    options.inputs.push_back(flag.takeValue());
+    options.inputs.push_back(flag.takeItem());
   else if (flag.name == "--output")
-    addOutput(options, flag.takeValue());
+    addOutput(options, flag.takeItem());
   else if (flag.name == "--load")
-    options.libraries.push_back(flag.takeValue());
+    options.libraries.push_back(flag.takeItem());
+  else if (flag.name == "--skip-weights-check")
+    options.skipsWeightsCheck = flag.takeSwitch();
   else
     return false;
   return true;
 }
 
 static bool parseCompileFlag(Flag &flag, CompileOptions &options) {
+  if (parseLevel(flag.name) && options.level)
+    reject("-O takes one value, but is given more than once");
   if (parseLevel(flag.name) && flag.takeSwitch())
     options.level = parseLevel(flag.name);
   else if (flag.name == "-g")
@@ -168,15 +183,16 @@ static bool parseCompileFlag(Flag &flag, CompileOptions &options) {
   else if (flag.name == "--checked")
     options.checked = flag.takeSwitch();
   else if (flag.name == "--link")
-    options.links.push_back(flag.takeValue());
+    options.links.push_back(flag.takeItem());
   else if (flag.name == "--vendor-libraries")
-    options.vendorLibraries = flag.takeValue();
+    options.vendorLibraries +=
+        (options.vendorLibraries.empty() ? "" : ",") + flag.takeItem();
   else if (flag.name == "--dump-dir")
     options.dumpDir = flag.takeValue();
   else if (flag.name == "--dump")
-    options.dumps.push_back(flag.takeValue());
+    options.dumps.push_back(flag.takeItem());
   else if (flag.name == "--dump-only")
-    options.dumpOnly.push_back(flag.takeValue());
+    options.dumpOnly = flag.takeValue();
   else if (flag.name == "--reproducers-dir")
     options.reproducersDir = flag.takeValue();
   else
@@ -210,7 +226,7 @@ static bool parseDebugFlag(Flag &flag, Options &options) {
   if (flag.name == "--compare")
     addToReference(options.compare ? *options.compare
                                    : options.compare.emplace(),
-                   flag.takeValue());
+                   flag.takeItem());
   else if (flag.name == "--rtol")
     options.tolerance.relative = flag.takeTolerance();
   else if (flag.name == "--atol")
@@ -222,7 +238,7 @@ static bool parseDebugFlag(Flag &flag, Options &options) {
   else if (flag.name == "--capture-limit")
     options.captureLimit = flag.takeCount();
   else if (flag.name == "--calls")
-    options.calls.push_back(flag.takeValue());
+    options.calls.push_back(flag.takeItem());
   else if (flag.name == "--benchmark")
     options.benchmark = flag.takeSwitch();
   else if (flag.name == "--repetitions")
@@ -279,7 +295,7 @@ Options Options::parse(const std::vector<std::string> &arguments) {
       files.push_back(argument);
       continue;
     }
-    Flag flag(arguments, index);
+    Flag flag(arguments, index, given);
     if (!parseRunFlag(flag, options) &&
         !parseCompileFlag(flag, options.compile) &&
         !parseDebugFlag(flag, options))

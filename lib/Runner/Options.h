@@ -19,7 +19,8 @@ struct CompileOptions {
   std::vector<std::string> links;
   std::string vendorLibraries;
   std::string dumpDir;
-  std::vector<std::string> dumps, dumpOnly;
+  std::vector<std::string> dumps;
+  std::string dumpOnly;
   std::string reproducersDir;
   /// The first of them that the user gave, or empty.
   std::string firstFlag;
@@ -52,6 +53,7 @@ struct Options {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::vector<std::string> libraries;
+  bool skipsWeightsCheck = false;
   CompileOptions compile;
 
   std::string capture;

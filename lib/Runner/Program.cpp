@@ -2,9 +2,11 @@
 
 #include "Runner/Program.h"
 #include "Core/Error.h"
+#include "Core/Module.h"
 #include "Runner/Debug/Text.h"
 #include "Runner/Gpu.h"
 #include "Runner/Host.h"
+#include "Runner/Outputs.h"
 
 #include <climits>
 #include <cstdio>
@@ -97,8 +99,8 @@ static std::vector<std::string> getOutputFlags(const CompileOptions &options) {
     flags.push_back("--dump-dir=" + options.dumpDir);
   for (const std::string &stages : options.dumps)
     flags.push_back("--dump=" + stages);
-  for (const std::string &function : options.dumpOnly)
-    flags.push_back("--dump-only=" + function);
+  if (!options.dumpOnly.empty())
+    flags.push_back("--dump-only=" + options.dumpOnly);
   if (!options.reproducersDir.empty())
     flags.push_back("--reproducers-dir=" + options.reproducersDir);
   return flags;
@@ -156,6 +158,12 @@ Build::Build(const Source &source, const Options &options,
   addDeviceFlags(request.flags, context, options.device);
 
   std::vector<std::string> outputFlags = getOutputFlags(wanted);
+  if (!outputFlags.empty()) {
+    for (const disc_ral_files::Use &file : getOutputFiles(options))
+      outputFlags.push_back("--keep=" + file.path);
+    if (options.compare && !options.compare->path.empty())
+      outputFlags.push_back("--keep=" + options.compare->path);
+  }
   if (reproducersFolder.empty() && !options.capture.empty() &&
       !options.compare) {
     reproducersFolder = folders.emplace_back().getPath();
@@ -196,15 +204,27 @@ Reproducer Build::findReproducer(const Record &record) {
 // Loading
 //===----------------------------------------------------------------------===//
 
+static Module load(const Context &context, const std::string &path,
+                   const Options &options) {
+  Module module(context, disc_ral_load_options_t{
+                             sizeof(disc_ral_load_options_t), path.c_str(),
+                             nullptr, nullptr, options.skipsWeightsCheck});
+  checkOutputsSpare(
+      options,
+      {"the weights",
+       static_cast<runtime::Module *>(module.get())->getWeightsPath()});
+  return module;
+}
+
 Program::Program(const Source &source, const Options &options)
     : options(options), context(createContext(options, &isSilent)),
       source(source), build(source, options, context),
-      module(context, build.getBundle()) {}
+      module(load(context, build.getBundle(), options)) {}
 
 Program::Program(const std::string &file, const Options &options)
     : options(options), context(createContext(options, &isSilent)),
       source(Source::read(file)), build(source, options, context),
-      module(context, build.getBundle()) {}
+      module(load(context, build.getBundle(), options)) {}
 
 uint32_t Program::findEntry() const {
   return module.findEntry(options.entry ? options.entry->c_str() : nullptr);

@@ -8,6 +8,7 @@
 #include "Runner/Describe.h"
 #include "Runner/InlineValue.h"
 #include "Runner/Npy.h"
+#include "Runner/Outputs.h"
 
 #include <cerrno>
 #include <cstdio>
@@ -27,7 +28,7 @@ static auto forInput(const Options &options, size_t index, Body body) {
     return body();
   } catch (const runtime::Error &error) {
     const std::string &text = options.inputs[index];
-    bool shorten = text.size() > 60 && !endsWith(text, ".npy");
+    bool shorten = text.size() > 60 && !namesFile(text);
     throwError(error.code, "input ", index, " (",
                shorten ? text.substr(0, 57) + "..." : text,
                "): ", error.message);
@@ -35,8 +36,7 @@ static auto forInput(const Options &options, size_t index, Body body) {
 }
 
 static Array readInput(const std::string &text) {
-  if (endsWith(text, ".npy") ||
-      (text.find('=') == std::string::npos && exists(text)))
+  if (namesFile(text))
     return decodeNpy(readFile(text));
   return parseInlineValue(text);
 }
@@ -117,7 +117,9 @@ static void runProgram(const Options &options) {
 static void describeProgram(const Options &options) {
   Context context = createContext(options);
   Build build(Source::read(options.file), options, context);
-  std::fputs(describeBundle(build.getBundle()).c_str(), stdout);
+  std::fputs(
+      describeBundle(build.getBundle(), options.skipsWeightsCheck).c_str(),
+      stdout);
 }
 
 static void serve(const Options &options) {
@@ -129,6 +131,7 @@ static void serve(const Options &options) {
   if (options.compile.debugInfo)
     setenv("DISC_RAL_LOAD_IN_PLACE", "1", /*replace=*/0);
   // Before the compilation, which a mistake in these should not wait for.
+  checkOutputs(options);
   if (!options.capture.empty())
     CaptureWriter::checkFolder(options.capture);
   Selection::check(options.calls);

@@ -27,6 +27,8 @@ add_subdirectory(CPU)
 add_subdirectory(Observe)
 target_include_directories(DiscRalRuntimeObjects PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(DiscRalRuntimeObjects SYSTEM PRIVATE
+  ${DISC_RAL_XXHASH_INCLUDE_DIR})
 # Weights pass 2 GiB on 32-bit targets too.
 target_compile_definitions(DiscRalRuntimeObjects PRIVATE _FILE_OFFSET_BITS=64)
 set_target_properties(DiscRalRuntimeObjects PROPERTIES

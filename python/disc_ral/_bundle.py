@@ -42,7 +42,10 @@ class Bundle:
         )
         weights = os.path.basename(os.fsdecode(file))
         stem = library.name.removeprefix("lib").removesuffix(".so")
-        for name in (f"{stem}.h", f"{stem}.o", weights):
+        header = f"{stem}.bundle.h"
+        if not library.with_name(header).is_file():
+            header = f"{stem}.h"
+        for name in (header, f"{stem}.o", weights):
             for folder in (library.parent, library.resolve().parent):
                 if name not in files and (folder / name).is_file():
                     files[name] = Blob.read(folder / name)
@@ -67,7 +70,7 @@ class Bundle:
                 "Linux: here it can be saved and inspected, but not called"
             )
 
-    def load(self, context: _native.Context) -> _native.Module:
+    def load(self, context: _native.Context, check_weights: bool) -> _native.Module:
         needed = [
             name for name in (self.origin.name, self.weights) if name in self.files
         ]
@@ -78,7 +81,9 @@ class Bundle:
         # Messages, debuggers and profilers then name the real file.
         if is_in_place():
             try:
-                module = _native.Module(context, os.fsencode(self.origin))
+                module = _native.Module(
+                    context, os.fsencode(self.origin), check_weights
+                )
             except LoadError:
                 if is_in_place():
                     raise
@@ -88,16 +93,18 @@ class Bundle:
         with tempfile.TemporaryDirectory(prefix="disc-ral-") as folder:
             for name in needed:
                 self.files[name].expose(Path(folder, name))
-            return _native.Module(context, os.fsencode(Path(folder, self.origin.name)))
+            path = os.fsencode(Path(folder, self.origin.name))
+            return _native.Module(context, path, check_weights)
 
     def save(self, folder: Path) -> Path:
         """No file is replaced until all are written."""
         folder.mkdir(parents=True, exist_ok=True)
-        for name in self.files:
-            if (folder / name).is_dir():
-                raise IsADirectoryError(
-                    f"cannot write '{folder / name}': it is a folder"
-                )
+        for name, blob in self.files.items():
+            path = folder / name
+            obstacle = _native.find_obstacle(os.fsencode(path))
+            if obstacle and not blob.is_at(path):
+                kind = IsADirectoryError if path.is_dir() else FileExistsError
+                raise kind(obstacle)
         with tempfile.TemporaryDirectory(prefix=".disc-ral-", dir=folder) as staging:
             for name, blob in self.files.items():
                 blob.write(Path(staging, name))

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,8 +20,8 @@ from ._source import Source
 
 _T = TypeVar("_T")
 
-# A hit would not write what these ask for.
-_UNCACHED_FLAGS = ("dump-dir", "reproducers-dir")
+# A hit would not write what these ask for, and a file of flags may hold any of them.
+_UNCACHED_FLAGS = ("dump-dir", "reproducers-dir", "deps-file", "diagnostics-file", "@")
 _STAGES = ("mlir", "llvm-initial", "llvm-linked", "llvm-optimized", "isa", "sass")
 _STAGE_ALIASES = {"llvm": "llvm-optimized", "asm": "isa", "ptx": "isa"}
 
@@ -123,6 +123,16 @@ def build(source: Source, options: Options) -> Bundle:
     return bundle
 
 
+def _without_dumps(flags: Iterable[str]) -> Iterator[str]:
+    words = iter(flags)
+    for word in words:
+        name, has_value, _ = word.partition("=")
+        if name not in ("--dump-dir", "-dump-dir", "--dump", "-dump"):
+            yield word
+        elif not has_value:
+            next(words, None)
+
+
 def dump(
     source: Source, options: Options, stage: str, unit: str | None, phase: str | None
 ) -> str:
@@ -135,7 +145,11 @@ def dump(
         raise ValueError("only the stage 'mlir' has phases")
 
     with tempfile.TemporaryDirectory(prefix="disc-ral-") as folder:
-        flags = (*options.flags, f"--dump-dir={folder}", f"--dump={wanted}")
+        flags = (
+            *_without_dumps(options.flags),
+            f"--dump-dir={folder}",
+            f"--dump={wanted}",
+        )
         _run(source, replace(options, flags=flags), str)
         index = json.loads(Path(folder, "index.json").read_text())
         files = [file for file in index["files"] if file["stage"] == wanted]

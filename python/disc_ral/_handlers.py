@@ -185,6 +185,8 @@ class Adapter:
                 raise converter.error(ValueError, "an array on the GPU")
             return result
         element = expected._element
+        if result.dtype == np.bool_:
+            result = np.asarray(result.view(np.uint8) != 0)
         return buffer_of(np.require(result, dtype_of(element), "A"), element)
 
 

@@ -60,7 +60,7 @@ class Image:
             context.load_library(os.fsencode(library))
         adapters = _handlers.register(context, self.bundle.imports, handlers)
         try:
-            module = self.bundle.load(context)
+            module = self.bundle.load(context, self.options.check_weights)
         except LoadError as error:
             if "no handler for" not in str(error):
                 raise

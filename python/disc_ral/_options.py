@@ -16,6 +16,7 @@ class LoadOptions(TypedDict, total=False):
     handlers: Handlers
     libraries: StrPath | Iterable[StrPath]
     threads: int | None
+    check_weights: bool
 
 
 class CompileOptions(LoadOptions, total=False):
@@ -75,7 +76,7 @@ def _parse(name: str, value: Any) -> dict[str, Any]:
         value = tuple(value)
         for flag in value:
             _check_type("each of flags", flag, str, "a string")
-    elif name in ("debug", "checked", "cache"):
+    elif name in ("debug", "checked", "cache", "check_weights"):
         _check_type(name, value, bool, "True or False")
     elif name == "target":
         _check_type(name, value, Target, "a disc_ral.Target")
@@ -106,6 +107,7 @@ class Options:
     link: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     cache: bool = True
+    check_weights: bool = True
 
     def updated(
         self, caller: str, allowed: type[Any], given: Mapping[str, Any]

@@ -90,7 +90,11 @@ class Program:
         return _compiler.dump(self._source("code"), options, stage, unit, phase)
 
     def save(self, folder: StrPath) -> Path:
-        """Writes the bundle's files into `folder`, and returns its library's path."""
+        """Writes the bundle's files into `folder`, and returns its library's path.
+
+        Raises:
+            FileExistsError: If a file in the way is no bundle's, or has been edited.
+        """
         return self._image.bundle.save(Path(folder))
 
     def _source(self, caller: str) -> Source:
@@ -173,6 +177,7 @@ def compile(
         handlers: Functions marked with `handler`, or a dict of functions by target.
         libraries: Shared libraries of handlers or external functions.
         threads: Threads per CPU launch; by default, one for each CPU.
+        check_weights: Whether loading reads the weights, to check their digest.
         name: The bundle's name; by default the file's stem, or "program".
         opt_level: From 0 to 3.
         debug: Emit debug information.
@@ -207,7 +212,7 @@ def load(path: StrPath, **options: "Unpack[LoadOptions]") -> Program:
         path: The bundle's `.so`, or a folder that holds one bundle.
         device: "cpu", "cuda" or "cuda:N". By default, the GPU if the bundle has
             code for one that is present.
-        handlers, libraries, threads: As for `compile`.
+        handlers, libraries, threads, check_weights: As for `compile`.
 
     Raises:
         LoadError: If the bundle cannot run here.

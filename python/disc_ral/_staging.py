@@ -14,7 +14,9 @@ from ._types import Array, ValueType, buffer_of, dtype_of
 
 
 def _bits(array: Array) -> Array:
-    """A view that compares equal only if nothing changed, a NaN included."""
+    """What compares equal only if no value changed, a NaN included."""
+    if array.dtype == np.bool_:
+        return np.asarray(array.view(np.uint8) != 0)
     return array.view(
         np.dtype(f"u{array.itemsize}").newbyteorder(array.dtype.byteorder)
     )
@@ -37,6 +39,14 @@ class Argument:
     @property
     def is_changeable(self) -> bool:
         return self.expected.written and not _is_read_only(self.operand)
+
+    def has_odd_booleans(self) -> bool:
+        array = self.operand
+        return (
+            isinstance(array, np.ndarray)
+            and array.dtype == np.bool_
+            and bool((array.view(np.uint8) > 1).any())
+        )
 
 
 def _find_group(first: Argument, others: list[Argument]) -> list[Argument]:
@@ -115,6 +125,12 @@ class Stage:
                 f"no copy that is a {first.expected} can keep that overlap; pass "
                 "arrays that fit their types, or that share no memory"
             )
+        if len({t._element for t in types}) > 1:
+            for member in filter(Argument.has_odd_booleans, group):
+                raise ValueError(
+                    f"{member.subject} has booleans that are neither 0 nor 1, and "
+                    "shares them with an argument of another type; pass a copy"
+                )
 
         memory = first.memory
         if memory == _native.DEVICE and any(
@@ -170,7 +186,7 @@ class Stage:
 
     def _assign(self, to: Operand, source: Operand, element: int) -> None:
         if isinstance(to, np.ndarray) and isinstance(source, np.ndarray):
-            np.copyto(to, source)
+            np.copyto(to, _bits(source) if to.dtype == np.bool_ else source)
             return
         first, second = (
             buffer_of(side, element) if isinstance(side, np.ndarray) else side

@@ -24,7 +24,6 @@ static nb::object compileProgram(const nb::bytes &compiler,
   request.compiler = toString(compiler);
   request.file = toString(file);
   request.name = toString(name);
-  request.wantsJson = true;
   for (const nb::bytes &flag : flags)
     request.flags.push_back(toString(flag));
   int descriptor = -1;

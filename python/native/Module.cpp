@@ -49,6 +49,7 @@ std::unique_ptr<Worker> python::Module::takeSlowly(void *stream) {
   worker->stream = stream;
   check(executionError, disc_ral_execution_create_on_stream(
                             module, stream, &worker->execution));
+  watchForSignals(worker->execution);
   return worker;
 }
 
@@ -141,7 +142,7 @@ static nb::list describeEntries(const python::Module &module) {
     for (uint32_t index = 0; index < entry.num_results; ++index)
       results.append(
           describe(*disc_ral_entry_type(&entry, entry.num_inputs + index), 0));
-    entries.append(nb::make_tuple(python::decode(entry.name),
+    entries.append(nb::make_tuple(python::decodeName(entry.name),
                                   orNone(entry.location), inputs, results));
   }
   return entries;
@@ -207,15 +208,18 @@ void python::bindModule(nb::module_ &module) {
   nb::class_<Module>(module, "Module", nb::is_weak_referenceable())
       .def(
           "__init__",
-          [](Module *self, Context &context, const nb::bytes &path) {
-            const char *name = path.c_str();
+          [](Module *self, Context &context, const nb::bytes &path,
+             bool checkWeights) {
+            disc_ral_load_options_t options = {sizeof(options), path.c_str(),
+                                               nullptr, nullptr, !checkWeights};
             disc_ral_module_t *loaded = nullptr;
             runWithoutGil(loadError, [&] {
-              return disc_ral_module_load(context.context, name, &loaded);
+              return disc_ral_module_load_with(context.context, &options,
+                                               &loaded);
             });
             new (self) Module(loaded);
           },
-          "context"_a, "path"_a)
+          "context"_a, "path"_a, "check_weights"_a)
       .def_prop_ro("on_cuda",
                    [](const Module &self) {
                      return disc_ral_module_device(self.get()) ==

@@ -86,9 +86,12 @@ struct Call {
   nb::handle module;
   PyObject *const *arguments;
   const std::vector<disc_ral_value_t> &values;
-  /// What a handler raised.
+  /// What a handler raised, a signal's included.
   std::unique_ptr<nb::python_error> exception = nullptr;
 };
+
+/// Runs Python's signal handlers between the launches of each long call.
+void watchForSignals(disc_ral_execution_t *execution);
 
 /// Serves `name` with `function(operands, stream)`, which is held weakly. Each
 /// type is an element and a rank, and an element of zero is a pointer.

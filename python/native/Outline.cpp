@@ -3,6 +3,7 @@
 #include "Core/Descriptor.h"
 #include "Runner/Describe/BundleImage.h"
 #include "Support.h"
+#include "disc-ral/Files/BundleFiles.h"
 
 using namespace disc_ral;
 using namespace disc_ral::runner;
@@ -67,10 +68,16 @@ void Outliner::readEntry(RecordReader entry) {
                   (inputs.size() < numInputs ? inputs : results)
                       .append(decode(type.string()));
                 });
-  entries[decode(name)] = nb::make_tuple(inputs, results);
+  entries[python::decodeName(name)] = nb::make_tuple(inputs, results);
 }
 
 void python::bindOutline(nb::module_ &module) {
+  module.def(
+      "find_obstacle",
+      [](const nb::bytes &path) {
+        return decode(disc_ral_files::findObstacle(path.c_str()));
+      },
+      "path"_a);
   module.def(
       "read_outline",
       [](const nb::bytes &path) {

@@ -56,6 +56,32 @@ bool Parameter::bindNumber(PyObject *number, int64_t *word) const {
   }
 }
 
+/// The bits of all the bytes of an array.
+static uint8_t joinBytes(const uint8_t *data, int32_t rank,
+                         const int64_t *sizes, const int64_t *strides) {
+  if (rank == 0)
+    return *data;
+  int64_t size = strides[0] ? sizes[0] : 1;
+  uint8_t bits = 0;
+  if (rank == 1 && strides[0] == 1)
+    for (int64_t index = 0; index < size; ++index)
+      bits |= data[index];
+  else
+    for (int64_t index = 0; index < size; ++index)
+      bits |= joinBytes(data + index * strides[0], rank - 1, sizes + 1,
+                        strides + 1);
+  return bits;
+}
+
+/// NumPy takes any byte but zero as true, and compiled code reads only one bit.
+static bool hasOddBooleans(const disc_ral_value_t &value) {
+  if (value.element != DISC_RAL_I1 || value.memory != DISC_RAL_MEMORY_HOST ||
+      std::count(value.sizes, value.sizes + value.rank, 0))
+    return false;
+  return joinBytes(static_cast<const uint8_t *>(value.data), value.rank,
+                   value.sizes, value.strides) > 1;
+}
+
 bool Parameter::fits(const void *data, const int64_t *sizes,
                      const int64_t *strides) const {
   bool matches = (reinterpret_cast<uintptr_t>(data) & (bytes - 1)) == 0;
@@ -94,7 +120,7 @@ bool Parameter::bindArray(PyArrayObject *array, disc_ral_value_t &value,
   }
   value.sizes = words;
   value.strides = words + rank;
-  return fits(value.data, value.sizes, value.strides);
+  return fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
 }
 
 bool Parameter::bind(PyObject *argument, disc_ral_value_t &value,
@@ -121,5 +147,5 @@ bool Parameter::bind(PyObject *argument, disc_ral_value_t &value,
   return buffer.element == type.element &&
          buffer.shape.size() == size_t(type.rank) &&
          !(isWritten && buffer.readOnly) &&
-         fits(value.data, value.sizes, value.strides);
+         fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
 }

@@ -10,8 +10,8 @@
 using namespace disc_ral;
 using namespace disc_ral::python;
 
-nb::object python::decode(std::string_view text) {
-  PyObject *string = PyUnicode_DecodeUTF8(text.data(), text.size(), "replace");
+nb::object python::decode(std::string_view text, const char *errors) {
+  PyObject *string = PyUnicode_DecodeUTF8(text.data(), text.size(), errors);
   if (!string)
     throw nb::python_error();
   return nb::steal(string);

@@ -19,7 +19,12 @@ void setError(const char *kind, const disc_ral_error_t &error);
 void check(const char *kind, disc_ral_error_t *error);
 
 /// Bytes from a file or a program, which need not be UTF-8.
-nb::object decode(std::string_view text);
+nb::object decode(std::string_view text, const char *errors = "replace");
+
+/// The same, but names that differ stay different.
+inline nb::object decodeName(std::string_view name) {
+  return decode(name, "surrogateescape");
+}
 
 /// Lets other Python threads run.
 class WithoutGil {

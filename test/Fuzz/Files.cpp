@@ -62,7 +62,8 @@ static void readWeights(const std::string &file) {
   std::memcpy(&header, file.data(), std::min(file.size(), sizeof(header)));
   runtime::Weights weights(put("table.weights", file),
                            {sizeof(disc_ral_weights_t), "table.weights",
-                            header.bytes, header.digest[0], header.digest[1]});
+                            header.bytes, header.digest[0], header.digest[1]},
+                           /*skipsCheck=*/true);
   expect(std::string_view(weights.getData(), header.bytes) == file,
          "the mapping is the file");
 

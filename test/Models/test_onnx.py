@@ -130,3 +130,29 @@ def test_command_refuses_a_bad_file(content, tmp_path):
     assert done.stderr.startswith("disc-compile-onnx: error: ")
     assert "bad.onnx" in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        (["--deps-file", "./m.onnx"], "is the same file as"),
+        (["--diagnostics-file=m.data"], "is the same file as"),
+        (["--deps-file", "m.h"], "is the same file as"),
+        (["-o", "other"], "given more than once"),
+        ([], "a file that is no bundle's"),
+    ],
+)
+def test_command_loses_no_file(flags, message, tmp_path):
+    model = onnx.parser.parse_model("""
+    <ir_version: 8, opset_import: ["": 17]>
+    m (float[2] x) => (float[2] y) { y = Add(x, w) }
+    """)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones(2, "f"), "w"))
+    external = {"save_as_external_data": True, "size_threshold": 0}
+    onnx.save(model, tmp_path / "m.onnx", location="m.data", **external)
+    (tmp_path / "m.h").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    command = [*COMMAND, "m.onnx", "-o", ".", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1 and message in done.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

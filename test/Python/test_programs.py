@@ -205,7 +205,8 @@ def test_the_cache(tmp_path, wrap_compiler):
 def test_a_warning_is_repeated_on_a_hit(wrap_compiler):
     record = '{"severity": "warning", "message": "careful"}'
     wrap_compiler(
-        f'"{_compiler._find_compiler()}" "$@"; echo \'{record}\' > "$9"; exit'
+        f'"{_compiler._find_compiler()}" "$@"; '
+        f'echo \'{record}\' > "${{4#*=}}/diagnostics"; exit'
     )
     for _ in range(2):
         with pytest.warns(disc_ral.CompileWarning, match="careful") as caught:

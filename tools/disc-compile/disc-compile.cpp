@@ -5,14 +5,18 @@
 #include "disc-ral/Compiler/Dumps.h"
 #include "disc-ral/Compiler/PresentGpu.h"
 #include "disc-ral/Compiler/Process.h"
+#include "disc-ral/Support/CommandLine.h"
 #include "disc-ral/Support/Programs.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace mlir::disc_ral;
+using disc_ral_files::Use;
 namespace cl = llvm::cl;
 
 namespace {
@@ -52,9 +56,9 @@ struct Flags {
       "target-cpu", cl::value_desc("C"),
       cl::desc("By default this machine's, unless a triple is given"),
       cl::cat(category)};
-  cl::opt<std::string> features{"target-features", cl::value_desc("F"),
-                                cl::desc("Such as +avx2,-fma"),
-                                cl::cat(category)};
+  cl::list<std::string> features{"target-features", cl::value_desc("F"),
+                                 cl::desc("Such as +avx2,-fma"),
+                                 cl::cat(category)};
   cl::list<std::string> levels{
       "target-levels", cl::CommaSeparated,
       cl::value_desc("x86-64-v3,x86-64-v4"),
@@ -120,19 +124,71 @@ struct Flags {
       "deps-file", cl::value_desc("FILE"),
       cl::desc("List there the programs and libraries that shaped the bundle"),
       cl::cat(category)};
+  // These are for disc-run and Python, which leave the flags above to the user.
+  cl::opt<std::string> reportFolder{
+      "report-dir", cl::Hidden,
+      cl::desc("Also write the files 'deps' and 'diagnostics' there"),
+      cl::cat(category)};
+  cl::list<std::string> keptFiles{"keep", cl::Hidden,
+                                  cl::desc("A file that no output may replace"),
+                                  cl::cat(category)};
+
+  std::string getName() const {
+    if (name.getNumOccurrences())
+      return name;
+    return input == "-" ? "stdin" : llvm::sys::path::stem(input).str();
+  }
+
+  /// The files that `flag` and `--report-dir` ask for.
+  std::vector<std::string> getReports(const std::string &flag,
+                                      const std::string &file) const {
+    std::vector<std::string> paths;
+    if (!flag.empty())
+      paths.push_back(flag);
+    if (!reportFolder.empty())
+      paths.push_back(reportFolder + "/" + file);
+    return paths;
+  }
 };
 } // namespace
 
-static LogicalResult compile(const Flags &flags, ModuleOp module) {
+static std::vector<Use> getInputs(const Flags &flags) {
+  std::vector<Use> uses{
+      {"the source", flags.input == "-" ? "/dev/stdin" : flags.input.c_str()}};
+  for (const std::string &library : flags.libraries)
+    uses.push_back({"--link", library});
+  for (const std::string &file : flags.keptFiles)
+    uses.push_back({"the command's", file});
+  return uses;
+}
+
+static std::vector<Use> getOutputs(const Flags &flags) {
+  std::vector<Use> uses;
+  for (const std::string &file : getBundleFiles(flags.getName()))
+    uses.push_back({"the bundle's", flags.folder + "/" + file});
+  // Dumps and reproducers may share an index.
+  std::set<std::string> folders;
+  for (const auto *folder : {&flags.dumpFolder, &flags.reproducersFolder})
+    if (!folder->empty() &&
+        folders.insert(disc_ral_files::identify(*folder)).second)
+      uses.push_back({"the index", *folder + "/index.json"});
+  for (const auto *file : {&flags.depsFile, &flags.diagnosticsFile})
+    if (*file != "-")
+      uses.push_back({"--" + file->ArgStr.str(), *file});
+  return uses;
+}
+
+static LogicalResult compile(const Flags &flags, const CommandLine &command,
+                             ModuleOp module) {
   CompileOptions options;
-  options.name = flags.name;
-  if (flags.name.getNumOccurrences() == 0)
-    options.name =
-        flags.input == "-" ? "stdin" : llvm::sys::path::stem(flags.input);
+  options.name = flags.getName();
+  options.keptFiles = {flags.depsFile, flags.diagnosticsFile};
+  for (const Use &input : getInputs(flags))
+    options.keptFiles.push_back(input.path);
   llvm::append_range(options.devices, flags.devices);
   llvm::append_range(options.cudaArchs, flags.cudaArchs);
   options.cudaToolkit = flags.cudaToolkit;
-  options.target = {flags.triple, flags.cpu, flags.features};
+  options.target = {flags.triple, flags.cpu, llvm::join(flags.features, ",")};
   options.barePointers = flags.barePointers;
   llvm::append_range(options.levels, flags.levels);
   llvm::append_range(options.vendorLibraries, flags.vendorLibraries);
@@ -143,6 +199,7 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   options.debugInfo = flags.debugInfo;
   options.reproducersFolder = flags.reproducersFolder;
   std::vector<std::string> dependencies = getLoadedFiles();
+  llvm::append_range(dependencies, command.responseFiles);
   if (flags.presentGpu.getNumOccurrences() &&
       failed(adaptToGpu(module, flags.presentGpu, options, dependencies)))
     return failure();
@@ -152,8 +209,9 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   }
 
   Location nowhere = UnknownLoc::get(module.getContext());
-  for (const auto *flag : {&flags.folder, &flags.dumpFolder, &flags.dumpOnly,
-                           &flags.reproducersFolder})
+  for (const auto *flag :
+       {&flags.folder, &flags.dumpFolder, &flags.dumpOnly,
+        &flags.reproducersFolder, &flags.depsFile, &flags.diagnosticsFile})
     if (flag->getNumOccurrences() && flag->empty())
       return emitError(nowhere)
              << "the value of '" << flag->ArgStr << "' is empty";
@@ -166,7 +224,8 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
         createDumpObserver(module.getContext(),
                            {flags.dumpFolder,
                             {flags.dumpStages.begin(), flags.dumpStages.end()},
-                            flags.dumpOnly});
+                            flags.dumpOnly,
+                            options.keptFiles});
     if (!observer)
       return failure();
     options.observer = observer.get();
@@ -180,10 +239,24 @@ static LogicalResult compile(const Flags &flags, ModuleOp module) {
   });
   if (failed(compileBundle(module, options, flags.folder, &dependencies)))
     return failure();
-  if (flags.depsFile.empty())
-    return success();
-  return writeFile(nowhere, flags.depsFile,
-                   llvm::join(dependencies, "\n") + "\n");
+  if (std::string header = getBundleFiles(options.name).front();
+      header != options.name + ".h" && flags.reportFolder.empty())
+    emitWarning(nowhere) << "the header is '" << header << "', since '"
+                         << options.name << ".h' would hide the system's";
+
+  std::vector<Use> used;
+  used.reserve(dependencies.size());
+  for (const std::string &file : dependencies)
+    used.push_back({"the dependency", file});
+  for (const std::string &file : flags.getReports(flags.depsFile, "deps")) {
+    std::string clash =
+        disc_ral_files::findClash(used, {{"--deps-file", file}});
+    if (!clash.empty())
+      return emitError(nowhere, clash);
+    if (failed(writeFile(nowhere, file, llvm::join(dependencies, "\n") + "\n")))
+      return failure();
+  }
+  return success();
 }
 
 int main(int argc, char **argv) {
@@ -193,9 +266,15 @@ int main(int argc, char **argv) {
     stream << "disc-compile " DISC_RAL_VERSION " (LLVM " LLVM_VERSION_STRING
               ")\n";
   });
+  CommandLine command(argc, argv);
   cl::ParseCommandLineOptions(
-      argc, argv, "Compiles host code and gpu kernels into a bundle\n");
-  std::vector<const char *> again(argv, argv + argc + 1);
+      command.arguments.size(), command.arguments.data(),
+      "Compiles host code and gpu kernels into a bundle\n");
+  if (failed(
+          command.check("disc-compile", getInputs(flags), getOutputs(flags))))
+    return 1;
+  SmallVector<const char *> again = command.arguments;
+  again.push_back(nullptr);
   again.insert(again.begin() + 1, "--after-crash");
   // A pipe that is not the standard input cannot be read again.
   if (flags.afterCrash.getNumOccurrences() == 0 &&
@@ -203,6 +282,6 @@ int main(int argc, char **argv) {
     restartAfterCrash(again.data());
   return runOnFile(
       "disc-compile", flags.input,
-      [&](ModuleOp module) { return compile(flags, module); },
-      flags.diagnosticsFile);
+      [&](ModuleOp module) { return compile(flags, command, module); },
+      flags.getReports(flags.diagnosticsFile, "diagnostics"));
 }

@@ -40,6 +40,8 @@ struct CompileOptions {
   std::vector<std::string> vendorLibraries = {};
   /// Told the name of each step as it starts.
   std::function<void(StringRef)> onStep = nullptr;
+  /// Files that reproducers must not replace, such as the source.
+  std::vector<std::string> keptFiles = {};
 
   /// The flags that ask `disc-compile` for the same code.
   std::vector<std::string> getFlags() const;
@@ -47,6 +49,9 @@ struct CompileOptions {
 
 /// Adds the dialects that `compileBundle` takes, and their translations.
 void registerCompilerDialects(DialectRegistry &registry);
+
+/// The names of a bundle's header, object, library and weights.
+std::vector<std::string> getBundleFiles(StringRef name);
 
 /// Lowers `module`, in place, and writes `NAME.h`, `NAME.o`, `libNAME.so` and,
 /// if there are large constants, `NAME.weights` into `folder`. A failure is

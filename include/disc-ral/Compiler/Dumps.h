@@ -18,6 +18,8 @@ struct DumpOptions {
   std::vector<std::string> stages;
   /// If not empty, the one function or kernel to show, with what it calls.
   std::string only;
+  /// Files that dumps must not replace, such as the source.
+  std::vector<std::string> keptFiles = {};
 };
 
 /// Writes the stages of one compilation as numbered files, with an

@@ -13,10 +13,10 @@ namespace mlir::disc_ral {
 /// Parses the text or bytecode at `path`, or standard input for "-", and calls
 /// `action` on it, with diagnostics going to standard error. Returns the exit
 /// status. It takes over the process: a crash exits with status 1 too.
-/// Each diagnostic also goes to `diagnosticsFile`, as a line of JSON.
+/// Each diagnostic also goes to each of `diagnosticsFiles`, as a line of JSON.
 int runOnFile(StringRef tool, StringRef path,
               function_ref<LogicalResult(ModuleOp)> action,
-              StringRef diagnosticsFile = "");
+              ArrayRef<std::string> diagnosticsFiles = {});
 
 /// Makes a crash in `runOnFile` replace the process by this program, with
 /// `arguments`, which must end in a null and stay valid. That run gets the same

@@ -113,6 +113,11 @@ public:
     check(disc_ral_module_load_linked(context.get(), &linked, &loaded));
     handle.reset(loaded);
   }
+  Module(const Context &context, const disc_ral_load_options_t &options) {
+    disc_ral_module_t *loaded = nullptr;
+    check(disc_ral_module_load_with(context.get(), &options, &loaded));
+    handle.reset(loaded);
+  }
 
   /// A null `name` finds `main`, or else the only entry.
   uint32_t findEntry(const char *name = nullptr) const {

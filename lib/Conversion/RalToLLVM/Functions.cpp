@@ -39,6 +39,7 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
   bool marked = llvm::any_of(
       functions, [](Operation *op) { return op->hasAttr(kEntryAttr); });
   TransferFinder finder(lowering.module, lowering.symbols);
+  DenseSet<std::pair<const void *, StringAttr>> taken;
   for (func::FuncOp function : functions) {
     auto name = function->getAttrOfType<StringAttr>(kEntryAttr);
     bool fits = hasEntryType(function) && !function.isExternal();
@@ -56,8 +57,17 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
     if (failed(signature))
       return failure();
     StringAttr symbol = function.getSymNameAttr();
-    lowering.frames[symbol].device->entries.push_back(
-        {name ? name : symbol, symbol, *signature,
+    auto *device = lowering.frames[symbol].device;
+    name = name ? name : symbol;
+    if (name.getValue().contains('\0'))
+      return emitError(function.getLoc())
+             << "the entry " << Attribute(name)
+             << " has a NUL in its name, which callers cannot spell";
+    if (!taken.insert({device, name}).second)
+      return emitError(function.getLoc())
+             << "there is already an entry called " << Attribute(name);
+    device->entries.push_back(
+        {name, symbol, *signature,
          function->getAttrOfType<DenseI32ArrayAttr>(kAccessAttr),
          function.getLoc()});
   }

@@ -6,6 +6,7 @@
 #include "Runner/Debug/Difference.h"
 #include "Runner/Debug/Text.h"
 
+#include <algorithm>
 #include <charconv>
 
 using namespace disc_ral::runner;
@@ -17,6 +18,17 @@ static const char *getVerdict(const Difference &difference) {
   return difference.isSharedNan
              ? "is the first to make a NaN, as it does in the reference"
              : differs;
+}
+
+/// Whether a call could have an effect that its record shows.
+static bool showsEffects(const Record &record) {
+  return std::any_of(
+             record.operands.begin(), record.operands.end(),
+             [](const Operand &operand) { return operand.buffer >= 0; }) ||
+         std::any_of(record.results.begin(), record.results.end(),
+                     [](const Operand &result) {
+                       return result.element != DISC_RAL_UNUSED;
+                     });
 }
 
 Comparer::Comparer(Program &program, const Options &options,
@@ -74,6 +86,7 @@ void Comparer::after(const Call &call) {
     report(actual, getVerdict(*difference), difference->details + keep(actual));
   }
   ++numAgreed;
+  hasCompared |= showsEffects(actual);
 }
 
 void Comparer::finish(const Record &entry, int64_t numCalls) {
@@ -97,9 +110,16 @@ void Comparer::finish(const Record &entry, int64_t numCalls) {
                       ? "\n  no launch or dispatch is to blame, so look at the "
                         "host code"
                       : ""));
-  if (numAgreed == 0 && !comparesResults)
+  if (numAgreed == 0 && (!comparesResults || numUnknown > 0))
     throwError(DISC_RAL_ERROR_FAILED, "none of the chosen calls could be ",
-               "compared with ", reference->description);
+               "compared with ", reference->description,
+               numUnknown ? "; their operands' types are unknown, as they are "
+                            "in a bundle of ABI version 1"
+                          : "");
+  if (!hasCompared && !(comparesResults && showsEffects(entry)))
+    throwError(DISC_RAL_ERROR_FAILED, "there is nothing to compare with ",
+               reference->description,
+               ": no result, and no array with elements as an operand");
   tellUser(
       "note",
       concat(numAgreed, " of ", countOf(numCalls, "call"),

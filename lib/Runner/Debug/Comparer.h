@@ -33,6 +33,7 @@ private:
   std::unique_ptr<Reference> reference;
   std::optional<Record> pending;
   int64_t numAgreed = 0, numUnknown = 0;
+  bool hasCompared = false;
 };
 
 } // namespace disc_ral::runner

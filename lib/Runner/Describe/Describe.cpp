@@ -9,9 +9,6 @@
 #include "Core/Weights.h"
 #include "Runner/Describe/BundleImage.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <utility>
@@ -36,24 +33,6 @@ static void append(std::string &list, const std::string &item) {
   list += (list.empty() ? "" : ", ") + item;
 }
 
-/// Unlike a load, this reads all of the file.
-static void checkContent(const Weights &weights,
-                         const disc_ral_weights_t &expected) {
-  std::vector<XXH128_hash_t> hashes;
-  for (uint64_t at = DISC_RAL_WEIGHTS_HEADER_BYTES; at < expected.bytes;
-       at += DISC_RAL_WEIGHTS_CHUNK_BYTES)
-    hashes.push_back(XXH3_128bits(
-        weights.getData() + at,
-        std::min<uint64_t>(DISC_RAL_WEIGHTS_CHUNK_BYTES, expected.bytes - at)));
-  XXH128_hash_t digest =
-      XXH3_128bits(hashes.data(), hashes.size() * sizeof(XXH128_hash_t));
-  if (digest.low64 != expected.digest_low ||
-      digest.high64 != expected.digest_high)
-    throwError(DISC_RAL_ERROR_BAD_MODULE, "the weights file '",
-               weights.getPath(),
-               "' is damaged: its content does not have its digest");
-}
-
 namespace {
 /// Each method reads its struct's fields in the order of module.h.
 struct Describer {
@@ -75,6 +54,7 @@ struct Describer {
   }
 
   const std::string &path;
+  bool skipsWeightsCheck;
   BundleImage image{path};
   std::string text = {};
 };
@@ -120,7 +100,7 @@ void Describer::describeWeights(RecordReader weights) {
       sizeof(expected), file.c_str(), weights.next<uint64_t>(),
       weights.next<uint64_t>(), weights.next<uint64_t>()};
   addLine(concat("weights ", file, ", ", expected.bytes, " bytes"));
-  checkContent(Weights(findWeights(expected, path), expected), expected);
+  Weights checked(findWeights(expected, path), expected, skipsWeightsCheck);
 }
 
 void Describer::describeDevice(RecordReader code, bool isFirst) {
@@ -192,8 +172,9 @@ void Describer::describeImport(RecordReader import) {
   addLine((isLinked ? "  linked " : "  import ") + name, location);
 }
 
-std::string disc_ral::runner::describeBundle(const std::string &path) {
-  Describer describer{path};
+std::string disc_ral::runner::describeBundle(const std::string &path,
+                                             bool skipsWeightsCheck) {
+  Describer describer{path, skipsWeightsCheck};
   describer.describeModule();
   return describer.text;
 }

@@ -58,12 +58,16 @@ void PrintBuffer::print() {
             ? &printsOf(kernels[index])[number]
             : nullptr;
     size_t size = format ? 1 + std::strlen(format->kinds) : 0;
-    if (!format || size > DISC_RAL_PRINT_WORDS - end) {
+    try {
+      if (!format || size > DISC_RAL_PRINT_WORDS - end)
+        throwError(DISC_RAL_ERROR_DEVICE,
+                   "a kernel overwrote the print buffer");
+      printer.print(format->format, format->kinds, records + end + 1);
+    } catch (...) {
       std::fill_n(records, DISC_RAL_PRINT_WORDS, 0);
       rewind();
-      throwError(DISC_RAL_ERROR_DEVICE, "a kernel overwrote the print buffer");
+      throw;
     }
-    printer.print(format->format, format->kinds, records + end + 1);
     end += size;
   }
   std::fill_n(records, end, 0);

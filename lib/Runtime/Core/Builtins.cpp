@@ -58,6 +58,7 @@ Launch disc_ral::runtime::readLaunch(const Execution &execution, void **args,
 
 template <bool HasClusters>
 static void launchKernel(Execution &execution, void **args) {
+  execution.countLaunch();
   Launch launch = launchOperands<HasClusters>(execution, args);
   if (!isRunnable(launch))
     return rejectUnlessEmpty(launch);

@@ -199,14 +199,18 @@ disc_ral_module_load_with(disc_ral_context_t *context,
                           disc_ral_module_t **module) {
   return create(module, "module", [&] {
     Context &self = *unwrap(nonNull(context, "context"));
-    if (nonNull(options, "options")->struct_size < sizeof(*options) ||
+    if (nonNull(options, "options")->struct_size <
+            offsetof(disc_ral_load_options_t, skip_weights_check) ||
         !options->path == !options->descriptor)
       throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                  "the options need their struct_size, and either a path or a "
                  "descriptor");
-    return options->path
-               ? new Module(self, options->path, options->weights)
-               : new Module(self, *options->descriptor, options->weights);
+    WeightsOptions weights{
+        options->weights,
+        laterField(*options, &disc_ral_load_options_t::skip_weights_check) !=
+            0};
+    return options->path ? new Module(self, options->path, weights)
+                         : new Module(self, *options->descriptor, weights);
   });
 }
 

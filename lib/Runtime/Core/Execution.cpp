@@ -109,6 +109,8 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
   entry = &module->getEntries()[entryIndex];
   completion = how;
   hasGlobal = false;
+  numLaunches = 0;
+  nextPoll = poll ? 2 : 0;
   error.reset();
 
   // The inputs may be the last run's results, so they are taken first.

@@ -8,6 +8,8 @@
 #include "Core/Module.h"
 #include "Core/Result.h"
 
+#include <functional>
+
 struct disc_ral_execution_t {
   disc_ral_execution_head_t head;
 };
@@ -44,6 +46,16 @@ public:
 
   /// Between runs; null for none.
   void setInterposer(std::unique_ptr<Interposer> replacement);
+
+  /// Called with the number of launches that the run has reached. It throws to
+  /// stop the run, or says after how many more it wants to be called again.
+  using Poll = std::function<uint64_t(uint64_t numLaunches)>;
+  void setPoll(Poll replacement) { poll = std::move(replacement); }
+  void countLaunch() {
+    if (__builtin_expect(++numLaunches == nextPoll, 0))
+      nextPoll += poll(numLaunches);
+  }
+
   bool isRunning() const { return entry != nullptr; }
   /// The run's first failure so far.
   const std::optional<Error> &getError() const { return error; }
@@ -135,6 +147,8 @@ private:
   uint32_t numResults = 0;
   std::optional<Error> error;
   std::unique_ptr<Interposer> interposer;
+  uint64_t numLaunches = 0, nextPoll = 0;
+  Poll poll;
 };
 
 } // namespace disc_ral::runtime

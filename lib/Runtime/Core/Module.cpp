@@ -10,18 +10,17 @@
 
 using namespace disc_ral::runtime;
 
-Module::Module(Context &context, const std::string &path,
-               const char *weightsPath)
+Module::Module(Context &context, const std::string &path, WeightsOptions wanted)
     : context(Ref<Context>::share(context)),
       bundle(std::in_place, path, context.getScope()),
       descriptor(&bundle->getDescriptor()) {
-  load(path.c_str(), weightsPath);
+  load(path.c_str(), wanted);
 }
 
 Module::Module(Context &context, const disc_ral_module_descriptor_t &linked,
-               const char *weightsPath)
+               WeightsOptions wanted)
     : context(Ref<Context>::share(context)), descriptor(&linked) {
-  load(nullptr, weightsPath);
+  load(nullptr, wanted);
 }
 
 static int32_t callUnimported(disc_ral_execution_t *execution, void *,
@@ -30,7 +29,7 @@ static int32_t callUnimported(disc_ral_execution_t *execution, void *,
       execution, "the code called a name that its device does not import");
 }
 
-void Module::load(const char *path, const char *weightsPath) {
+void Module::load(const char *path, WeightsOptions wanted) {
   std::string subject = path ? concat("'", path, "'") : "the linked module";
   checkDescriptor(*descriptor, subject);
   checkFeatures(*descriptor, subject);
@@ -39,13 +38,13 @@ void Module::load(const char *path, const char *weightsPath) {
   if (const disc_ral_weights_t *expected =
           laterField(*descriptor, &disc_ral_module_descriptor_t::weights))
     weights.emplace(
-        weightsPath
-            ? weightsPath
+        wanted.path
+            ? wanted.path
             : findWeights(*expected, path ? path : findFileOf(descriptor)),
-        *expected);
-  else if (weightsPath)
+        *expected, wanted.skipsCheck);
+  else if (wanted.path)
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, subject,
-               " has no weights file, but '", weightsPath, "' was given");
+               " has no weights file, but '", wanted.path, "' was given");
   loadOnSomeDevice(subject);
   if (code->device == DISC_RAL_DEVICE_CPU)
     level = chooseLevel(*descriptor);

@@ -21,14 +21,18 @@ struct Residence {
   std::vector<Ref<Block>> globals;
 };
 
+struct WeightsOptions {
+  /// Null to look beside the module's own file.
+  const char *path = nullptr;
+  bool skipsCheck = false;
+};
+
 /// Executions share it, and need a lock only to move to another GPU.
 class Module : public disc_ral_module_t, public RefCounted<Module> {
 public:
-  /// A null `weightsPath` looks beside the module's own file.
-  Module(Context &context, const std::string &path,
-         const char *weightsPath = nullptr);
+  Module(Context &context, const std::string &path, WeightsOptions wanted = {});
   Module(Context &context, const disc_ral_module_descriptor_t &linked,
-         const char *weightsPath = nullptr);
+         WeightsOptions wanted = {});
 
   Context &getContext() const { return *context; }
   const disc_ral_module_descriptor_t &getDescriptor() const {
@@ -45,6 +49,9 @@ public:
   const void *getWeights() const {
     return weights ? weights->getData() : nullptr;
   }
+  std::string getWeightsPath() const {
+    return weights ? weights->getPath() : "";
+  }
   const disc_ral_slot_t *getSlots() const { return slots.data(); }
   /// On the context's own device.
   const Residence &getHome() const { return home; }
@@ -56,7 +63,7 @@ public:
 
 private:
   /// `path` is the bundle's, or null.
-  void load(const char *path, const char *weightsPath);
+  void load(const char *path, WeightsOptions wanted);
   void resolveImports(const std::string &subject);
   void loadOnSomeDevice(const std::string &subject);
   void loadOn(const disc_ral_device_code_t &deviceCode);

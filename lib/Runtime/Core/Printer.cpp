@@ -1,6 +1,7 @@
 //===- Printer.cpp - gpu.printf -------------------------------------------===//
 
 #include "Core/Printer.h"
+#include "Core/Error.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +13,7 @@
 using namespace disc_ral::runtime;
 
 /// Bounds a width or a precision, and so the memory that one value takes.
-static constexpr int maxField = 4096;
+static constexpr int64_t maxField = 1 << 20;
 
 namespace {
 
@@ -20,7 +21,7 @@ class Formatter {
 public:
   Formatter(const char *format, const char *kinds, const void *values,
             std::pmr::string &text)
-      : cursor(format), kinds(kinds ? kinds : ""),
+      : format(format), cursor(format), kinds(kinds ? kinds : ""),
         values(static_cast<const char *>(values)), text(text) {}
 
   void run() {
@@ -64,13 +65,14 @@ private:
     return std::isnan(real) ? 0 : real < 0 ? INT64_MIN : INT64_MAX;
   }
 
+  /// A field past the limit stays past it.
   int parseField() {
     if (consume('*'))
-      return *kinds ? std::clamp<int64_t>(takeInteger(), -maxField, maxField)
+      return *kinds ? std::clamp(takeInteger(), -maxField - 1, maxField + 1)
                     : 0;
-    int field = 0;
+    int64_t field = 0;
     for (; *cursor >= '0' && *cursor <= '9'; ++cursor)
-      field = std::min(field * 10 + (*cursor - '0'), maxField);
+      field = std::min(field * 10 + (*cursor - '0'), maxField + 1);
     return field;
   }
 
@@ -88,13 +90,25 @@ private:
   template <typename T>
   void append(const char *extraFlags, int precision, const char *length,
               char conversion, T value) {
+    if (std::abs(width) > maxField || precision > maxField)
+      throwError(DISC_RAL_ERROR_FAILED, "a width or precision in the format '",
+                 std::string_view(format, cursor - format),
+                 "' of gpu.printf is over the limit of ", int64_t(maxField));
     char specification[24];
     std::snprintf(specification, sizeof(specification), "%%%s%s*.*%s%c", flags,
                   extraFlags, length, conversion);
-    char buffer[maxField + 512];
+    char buffer[128];
     int size = std::snprintf(buffer, sizeof(buffer), specification, width,
                              precision, value);
-    text.append(buffer, std::clamp<int>(size, 0, sizeof(buffer) - 1));
+    if (size < 0)
+      throw std::bad_alloc();
+    if (size_t(size) < sizeof(buffer)) {
+      text.append(buffer, size);
+      return;
+    }
+    text.resize(text.size() + size);
+    std::snprintf(&text[text.size() - size], size + 1, specification, width,
+                  precision, value);
   }
 
   /// Returns false if the text up to the cursor is to be printed as written.
@@ -136,7 +150,7 @@ private:
     return true;
   }
 
-  const char *cursor;
+  const char *format, *cursor;
   const char *kinds;
   const char *values;
   std::pmr::string &text;

@@ -17,8 +17,10 @@ std::string findWeights(const disc_ral_weights_t &expected,
 /// A read-only mapping, which processes share through the page cache.
 class Weights {
 public:
-  /// Throws unless the file's header and size are as `expected`.
-  Weights(const std::string &path, const disc_ral_weights_t &expected);
+  /// Throws unless the file's header and size are as `expected`, and without
+  /// `skipsCheck` its content too.
+  Weights(const std::string &path, const disc_ral_weights_t &expected,
+          bool skipsCheck);
   Weights(const Weights &) = delete;
   Weights &operator=(const Weights &) = delete;
   ~Weights();

@@ -2,9 +2,44 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from .._errors import Error
 from . import from_onnx
+
+
+class _Once(argparse.Action):
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(namespace, self.dest) is not None:
+            raise ValueError(
+                f"{option_string} takes one value, but is given more than once"
+            )
+        setattr(namespace, self.dest, values)
+
+
+def _find_files(model: Path, folder: Path, name: str) -> Iterator[Path]:
+    """Those that are read or saved here, and that disc-compile never sees."""
+    yield model
+    for file in ("{}.h", "{}.bundle.h", "{}.o", "lib{}.so", "{}.weights"):
+        yield folder / file.format(name)
+    # The import says what is wrong with the model.
+    with suppress(Exception):
+        import onnx
+        from onnx import external_data_helper as external
+
+        loaded = onnx.load(model, format="protobuf", load_external_data=False)
+        for tensor in external._get_all_tensors(loaded):
+            if external.uses_external_data(tensor):
+                yield model.parent / external.ExternalDataInfo(tensor).location
 
 
 def main() -> None:
@@ -12,10 +47,18 @@ def main() -> None:
         prog="disc-compile-onnx", description=__doc__, allow_abbrev=False
     )
     parser.add_argument("model", help="the .onnx file")
-    parser.add_argument("-o", required=True, metavar="DIR", help="the bundle's folder")
-    parser.add_argument("--name", metavar="N", help="by default, the file's stem")
-    known, flags = parser.parse_known_args()
+    parser.add_argument(
+        "-o", action=_Once, required=True, metavar="DIR", help="the bundle's folder"
+    )
+    parser.add_argument(
+        "--name", action=_Once, metavar="N", help="by default, the file's stem"
+    )
     try:
+        known, flags = parser.parse_known_args()
+        if flags:
+            model = Path(known.model)
+            files = _find_files(model, Path(known.o), known.name or model.stem)
+            flags += [f"--keep={file}" for file in dict.fromkeys(files)]
         from_onnx(known.model, name=known.name, flags=flags, cache=False).save(known.o)
     except (Error, ImportError, OSError, ValueError) as error:
         message = str(error)

@@ -4,6 +4,8 @@
 // RUN: rm -rf %t && disc-compile %s -o %t --name large
 // RUN: test "$(stat -c %%s %t/large.weights)" -gt 4400000000
 // RUN: (ulimit -d 500000 && disc-run %t/liblarge.so --input index=1099999999) | FileCheck %s
+// RUN: printf x | dd of=%t/large.weights bs=1 seek=4300000000 conv=notrunc
+// RUN: not disc-run %t/liblarge.so --input index=0 2>&1 | grep 'does not have its digest'
 // RUN: rm -rf %t
 
 // CHECK: i32=0

@@ -34,4 +34,4 @@ func.func @check(%condition: i1) {
 }
 
 // RUN: not disc-run %s --output %t.npy --output %t.npy 2>&1 | FileCheck %s --check-prefix=TWICE
-// TWICE: --output names '{{.*}}.npy' twice
+// TWICE: --output '{{.*}}.npy' is the same file as --output

@@ -16,20 +16,20 @@ namespace fs = std::filesystem;
 
 /// Its "bundle" is its source. It notes each run, and warns.
 static constexpr char fakeCompiler[] = R"(#!/bin/sh
-here=$(dirname "$0")
+here=$(dirname "$0") out=${2#*=} name=${3#*=} reports=${4#*=}
 echo >> "$here/runs"
-mkdir "$3" && cat "$1" > "$3/lib$5.so"
-echo header > "$3/$5.h"
+mkdir "$out" && cat "$1" > "$out/lib$name.so"
+echo header > "$out/$name.h"
 echo 'a warning' >&2
-[ "$8" != --diagnostics-file ] || echo '{}' > "$9"
-case $(cat "$3/lib$5.so"):$3 in
+echo '{}' > "$reports/diagnostics"
+case $(cat "$out/lib$name.so"):$out in
   bad:*) exit 1 ;;
   crash:*) kill -KILL $$ ;;
   slow:*) exec sleep 60 ;;
   full:*/bundles/*) echo 'No space left on device' >&2; exit 1 ;;
-  large*) truncate -s 2M "$3/$5.weights" ;;
+  large*) truncate -s 2M "$out/$name.weights" ;;
 esac
-echo "$here/tool" > "$7"
+echo "$here/tool" > "$reports/deps"
 )";
 
 namespace {
@@ -55,7 +55,7 @@ struct CacheTest : ::testing::Test {
     Compilation compilation = cache.get(request);
     EXPECT_EQ(readFile(compilation.bundle), request.source);
     EXPECT_EQ(compilation.diagnostics, "a warning\n");
-    EXPECT_EQ(compilation.diagnosticsJson, request.wantsJson ? "{}\n" : "");
+    EXPECT_EQ(compilation.diagnosticsJson, "{}\n");
     EXPECT_EQ(
         readFile(
             fs::path(compilation.bundle).replace_filename(request.name + ".h")),
@@ -102,8 +102,6 @@ TEST_F(CacheTest, AnythingThatShapesTheOutputMisses) {
   expectOneMiss();
   request.name = "other";
   expectOneMiss();
-  request.wantsJson = true;
-  expectOneMiss();
   write("tool", "22");
   expectOneMiss();
   write("compiler", std::string(fakeCompiler) + "\n");
@@ -114,6 +112,24 @@ TEST_F(CacheTest, AnythingThatShapesTheOutputMisses) {
   expectOneMiss();
   setenv("PATH", path.c_str(), 1);
   EXPECT_FALSE(compiles());
+}
+
+TEST_F(CacheTest, AToolThatIsInstalledLaterMisses) {
+  std::string path = getenv("PATH");
+  setenv("PATH", (folder.getPath() + ":" + path).c_str(), 1);
+  expectOneMiss();
+  write("ptxas", "");
+  chmod(pathOf("ptxas").c_str(), 0700);
+  expectOneMiss();
+  setenv("PATH", path.c_str(), 1);
+}
+
+TEST_F(CacheTest, AUsersFileWithTheNameOfAKeyStays) {
+  expectOneMiss();
+  std::string name = "cache/nested/bundles/" + std::string(32, 'a');
+  write(name, "mine");
+  CompileCache(root).clear();
+  EXPECT_EQ(readFile(pathOf(name)), "mine");
 }
 
 TEST_F(CacheTest, ADamagedEntryIsRebuilt) {

@@ -35,10 +35,10 @@ struct CommandTest : ::testing::Test {
 TEST_F(CommandTest, ResultsAreSavedOrPrinted) {
   EXPECT_EQ(shell(good), "2xf32=2,3.5\ni32=0\nstatus 0\n");
   EXPECT_EQ(shell(good + " --output a.npy"), "i32=0\nstatus 0\n");
-  EXPECT_EQ(
-      shell("ln -s a.npy link.npy; run --device cpu --input a.npy --input "
-            "ui32=7 --output link.npy --output b.npy; test -L link.npy"),
-      "status 0\n");
+  EXPECT_EQ(shell("cp a.npy c.npy; ln -s a.npy link.npy; run --device cpu "
+                  "--input c.npy --input "
+                  "ui32=7 --output link.npy --output b.npy; test -L link.npy"),
+            "status 0\n");
   EXPECT_EQ(shell("run --device cpu --input a.npy --input b.npy"),
             "2xf32=4,5.5\ni32=7\nstatus 0\n");
 }

@@ -169,6 +169,15 @@ TEST(PrinterTest, SurvivesAnyMismatch) {
   EXPECT_EQ(format("%s %n %d", 1, 2, 3), "%s %n 3");
   EXPECT_EQ(format("%d %d %y %1$d %", 1), "1 %d %y %1$d %");
   EXPECT_EQ(format("none", 1, 2.0), "none");
-  EXPECT_EQ(format("%99999999999d", 1).size(), 4096u);
-  EXPECT_EQ(format("%--++  ##00.99999f", -1e308).size(), 4407u);
+}
+
+TEST(PrinterTest, PrintsAWideFieldWholeOrFails) {
+  EXPECT_EQ(format("<%06000d>", 7), "<" + std::string(5999, '0') + "7>");
+  EXPECT_EQ(format("%*c|", -5000, 65), "A" + std::string(4999, ' ') + "|");
+  EXPECT_EQ(format("%--++  ##00.99999f", -1e308).size(), 100310u);
+  EXPECT_EQ(format("%1048576d", 1).size(), 1048576u);
+  EXPECT_EQ(format("%.*f", -2000000, 0.5), "0.500000");
+  EXPECT_THROW(format("%99999999999d", 1), disc_ral::runtime::Error);
+  EXPECT_THROW(format("%.1048577f", 1.0), disc_ral::runtime::Error);
+  EXPECT_THROW(format("%*d", -1048577, 1), disc_ral::runtime::Error);
 }

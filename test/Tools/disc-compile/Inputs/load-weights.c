@@ -1,5 +1,6 @@
 // Loads the linked bundle `w`, with the weights file given if there is one, and
-// prints a result and how that file is mapped.
+// prints a result and how that file is mapped. A second argument skips its
+// check.
 
 #include "w.h"
 
@@ -10,7 +11,7 @@ int main(int argc, char **argv) {
   disc_ral_module_t *module = NULL;
   disc_ral_execution_t *run = NULL;
   disc_ral_load_options_t options = {sizeof(options), NULL, &w_disc_ral_module,
-                                     argv[1]};
+                                     argv[1], argc > 2};
   int16_t value = 0;
   disc_ral_error_t *e = disc_ral_context_create(NULL, &context);
   e = e ? e : disc_ral_module_load_with(context, &options, &module);
