@@ -46,6 +46,11 @@ CASES = {
             (6, 5): "x.shape[0] / y.shape[0] > 1.2",
         },
     ),
+    "squeeze": (
+        lambda x, y: (x[:, None] * y.sum()).squeeze(),
+        [(2, 1)],
+        {(1, 2): "x.shape[0] >= 2"},
+    ),
     "small": (
         lambda x, y: (x * 3 if x.shape[0] > 1 else x) + y[-1] + y.amax(),
         [(2, 1)],
@@ -89,3 +94,6 @@ def test_declared_dimensions_and_guards_of_a_saved_program():
     torch.export.save(exported, file)
     program = disc_ral.from_torch(torch.export.load(file))
     check(program, function, [(1, 3), (11, 2)], {(10, 2): "x.shape[0] != 10"})
+    exported.example_inputs = None
+    with pytest.raises(disc_ral.CompileError, match="needs its example_inputs"):
+        disc_ral.from_torch(exported)

@@ -35,7 +35,7 @@ def test_unsigned_and_mixed_types():
 
     def function(u, s, f):
         return (
-            (u / 255, u // 7, u % 200, u >> 3, u.sum(), u.max(), u.cumsum(0)),
+            (u / 255, u // 7, u % 200, u >> 3, u.sum(), u.max(), u.cumsum(0), u[s < 0]),
             (
                 u * s,
                 u > s,
@@ -59,6 +59,24 @@ def test_unsigned_and_mixed_types():
         torch.tensor([0.1, 0.125, 0.0]),
     )
     check(build(function, *inputs), function, *inputs)
+
+
+def test_quantized_export():
+    import torch.ao.quantization.fx._decomposed  # noqa: F401  (it defines the ops)
+
+    ops, byte = torch.ops.quantized_decomposed, (0, 255, torch.uint8)
+    channels = torch.tensor([0.5, 0.25]), torch.tensor([3, 130]), 1
+
+    def function(x):
+        whole = ops.quantize_per_tensor(x, 0.5, 100, *byte)
+        each = ops.quantize_per_channel(x, *channels, *byte)
+        return (
+            (whole, ops.dequantize_per_tensor(whole, 0.5, 100, *byte)),
+            (each, ops.dequantize_per_channel(each, *channels, *byte)),
+        )
+
+    x = torch.tensor([[-90.0, 0.3], [70.25, 99.0]])
+    check(build(function, x), function, x)
 
 
 def test_halves_are_summed_in_f32():
@@ -106,6 +124,12 @@ def test_writes_are_checked():
     for at, other in ((4, 0), (-1, 0), (2**32, 0), (0, 3), (0, -4)):
         with pytest.raises(disc_ral.ExecutionError, match="out of bounds"):
             program(cache, torch.tensor([at]), torch.tensor([other]))
+
+
+def test_division_by_zero_fails():
+    program = build(lambda x: 100 // x, torch.tensor([3], dtype=torch.uint8))
+    with pytest.raises(disc_ral.ExecutionError, match="by zero"):
+        program(torch.tensor([0], dtype=torch.uint8))
 
 
 def test_what_would_differ_is_refused():

@@ -13,6 +13,7 @@ from torch.fx import Node
 from torch.utils._pytree import tree_leaves, tree_map
 
 from .graph import unsupported
+from .rules import names
 
 _aten = torch.ops.aten
 _CONVERT = torch.ops.prims.convert_element_type.default
@@ -42,33 +43,27 @@ _THROUGH = {
 }
 
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 # These move elements, or only test them against zero.
-_ANY_TYPE = _names(
+_ANY_TYPE = names(
     """alias as_strided bitcast clone convert_element_type detach diagonal embedding
     expand flip gather index index_select lift_fresh_copy logical_and logical_not
     logical_or logical_xor permute put repeat select slice split_with_sizes squeeze
     sym_numel sym_size sym_stride unfold unsqueeze view"""
 )
 # The same, but operands are first converted to the result's type.
-_JOINS = _names("cat copy select_scatter slice_scatter")
-_ON_BOOLS = _names(
+_JOINS = names("cat copy select_scatter slice_scatter")
+_ON_BOOLS = names(
     """any bitwise_and bitwise_not bitwise_or bitwise_xor empty empty_like
     empty_strided fill full full_like scalar_tensor where"""
 )
 # torch-mlir sums these in f32, and a wide copy of the weights would be slow.
-_ON_HALVES = _names("bmm convolution mm")
-_COMPARISONS = _names("eq ge gt le lt ne")
+_ON_HALVES = names("bmm convolution mm")
+_COMPARISONS = names("eq ge gt le lt ne")
 # A number is an operand like the others, and takes their type.
-_PROMOTES_NUMBERS = _COMPARISONS | _names(
-    "bitwise_and bitwise_or bitwise_xor remainder"
-)
-_SUMS = _names("mean prod sum")
-_INDICES = _names("index indices")
-_SELECTORS = _INDICES | _names("condition mask")
+_PROMOTES_NUMBERS = _COMPARISONS | names("bitwise_and bitwise_or bitwise_xor remainder")
+_SUMS = names("mean prod sum")
+_INDICES = names("index indices")
+_SELECTORS = _INDICES | names("condition mask")
 
 
 def _value(argument: Any) -> Any:

@@ -20,6 +20,9 @@ def _export(
     if isinstance(module, torch.export.ExportedProgram):
         if len(args) or kwargs or dynamic_shapes is not None:
             raise TypeError("an ExportedProgram has its examples and shapes already")
+        # A loaded program regains its guards only when its examples are traced again.
+        if module.example_inputs is None and getattr(module, "_guards_code", None):
+            raise refuse("an ExportedProgram with guards needs its example_inputs")
         return module
     if not isinstance(module, torch.nn.Module):
         raise TypeError(

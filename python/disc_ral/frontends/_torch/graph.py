@@ -11,7 +11,7 @@ import torch
 
 from ..._errors import CompileError, Diagnostic
 from .._child import refuse
-from . import table
+from . import quantized, table
 
 _aten = torch.ops.aten
 
@@ -82,7 +82,9 @@ def decompose(program: Any) -> Any:
         for node in views:
             node.target = _aten.reshape.default
         program.graph_module.recompile()
-        return program.run_decompositions(table.get())
+        return program.run_decompositions(
+            table.get() | quantized.find_rules(program.graph)
+        )
     finally:
         # The program may be the caller's.
         for node in views:

@@ -65,7 +65,6 @@ def _lower_own_ops(module: Any) -> None:
 def lower(model: Model) -> None:
     """Brings the module to linalg, whose integers have no signs."""
     module = model.module
-    run(module, "func.func(torch-match-quantized-custom-ops)")
     blame.check_known(module)
     run(module, _TO_BACKEND)
     lower_dynamic_views(find_ops(module, r"torch\.aten\.view"))

@@ -158,6 +158,18 @@ for _op in (
     rule(_op)(functools.partial(_on_scalar, _op))
 
 
+@rule(aten.index.Tensor)
+def _index(x: Any, indices: Any) -> Any:
+    masks = [
+        i for i in indices if i is not None and i.dtype in (torch.bool, torch.uint8)
+    ]
+    if not masks or any(index is not None for index in indices[:-1]):
+        return NotImplemented
+    dim, mask = len(indices) - 1, masks[0]
+    chosen = mask.flatten().nonzero().squeeze(1)
+    return x.flatten(dim, dim + mask.ndim - 1).index_select(dim, chosen)
+
+
 @rule(aten.gather.default)
 def _gather(x: Any, dim: int, index: Any, **options: Any) -> Any:
     if x.ndim == index.ndim > 0:

@@ -102,3 +102,12 @@ for _rank in (1, 2, 3):
     rule(getattr(aten, f"{_name}_with_indices").default)(
         functools.partial(_find_maxima, _rank)
     )
+
+
+@rule(aten.adaptive_max_pool2d.default, aten.adaptive_max_pool3d.default)
+def _adaptive_max_pool(x: Any, size: Sequence[int]) -> Any:
+    """Where the windows are equal, torch-mlir needs static sizes and a batch."""
+    pairs = [*zip(x.shape[-len(size) :], size, strict=True)]
+    if not all(n == 1 or (isinstance(old, int) and old % n == 0) for old, n in pairs):
+        return NotImplemented
+    return _find_maxima(len(size), x, [old // n for old, n in pairs])

@@ -1,5 +1,6 @@
 """What our decompositions share."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -14,15 +15,22 @@ Rule = Callable[..., Any]
 OURS: dict[Any, Rule] = {}
 
 
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def on_reals(function: Rule) -> Rule:
     """Complex numbers are left to torch-mlir, which has few ops on them."""
 
     @functools.wraps(function)
     def checked(*args: Any, **kwargs: Any) -> Any:
-        tensors = (x for x in tree_leaves(args) if isinstance(x, torch.Tensor))
+        tensors = [x for x in tree_leaves(args) if isinstance(x, torch.Tensor)]
         if any(tensor.is_complex() for tensor in tensors):
             return NotImplemented
-        return function(*args, **kwargs)
+        # The tensors that a rule creates must be on the module's device.
+        devices = (tensor.device for tensor in tensors if not tensor.is_cpu)
+        with next(devices, contextlib.nullcontext()):
+            return function(*args, **kwargs)
 
     return checked
 

@@ -6,6 +6,7 @@ the module and its graph are run at those sizes, and compared.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import sympy
@@ -13,6 +14,7 @@ import torch
 from torch.export.graph_signature import InputKind
 from torch.utils._pytree import tree_flatten, tree_leaves
 
+from .. import _child
 from .conditions import find_places
 
 
@@ -32,6 +34,18 @@ def _resized(example: Any, traced: Any, symbol: Any, size: int) -> Any:
     return example[tuple(map(slice, shape))].clone()
 
 
+class _Graph(torch.fx.Interpreter):  # type: ignore[misc]
+    """Notes whether an op, such as a `squeeze`, gives another rank than was traced."""
+
+    keeps_ranks = True
+
+    def run_node(self, node: Any) -> Any:
+        result, traced = super().run_node(node), node.meta.get("val")
+        if isinstance(result, torch.Tensor) and isinstance(traced, torch.Tensor):
+            self.keeps_ranks &= result.ndim == traced.ndim
+        return result
+
+
 def _attempt(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     try:
         results = tree_leaves(function(*args, **kwargs))
@@ -47,6 +61,21 @@ def _agree(ours: Any, theirs: Any) -> bool:
         a.shape == b.shape and torch.allclose(a, b, 1e-2, 1e-3, equal_nan=True)
         for a, b in zip(ours, theirs, strict=True)
     )
+
+
+def _in_child(test: Callable[[], bool]) -> bool:
+    """Keeps the module's prints, changes and crashes from the user's process."""
+    if torch.cuda.is_initialized():
+        return test()
+
+    def work(report: _child.Report) -> bool:
+        torch.set_num_threads(1)
+        return test()
+
+    try:
+        return _child.run(work)
+    except _child.Crash:
+        return False
 
 
 def find_minimums(program: Any, module: Any) -> Iterator[Any]:
@@ -66,9 +95,10 @@ def find_minimums(program: Any, module: Any) -> Iterator[Any]:
         ]
         rest = iter(given)
         every = [weights[spec.target] if spec.target else next(rest) for spec in specs]
-        exported = _attempt(program.graph_module, *every)
+        graph = _Graph(program.graph_module)
+        exported = _attempt(graph.run, *every, enable_io_processing=False)
         # At size 1, the example's indices may be what is wrong.
-        if exported is None and size == 0:
+        if not graph.keeps_ranks or (exported is None and size == 0):
             return False
         if module is None:
             return True
@@ -82,6 +112,6 @@ def find_minimums(program: Any, module: Any) -> Iterator[Any]:
         if (bounds := program.range_constraints.get(symbol)) and bounds.lower > 2:
             continue
         for size in (1, 0):
-            if not holds(symbol, size):
+            if not _in_child(partial(holds, symbol, size)):
                 yield sympy.Ge(symbol, size + 1, evaluate=False)
                 break

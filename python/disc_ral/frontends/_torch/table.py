@@ -8,102 +8,25 @@ from torch._decomp import decomposition_table
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from . import layers, ordering, pointwise, pooling, scatters  # noqa: F401  (they fill OURS)
-from .rules import OURS, aten, on_reals
+from .rules import OURS, aten, names, on_reals
 
 # PyTorch's decompositions replace all that is not Core ATen, and these core ops, on
 # which torch-mlir loses NaNs, precision or whole types.
-_DISTRUSTED = frozenset(
-    [
-        "elu",
-        "fmod",
-        "hardtanh",
-        "leaky_relu",
-        "maximum",
-        "minimum",
-        "pow",
-        "sign",
-        "trunc",
-    ]
-)
+_DISTRUSTED = names("""elu fmod hardtanh leaky_relu maximum minimum pow sign trunc""")
 # torch-mlir lowers these itself, and what PyTorch would make of them is worse.
-_KEPT = frozenset(
-    [
-        "alias_copy",
-        "as_strided_scatter",
-        "bernoulli",
-        "detach",
-        "empty_like",
-        "istft",
-        "lift_fresh_copy",
-        "max_unpool2d",
-        "max_unpool3d",
-        "normal",
-        "stft",
-        "unfold",
-        "uniform",
-    ]
+_KEPT = names(
+    """adaptive_max_pool2d adaptive_max_pool3d alias_copy as_strided_scatter
+    bernoulli detach empty_like istft lift_fresh_copy max_unpool2d max_unpool3d
+    normal stft unfold uniform"""
 )
 # These `prims` are what they call in ATen, which is lowered as it is.
-_PRIMS = [
-    "abs",
-    "acos",
-    "acosh",
-    "add",
-    "amax",
-    "amin",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "bitwise_and",
-    "bitwise_not",
-    "bitwise_or",
-    "bitwise_xor",
-    "broadcast_in_dim",
-    "cat",
-    "ceil",
-    "clone",
-    "collapse_view",
-    "cos",
-    "cosh",
-    "eq",
-    "erf",
-    "exp",
-    "expm1",
-    "floor",
-    "ge",
-    "gt",
-    "iota",
-    "le",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "lt",
-    "mul",
-    "ne",
-    "neg",
-    "prod",
-    "reciprocal",
-    "remainder",
-    "reshape",
-    "rev",
-    "round",
-    "rsqrt",
-    "sin",
-    "sinh",
-    "split_dim",
-    "sqrt",
-    "sub",
-    "sum",
-    "tan",
-    "tanh",
-    "transpose",
-    "var",
-    "view_of",
-    "where",
-]
+_PRIMS = names(
+    """abs acos acosh add amax amin asin asinh atan atan2 atanh bitwise_and
+    bitwise_not bitwise_or bitwise_xor broadcast_in_dim cat ceil clone
+    collapse_view cos cosh eq erf exp expm1 floor ge gt iota le log log10 log1p
+    log2 lt mul ne neg prod reciprocal remainder reshape rev round rsqrt sin sinh
+    split_dim sqrt sub sum tan tanh transpose var view_of where"""
+)
 
 
 def _is_replaced(op: Any) -> bool:
