@@ -17,12 +17,14 @@ from pathlib import Path
 import batches
 import host
 import programs as kernels
+import tensors
 from batches import Failure, Program, Target
 
 # Each makes the program of a seed, given the flags for disc-compile.
 KINDS: dict[str, Callable[[int, list[str]], Program]] = {
     "kernels": kernels.generate,
     "host": host.generate,
+    "tensors": tensors.generate,
 }
 
 # The CPU of each target, and the flag by which a host shows that it runs its code.

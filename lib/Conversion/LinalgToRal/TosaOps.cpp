@@ -371,6 +371,30 @@ static LogicalResult lowerResize(tosa::ResizeOp op, PatternRewriter &rewriter) {
   }));
 }
 
+/// Upstream's ends in a reshape that can infer only one dynamic size.
+static LogicalResult lowerTile(tosa::TileOp op, PatternRewriter &rewriter) {
+  auto type = dyn_cast<RankedTensorType>(op.getInput1().getType());
+  SmallVector<int64_t> multiples, repeated;
+  if (!type || failed(op.getConstantMultiples(multiples)) ||
+      llvm::is_contained(multiples, -1))
+    return failure();
+  TosaBuilder b(op, rewriter);
+  SmallVector<OpFoldResult> sizes;
+  SmallVector<ReassociationIndices> pairs;
+  for (auto [multiple, size] :
+       llvm::zip_equal(multiples, b.getSizes(op.getInput1()))) {
+    repeated.push_back(sizes.size());
+    pairs.push_back({repeated.back(), repeated.back() + 1});
+    sizes.append({b.getIndexAttr(multiple), size});
+  }
+  Value empty = tensor::EmptyOp::create(b, sizes, type.getElementType());
+  Value copies = linalg::BroadcastOp::create(b, op.getInput1(), empty, repeated)
+                     ->getResult(0);
+  rewriter.replaceOpWithNewOp<tensor::CastOp>(
+      op, op.getType(), tensor::CollapseShapeOp::create(b, copies, pairs));
+  return success();
+}
+
 void disc_ral::populateOwnTosaPatterns(RewritePatternSet &patterns) {
   // More than upstream's have.
   constexpr int kBenefit = 500;
@@ -386,4 +410,5 @@ void disc_ral::populateOwnTosaPatterns(RewritePatternSet &patterns) {
   patterns.add(lowerCast, kBenefit);
   patterns.add(lowerRoundingShift, kBenefit);
   patterns.add(lowerResize, kBenefit);
+  patterns.add(lowerTile, kBenefit);
 }

@@ -45,6 +45,20 @@ func.func @insert_slice(%x: tensor<2x2xi8>, %row: tensor<?xi8>, %at: index, %cou
   return %0 : tensor<2x2xi8>
 }
 
+// Its strides do not tell which dimensions it drops.
+func.func @insert_unit(%x: tensor<2x1x2xi8>, %one: tensor<1x1xi8>, %step: index) -> tensor<2x1x2xi8> {
+  // GIVES 2x1x2xi8=1,2,3,7: 2x1x2xi8=1,2,3,4 1x1xi8=7 index=3
+  %0 = tensor.insert_slice %one into %x[1, 0, 1] [1, 1, 1] [%step, %step, 1] : tensor<1x1xi8> into tensor<2x1x2xi8>
+  return %0 : tensor<2x1x2xi8>
+}
+
+func.func @tosa_tile(%x: tensor<?x?xi32>) -> tensor<?x?xi32> {
+  %multiples = tosa.const_shape {values = dense<[2, 2]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  // GIVES 2x4xi32=1,2,1,2,1,2,1,2: 1x2xi32=1,2
+  %0 = tosa.tile %x, %multiples : (tensor<?x?xi32>, !tosa.shape<2>) -> tensor<?x?xi32>
+  return %0 : tensor<?x?xi32>
+}
+
 func.func @parallel(%x: tensor<?xi32>, %one: tensor<1xi32>) -> tensor<?xi32> {
   %0 = scf.forall (%i) in (2) shared_outs(%out = %x) -> tensor<?xi32> {
     scf.forall.in_parallel {
