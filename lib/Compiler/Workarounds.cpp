@@ -105,6 +105,16 @@ static llvm::Value *accessAsIntegers(IRBuilder<> &b, IntrinsicInst *call) {
   return b.CreateBitCast(access, call->getType());
 }
 
+/// The same integer, of which the back end then knows nothing.
+static llvm::Value *hide(IRBuilder<> &b, llvm::Value *value) {
+  auto *type =
+      llvm::FunctionType::get(value->getType(), value->getType(), false);
+  CallInst *hidden =
+      b.CreateCall(InlineAsm::get(type, "", "=r,0", false), value);
+  hidden->setDoesNotAccessMemory();
+  return hidden;
+}
+
 /// On x86, LLVM makes a permutation of elements that are picked by the elements
 /// of another vector, and miscounts those if they are wider.
 static llvm::Value *hideIndex(IRBuilder<> &b, ExtractElementInst *pick) {
@@ -118,12 +128,7 @@ static llvm::Value *hideIndex(IRBuilder<> &b, ExtractElementInst *pick) {
       source->getType()->getScalarSizeInBits() <=
           pick->getType()->getScalarSizeInBits())
     return nullptr;
-  auto *type =
-      llvm::FunctionType::get(index->getType(), index->getType(), false);
-  CallInst *hidden =
-      b.CreateCall(InlineAsm::get(type, "", "=r,0", false), index);
-  hidden->setDoesNotAccessMemory();
-  return b.CreateExtractElement(pick->getVectorOperand(), hidden);
+  return b.CreateExtractElement(pick->getVectorOperand(), hide(b, index));
 }
 
 /// Returns what replaces `instruction`, or null.
@@ -138,6 +143,10 @@ static llvm::Value *rewrite(Instruction *instruction, const Triple &triple) {
   }
   if (auto *pick = dyn_cast<ExtractElementInst>(instruction))
     return triple.isX86() ? hideIndex(b, pick) : nullptr;
+  // On x86, LLVM may fail to select code that uses only the sign of these bits.
+  if (triple.isX86() && isa<BitCastInst>(instruction) && type->isIntegerTy() &&
+      instruction->getOperand(0)->getType()->is16bitFPTy())
+    return hide(b, b.CreateBitCast(instruction->getOperand(0), type));
   if (auto *call = dyn_cast<IntrinsicInst>(instruction))
     return triple.isAArch64() ? accessAsIntegers(b, call) : nullptr;
   auto *op = dyn_cast<BinaryOperator>(instruction);

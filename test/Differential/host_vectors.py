@@ -124,7 +124,9 @@ class HostVectors(HostValues):
         if len(a.shape) > 1 and self.rng.random() < 0.5:
             row = self.rng.randrange(a.shape[0])
             text = f"vector.extract {a}[{row}] : $ from {a.kind}"
-            return self.vector(a.type, a.shape[1:], text, lambda at, a: a[row, *at], a)
+            return self.vector(
+                a.type, a.shape[1:], text, lambda at, a: a[(row, *at)], a
+            )
         offsets, sizes = self.some_box(a.shape)
         box = f"offsets = {offsets}, sizes = {sizes}, strides = {[1] * len(sizes)}"
         return self.vector(
@@ -163,15 +165,20 @@ class HostVectors(HostValues):
                 a.type,
                 [*a.shape[:-1], 2 * a.shape[-1]],
                 f"vector.interleave {a}, {b} : {a.kind} -> $",
-                lambda at, *both: both[at[-1] % 2][*at[:-1], at[-1] // 2],
+                lambda at, *both: both[at[-1] % 2][(*at[:-1], at[-1] // 2)],
                 *(a, b),
             )
         picks = self.rng.choices(range(2 * rows), k=self.rng.randint(1, 4))
+
+        def get(at: Position, *both: Elements) -> Number:
+            side, row = divmod(picks[at[0]], rows)
+            return both[side][(row, *at[1:])]
+
         return self.vector(
             a.type,
             [len(picks), *a.shape[1:]],
             f"vector.shuffle {a}, {b} {picks} : {a.kind}, {b.kind}",
-            lambda at, *both: both[picks[at[0]] // rows][picks[at[0]] % rows, *at[1:]],
+            get,
             *(a, b),
         )
 
@@ -214,7 +221,7 @@ class HostVectors(HostValues):
         fit = a.type.fit
 
         def get(at: Position, a: Elements, b: Elements, *rest: Elements) -> Number:
-            inner = [i for i in range(k) if not mask or rest[1][*at, i]]
+            inner = [i for i in range(k) if not mask or rest[1][(*at, i)]]
             terms = [fit(a[at[0], i] * b[i, at[1]]) for i in inner]
             return functools.reduce(combine, terms, rest[0][at])
 
@@ -229,11 +236,12 @@ class HostVectors(HostValues):
         order = self.rng.sample(range(len(shape)), len(shape))
         padding = self.some_number(t) + 0
         dims = [f"d{axis}" for axis in range(len(shape))]
+        kind = shaped("memref", sizes, t)
         text = (
             f"vector.transfer_read {memref}"
             f"[{join([self.given(INDEX, start) for start in starts])}], "
             f"{self.given(t, padding)} {{permutation_map = affine_map<({join(dims)}) "
-            f"-> ({join([dims[i] for i in order])})>}} : {shaped('memref', sizes, t)}, $"
+            f"-> ({join([dims[i] for i in order])})>}} : {kind}, $"
         )
 
         def get(at: Position) -> Number:

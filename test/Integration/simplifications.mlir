@@ -9,6 +9,7 @@
 // RUN: %{run} --entry least --input index=-9223372036854775808 --input index=-1 | FileCheck %s --check-prefix=LEAST
 // RUN: %{run} --entry counters --input i8=120 --input index=9223372036854775807 | FileCheck %s --check-prefix=COUNTERS
 // RUN: env DECIMALS=6 %{run} --entry complex --input f64=-4 --input f64=1e-30 | FileCheck %s --check-prefix=COMPLEX
+// RUN: %{run} --entry large_complex --input f32=3e38 | FileCheck %s --check-prefix=LARGE
 
 // SLICES: 1x2xi32=2,3
 // SLICES-NEXT: 1x1x1x3xi32=7,8,0
@@ -152,4 +153,19 @@ func.func @complex(%angle: f64, %tiny: f64) -> (f64, f64, f64) {
   %sine = complex.sin %small : complex<f64>
   %2 = complex.im %sine : complex<f64>
   return %0, %1, %2 : f64, f64, f64
+}
+
+// LARGE: f32=1{{$}}
+// LARGE-NEXT: f32=88.943
+// LARGE-NEXT: f32=0{{$}}
+func.func @large_complex(%large: f32) -> (f32, f32, f32) {
+  %z = complex.create %large, %large : complex<f32>
+  %one = complex.div %z, %z : complex<f32>
+  %0 = complex.re %one : complex<f32>
+  %log = complex.log %z : complex<f32>
+  %1 = complex.re %log : complex<f32>
+  %zero = complex.sub %z, %z : complex<f32>
+  %power = complex.pow %zero, %log : complex<f32>
+  %2 = complex.re %power : complex<f32>
+  return %0, %1, %2 : f32, f32, f32
 }

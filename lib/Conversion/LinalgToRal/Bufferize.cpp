@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
@@ -170,8 +171,6 @@ static LogicalResult lowerDeallocations(ModuleOp module) {
 LogicalResult disc_ral::bufferize(ModuleOp module,
                                   ArrayRef<func::FuncOp> functions,
                                   RunPipeline run) {
-  OpPassManager cleanUp(func::FuncOp::getOperationName());
-  cleanUp.addPass(bufferization::createEmptyTensorToAllocTensorPass());
   for (func::FuncOp function : functions) {
     checkRemainingPads(function);
     keepRanksOfSlices(function);
@@ -184,8 +183,9 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
         function.setArgAttr(argument.getArgNumber(),
                             BufferizationDialect::kWritableAttrName,
                             BoolAttr::get(module.getContext(), false));
-    if (failed(run(cleanUp, function)))
-      return failure();
+    RewritePatternSet patterns(module.getContext());
+    bufferization::populateEmptyTensorToAllocTensorPattern(patterns);
+    simplify(function, std::move(patterns));
   }
   // Upstream refuses a region with several exits, with or without tensors.
   WalkResult lifted = module.walk([](scf::ExecuteRegionOp op) {

@@ -99,10 +99,19 @@ static void narrow(func::CallOp call, func::FuncOp callee, const Slots &slots) {
   Block &entry =
       call->getParentOfType<FunctionOpInterface>().getFunctionBody().front();
   SlotAccess b(call.getLoc(), &entry, entry.begin());
-  for (auto [type, count] : slots.counts)
-    b.arrays.push_back(LLVM::AllocaOp::create(
-        b, b.getType<LLVM::LLVMPointerType>(), type,
-        LLVM::ConstantOp::create(b, b.getI32Type(), count)));
+  Type pointer = b.getType<LLVM::LLVMPointerType>();
+  auto allocate = [&](Type type, int32_t count) -> Value {
+    return LLVM::AllocaOp::create(
+        b, pointer, type, LLVM::ConstantOp::create(b, b.getI32Type(), count));
+  };
+  // The address is hidden, or InstCombine would search all the uses of an array
+  // each time that it changes one.
+  for (auto [type, count] : slots.counts) {
+    Value array = allocate(type, count), cell = allocate(pointer, 1);
+    LLVM::StoreOp::create(b, array, cell);
+    b.arrays.push_back(LLVM::LoadOp::create(b, pointer, cell, /*alignment=*/0,
+                                            /*isVolatile=*/true));
+  }
   b.setInsertionPoint(call);
   SmallVector<Value> operands = b.store(call.getOperands(), slots.arguments);
   llvm::append_range(operands, b.arrays);

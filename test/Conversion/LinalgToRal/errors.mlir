@@ -29,3 +29,20 @@ func.func @elided() -> tensor<4xf32> {
   %0 = arith.constant dense_resource<__elided__> : tensor<4xf32>
   return %0 : tensor<4xf32>
 }
+
+// -----
+
+func.func @unsigned(%x: tensor<4xui8>) -> tensor<4xui8> {
+  // expected-error @+1 {{cannot compute on unsigned integers}}
+  %0 = tosa.abs %x : (tensor<4xui8>) -> tensor<4xui8>
+  return %0 : tensor<4xui8>
+}
+
+// -----
+
+func.func @zero_point(%x: tensor<4xi8>, %by: tensor<1xi32>, %byte: tensor<1xi8>) -> tensor<4xi8> {
+  // expected-error @+1 {{needs a constant for an unsigned zero point}}
+  %0 = tosa.rescale %x, %by, %byte, %byte, %byte {input_unsigned = true, output_unsigned = false, per_channel = false, rounding_mode = SINGLE_ROUND, scale32 = true}
+      : (tensor<4xi8>, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<4xi8>
+  return %0 : tensor<4xi8>
+}
