@@ -44,7 +44,9 @@ static bool hasTrustedVectorFold(Operation *op) {
                                 InsertStridedSliceOp>(source);
       })
       .Case([](BroadcastOp broadcast) {
-        return !broadcast.getSource().getDefiningOp<ShapeCastOp>();
+        // The lowering counts on the fold of one that changes nothing.
+        return broadcast.getSourceType() == broadcast.getType() ||
+               !broadcast.getSource().getDefiningOp<ShapeCastOp>();
       })
       .Case<ShapeCastOp, BitCastOp>([](auto change) {
         return change.getSource().getType() == change.getType();

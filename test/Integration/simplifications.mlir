@@ -84,7 +84,8 @@ func.func @forwarded(%n: i32) -> i32 {
 // VECTORS-NEXT: f32=-2
 // VECTORS-NEXT: f32=inf
 // VECTORS-NEXT: f32=-0
-func.func @vectors(%x: memref<2xf32>, %n: index) -> (f32, f32, f32, f32, f32) {
+// VECTORS-NEXT: f32=-1
+func.func @vectors(%x: memref<2xf32>, %n: index) -> (f32, f32, f32, f32, f32, f32) {
   %c0 = arith.constant 0 : index
   %v = vector.load %x[%c0] : memref<2xf32>, vector<2xf32>
   %negated = arith.negf %v : vector<2xf32>
@@ -94,12 +95,15 @@ func.func @vectors(%x: memref<2xf32>, %n: index) -> (f32, f32, f32, f32, f32) {
   %doubled = vector.multi_reduction <add>, %v, %v [] : vector<2xf32> to vector<2xf32>
   %2 = vector.extract %doubled[1] : f32 from vector<2xf32>
   %column = vector.shape_cast %v : vector<2xf32> to vector<2x1xf32>
+  %row = vector.shape_cast %column : vector<2x1xf32> to vector<2xf32>
+  %same = vector.broadcast %row : vector<2xf32> to vector<2xf32>
+  %5 = vector.extract %same[1] : f32 from vector<2xf32>
   %wide = vector.broadcast %column : vector<2x1xf32> to vector<2x4xf32>
   %cube = vector.shape_cast %wide : vector<2x4xf32> to vector<2x2x2xf32>
   %3 = vector.extract %cube[0, 1, 1] : f32 from vector<2x2x2xf32>
   %zeros = arith.constant dense<-0.0> : vector<2xf32>
   %4 = vector.reduction <add>, %zeros : vector<2xf32> into f32
-  return %0, %1, %2, %3, %4 : f32, f32, f32, f32, f32
+  return %0, %1, %2, %3, %4, %5 : f32, f32, f32, f32, f32, f32
 }
 
 // LEAST: i64=-3074457345618258602
