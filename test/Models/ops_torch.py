@@ -41,7 +41,7 @@ DTYPES = {
 GROUPS = ["f32"], ["f16", "bf16"], ["u8"], ["i8", "i64", "bool", "f64", "i32", "i16"]
 # Private, random, without defined values, or on types that no entry has.
 LEFT_OUT = re.compile(
-    r"_(?!_r)|.*\._|jiterator|sparse|to_sparse|fft\.|i?stft|c(float|double|half)$"
+    r"_(?!_)|.*\._|jiterator|sparse|to_sparse|fft\.|i?stft|c(float|double|half)$"
     r"|.*(empty|rand|dropout|backward|bernoulli|multinomial|rrelu|fractional|lowrank)"
     r"|(normal|uniform|cauchy|exponential|geometric|log_normal|resize_|resize_as_)\b"
 )
