@@ -13,7 +13,7 @@ using namespace disc_ral::python;
 /// The milliseconds between checks, and the launches between looks at the
 /// clock.
 static constexpr int64_t minPause = 50;
-static constexpr uint64_t maxStride = 8;
+static constexpr uint64_t stride = 8;
 
 static int64_t getMilliseconds() {
   timespec time;
@@ -34,11 +34,11 @@ static void runSignalHandlers() {
 
 void python::watchForSignals(disc_ral_execution_t *execution) {
   runtime::Execution::from(execution).setPoll(
-      [last = int64_t(0), due = int64_t(0)](uint64_t numLaunches) mutable {
+      [last = int64_t(0), due = int64_t(0)]() mutable {
         int64_t now = getMilliseconds();
         // Launches that are quicker than the clock need not each read it.
         if (std::exchange(last, now) == now)
-          return std::min(numLaunches / 2, maxStride);
+          return stride;
         if (now >= due) {
           runSignalHandlers();
           // Waiting for a busy GIL takes at most a hundredth of the time.

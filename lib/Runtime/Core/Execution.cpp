@@ -109,8 +109,7 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
   entry = &module->getEntries()[entryIndex];
   completion = how;
   hasGlobal = false;
-  numLaunches = 0;
-  nextPoll = poll ? 2 : 0;
+  untilPoll = poll ? 2 : UINT64_MAX;
   error.reset();
 
   // The inputs may be the last run's results, so they are taken first.

@@ -47,13 +47,13 @@ public:
   /// Between runs; null for none.
   void setInterposer(std::unique_ptr<Interposer> replacement);
 
-  /// Called with the number of launches that the run has reached. It throws to
-  /// stop the run, or says after how many more it wants to be called again.
-  using Poll = std::function<uint64_t(uint64_t numLaunches)>;
+  /// Called before a run's second launch. It throws to stop the run, or says
+  /// after how many more launches it wants to be called again.
+  using Poll = std::function<uint64_t()>;
   void setPoll(Poll replacement) { poll = std::move(replacement); }
   void countLaunch() {
-    if (__builtin_expect(++numLaunches == nextPoll, 0))
-      nextPoll += poll(numLaunches);
+    if (__builtin_expect(--untilPoll == 0, 0))
+      untilPoll = poll();
   }
 
   bool isRunning() const { return entry != nullptr; }
@@ -147,7 +147,7 @@ private:
   uint32_t numResults = 0;
   std::optional<Error> error;
   std::unique_ptr<Interposer> interposer;
-  uint64_t numLaunches = 0, nextPoll = 0;
+  uint64_t untilPoll = UINT64_MAX;
   Poll poll;
 };
 
