@@ -135,6 +135,14 @@ def test_sums_of_halves(type, model):
     assert lasts == [1, 1, 4096, 64, 4096, 4096, 4096, 1 / 4096, 1]
 
 
+def test_activation_of_halves_is_rounded_once(model):
+    x = np.float16([-3.5, -3, -1e-3, 2])
+    gelu, elu = model("float16[4] x", "a = Gelu(x)  b = Elu(x)")(x)
+    exact = torch.tensor(x).double()
+    np.testing.assert_allclose(gelu, torch.nn.functional.gelu(exact), 2e-3)
+    np.testing.assert_allclose(elu, torch.nn.functional.elu(exact), 2e-3)
+
+
 def test_windows_of_any_size(model):
     window = "kernel_shape = [3, 3], strides = [2, 2]"
     nodes = f"""

@@ -16,12 +16,7 @@ from .tensors import Tensor, convert
 
 # An op that has changed since then may no longer mean what ours does.
 _LAST_OPSET = 29
-# ONNX's functions for these would round a whole sum to a half on the way.
-_SUMMING = {
-    "LogCumSumExp",
-    "NegativeLogLikelihoodLoss",
-    "SoftmaxCrossEntropyLoss",
-}
+_LOSSES = "NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"
 # What an op's code raises on a wrong rank, or a sequence in place of a tensor.
 _MALFORMED = ArithmeticError, AttributeError, LookupError, TypeError, ValueError
 
@@ -195,12 +190,14 @@ class Scope:
         if op and schema.since_version <= _LAST_OPSET:
             return self._apply(op, node, inputs, attributes, schema.since_version)
 
-        half = inputs[0].dtype if node.op_type in _SUMMING else None
+        # In halves, the steps of an activation would cancel, and a loss overflow.
+        is_widened = len(inputs) == 1 or node.op_type in _LOSSES
+        half = getattr(inputs[0], "dtype", F32) if is_widened else F32
         if half not in HALVES:
             return self._expand(schema, node, inputs, attributes, opset)
         inputs = [convert(x, F32) if x and x.dtype == half else x for x in inputs]
         results = self._expand(schema, node, inputs, attributes, opset)
-        return [x and convert(x, half) for x in results]
+        return [convert(x, half) if x and x.dtype == F32 else x for x in results]
 
     def _expand(
         self,
