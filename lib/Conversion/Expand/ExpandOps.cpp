@@ -57,10 +57,35 @@ static FrozenRewritePatternSet getRest(MLIRContext *context) {
   return withSimplifications(std::move(second));
 }
 
+/// Upstream unrolls a read straight into the vector that it is inserted in, as
+/// if that were always another one, and there already. A shuffle that changes
+/// nothing keeps the two apart.
+static LogicalResult separateFromInsertion(vector::TransferReadOp read,
+                                           PatternRewriter &rewriter) {
+  VectorType type = read.getVectorType();
+  auto insert = read->hasOneUse()
+                    ? dyn_cast<vector::InsertOp>(*read->user_begin())
+                    : nullptr;
+  if (!insert || type.getRank() < 2)
+    return failure();
+  Operation *whole = insert.getDest().getDefiningOp();
+  if (insert->getBlock() == read->getBlock() && !insert.hasDynamicPosition() &&
+      (!whole || whole->getBlock() != read->getBlock() ||
+       whole->isBeforeInBlock(read)))
+    return failure();
+  rewriter.setInsertionPointAfter(read);
+  auto same = vector::ShuffleOp::create(
+      rewriter, read.getLoc(), read, read,
+      llvm::to_vector(llvm::seq<int64_t>(type.getDimSize(0))));
+  rewriter.replaceAllUsesExcept(read, same, same);
+  return success();
+}
+
 LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
   using namespace mlir::vector;
   RewritePatternSet first(context);
   populateReductionPatterns(first);
+  first.add(separateFromInsertion, /*benefit=*/2);
   populateVectorMaskLoweringPatternsForSideEffectingOps(first);
   populateVectorMultiReductionLoweringPatterns(
       first, VectorMultiReductionLowering::InnerParallel);
