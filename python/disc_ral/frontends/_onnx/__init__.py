@@ -20,6 +20,9 @@ _FIRST_OPSET = 7
 
 
 def _load(path: Path) -> Any:
+    # Earlier releases define some ops by functions that give wrong results.
+    if tuple(map(int, onnx.__version__.split(".")[:2])) < (1, 24):
+        raise Refusal(f"the package onnx must be 1.24 or later, not {onnx.__version__}")
     # External data is read later, since a model in memory is limited to 2 GiB.
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)
