@@ -10,6 +10,7 @@ mkdir -p "$folder"/{bundles,programs}
 cp "$here/run" "$folder"
 cp "$here"/Programs/*.mlir "$folder/programs"
 for file in "$here"/Programs/*.mlir; do
+  ! grep -qx '// DEVICE: cuda' "$file" || continue
   name=$(basename "$file" .mlir)
   disc-compile "$file" -o "$folder/bundles" --name "$name" "$@"
   mv "$folder/bundles/lib$name.so" "$folder/bundles/$name.so"

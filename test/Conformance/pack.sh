@@ -48,14 +48,15 @@ trap 'rm -rf "$scratch"' EXIT
 # Makes the bundles named $1 from the source $2, whose cases are in the file $3, for
 # the architectures that follow.
 compile() {
-  local name=$1 source=$2 cases=$3 needs arch archs='' library libraries=''
+  local name=$1 source=$2 cases=$3 needs arch archs='' device library libraries=''
+  device=$(sed -n 's|^// DEVICE: ||p' "$cases")
   needs=$(sed -n 's|^// NEEDS: sm_||p' "$cases")
   for arch in "${@:4}"; do
     ((arch < ${needs:-0})) || archs+=${archs:+,}sm_$arch
   done
   local flags=(-o "$scratch" --name "${name//-/_}" --target-cpu "$cpu" --embed-weights
     --cuda-arch "${archs:-sm_$needs}")
-  disc-compile "$source" "${flags[@]}" --device cpu,cuda --vendor-libraries none
+  disc-compile "$source" "${flags[@]}" --device "${device:-cpu,cuda}" --vendor-libraries none
   cp "$scratch/lib${name//-/_}.so" "$out/bundles/$name.so"
 
   # Only the handlers are packed; the GPU's machine has NVIDIA's libraries.
