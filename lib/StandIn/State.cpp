@@ -2,6 +2,7 @@
 
 #include "State.h"
 
+#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <unistd.h>
@@ -18,13 +19,25 @@ static std::FILE *openOutput(const char *variable) {
   return file;
 }
 
+static int readNumber(const char *variable, int most, int fallback) {
+  const char *text = std::getenv(variable);
+  if (!text)
+    return fallback;
+  const char *end = text + std::strlen(text);
+  int number = -1;
+  if (std::from_chars(text, end, number).ptr == end && number >= 0 &&
+      number <= most)
+    return number;
+  recordProblem(join(variable, " is '", text,
+                     "', but must be a number from 0 to ", most));
+  return fallback;
+}
+
 static void readEnvironment(State &state) {
-  if (const char *arch = std::getenv("DISC_RAL_STANDIN_ARCH"))
-    state.arch = std::strtol(arch, nullptr, 10);
-  if (const char *devices = std::getenv("DISC_RAL_STANDIN_DEVICES"))
-    state.contexts.resize(std::strtoul(devices, nullptr, 10));
-  if (const char *access = std::getenv("DISC_RAL_STANDIN_CONCURRENT_MANAGED"))
-    state.hasConcurrentManagedAccess = std::strtol(access, nullptr, 10) != 0;
+  state.arch = readNumber("DISC_RAL_STANDIN_ARCH", 999, state.arch);
+  state.contexts.resize(readNumber("DISC_RAL_STANDIN_DEVICES", 64, 2));
+  state.hasConcurrentManagedAccess =
+      readNumber("DISC_RAL_STANDIN_CONCURRENT_MANAGED", 1, 1);
   state.log = openOutput("DISC_RAL_STANDIN_LOG");
   state.launchCounts = openOutput("DISC_RAL_STANDIN_COUNTS");
   if (const char *order = std::getenv("DISC_RAL_STANDIN_ORDER")) {

@@ -22,6 +22,7 @@ from sections import (
     models,
     python,
     scaling,
+    standin,
 )
 from sections.harness import BenchmarkError, Harness
 from sections.table import Table
@@ -36,6 +37,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "scaling": scaling.measure,
     "python": python.measure,
     "models": models.measure,
+    "standin": standin.measure,
 }
 NEED_POCL = {"kernels", "launch", "cold"}
 CHARTED = {"kernels", "models"}

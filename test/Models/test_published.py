@@ -2,11 +2,8 @@
 
 import disc_ral
 import native
-import numpy as np
-import stand_in
 import torch
 import transformers
-from test_onnx import run_peer
 
 DYNAMIC = torch.export.Dim.DYNAMIC
 
@@ -39,13 +36,3 @@ def test_smollm2(assert_close, tmp_path):
         ids = torch.randint(49152, shape)
         assert_close(program(ids.numpy()), model(ids).logits)
     native.compile_each_alone(tmp_path / "each", tmp_path)
-
-
-def test_minilm_on_the_stand_in(minilm, assert_close, tmp_path):
-    stand_in.require()
-    rng, shape = np.random.default_rng(0), (1, 32)
-    mask = np.ones(shape, np.int64)
-    mask[0, 25:] = 0
-    inputs = rng.integers(30522, size=shape), mask, rng.integers(2, size=shape)
-    program = disc_ral.from_onnx(minilm, **stand_in.OPTIONS)
-    assert_close(stand_in.run(program, tmp_path, *inputs), run_peer(minilm, *inputs))

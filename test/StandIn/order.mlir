@@ -4,6 +4,8 @@
 // RUN: %standin DISC_RAL_STANDIN_ORDER=reverse disc-run %s --device cuda --input 1xi64=9 | grep -x 1xi64=0
 // RUN: %standin DISC_RAL_STANDIN_ORDER=random not disc-run %s --device cuda --input 1xi64=0 2>&1 \
 // RUN:   | grep "DISC_RAL_STANDIN_ORDER is 'random', but must be forward or reverse"
+// RUN: %standin DISC_RAL_STANDIN_ARCH=sm_90 not disc-run %s --device cuda --input 1xi64=0 2>&1 \
+// RUN:   | grep "DISC_RAL_STANDIN_ARCH is 'sm_90', but must be a number"
 
 func.func @main(%last: memref<1xindex>) -> memref<1xindex> {
   %c0 = arith.constant 0 : index

@@ -23,25 +23,16 @@ PEERS = {
 TOLERANCE = 1e-4
 
 
-def run(harness: Harness, model: str, shapes: list[str]) -> dict[str, Any]:
-    script = SOURCES.parent / "Models" / "run.sh"
-    folder = harness.programs / "models" / model
-    arguments = map(str, (folder, model, harness.threads, harness.repetitions, *shapes))
+def run_script(harness: Harness, name: str, *arguments: object) -> dict[str, Any]:
+    """Runs a script of Models/ beside the frameworks, and reads what it prints."""
+    python = [SOURCES.parent / "Models" / "run.sh", harness.build, "with-peers"]
     process = subprocess.run(
-        [
-            script,
-            harness.build,
-            "with-peers",
-            SOURCES / "Models/compare_runtimes.py",
-            *arguments,
-        ],
+        [*map(str, (*python, SOURCES / "Models" / name, *arguments))],
         stdout=subprocess.PIPE,
         check=False,
     )
     if process.returncode != 0:
-        raise BenchmarkError(
-            f"compare_runtimes.py ended with status {process.returncode}"
-        )
+        raise BenchmarkError(f"{name} ended with status {process.returncode}")
     figures: dict[str, Any] = json.loads(process.stdout)
     return figures
 
@@ -96,5 +87,8 @@ def measure(harness: Harness) -> Table:
         ["what", "peer", "ours", "peer's", "ours/peer", "target", "verdict"],
     )
     for model, shapes in (QUICK_MODELS if harness.quick else MODELS).items():
-        add_rows(table, model, shapes, run(harness, model, shapes))
+        folder = harness.programs / "models" / model
+        settings = folder, model, harness.threads, harness.repetitions
+        figures = run_script(harness, "compare_runtimes.py", *settings, *shapes)
+        add_rows(table, model, shapes, figures)
     return table

@@ -160,7 +160,9 @@ def main():
         pairs = zip(actual, wanted, strict=True)
         wrong = [pair for pair in pairs if not abs(pair[0] - pair[1]) <= tolerance]
         if wrong:
-            sys.exit(f"{kernel.__name__} on {element}: {wrong[0]} and {len(wrong)} more")
+            sys.exit(
+                f"{kernel.__name__} on {element}: {wrong[0]} and {len(wrong)} more"
+            )
         print(kernel.__name__, element, "agrees")
 
 
