@@ -1,6 +1,7 @@
 //===- KernelHeap.cpp - Allocations in kernels that fail ------------------===//
 
 #include "KernelHeap.h"
+#include "GPUToCPU/TypeLayout.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -12,7 +13,11 @@ using Predicate = arith::CmpIPredicate;
 /// More than any heap has, and too few for their bytes to overflow.
 static constexpr int64_t kMaxElements = int64_t{1} << 39;
 
-static void assertAllocation(memref::AllocOp op) {
+static constexpr StringLiteral kFull =
+    "cannot allocate a buffer: the device's heap is full";
+
+static void assertAllocation(memref::AllocOp op,
+                             const LLVMTypeConverter &converter) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value zero = arith::ConstantIndexOp::create(b, 0);
   Value limit = arith::ConstantIndexOp::create(b, kMaxElements);
@@ -40,6 +45,20 @@ static void assertAllocation(memref::AllocOp op) {
           arith::CmpIOp::create(b, Predicate::ult, count, limit)),
       "cannot allocate a buffer whose size is negative or too large");
 
+  // The bytes must fit the argument of malloc.
+  const llvm::DataLayout &layout = converter.getDataLayout();
+  if (Type element = converter.convertType(op.getType().getElementType())) {
+    int64_t most =
+        llvm::maxIntN(layout.getPointerSizeInBits()) /
+        std::max<int64_t>(disc_ral::TypeLayout(layout).getSize(element), 1);
+    if (most < kMaxElements)
+      cf::AssertOp::create(
+          b,
+          arith::CmpIOp::create(b, Predicate::ule, count,
+                                arith::ConstantIndexOp::create(b, most)),
+          kFull);
+  }
+
   // A null pointer stays null when it is aligned. It will do for no elements.
   b.setInsertionPointAfter(op);
   Value address = memref::ExtractAlignedPointerAsIndexOp::create(b, op);
@@ -48,9 +67,10 @@ static void assertAllocation(memref::AllocOp op) {
       arith::OrIOp::create(
           b, arith::CmpIOp::create(b, Predicate::ne, address, zero),
           arith::CmpIOp::create(b, Predicate::eq, count, zero)),
-      "cannot allocate a buffer: the device's heap is full");
+      kFull);
 }
 
-void disc_ral::assertAllocations(Operation *root) {
-  root->walk(assertAllocation);
+void disc_ral::assertAllocations(Operation *root,
+                                 const LLVMTypeConverter &converter) {
+  root->walk([&](memref::AllocOp op) { assertAllocation(op, converter); });
 }

@@ -3,13 +3,13 @@
 #ifndef DISC_RAL_LIB_CONVERSION_KERNELHEAP_H
 #define DISC_RAL_LIB_CONVERSION_KERNELHEAP_H
 
-#include "mlir/IR/Operation.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 
 namespace mlir::disc_ral {
 
 /// Asserts that each `memref.alloc` under `root` has a size that can exist, and
 /// gets its memory.
-void assertAllocations(Operation *root);
+void assertAllocations(Operation *root, const LLVMTypeConverter &converter);
 
 } // namespace mlir::disc_ral
 

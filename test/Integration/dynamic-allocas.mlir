@@ -1,4 +1,5 @@
 // REQUIRES: cuda
+// DEVICE: cuda
 // On CUDA, a memref.alloca of dynamic size is on the stack while it is small,
 // and else on the heap, where what each turn of a loop takes is given back.
 

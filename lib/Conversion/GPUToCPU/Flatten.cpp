@@ -152,7 +152,7 @@ OwningOpRef<ModuleOp> Flattener::run() {
         << global.getName() << "'; pass it as an argument";
     return nullptr;
   }
-  assertAllocations(function);
+  assertAllocations(function, converter);
   function.walk([&](Operation *op) { replaceReport(op); });
   if (failed(liftToStructuredControlFlow(*module)))
     return nullptr;

@@ -118,15 +118,15 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module,
     return failure();
   dropImpossibleSizes(module);
   module.walk(sizeDynamicSharedMemory);
-  assertAllocations(module);
+  MLIRContext *context = module.getContext();
+  std::unique_ptr<LLVMTypeConverter> owner = createNVVMTypeConverter(context);
+  LLVMTypeConverter &converter = *owner;
+  assertAllocations(module, converter);
   expandAtomicsForCuda(module);
   if (failed(lowerWarpOpsToNVVM(module)) ||
       failed(lowerToBranches(module.getOperation())))
     return failure();
 
-  MLIRContext *context = module.getContext();
-  std::unique_ptr<LLVMTypeConverter> owner = createNVVMTypeConverter(context);
-  LLVMTypeConverter &converter = *owner;
   // The translation takes the alignment of an access from this layout.
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),

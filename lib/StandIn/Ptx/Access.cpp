@@ -180,6 +180,9 @@ static void locateShared(Warp &warp, Mask lanes, const Access &access,
     else if (!isWritten(marks, access.bytes))
       refuse(Fault::Other, lane, access, " is of unwritten memory, at offset ",
              address - extent.begin, " of ", getName());
+    if (access.isAtomic)
+      std::memset(marks - offset % 4, 1,
+                  std::min<size_t>(4, block->written.size() - offset / 4 * 4));
     addresses[lane] = reinterpret_cast<uintptr_t>(&block->shared[offset]);
   });
 }

@@ -23,6 +23,8 @@ struct Access {
   unsigned bytes;
   /// A power of two.
   unsigned alignment = bytes;
+  /// An atomic load. If it is narrow, LLVM may go on to update its whole word.
+  bool isAtomic = false;
 };
 
 /// Turns the addresses of `lanes` into the host's, or throws a LaneFault.

@@ -17,7 +17,9 @@ static Access takeAccess(Decoder &d, Access::Use use, Type type, size_t count) {
 static Handler decodeLoad(Decoder &d) {
   Type type = d.takeType();
   std::vector<Value> results = d.results();
+  bool isAtomic = d.take("relaxed");
   Access access = takeAccess(d, Access::Read, type, results.size());
+  access.isAtomic = isAtomic;
   Address address = d.address(d[1], access.space);
   Extend extend({type.kind, uint8_t(8 * type.getBytes())});
   const Variable *variable =
