@@ -41,10 +41,13 @@ inline Space classify(uint64_t address) {
 /// Calls `visit` with a zero of the unsigned type that has `bytes`.
 template <typename Visit>
 auto withWord(unsigned bytes, const Visit &visit) {
-  return bytes == 1   ? visit(uint8_t())
-         : bytes == 2 ? visit(uint16_t())
-         : bytes == 4 ? visit(uint32_t())
-                      : visit(uint64_t());
+  if (bytes == 1)
+    return visit(uint8_t());
+  if (bytes == 2)
+    return visit(uint16_t());
+  if (bytes == 4)
+    return visit(uint32_t());
+  return visit(uint64_t());
 }
 
 // Blocks run on several threads, and a kernel may race.

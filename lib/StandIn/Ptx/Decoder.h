@@ -117,6 +117,7 @@ Handler map(Value result, Value first, Value second, Value third,
       });
     // A result that overlaps no source lets the loop be vectorised.
     Lanes all;
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
     Compute own = compute;
     for (unsigned lane = 0; lane < warpSize; ++lane)
       all[lane] = own(a[lane], b[lane], c[lane]);

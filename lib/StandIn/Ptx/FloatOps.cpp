@@ -179,7 +179,7 @@ static Handler decodeExtreme(Decoder &d) {
   require(arity == 2 || arity == 3);
   // With two sources, the third is the second again.
   return mapFloats(d, Form(d), arity, [=](auto a, auto b, auto c) {
-    if (keepsNaN && (a != a || b != b || c != c))
+    if (keepsNaN && (std::isunordered(a, b) || std::isnan(c)))
       return a + b + c;
     bool isNegative = xorsSigns && std::signbit(a) != std::signbit(b);
     if (dropsSigns)

@@ -22,7 +22,7 @@ struct FloatMode {
     if (hasFloor && value <= 0)
       value = 0;
     uint64_t bits = format->encode(value, rounding), sign = format->getSign();
-    if (staysFinite && value == value)
+    if (staysFinite && !std::isnan(value))
       bits = (bits & sign) | std::min(bits & (sign - 1), format->getLargest());
     return flushes ? format->flush(bits) : bits;
   }
@@ -36,8 +36,8 @@ struct FloatMode {
 /// A NaN loses to a number, and -0 is less than +0.
 template <bool IsMax, typename T>
 T pickExtreme(T a, T b) {
-  if (a != a || b != b)
-    return a != a ? b : a;
+  if (std::isunordered(a, b))
+    return std::isnan(a) ? b : a;
   return (a == b ? std::signbit(b) : a > b) == IsMax ? a : b;
 }
 

@@ -66,8 +66,9 @@ void Grid::work(size_t index, uint64_t &ordinal) {
           volume(launch.cluster) / workers.size(),
       1);
   for (bool hasMoved = false;;) {
-    if (!hasMoved && running.size() < maxRunning && faultOrdinal == absent &&
-        next < numClusters && (ordinal = next++) < numClusters) {
+    bool takesMore = !hasMoved && running.size() < maxRunning &&
+                     faultOrdinal == absent && next < numClusters;
+    if (takesMore && (ordinal = next++) < numClusters) {
       if (idle.empty())
         idle.emplace_back(worker);
       running.splice(running.begin(), idle, idle.begin());

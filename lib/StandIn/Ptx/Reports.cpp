@@ -35,11 +35,12 @@ void Warp::report(const Path &at, const LaneFault &fault) const {
            ": ", fault.message, "\n  at ",
            describe(*program.module, *getInstruction(at).statement));
   constexpr size_t maxCallers = 8;
-  for (size_t depth = at.frames.size();
-       depth-- > 1 && at.frames.size() - depth <= maxCallers;)
-    message += "\n  called at " +
-               describe(*program.module,
-                        *program.code[at.frames[depth].returnTo - 1].statement);
+  size_t depth = at.frames.size();
+  for (size_t up = 1; up < depth && up <= maxCallers; ++up)
+    message +=
+        "\n  called at " +
+        describe(*program.module,
+                 *program.code[at.frames[depth - up].returnTo - 1].statement);
   throw Fault{fault.kind, message};
 }
 

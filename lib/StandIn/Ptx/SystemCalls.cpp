@@ -75,7 +75,9 @@ static uint64_t print(Warp &warp, unsigned lane, const uint64_t *arguments) {
     return word;
   };
   for (size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] != '%' || pattern[++at] == '%') {
+    bool isEscape = pattern[at] == '%';
+    at += isEscape;
+    if (!isEscape || pattern[at] == '%') {
       text += pattern[at];
       continue;
     }

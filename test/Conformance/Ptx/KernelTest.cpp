@@ -187,7 +187,7 @@ TEST_P(Kernels, ExchangeWithinWarpsAndBlocks) {
 }
 
 TEST_P(Kernels, SortWithCub) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   vector<int> keys = tabulate<int>(1024, [&](int) { return random(); }),
               expected = keys;
   std::sort(expected.begin(), expected.begin() + 512);
@@ -240,7 +240,7 @@ TEST_P(Kernels, MultiplyOnTensorCores) {
                                  {"mmaBrain", 16, 8, 16},
                                  {"mmaTf32", 16, 8, 8},
                                  {"mmaBytes", 16, 8, 32}}) {
-    std::mt19937 random(2);
+    std::mt19937 random(2); // NOLINT(bugprone-random-generator-seed)
     auto small = [&](int) { return int(random() % 13) - 6; };
     vector<float> a = tabulate<float>(m * k, small),
                   b = tabulate<float>(k * n, small),
