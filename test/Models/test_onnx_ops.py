@@ -174,6 +174,52 @@ def test_slices_with_any_bounds(model):
         slices(normal(4, 3), [0], [4], [0])
 
 
+def test_lists_of_any_length(tmp_path):
+    text = """
+    <ir_version: 9, opset_import: ["": 18]>
+    model (float[2, 3] x, int64[A] pads, int64[B] axes, int64[C] shape)
+        => (float[?, ?] y) <float[?, ?, ?] more, float[?, ?] fewer> {
+      padded = Pad(x, pads)  more = Unsqueeze(padded, axes)
+      fewer = Squeeze(more, axes)  y = Reshape(fewer, shape)
+    }
+    """
+    onnx.save(onnx.parser.parse_model(text), path := tmp_path / "lists.onnx")
+    program, x = disc_ral.from_onnx(path), normal(2, 3)
+    lists = [*map(np.int64, ([0, 1, 1, 0], [1], [2, -1]))]
+    expected = np.pad(x, ((0, 1), (1, 0))).reshape(2, -1)
+    np.testing.assert_array_equal(program(x, *lists), expected, strict=True)
+    for i, op in enumerate(["Pad", "Unsqueeze", "Reshape"]):
+        with pytest.raises(disc_ral.ExecutionError, match=f"{op} node.*do not match"):
+            program(x, *lists[:i], np.int64([1, 2, 6]), *lists[i + 1 :])
+
+
+def test_ops_that_onnx_took_from_its_runtime(model):
+    nodes = """
+    gelu = com.microsoft.Gelu(x)
+    lower = com.microsoft.Trilu<upper = 0>(x)
+    sampled = com.microsoft.GridSample(x, grid)
+    picked = com.microsoft.GatherND(x, places)
+    padded = com.microsoft.Pad<mode = "reflect">(x, pads)
+    steps = com.microsoft.Range(scale, end, scale)
+    shorts = com.microsoft.QuantizeLinear<axis = 1>(x, scales, zeros)
+    reals = com.microsoft.DequantizeLinear<axis = 1>(shorts, scales, zeros)
+    _bytes = com.microsoft.QuantizeLinear(x, scale, zero)
+    image = com.microsoft.QLinearConv(
+        _bytes, scale, zero, _bytes, scale, zero, end, zero)
+    """
+    weights = {
+        "grid": normal(1, 2, 3, 2),
+        "places": [[0, 1]],
+        "pads": [0, 0, 1, 0, 0, 0, 0, 2],
+        "scale": np.float32(0.25),
+        "end": np.float32(1.1),
+        "zero": np.uint8(128),
+        "scales": np.float32([1 / 512, 1 / 64]),
+        "zeros": np.int16([-300, 7]),
+    }
+    model("float[1, 2, 3, 4] x", nodes, 13, **weights).check(normal(1, 2, 3, 4))
+
+
 def test_samples_between_pixels(model):
     nodes = """
     zeros = GridSample<mode = "nearest">(x, grid)
@@ -267,7 +313,9 @@ def test_loops_whose_sizes_change(model):
 
 def test_recurrence_stops_at_each_length(model):
     nodes = """
-    y, h, c = LSTM<hidden_size = 3, direction = "bidirectional">(x, w, r, b, lengths)
+    y, h, c = LSTM<hidden_size = 3, direction = "bidirectional",
+                   activation_alpha = [0.3], activation_beta = [0.6]>(
+        x, w, r, b, lengths)
     """
     weights = {"w": normal(2, 12, 5), "r": normal(2, 12, 3), "b": normal(2, 24)}
     layer = model("float[T, B, 5] x, int32[B] lengths", nodes, **weights)
@@ -324,7 +372,8 @@ def test_decoder_from_the_older_exporter(tmp_path, assert_close):
         _q = com.microsoft.RotaryEmbedding(_x, positions, cos, sin)
         _k = com.microsoft.FusedMatMul<alpha = 0.5>(_q, w)
         y, keys, values = com.microsoft.GroupQueryAttention<num_heads = 2,
-            kv_num_heads = 1, do_rotary = 1, local_window_size = 3>(
+            kv_num_heads = 1, do_rotary = 1, local_window_size = 3, smooth_softmax = -1,
+            causal = 1, qk_output = 0, k_quant_type = "NONE", v_quant_type = "NONE">(
             _q, _k, _k, past, past, last, total, cos, sin)
         """,
     ],
@@ -356,6 +405,11 @@ def test_llama_layer(nodes, model):
         ("y = MatMul(x, x)", "'MatMul'.*sizes do not match"),
         ("y = Reshape(x, i)", "'Reshape'.*only known at run time"),
         ("y = Conv(x, x)", "'Conv'.*window"),
+        (
+            "y = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1,"
+            " smooth_softmax = 1>(x, x, x, x, x, i, i)",
+            "GroupQueryAttention'.*'smooth_softmax' is not supported",
+        ),
         ("y = SequenceConstruct(x)", "its output 'y', only tensors"),
     ],
 )

@@ -11,6 +11,7 @@ import onnx
 from .._child import refuse
 from .code import F32, FLOATS, HALVES, Refusal, current
 from .ops import OPS
+from .ops.microsoft import ADOPTED
 from .ops.registry import Op
 from .tensors import Tensor, convert
 
@@ -85,6 +86,8 @@ class Scope:
     """Those of the node whose function this is."""
     is_users: bool = True
     """Whether the nodes are in the model, and so can be named in a message."""
+    ranks: dict[str, int] = field(default_factory=dict)
+    """Those that the graph declares for its values."""
 
     def run_graph(self, graph: Any, inputs: Sequence[Any]) -> list[Any]:
         values = {}
@@ -98,7 +101,12 @@ class Scope:
         if len(names) != len(inputs):
             raise Refusal(f"its graph has {len(names)} inputs, not {len(inputs)}")
         values.update(zip(names, inputs, strict=True))
-        inner = replace(self, values=self.values.new_child(values))
+        ranks = {
+            value.name: len(value.type.tensor_type.shape.dim)
+            for value in (*graph.value_info, *graph.output)
+            if value.type.tensor_type.HasField("shape")
+        }
+        inner = replace(self, values=self.values.new_child(values), ranks=ranks)
         return inner._run(graph.node, [value.name for value in graph.output])
 
     def _read_tensor(self, tensor: Any) -> Tensor:
@@ -166,6 +174,8 @@ class Scope:
     def _run_op(self, node: Any, inputs: list[Any], given: dict[str, Any]) -> list[Any]:
         domain = _domain(node)
         opset = self.opsets.get(domain, 1)
+        if domain == "com.microsoft" and node.op_type in ADOPTED:
+            domain, opset = "", ADOPTED[node.op_type]
         op = OPS.get(f"{domain}.{node.op_type}" if domain else node.op_type)
         if not onnx.defs.has(node.op_type, opset, domain):
             if op and not onnx.defs.has(node.op_type, domain):
@@ -230,7 +240,8 @@ class Scope:
     def _apply(
         self, op: Op, node: Any, inputs: list[Any], given: dict[str, Any], version: int
     ) -> list[Any]:
-        facts = {"version": version, "outputs": len(node.output)}
+        rank = self.ranks.get(node.output[0])
+        facts = {"version": version, "outputs": len(node.output), "declared": rank}
         options: dict[str, Any] = {n: facts[n] for n in op.options & facts.keys()}
         for name, attribute in given.items():
             options[name] = value = self._read_attribute(attribute)

@@ -69,7 +69,8 @@ def _pad(
     mode: str,
 ) -> Tensor:
     choose(mode, "constant", "reflect", "edge", "wrap")
-    where, amounts = axes.integers() if axes else range(x.rank), pads.integers()
+    where = axes.integers() if axes else range(x.rank)
+    amounts = conform(pads, [*pads.shape[:-1], 2 * len(where)]).integers()
     lows = spread(where, amounts[: len(where)], [0] * x.rank)
     highs = spread(where, amounts[len(where) :], [0] * x.rank)
     sides = list(zip(x.shape, lows, highs, strict=True))

@@ -19,6 +19,19 @@ from .reductions import mean
 from .registry import op
 from .scatters import scatter
 
+ADOPTED = {
+    "DequantizeLinear": 21,
+    "GatherND": 11,
+    "Gelu": 20,
+    "GridSample": 16,
+    "Pad": 11,
+    "QLinearConv": 10,
+    "QuantizeLinear": 21,
+    "Range": 11,
+    "Trilu": 14,
+}
+"""The opset in which ONNX has an op of the same name and meaning."""
+
 
 @op("com.microsoft.FusedMatMul", like=gemm)
 def _fused_matmul(
@@ -75,7 +88,7 @@ def _global_average_pool(*inputs: Any, channels_last: int = 0) -> Tensor:
     return _pool(global_average_pool, inputs, channels_last)
 
 
-@op("SimplifiedLayerNormalization")
+@op("SimplifiedLayerNormalization", "com.microsoft.SimplifiedLayerNormalization")
 def _rms_norm(
     x: Tensor,
     scale: Tensor,
@@ -93,7 +106,13 @@ def _rms_norm(
 
 @op("com.microsoft.SkipSimplifiedLayerNormalization")
 def _skip_rms_norm(
-    x: Tensor, skip: Tensor, scale: Tensor, bias: Any = None, *, epsilon: float = 1e-12
+    x: Tensor,
+    skip: Tensor,
+    scale: Tensor,
+    bias: Any = None,
+    *,
+    epsilon: float = 1e-12,
+    stash_type: int = 1,
 ) -> tuple[Tensor | None, ...]:
     sums = each(operator.add, x, skip)
     sums = each(operator.add, sums, bias) if bias else sums
@@ -179,7 +198,24 @@ def _group_query_attention(
     local_window_size: int = -1,
     do_rotary: int = 0,
     rotary_interleaved: int = 0,
+    smooth_softmax: int = -1,
+    causal: int = 1,
+    qk_output: int = 0,
+    qk_norm_epsilon: float = 1e-6,
+    sliding_window_cache: int = 0,
+    k_quant_type: str = "NONE",
+    v_quant_type: str = "NONE",
 ) -> tuple[Tensor, ...]:
+    """A model that ONNX Runtime has saved lists even the attributes that are off."""
+    for name, is_off in {
+        "smooth_softmax": smooth_softmax <= 0,
+        "causal": causal == 1,
+        "qk_output": not qk_output,
+        "sliding_window_cache": not sliding_window_cache,
+        "k_quant_type": k_quant_type == "NONE",
+        "v_quant_type": v_quant_type == "NONE",
+    }.items():
+        require(is_off, f"this value of its attribute '{name}' is not supported")
     q = _split_heads(query, num_heads + (0 if key else 2 * kv_num_heads))
     if key:
         k, v = (_split_heads(x, kv_num_heads) for x in (key, value))

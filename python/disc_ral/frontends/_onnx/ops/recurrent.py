@@ -88,9 +88,12 @@ def _run_layer(
     direction: str,
     hidden_size: int = 0,
     activations: list[str] | None = None,
+    activation_alpha: list[float] | None = None,
+    activation_beta: list[float] | None = None,
     clip: float | None = None,
     layout: int = 0,
 ) -> tuple[Tensor, ...]:
+    """None of the supported activations takes an alpha or a beta."""
     choose(direction, "forward", "reverse", "bidirectional")
     source, w, r, bias, lengths, *initial = tensors
     x = widen(permute(source, [1, 0, 2]) if layout else source)

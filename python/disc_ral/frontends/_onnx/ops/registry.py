@@ -27,7 +27,8 @@ def op(*names: str, like: Any = None) -> Callable[[_F], _F]:
     """Declares a function that takes a node's inputs, and its attributes by keyword.
 
     An attribute that it does not name is refused. It may also ask for `version`, the
-    opset in which the node's op last changed, and for the number of `outputs`.
+    opset in which the node's op last changed, for the number of `outputs`, and for the
+    rank that the graph has `declared` for the first, or None.
     With `like`, it takes that function's attributes too.
     """
 

@@ -16,7 +16,7 @@ from ..layout import (
     without,
 )
 from ..scalars import Scalar, clamp, constant, maximum, product, require, select
-from ..tensors import Tensor, compute
+from ..tensors import Tensor, compute, conform
 from .registry import choose, op
 
 
@@ -35,9 +35,18 @@ def _size(x: Tensor) -> Tensor:
     return Tensor.listing([product(x.shape)], [])
 
 
+def _listed(x: Tensor, declared: int | None, rank: int = 0) -> list[Scalar]:
+    """A list of dynamic length has an item for each axis from `rank` to `declared`."""
+    if declared is not None and x.rank == 1 and x.shape[0].value is None:
+        x = conform(x, [abs(declared - rank)])
+    return x.integers()
+
+
 @op("Reshape")
-def _reshape(x: Tensor, shape: Tensor, *, allowzero: int = 0) -> Tensor:
-    sizes = shape.integers()
+def _reshape(
+    x: Tensor, shape: Tensor, *, allowzero: int = 0, declared: int | None
+) -> Tensor:
+    sizes = _listed(shape, declared)
     for axis, (size, own) in enumerate(zip(sizes, x.shape, strict=False)):
         if allowzero or size == own:
             continue
@@ -66,22 +75,23 @@ def _flatten(x: Tensor, *, axis: int) -> Tensor:
 
 
 @op("Squeeze")
-def _squeeze(x: Tensor, axes: Tensor | None = None) -> Tensor:
-    if not axes or not axes.items():
+def _squeeze(x: Tensor, axes: Tensor | None = None, *, declared: int | None) -> Tensor:
+    chosen = _listed(axes, declared, x.rank) if axes else []
+    if not chosen:
         for size in x.shape:
             if size.value is None:
                 require(~size.eq(1), "without axes, a dynamic size cannot be 1")
         return reshape(x, [size for size in x.shape if size != 1])
-    marks = mark(axes.integers(), x.rank)
+    marks = mark(chosen, x.rank)
     for size, is_marked in zip(x.shape, marks, strict=True):
         require(~is_marked | size.eq(1), "a size that it removes is not 1")
-    return reshape(x, without(x.shape, marks, len(axes.items())))
+    return reshape(x, without(x.shape, marks, len(chosen)))
 
 
 @op("Unsqueeze")
-def _unsqueeze(x: Tensor, axes: Tensor) -> Tensor:
-    shape, place = [], constant(0)
-    for is_new in mark(axes.integers(), x.rank + len(axes.items())):
+def _unsqueeze(x: Tensor, axes: Tensor, *, declared: int | None) -> Tensor:
+    shape, place, chosen = [], constant(0), _listed(axes, declared, x.rank)
+    for is_new in mark(chosen, x.rank + len(chosen)):
         size = constant(1)
         for axis, own in enumerate(x.shape):
             size = select(~is_new & place.eq(axis), own, size)
