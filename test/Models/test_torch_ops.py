@@ -112,6 +112,36 @@ def test_order_and_nans_at_any_size(tmp_path):
     torch.testing.assert_close(torch.tensor(sorted), expected, equal_nan=True)
 
 
+def test_complex_rotation():
+    def function(x, angles):
+        turns = torch.polar(angles.abs(), angles) * torch.complex(angles, -angles)
+        return torch.view_as_real(torch.view_as_complex(x) * turns)
+
+    inputs = torch.randn(3, 4, 2), torch.randn(4)
+    check(build(function, *inputs), function, *inputs)
+
+
+def test_layers_that_are_random_only_in_training():
+    def function(x):
+        leaky = functional.rrelu(x), functional.rrelu(x + 1, 0.2, 0.6, inplace=True)
+        return leaky, torch.native_dropout(x, 0.5, False)
+
+    x = torch.tensor([-3, 0, 2, NAN])
+    check(build(function, x), function, x)
+    with pytest.raises(disc_ral.CompileError, match="rrelu' is not supp.*random"):
+        build(lambda x: functional.rrelu(x, training=True), x)
+
+
+def test_logs_of_determinants():
+    def function(x):
+        return *torch.linalg.slogdet(x), x.logdet()
+
+    x = torch.tensor([[0.0, 2, 1], [3, 1, -1], [1, -4, 2]])
+    singular = x * torch.tensor([1, 0, 1])
+    x = torch.stack([x, -x, x * 1e20, -x * 1e-20, singular])
+    check(build(function, x), function, x)
+
+
 def test_writes_are_checked():
     def function(cache, at, other):
         rows = cache.index_copy(0, at, torch.ones(at.shape[0], 3))

@@ -84,6 +84,28 @@ def _embedding_bag(
     return result[:count], None, None, None
 
 
+@rule(aten.rrelu_with_noise_functional.default)
+def _randomized_relu(
+    x: Any,
+    noise: Any,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    generator: Any = None,
+) -> Any:
+    """It is random only in training."""
+    if training:
+        return NotImplemented
+    return aten.leaky_relu(x, (lower + upper) / 2), noise
+
+
+@rule(aten.native_dropout.default)
+def _dropout(x: Any, p: float, train: bool | None) -> Any:
+    if p and train is not False:
+        return NotImplemented
+    return x.clone(), torch.ones_like(x, dtype=torch.bool)
+
+
 @rule(aten.addbmm.default)
 def _addbmm(x: Any, a: Any, b: Any, **factors: Any) -> Any:
     return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)

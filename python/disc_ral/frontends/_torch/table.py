@@ -7,7 +7,14 @@ import torch
 from torch._decomp import decomposition_table
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
-from . import layers, ordering, pointwise, pooling, scatters  # noqa: F401  (they fill OURS)
+from . import (  # noqa: F401  (they fill OURS)
+    determinants,
+    layers,
+    ordering,
+    pointwise,
+    pooling,
+    scatters,
+)
 from .rules import OURS, aten, names, on_reals
 
 # PyTorch's decompositions replace all that is not Core ATen, and these core ops, on
@@ -16,8 +23,8 @@ _DISTRUSTED = names("""elu fmod hardtanh leaky_relu maximum minimum pow sign tru
 # torch-mlir lowers these itself, and what PyTorch would make of them is worse.
 _KEPT = names(
     """adaptive_max_pool2d adaptive_max_pool3d alias_copy as_strided_scatter
-    bernoulli detach empty_like istft lift_fresh_copy max_unpool2d max_unpool3d
-    normal stft unfold uniform"""
+    bernoulli complex detach empty_like istft lift_fresh_copy max_unpool2d
+    max_unpool3d normal polar stft unfold uniform"""
 )
 # These `prims` are what they call in ATen, which is lowered as it is.
 _PRIMS = names(
