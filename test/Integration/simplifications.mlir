@@ -10,6 +10,8 @@
 // RUN: %{run} --entry counters --input i8=120 --input index=9223372036854775807 | FileCheck %s --check-prefix=COUNTERS
 // RUN: env DECIMALS=6 %{run} --entry complex --input f64=-4 --input f64=1e-30 | FileCheck %s --check-prefix=COMPLEX
 // RUN: %{run} --entry large_complex --input f32=3e38 | FileCheck %s --check-prefix=LARGE
+// RUN: env DECIMALS=6 %{run} --entry largest_complex --input f64=1.7e308 --input f64=1e-20 | FileCheck %s --check-prefix=LARGEST
+// RUN: %{run} --entry kernel_counter --input i64=9223372036854775807 --input i64=4 | FileCheck %s --check-prefix=KERNEL
 
 // SLICES: 1x2xi32=2,3
 // SLICES-NEXT: 1x1x1x3xi32=7,8,0
@@ -172,4 +174,43 @@ func.func @large_complex(%large: f32) -> (f32, f32, f32) {
   %power = complex.pow %zero, %log : complex<f32>
   %2 = complex.re %power : complex<f32>
   return %0, %1, %2 : f32, f32, f32
+}
+
+// The values are those of Python's cmath, but for the quotient.
+// LARGEST: f64=1{{$}}
+// LARGEST-NEXT: f64=710.073410
+// LARGEST-NEXT: f64=0.707106
+// LARGEST-NEXT: f64=-46.051701
+func.func @largest_complex(%large: f64, %tiny: f64) -> (f64, f64, f64, f64) {
+  %z = complex.create %large, %large : complex<f64>
+  %one = complex.div %z, %z : complex<f64>
+  %0 = complex.re %one : complex<f64>
+  %log = complex.log %z : complex<f64>
+  %1 = complex.re %log : complex<f64>
+  %sign = complex.sign %z : complex<f64>
+  %2 = complex.im %sign : complex<f64>
+  %minus = arith.constant -1.0 : f64
+  %near = complex.create %minus, %tiny : complex<f64>
+  %log1p = complex.log1p %near : complex<f64>
+  %3 = complex.re %log1p : complex<f64>
+  return %0, %1, %2, %3 : f64, f64, f64, f64
+}
+
+// KERNEL: i32=3
+func.func @kernel_counter(%end: i64, %by: i64) -> memref<i32> {
+  %c1 = arith.constant 1 : index
+  %out = memref.alloc() : memref<i32>
+  gpu.launch blocks(%bx, %by_, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+      threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %zero = arith.constant 0 : i32
+    %one = arith.constant 1 : i32
+    %start = arith.constant 9223372036854775797 : i64
+    %turns = scf.for %i = %start to %end step %by iter_args(%n = %zero) -> i32 : i64 {
+      %more = arith.addi %n, %one : i32
+      scf.yield %more : i32
+    }
+    memref.store %turns, %out[] : memref<i32>
+    gpu.terminator
+  }
+  return %out : memref<i32>
 }

@@ -47,12 +47,72 @@ static LogicalResult widen(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Upstream makes a NaN of zero to a power that is not real. A conversion does
-/// not apply a pattern to its own result, so the new op goes to upstream.
+// A conversion does not apply a pattern to its own result, so the ops that the
+// patterns below make anew go to upstream.
+
+static Value createFloat(ImplicitLocOpBuilder &b, Value like, double value) {
+  return arith::ConstantOp::create(b, b.getFloatAttr(like.getType(), value));
+}
+
+/// In f64 there is no wider type, so operands near the largest number are
+/// quartered. That changes only a logarithm.
+template <typename Op>
+static LogicalResult shrink(Op op, PatternRewriter &rewriter) {
+  auto type = cast<ComplexType>(op.getType());
+  if (!type.getElementType().isF64() ||
+      arith::bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::ninf))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  SmallVector<Value> parts, operands;
+  for (Value z : op->getOperands())
+    parts.append({complex::ReOp::create(b, z), complex::ImOp::create(b, z)});
+  auto constant = [&](double value) { return createFloat(b, parts[0], value); };
+  Value largest = constant(0);
+  for (Value part : parts)
+    largest =
+        arith::MaxNumFOp::create(b, largest, math::AbsFOp::create(b, part));
+  Value isHuge = arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, largest,
+                                       constant(0x1p1022));
+  Value scale = arith::SelectOp::create(b, isHuge, constant(0.25), constant(1));
+  for (Value &part : parts)
+    part = arith::MulFOp::create(b, part, scale);
+  for (size_t at = 0; at < parts.size(); at += 2)
+    operands.push_back(
+        complex::CreateOp::create(b, type, parts[at], parts[at + 1]));
+  Value result = Op::create(b, type, operands, op.getProperties());
+  if constexpr (std::is_same_v<Op, complex::LogOp>) {
+    Value lost = arith::SelectOp::create(
+        b, isHuge, constant(2 * llvm::numbers::ln2), constant(0));
+    Value real =
+        arith::AddFOp::create(b, complex::ReOp::create(b, result), lost);
+    result = complex::CreateOp::create(b, type, real,
+                                       complex::ImOp::create(b, result));
+  }
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
+/// Upstream's formula cancels near -1, where the sum with one is exact.
+static LogicalResult lowerLog1p(complex::Log1pOp op,
+                                PatternRewriter &rewriter) {
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value real = complex::ReOp::create(b, op.getComplex());
+  Value shifted = arith::AddFOp::create(b, real, createFloat(b, real, 1));
+  Value sum = complex::CreateOp::create(
+      b, op.getType(), shifted, complex::ImOp::create(b, op.getComplex()));
+  Value isFar = arith::CmpFOp::create(b, arith::CmpFPredicate::OLT, real,
+                                      createFloat(b, real, -0.5));
+  Value far = complex::LogOp::create(b, sum, op.getFastmath());
+  Value near = b.clone(*op)->getResult(0);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isFar, far, near);
+  return success();
+}
+
+/// Upstream makes a NaN of zero to a power that is not real.
 static LogicalResult lowerPower(complex::PowOp op, PatternRewriter &rewriter) {
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
   Value real = complex::ReOp::create(b, op.getRhs());
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(real.getType()));
+  Value zero = createFloat(b, real, 0);
   Value origin = complex::CreateOp::create(b, op.getType(), zero, zero);
   Value isPositive =
       arith::CmpFOp::create(b, arith::CmpFPredicate::OGT, real, zero);
@@ -68,6 +128,10 @@ void disc_ral::populateComplexPatterns(RewritePatternSet &patterns) {
   patterns.add(lowerWave<complex::SinOp>, /*benefit=*/2);
   patterns.add(lowerWave<complex::CosOp>, /*benefit=*/2);
   patterns.add(lowerPower, /*benefit=*/3);
+  patterns.add(lowerLog1p, /*benefit=*/2);
+  patterns.add(shrink<complex::DivOp>, /*benefit=*/2);
+  patterns.add(shrink<complex::LogOp>, /*benefit=*/2);
+  patterns.add(shrink<complex::SignOp>, /*benefit=*/2);
   patterns.add(widen<complex::Atan2Op>, /*benefit=*/2);
   patterns.add(widen<complex::DivOp>, /*benefit=*/2);
   patterns.add(widen<complex::Expm1Op>, /*benefit=*/2);

@@ -53,10 +53,10 @@ void disc_ral::keepCounterInRange(scf::ForOp loop) {
   auto constant = [&](int64_t value) -> Value {
     return arith::ConstantOp::create(b, b.getIntegerAttr(type, value));
   };
-  // A division for each thread would cost more than many a loop. There, only a
-  // constant bound is taken to be so close to 2^63.
+  // A division for each thread would cost more than many a loop. There, an
+  // index that is not a constant is a size or a position, far below 2^63.
   APInt bound;
-  if (loop->getParentOfType<gpu::GPUModuleOp>() &&
+  if (type.isIndex() && loop->getParentOfType<gpu::GPUModuleOp>() &&
       (!matchPattern(upper, m_ConstantInt(&bound)) || bound.isSignedIntN(62)))
     return;
   Value zero = constant(0), one = constant(1);
