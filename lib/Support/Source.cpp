@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using llvm::MemoryBuffer;
@@ -48,11 +49,31 @@ std::string disc_ral::describeNewerBytecode(StringRef source) {
       .str();
 }
 
-/// The offset of the first bracket that is too deep.
-static std::optional<size_t> findDeepBracket(StringRef text) {
-  SmallVector<char> open;
+/// MLIR 22 builds `x + ((x floordiv s) * s - 1)` as `x mod s`. Tells whether
+/// the parentheses from `open` to `close` may be those, which no printer
+/// writes.
+static bool isMisreadSum(StringRef text, size_t open, size_t close) {
+  if (!text.take_front(open).rtrim().ends_with("+"))
+    return false;
+  StringRef group = text.slice(open + 1, close).trim(),
+            after = text.drop_front(close + 1).ltrim();
+  return group.contains('*') && group.contains("floordiv") &&
+         llvm::Regex("^- *1 *\\+|- *1$").match(group) &&
+         !llvm::Regex("^(\\*|mod|floordiv|ceildiv)").match(after.take_front(8));
+}
+
+namespace {
+struct Refusal {
+  size_t offset;
+  std::string reason;
+};
+} // namespace
+
+/// The first bracket that the parser must not be given.
+static std::optional<Refusal> findBadBracket(StringRef text) {
+  SmallVector<size_t> open;
   for (size_t at = 0; at < text.size(); ++at) {
-    switch (char letter = text[at]) {
+    switch (text[at]) {
     case '"':
       // A string may be gigabytes of weights, which `find` is quick over.
       do
@@ -71,20 +92,26 @@ static std::optional<size_t> findDeepBracket(StringRef text) {
     case '(':
     case '[':
     case '{':
-      open.push_back(letter);
+      open.push_back(at);
       if (open.size() > kMaxBrackets)
-        return at;
+        return Refusal{at, "is past a limit: brackets may nest at most " +
+                               std::to_string(kMaxBrackets) + " deep"};
       break;
     case '>':
-      if (!open.empty() && open.back() == '<' && text[at - 1] != '-')
+      if (!open.empty() && text[open.back()] == '<' && text[at - 1] != '-')
         open.pop_back();
       break;
     case ')':
     case ']':
     case '}':
       // A dialect may use '<' as an operator.
-      while (!open.empty() && open.pop_back_val() == '<')
-        ;
+      while (!open.empty() && text[open.back()] == '<')
+        open.pop_back();
+      if (open.empty())
+        break;
+      if (size_t start = open.pop_back_val(); isMisreadSum(text, start, at))
+        return Refusal{start, "has a sum that MLIR 22's parser can mistake for "
+                              "a 'mod'; remove these parentheses"};
       break;
     default:
       break;
@@ -124,13 +151,11 @@ std::unique_ptr<MemoryBuffer> disc_ral::readSource(MLIRContext &context,
   }
 
   text = file->getBuffer();
-  if (std::optional<size_t> at = findDeepBracket(text)) {
-    StringRef before = text.take_front(*at);
+  if (std::optional<Refusal> bad = findBadBracket(text)) {
+    StringRef before = text.take_front(bad->offset);
     // Not as a location, whose whole line would be printed.
     return refuse("line " + Twine(before.count('\n') + 1) + ", column " +
-                  Twine(*at - before.rfind('\n')) +
-                  " is past a limit: brackets may nest at most " +
-                  Twine(kMaxBrackets) + " deep");
+                  Twine(bad->offset - before.rfind('\n')) + " " + bad->reason);
   }
   return file;
 }
