@@ -358,13 +358,15 @@ enum {
 /// What may happen to a memref input. On CUDA, the runtime joins the bits of
 /// overlapping host inputs. With a KERNEL bit, it moves their range to device
 /// memory, or to managed memory if there is a HOST bit too. COPY_WRITE is a
-/// `gpu` copy or fill, which works on memory of any kind.
+/// `gpu` copy or fill, which works on memory of any kind. An input with
+/// EXCLUSIVE was a tensor, so it may overlap no input that is written.
 enum {
   DISC_RAL_ACCESS_KERNEL_READ = 1,
   DISC_RAL_ACCESS_KERNEL_WRITE = 2,
   DISC_RAL_ACCESS_HOST_READ = 4,
   DISC_RAL_ACCESS_HOST_WRITE = 8,
   DISC_RAL_ACCESS_COPY_WRITE = 16,
+  DISC_RAL_ACCESS_EXCLUSIVE = 32,
 };
 
 typedef struct disc_ral_entry_t {

@@ -86,3 +86,26 @@ def test_an_overlap_that_no_copy_keeps_is_refused(program):
     with pytest.raises(ValueError, match="argument 1 of 'carry' overlaps itself"):
         program.carry(native()[:3], repeated)
     assert_array_equal(x, native())
+
+
+def test_a_tensor_may_not_overlap_what_is_written():
+    program = disc_ral.compile(
+        """
+        func.func @main(%x: tensor<?xf32>, %seen: memref<?xf32>, %out: memref<?xf32>)
+            -> f32 {
+          %c0 = arith.constant 0 : index
+          %first = memref.load %seen[%c0] : memref<?xf32>
+          %twice = arith.addf %first, %first : f32
+          linalg.fill ins(%twice : f32) outs(%out : memref<?xf32>)
+          %kept = tensor.extract %x[%c0] : tensor<?xf32>
+          return %kept : f32
+        }
+        """,
+        device="cpu",
+    )
+    x = native()
+    assert program(x[:4], x, x[4:]) == 1
+    assert program(x, x, x[2:2]) == 1
+    with pytest.raises(ValueError, match="0 of 'main' is a tensor, but overlaps .* 2"):
+        program(x[:4], x, x[3:])
+    assert_array_equal(x, [1, 2, 3, 4] + [2] * 8)

@@ -168,6 +168,23 @@ static LogicalResult lowerDeallocations(ModuleOp module) {
                              std::move(patterns));
 }
 
+/// The caller's tensors keep their values: the function writes none, and no
+/// memref that it writes may overlap one.
+static void protectArguments(func::FuncOp function) {
+  Builder b(function);
+  bool takesMemRefs =
+      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>);
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (!isa<TensorType>(type))
+      continue;
+    if (!function.getArgAttr(index, BufferizationDialect::kWritableAttrName))
+      function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
+                          b.getBoolAttr(false));
+    if (takesMemRefs && function.isPublic())
+      function.setArgAttr(index, kExclusiveAttr, b.getUnitAttr());
+  }
+}
+
 LogicalResult disc_ral::bufferize(ModuleOp module,
                                   ArrayRef<func::FuncOp> functions,
                                   RunPipeline run) {
@@ -175,14 +192,7 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
     checkRemainingPads(function);
     keepRanksOfSlices(function);
     bufferizeLongInsertions(function);
-    // The caller's arrays keep their values.
-    for (BlockArgument argument : function.getArguments())
-      if (isa<TensorType>(argument.getType()) &&
-          !function.getArgAttr(argument.getArgNumber(),
-                               BufferizationDialect::kWritableAttrName))
-        function.setArgAttr(argument.getArgNumber(),
-                            BufferizationDialect::kWritableAttrName,
-                            BoolAttr::get(module.getContext(), false));
+    protectArguments(function);
     RewritePatternSet patterns(module.getContext());
     bufferization::populateEmptyTensorToAllocTensorPattern(patterns);
     simplify(function, std::move(patterns));

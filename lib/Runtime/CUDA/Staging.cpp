@@ -6,10 +6,6 @@
 
 using namespace disc_ral::runtime;
 
-static constexpr uint32_t writeAccess = DISC_RAL_ACCESS_KERNEL_WRITE |
-                                        DISC_RAL_ACCESS_HOST_WRITE |
-                                        DISC_RAL_ACCESS_COPY_WRITE;
-
 void CudaStream::stageInputs(std::vector<Input> &inputs) {
   hostInputs.clear();
   // Queued work may still use a block that is reused, so none may be dropped.

@@ -163,6 +163,7 @@ void Execution::bindInputs(const disc_ral_value_t *values, uint32_t count) {
     inputs[index].bind(*entry, index, array[index], module->getCode().device);
   for (size_t index = count; index < inputs.size(); ++index)
     inputs[index].type = {};
+  checkExclusive(*entry, inputs);
 }
 
 void Execution::clearResults() {

@@ -132,3 +132,23 @@ void Input::store(void *slot) const {
   *head = {data, offsetPointer(data, -offset * bytes), offset};
   std::copy(shape.begin(), shape.end(), reinterpret_cast<int64_t *>(head + 1));
 }
+
+void disc_ral::runtime::checkExclusive(const disc_ral_entry_t &entry,
+                                       const std::vector<Input> &inputs) {
+  auto rangeOf = [&](uint32_t index) {
+    const Input &input = inputs[index];
+    View view = input.viewAt(input.callerData);
+    return input.isMemRef() && !view.isEmpty() ? view.range() : ByteRange();
+  };
+  for (uint32_t tensor = 0; tensor < entry.num_inputs; ++tensor) {
+    if (!(inputs[tensor].access & DISC_RAL_ACCESS_EXCLUSIVE))
+      continue;
+    for (uint32_t other = 0; other < entry.num_inputs; ++other)
+      if (other != tensor && (inputs[other].access & writeAccess) &&
+          rangeOf(tensor).overlaps(rangeOf(other)))
+        throwErrorAt(DISC_RAL_ERROR_INVALID_ARGUMENT, entry.location,
+                     "argument ", tensor, " of '", entry.name,
+                     "' is a tensor, but overlaps argument ", other,
+                     ", which the entry writes; pass a copy");
+  }
+}

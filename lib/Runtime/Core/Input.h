@@ -15,6 +15,9 @@ inline constexpr uint32_t kernelAccess =
     DISC_RAL_ACCESS_KERNEL_READ | DISC_RAL_ACCESS_KERNEL_WRITE;
 inline constexpr uint32_t hostAccess =
     DISC_RAL_ACCESS_HOST_READ | DISC_RAL_ACCESS_HOST_WRITE;
+inline constexpr uint32_t writeAccess = DISC_RAL_ACCESS_KERNEL_WRITE |
+                                        DISC_RAL_ACCESS_HOST_WRITE |
+                                        DISC_RAL_ACCESS_COPY_WRITE;
 
 /// Reused from run to run, so that its shape storage is too.
 struct Input {
@@ -47,6 +50,10 @@ struct Input {
   /// The memory, if it is an earlier result's.
   Ref<Block> owner;
 };
+
+/// Refuses a tensor among the bound `inputs` that overlaps a written one.
+void checkExclusive(const disc_ral_entry_t &entry,
+                    const std::vector<Input> &inputs);
 
 } // namespace disc_ral::runtime
 

@@ -19,7 +19,7 @@ namespace {
 class Placement {
 public:
   Placement(ArrayRef<func::FuncOp> functions, SymbolTableCollection &symbols)
-      : buffers(functions, symbols) {}
+      : buffers(functions, symbols), symbols(symbols) {}
 
   void recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers);
   void insertWaits(Block &block, bool &pending);
@@ -38,6 +38,7 @@ private:
   StringAttr getMemory(Value buffer) const;
 
   BufferClasses buffers;
+  SymbolTableCollection &symbols;
   /// Inputs that no kernel is given, but which may overlap one that is.
   DenseSet<unsigned> mayOverlap;
 };
@@ -88,6 +89,16 @@ StringAttr Placement::getMemory(Value buffer) const {
                          access & kHostBits ? kManagedMemory : kDeviceMemory);
 }
 
+static bool isExclusive(Value input, SymbolTableCollection &symbols) {
+  return llvm::any_of(input.getUses(), [&](OpOperand &use) {
+    auto call = dyn_cast<func::CallOp>(use.getOwner());
+    return call && symbols
+                       .lookupNearestSymbolFrom<func::FuncOp>(
+                           call, call.getCalleeAttr())
+                       .getArgAttr(use.getOperandNumber(), kExclusiveAttr);
+  });
+}
+
 void Placement::recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers) {
   SmallVector<int32_t> access;
   SmallVector<Value> inputs;
@@ -98,6 +109,8 @@ void Placement::recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers) {
       continue;
     access.resize(std::max<size_t>(access.size(), *index + 1));
     access[*index] |= buffers.getAccess(transfer.value);
+    if (isExclusive(transfer.value, symbols))
+      access[*index] |= DISC_RAL_ACCESS_EXCLUSIVE;
     all |= access[*index];
     inputs.push_back(transfer.value);
   }

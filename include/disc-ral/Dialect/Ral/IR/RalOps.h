@@ -29,6 +29,8 @@ constexpr llvm::StringLiteral kEntryAttr = "disc_ral.entry";
 constexpr llvm::StringLiteral kSignatureAttr = "disc_ral.signature";
 /// On an entry: the DISC_RAL_ACCESS bits of each input.
 constexpr llvm::StringLiteral kAccessAttr = "disc_ral.access";
+/// On an argument that was a tensor, of a function that also takes memrefs.
+constexpr llvm::StringLiteral kExclusiveAttr = "disc_ral.exclusive";
 /// On a function or `gpu.module`: "cpu" or "cuda", the device it serves.
 constexpr llvm::StringLiteral kDeviceAttr = "disc_ral.device";
 /// On an allocation or `memref.get_global`: "device" or "managed". On a
