@@ -206,7 +206,7 @@ def test_a_warning_is_repeated_on_a_hit(wrap_compiler):
     record = '{"severity": "warning", "message": "careful"}'
     wrap_compiler(
         f'"{_compiler._find_compiler()}" "$@"; '
-        f'echo \'{record}\' > "${{4#*=}}/diagnostics"; exit'
+        f"echo '{record}' > \"${{4#*=}}/diagnostics\"; exit"
     )
     for _ in range(2):
         with pytest.warns(disc_ral.CompileWarning, match="careful") as caught:
