@@ -147,7 +147,10 @@ StringRef Matcher::matchSmooth(Value value) {
     return "";
   if (product.divisors.empty()) {
     auto erf = getOp<math::ErfOp>(subtractOne(product.factors[0]));
+    // With AVX-512, oneDNN's GELU makes a NaN of an infinity.
     return erf && product.coefficient == 0.5 &&
+                   bitEnumContainsAll(erf.getFastmath(),
+                                      arith::FastMathFlags::ninf) &&
                    isMultipleOfX(erf.getOperand(), llvm::numbers::inv_sqrt2)
                ? "gelu"
                : "";
