@@ -16,7 +16,8 @@ static bool isNative(VectorType vector, MemRefType memref) {
       vector.getRank() > memref.getRank())
     return true;
   unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
-  return vector.getRank() <= 1 && bits >= 8 && llvm::isPowerOf2_32(bits);
+  return vector.getRank() <= 1 && bits >= 8 && llvm::isPowerOf2_32(bits) &&
+         (vector.getNumElements() == 1 || memref.isLastDimUnitStride());
 }
 
 template <typename Op>
@@ -28,14 +29,24 @@ static void accessEachElement(Op op, Value mask, Value vector) {
   bool loads = op->getNumResults() != 0;
   if (!vector)
     vector = arith::ConstantOp::create(b, b.getZeroAttr(type));
+  // These two ops pass over no element of memory.
+  constexpr bool packs =
+      llvm::is_one_of<Op, vector::ExpandLoadOp, vector::CompressStoreOp>::value;
+  SmallVector<Value> next(op.getIndices());
   for (int64_t i = 0; i < type.getNumElements(); ++i) {
     SmallVector<int64_t> position =
         delinearize(i, computeStrides(type.getShape()));
-    SmallVector<Value> indices(op.getIndices());
-    for (auto [index, step] :
-         llvm::zip(llvm::reverse(indices), llvm::reverse(position)))
-      index = arith::AddIOp::create(b, index,
-                                    arith::ConstantIndexOp::create(b, step));
+    Value isOn = mask ? vector::ExtractOp::create(b, mask, position) : Value();
+    SmallVector<Value> indices = next;
+    if (packs)
+      next.back() = arith::AddIOp::create(
+          b, next.back(),
+          arith::IndexCastUIOp::create(b, b.getIndexType(), isOn));
+    else
+      for (auto [index, step] :
+           llvm::zip(llvm::reverse(indices), llvm::reverse(position)))
+        index = arith::AddIOp::create(b, index,
+                                      arith::ConstantIndexOp::create(b, step));
     Value element = vector::ExtractOp::create(b, vector, position);
     auto access = [&]() -> Value {
       if (loads)
@@ -45,7 +56,7 @@ static void accessEachElement(Op op, Value mask, Value vector) {
     };
     Value result = !mask ? access()
                          : scf::IfOp::create(
-                               b, vector::ExtractOp::create(b, mask, position),
+                               b, isOn,
                                [&](OpBuilder &, Location) {
                                  scf::YieldOp::create(b, access());
                                },
@@ -69,6 +80,10 @@ void disc_ral::expandVectorAccess(Operation *op) {
   else if (auto load = dyn_cast<vector::MaskedLoadOp>(op))
     accessEachElement(load, load.getMask(), load.getPassThru());
   else if (auto store = dyn_cast<vector::MaskedStoreOp>(op))
+    accessEachElement(store, store.getMask(), store.getValueToStore());
+  else if (auto load = dyn_cast<vector::ExpandLoadOp>(op))
+    accessEachElement(load, load.getMask(), load.getPassThru());
+  else if (auto store = dyn_cast<vector::CompressStoreOp>(op))
     accessEachElement(store, store.getMask(), store.getValueToStore());
 }
 
@@ -114,12 +129,19 @@ void disc_ral::expandSoftmax(Operation *op) {
   SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
       b, b.getLoc(), memref::getMixedSizes(b, b.getLoc(), input));
   Value length = std::exchange(sizes[softmax.getDimension()], one);
+  FloatType wide = type.getWidth() < 32 ? b.getF32Type() : type;
+  auto convert = [&](Value x, Type to) {
+    return convertScalarToDtype(b, b.getLoc(), x, to, /*isUnsignedCast=*/false);
+  };
+  auto load = [&](ValueRange at) {
+    return convert(memref::LoadOp::create(b, input, at), wide);
+  };
   auto emitRow = [&](OpBuilder &, Location, ValueRange row) {
-    auto fold = [&](const APFloat &start,
-                    function_ref<Value(ValueRange, Value)> body) {
+    auto fold = [&](double start, function_ref<Value(ValueRange, Value)> body) {
       return scf::ForOp::create(
                  b, zero, length, one,
-                 ValueRange(arith::ConstantFloatOp::create(b, type, start)),
+                 ValueRange(
+                     arith::ConstantOp::create(b, b.getFloatAttr(wide, start))),
                  [&](OpBuilder &, Location, Value i, ValueRange state) {
                    SmallVector<Value> at(row);
                    at[softmax.getDimension()] = i;
@@ -127,25 +149,24 @@ void disc_ral::expandSoftmax(Operation *op) {
                  })
           .getResult(0);
     };
-    const llvm::fltSemantics &semantics = type.getFloatSemantics();
-    Value max = fold(APFloat::getInf(semantics, /*Negative=*/true),
-                     [&](ValueRange at, Value max) -> Value {
-                       return arith::MaxNumFOp::create(
-                           b, max, memref::LoadOp::create(b, input, at));
-                     });
-    Value sum = fold(
-        APFloat::getZero(semantics), [&](ValueRange at, Value sum) -> Value {
-          Value term = math::ExpOp::create(
-              b, arith::SubFOp::create(b, memref::LoadOp::create(b, input, at),
-                                       max));
-          memref::StoreOp::create(b, term, output, at);
-          return arith::AddFOp::create(b, sum, term);
-        });
-    fold(APFloat::getZero(semantics), [&](ValueRange at, Value unused) {
+    Value max = fold(-INFINITY, [&](ValueRange at, Value max) -> Value {
+      return arith::MaxNumFOp::create(b, max, load(at));
+    });
+    auto getTerm = [&](ValueRange at) -> Value {
+      return math::ExpOp::create(b, arith::SubFOp::create(b, load(at), max));
+    };
+    // The output holds the terms meanwhile, unless that would round them.
+    Value sum = fold(0, [&](ValueRange at, Value sum) -> Value {
+      Value term = getTerm(at);
+      if (wide == type)
+        memref::StoreOp::create(b, term, output, at);
+      return arith::AddFOp::create(b, sum, term);
+    });
+    fold(0, [&](ValueRange at, Value unused) {
+      Value term =
+          wide == type ? memref::LoadOp::create(b, output, at) : getTerm(at);
       memref::StoreOp::create(
-          b,
-          arith::DivFOp::create(b, memref::LoadOp::create(b, output, at), sum),
-          output, at);
+          b, convert(arith::DivFOp::create(b, term, sum), type), output, at);
       return unused;
     });
   };

@@ -104,6 +104,36 @@ func.func @softmax(%x: memref<?x2xf32>) -> memref<?x2xf32> {
   return %y : memref<?x2xf32>
 }
 
+// CASE: --entry half_softmax --input bf16=1
+// OUT: f32=0.0009765625
+func.func @half_softmax(%x: bf16) -> f32 {
+  %c0 = arith.constant 0 : index
+  %all = memref.alloca() : memref<1024xbf16>
+  linalg.fill ins(%x : bf16) outs(%all : memref<1024xbf16>)
+  linalg.softmax dimension(0) ins(%all : memref<1024xbf16>) outs(%all : memref<1024xbf16>)
+  %first = memref.load %all[%c0] : memref<1024xbf16>
+  %wide = arith.extf %first : bf16 to f32
+  return %wide : f32
+}
+
+!columns = memref<3x4xi32, strided<[1, 3]>>
+
+// CASE: --entry strided_masks --input 4x3xi32=0,1,2,3,4,5,6,7,8,9,10,11
+// OUT: 4x3xi32=0,1,1,4,4,4,6,7,8,11,10,11
+func.func @strided_masks(%x: memref<4x3xi32>) -> memref<4x3xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %mask = arith.constant dense<[true, false, true]> : vector<3xi1>
+  %idle = arith.constant dense<-1> : vector<3xi32>
+  %t = memref.transpose %x (i, j) -> (j, i) : memref<4x3xi32> to !columns
+  %spread = vector.expandload %t[%c1, %c0], %mask, %idle : !columns, vector<3xi1>, vector<3xi32> into vector<3xi32>
+  vector.compressstore %t[%c2, %c0], %mask, %spread : !columns, vector<3xi1>, vector<3xi32>
+  %ends = vector.maskedload %t[%c2, %c1], %mask, %idle : !columns, vector<3xi1>, vector<3xi32> into vector<3xi32>
+  vector.maskedstore %t[%c0, %c1], %mask, %ends : !columns, vector<3xi1>, vector<3xi32>
+  return %x : memref<4x3xi32>
+}
+
 // CASE: --entry wide_switch --input index=4294967297
 // OUT: i64=4294967297
 func.func @wide_switch(%i: index) -> index {
