@@ -11,6 +11,8 @@
 // RUN: %{run} --entry integers --input 4xi8=-128,127,5,-5 | FileCheck %s --check-prefix=INTEGERS
 // RUN: %{run} --entry resize --input 1x2x1x1xi8=-10,30 --input 1x1x2x1xf32=inf,4 | FileCheck %s --check-prefix=RESIZE
 // RUN: %{run} --entry structure --input 1x1x2x1xf32=1,2 --input 3xf32=1,2,3 --input 1xf32=10 | FileCheck %s --check-prefix=STRUCTURE
+// RUN: %{run} --entry spread --input 1x2x2x1xf32=inf,1,2,3 --input 2xf32=0,0.5 | FileCheck %s --check-prefix=SPREAD
+// RUN: %{run} --entry flow --input 1xi32=2 --input 1xf32=7 | FileCheck %s --check-prefix=FLOW
 
 // EXTREMA: 4x1xf32=-inf,inf,nan,nan
 // EXTREMA-NEXT: 4x1xf32=-inf,inf,nan,nan
@@ -138,4 +140,45 @@ func.func @structure(%image: tensor<1x1x2x1xf32>, %x: tensor<?xf32>, %y: tensor<
   %shape = tosa.const_shape {values = dense<[2, -1]> : tensor<2xindex>} : () -> !tosa.shape<2>
   %2 = tosa.reshape %twice, %shape : (tensor<?xf32>, !tosa.shape<2>) -> tensor<2x?xf32>
   return %0, %1, %2 : tensor<1x1x5x1xf32>, tensor<?xf32>, tensor<2x?xf32>
+}
+
+// Along each axis, the taps are 1, 10 and 100. The second channel is negated.
+// SPREAD: 1x4x6x2xf32=0,0.5,inf,-inf,inf,-inf,inf,-inf,100,-99.5,1000,-999.5,
+// SPREAD-SAME: 0,0.5,inf,-inf,inf,-inf,inf,-inf,1030,-1029.5,10300,-10299.5,
+// SPREAD-SAME: 0,0.5,20,-19.5,200,-199.5,2030,-2029.5,300,-299.5,3000,-2999.5,
+// SPREAD-SAME: 0,0.5,200,-199.5,2000,-1999.5,20300,-20299.5,3000,-2999.5,30000,-29999.5
+func.func @spread(%image: tensor<?x2x?x1xf32>, %bias: tensor<2xf32>) -> tensor<?x4x?x2xf32> {
+  %zero = "tosa.const"() {values = dense<0.0> : tensor<1xf32>} : () -> tensor<1xf32>
+  %filter = "tosa.const"() {values = dense<[
+      [[[1.0], [10.0], [100.0]], [[10.0], [100.0], [1000.0]], [[100.0], [1000.0], [10000.0]]],
+      [[[-1.0], [-10.0], [-100.0]], [[-10.0], [-100.0], [-1000.0]], [[-100.0], [-1000.0], [-10000.0]]]]>
+      : tensor<2x3x3x1xf32>} : () -> tensor<2x3x3x1xf32>
+  %0 = tosa.transpose_conv2d %image, %filter, %bias, %zero, %zero {acc_type = f32, out_pad = array<i64: -1, 0, 1, 0>, stride = array<i64: 2, 2>}
+      : (tensor<?x2x?x1xf32>, tensor<2x3x3x1xf32>, tensor<2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<?x4x?x2xf32>
+  return %0 : tensor<?x4x?x2xf32>
+}
+
+// The conditions have rank one, and the loop's tensor outgrows its first type.
+// FLOW: 4xf32=7,7,7,7
+// FLOW-NEXT: 1xf32=-7
+func.func @flow(%start: tensor<1xi32>, %x: tensor<1xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+  %five = "tosa.const"() {values = dense<5> : tensor<1xi32>} : () -> tensor<1xi32>
+  %0:2 = tosa.while_loop (%n = %start, %all = %x) : (tensor<1xi32>, tensor<1xf32>) -> (tensor<1xi32>, tensor<?xf32>) {
+    %limit = "tosa.const"() {values = dense<5> : tensor<1xi32>} : () -> tensor<1xi32>
+    %more = tosa.greater %limit, %n : (tensor<1xi32>, tensor<1xi32>) -> tensor<1xi1>
+    tosa.yield %more : tensor<1xi1>
+  } do {
+  ^bb0(%n: tensor<1xi32>, %all: tensor<?xf32>):
+    %next = tosa.add %n, %n : (tensor<1xi32>, tensor<1xi32>) -> tensor<1xi32>
+    %twice = tosa.concat %all, %all {axis = 0 : i32} : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+    tosa.yield %next, %twice : tensor<1xi32>, tensor<?xf32>
+  }
+  %short = tosa.greater %five, %0#0 : (tensor<1xi32>, tensor<1xi32>) -> tensor<1xi1>
+  %1 = tosa.cond_if %short : tensor<1xi1> -> tensor<?xf32> {
+    tosa.yield %0#1 : tensor<?xf32>
+  } else {
+    %minus = arith.negf %x : tensor<1xf32>
+    tosa.yield %minus : tensor<1xf32>
+  }
+  return %0#1, %1 : tensor<?xf32>, tensor<?xf32>
 }

@@ -36,19 +36,101 @@ static LogicalResult checkSignedness(Operation *op) {
                          "with 'tosa.cast' or 'tosa.rescale' first");
 }
 
+static LogicalResult checkMultiples(Operation *op) {
+  SmallVector<int64_t> multiples;
+  if (auto tile = dyn_cast<tosa::TileOp>(op);
+      tile && succeeded(tile.getConstantMultiples(multiples)) &&
+      llvm::is_contained(multiples, -1))
+    return op->emitOpError("has a multiple of -1, which gives no size");
+  return success();
+}
+
+static void castOperand(OpOperand &operand, Type type) {
+  OpBuilder b(operand.getOwner());
+  if (operand.get().getType() != type)
+    operand.set(tensor::CastOp::create(b, operand.getOwner()->getLoc(), type,
+                                       operand.get()));
+}
+
+/// Gives `value` another type, and its users the old one.
+static void retype(Value value, Type type) {
+  Type old = value.getType();
+  auto uses = llvm::to_vector(llvm::make_pointer_range(value.getUses()));
+  value.setType(type);
+  for (OpOperand *use : uses)
+    castOperand(*use, old);
+}
+
+static void dropUnitSizes(OpOperand &condition) {
+  auto type = dyn_cast<RankedTensorType>(condition.get().getType());
+  if (!type || type.getRank() == 0)
+    return;
+  castOperand(condition, type.clone(SmallVector<int64_t>(type.getRank(), 1)));
+  OpBuilder b(condition.getOwner());
+  condition.set(tensor::CollapseShapeOp::create(
+      b, condition.getOwner()->getLoc(), condition.get(),
+      ArrayRef<ReassociationIndices>()));
+}
+
+/// The type that keeps only the sizes on which all `values` agree.
+static Type getCommonType(ValueRange values) {
+  auto common = cast<TensorType>(values[0].getType());
+  for (Type type : values.getTypes()) {
+    auto other = cast<TensorType>(type);
+    if (!common.hasRank() || !other.hasRank() ||
+        common.getRank() != other.getRank())
+      return UnrankedTensorType::get(common.getElementType());
+    SmallVector<int64_t> shape(common.getShape());
+    for (auto [size, given] : llvm::zip_equal(shape, other.getShape()))
+      size = size == given ? size : ShapedType::kDynamic;
+    common = common.clone(shape);
+  }
+  return common;
+}
+
+/// Upstream's lowering to `scf` needs a condition of rank zero, and equal types
+/// where TOSA asks only for compatible ones.
+static void alignControlFlow(Operation *op) {
+  if (auto branch = dyn_cast<tosa::IfOp>(op)) {
+    dropUnitSizes(branch.getConditionMutable());
+    for (Region &side : op->getRegions())
+      for (auto [value, type] :
+           llvm::zip(side.front().back().getOpOperands(), op->getResultTypes()))
+        castOperand(value, type);
+  }
+  auto loop = dyn_cast<tosa::WhileOp>(op);
+  if (!loop)
+    return;
+  Block &test = loop.getCondGraph().front(),
+        &body = loop.getBodyGraph().front();
+  dropUnitSizes(test.back().getOpOperand(0));
+  for (unsigned i = 0; i < op->getNumResults(); ++i) {
+    Value carried[] = {test.getArgument(i), body.getArgument(i),
+                       op->getResult(i)};
+    Type type = getCommonType(ArrayRef(carried));
+    for (Value value : carried)
+      retype(value, type);
+    castOperand(op->getOpOperand(i), type);
+    castOperand(body.back().getOpOperand(i), type);
+  }
+}
+
 LogicalResult disc_ral::lowerTosa(func::FuncOp function, RunPipeline run) {
   bool hasTosa = false;
   WalkResult checked = function.walk([&](Operation *op) {
     if (!isa_and_present<tosa::TosaDialect>(op->getDialect()))
       return WalkResult::advance();
     hasTosa = true;
-    return WalkResult(checkSignedness(op));
+    return WalkResult(
+        failure(failed(checkSignedness(op)) || failed(checkMultiples(op))));
   });
   if (checked.wasInterrupted() || !hasTosa)
     return failure(checked.wasInterrupted());
 
   MLIRContext *context = function.getContext();
+  function.walk(alignControlFlow);
   RewritePatternSet early(context);
+  early.add(lowerTransposedConvolution, /*benefit=*/2);
   tosa::populateTosaToSCFConversionPatterns(&early);
   tosa::populateTosaDecomposeTransposeConv(context, early);
   simplify(function, std::move(early));

@@ -375,8 +375,7 @@ static LogicalResult lowerResize(tosa::ResizeOp op, PatternRewriter &rewriter) {
 static LogicalResult lowerTile(tosa::TileOp op, PatternRewriter &rewriter) {
   auto type = dyn_cast<RankedTensorType>(op.getInput1().getType());
   SmallVector<int64_t> multiples, repeated;
-  if (!type || failed(op.getConstantMultiples(multiples)) ||
-      llvm::is_contained(multiples, -1))
+  if (!type || failed(op.getConstantMultiples(multiples)))
     return failure();
   TosaBuilder b(op, rewriter);
   SmallVector<OpFoldResult> sizes;
@@ -393,6 +392,93 @@ static LogicalResult lowerTile(tosa::TileOp op, PatternRewriter &rewriter) {
   rewriter.replaceOpWithNewOp<tensor::CastOp>(
       op, op.getType(), tensor::CollapseShapeOp::create(b, copies, pairs));
   return success();
+}
+
+/// One product gives each pixel's share for each tap. A result then adds up the
+/// shares that land on it.
+LogicalResult disc_ral::lowerTransposedConvolution(tosa::TransposeConv2DOp op,
+                                                   PatternRewriter &rewriter) {
+  Value input = op.getInput(), weights = op.getWeight(), bias = op.getBias();
+  if (!llvm::all_of(ValueRange{input, weights, bias}, isRankedFloat))
+    return failure();
+  ArrayRef<int64_t> stride = op.getStride(), pad = op.getOutPad(),
+                    kernel = op.getWeight().getType().getShape().slice(1, 2);
+  if (ShapedType::isDynamicShape(kernel) ||
+      (kernel[0] % stride[0] == 0 && kernel[1] % stride[1] == 0))
+    return failure();
+
+  TosaBuilder b(op, rewriter);
+  Type element = getElementTypeOrSelf(op.getType()),
+       wide = element.isF64() ? element : b.getF32Type();
+  auto toValue = [&](OpFoldResult size) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), size);
+  };
+  SmallVector<OpFoldResult> in = b.getSizes(input), taps = b.getSizes(weights);
+  Value zeros =
+      b.fill({in[0], in[1], in[2], taps[0], taps[1], taps[2]}, b.real(wide, 0));
+  AffineMap loops = b.getMultiDimIdentityMap(7);
+  auto iterators = tosa::getNParallelLoopsAttrs(6);
+  iterators.push_back(utils::IteratorType::reduction);
+  Value shares =
+      linalg::GenericOp::create(
+          b, zeros.getType(), ValueRange{input, weights}, zeros,
+          ArrayRef{loops.getSubMap({0, 1, 2, 6}), loops.getSubMap({3, 4, 5, 6}),
+                   loops.dropResult(6)},
+          iterators,
+          [&](OpBuilder &, Location, ValueRange x) {
+            Value pixel = b.convert(x[0], wide);
+            Value share = b.make<arith::MulFOp>(pixel, b.convert(x[1], wide));
+            linalg::YieldOp::create(b, b.make<arith::AddFOp>(x[2], share));
+          })
+          .getResult(0);
+
+  SmallVector<OpFoldResult> sizes{in[0], in[1], in[2], taps[0]};
+  for (int i : {0, 1})
+    sizes[i + 1] = getAsOpFoldResult(b.createOrFold<arith::AddIOp>(
+        b.createOrFold<arith::MulIOp>(toValue(in[i + 1]), b.index(stride[i])),
+        b.index(pad[2 * i] + pad[2 * i + 1] + kernel[i] - stride[i])));
+  struct Source {
+    Value exists, pixel, tap;
+  };
+  auto findSources = [&](int i) {
+    Value at = b.make<arith::SubIOp>(b.make<linalg::IndexOp>(i + 1),
+                                     b.index(pad[2 * i]));
+    Value last = b.make<arith::FloorDivSIOp>(at, b.index(stride[i]));
+    SmallVector<Source> sources;
+    for (int64_t back = 0; back * stride[i] < kernel[i]; ++back) {
+      Value pixel = b.make<arith::SubIOp>(last, b.index(back));
+      Value tap = b.make<arith::SubIOp>(
+          at, b.make<arith::MulIOp>(pixel, b.index(stride[i])));
+      Value isInside =
+          b.make<arith::CmpIOp>(IntTest::ult, pixel, toValue(in[i + 1]));
+      Value exists = b.make<arith::AndIOp>(
+          isInside,
+          b.make<arith::CmpIOp>(IntTest::ult, tap, b.index(kernel[i])));
+      sources.push_back({exists,
+                         b.make<arith::SelectOp>(exists, pixel, b.index(0)),
+                         b.make<arith::SelectOp>(exists, tap, b.index(0))});
+    }
+    return sources;
+  };
+  Value isShared = b.make<arith::CmpIOp>(
+      IntTest::eq, toValue(b.getSizes(bias)[0]), b.index(1));
+  return b.finish(b.map({}, sizes, element, [&](ValueRange) {
+    Value batch = b.make<linalg::IndexOp>(0),
+          channel = b.make<linalg::IndexOp>(3), sum = b.real(wide, 0);
+    SmallVector<Source> columns = findSources(1);
+    for (const Source &y : findSources(0)) {
+      for (const Source &x : columns) {
+        Value share = b.make<tensor::ExtractOp>(
+            shares, ValueRange{batch, y.pixel, x.pixel, channel, y.tap, x.tap});
+        Value exists = b.make<arith::AndIOp>(y.exists, x.exists);
+        sum = b.make<arith::SelectOp>(exists, b.make<arith::AddFOp>(sum, share),
+                                      sum);
+      }
+    }
+    Value own = b.make<tensor::ExtractOp>(
+        bias, b.make<arith::SelectOp>(isShared, b.index(0), channel));
+    return b.convert(b.make<arith::AddFOp>(sum, b.convert(own, wide)), element);
+  }));
 }
 
 void disc_ral::populateOwnTosaPatterns(RewritePatternSet &patterns) {

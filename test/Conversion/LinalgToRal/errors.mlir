@@ -46,3 +46,12 @@ func.func @zero_point(%x: tensor<4xi8>, %by: tensor<1xi32>, %byte: tensor<1xi8>)
       : (tensor<4xi8>, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<4xi8>
   return %0 : tensor<4xi8>
 }
+
+// -----
+
+func.func @multiple(%x: tensor<2xf32>) -> tensor<?xf32> {
+  %unknown = tosa.const_shape {values = dense<-1> : tensor<1xindex>} : () -> !tosa.shape<1>
+  // expected-error @+1 {{has a multiple of -1, which gives no size}}
+  %0 = tosa.tile %x, %unknown : (tensor<2xf32>, !tosa.shape<1>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
