@@ -7,6 +7,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
@@ -165,4 +166,38 @@ void disc_ral::moveKernelsToFront(ModuleOp module) {
        llvm::to_vector(llvm::make_pointer_range(llvm::reverse(*body))))
     if (isa<gpu::BinaryOp, gpu::GPUModuleOp>(op) && op != &body->front())
       op->moveBefore(body, body->begin());
+}
+
+LogicalResult disc_ral::serializeLoop(Operation *op) {
+  IRRewriter rewriter(op);
+  if (auto forall = dyn_cast<scf::ForallOp>(op))
+    return scf::forallToForLoop(rewriter, forall);
+  auto parallel = dyn_cast<scf::ParallelOp>(op);
+  if (!parallel)
+    return success();
+
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  scf::LoopNest nest = scf::buildLoopNest(
+      b, b.getLoc(), parallel.getLowerBound(), parallel.getUpperBound(),
+      parallel.getStep(), parallel.getInitVals(),
+      [&](OpBuilder &, Location, ValueRange at, ValueRange sums) {
+        IRMapping mapping;
+        mapping.map(parallel.getInductionVars(), at);
+        for (Operation &nested : parallel.getBody()->without_terminator())
+          b.clone(nested, mapping);
+        Operation *reduce = parallel.getBody()->getTerminator();
+        scf::ValueVector next;
+        for (auto [region, sum, value] :
+             llvm::zip(reduce->getRegions(), sums, reduce->getOperands())) {
+          mapping.map(region.getArguments(),
+                      ArrayRef<Value>{sum, mapping.lookupOrDefault(value)});
+          for (Operation &nested : region.front().without_terminator())
+            b.clone(nested, mapping);
+          next.push_back(mapping.lookupOrDefault(
+              region.front().getTerminator()->getOperand(0)));
+        }
+        return next;
+      });
+  rewriter.replaceOp(op, nest.results);
+  return success();
 }

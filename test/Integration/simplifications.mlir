@@ -12,6 +12,9 @@
 // RUN: %{run} --entry large_complex --input f32=3e38 | FileCheck %s --check-prefix=LARGE
 // RUN: env DECIMALS=6 %{run} --entry largest_complex --input f64=1.7e308 --input f64=1e-20 | FileCheck %s --check-prefix=LARGEST
 // RUN: %{run} --entry kernel_counter --input i64=9223372036854775807 --input i64=4 | FileCheck %s --check-prefix=KERNEL
+// RUN: %{run} --entry parallel_counters --input index=9223372036854775807 --input index=4 | FileCheck %s --check-prefix=PARALLEL
+// RUN: env DECIMALS=3 %{run} --entry poles --input f64=1e-6 --input f64=1.5707963 | FileCheck %s --check-prefix=POLES
+// RUN: %{run} --entry clamps --input 4xf32=-inf,0.5,7,nan | FileCheck %s --check-prefix=CLAMPS
 
 // SLICES: 1x2xi32=2,3
 // SLICES-NEXT: 1x1x1x3xi32=7,8,0
@@ -213,4 +216,45 @@ func.func @kernel_counter(%end: i64, %by: i64) -> memref<i32> {
     gpu.terminator
   }
   return %out : memref<i32>
+}
+
+// PARALLEL: i32=3
+// PARALLEL-NEXT: i32=3
+func.func @parallel_counters(%end: index, %by: index) -> (i32, memref<i32>) {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %start = arith.constant 9223372036854775797 : index
+  %0 = scf.parallel (%i) = (%start) to (%end) step (%by) init (%zero) -> i32 {
+    scf.reduce(%one : i32) {
+    ^bb0(%a: i32, %b: i32):
+      %sum = arith.addi %a, %b : i32
+      scf.reduce.return %sum : i32
+    }
+  }
+  %1 = memref.alloc() : memref<i32>
+  memref.store %zero, %1[] : memref<i32>
+  scf.forall (%i) = (%start) to (%end) step (%by) {
+    %old = memref.atomic_rmw addi %one, %1[] : (i32, memref<i32>) -> i32
+  }
+  return %0, %1 : i32, memref<i32>
+}
+
+// POLES: f64=999282.548
+// POLES-NEXT: f64=26775.672
+func.func @poles(%small: f64, %angle: f64) -> (f64, f64) {
+  %z = complex.create %small, %angle : complex<f64>
+  %tanh = complex.tanh %z : complex<f64>
+  %0 = complex.re %tanh : complex<f64>
+  %w = complex.create %angle, %small : complex<f64>
+  %tan = complex.tan %w : complex<f64>
+  %1 = complex.re %tan : complex<f64>
+  return %0, %1 : f64, f64
+}
+
+// CLAMPS: 4xf32=-1,0.5,2,nan
+func.func @clamps(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %low = arith.constant dense<-1.0> : tensor<4xf32>
+  %high = arith.constant dense<2.0> : tensor<4xf32>
+  %0 = math.clampf %x to [%low, %high] : tensor<4xf32>
+  return %0 : tensor<4xf32>
 }

@@ -22,6 +22,10 @@ void moveKernelsToFront(ModuleOp module);
 /// Replaces `op` by a chain of `scf.if`.
 void replaceWithIfs(scf::IndexSwitchOp op);
 
+/// If `op` is an `scf.parallel`, or an `scf.forall` on buffers, replaces it by
+/// a nest of `scf.for`.
+LogicalResult serializeLoop(Operation *op);
+
 /// The `func.func`s of `symbols` that have an op which `matches`, or that call
 /// one that has, at any remove.
 SetVector<Operation *>

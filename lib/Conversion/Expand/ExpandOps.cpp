@@ -6,7 +6,6 @@
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -52,7 +51,6 @@ static FrozenRewritePatternSet getRest(MLIRContext *context) {
   populateVectorFromElementsUnrollPatterns(second);
   populateVectorToElementsUnrollPatterns(second);
   arith::populateCeilFloorDivExpandOpsPatterns(second);
-  math::populateExpansionPatterns(second, {"clampf"});
   memref::populateExpandOpsPatterns(second);
   return withSimplifications(std::move(second));
 }
@@ -102,7 +100,7 @@ LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
 static bool hasPatterns(Operation *op) {
   return isa_and_present<vector::VectorDialect>(op->getDialect()) ||
          isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp,
-             math::ClampFOp, memref::ReshapeOp>(op);
+             memref::ReshapeOp>(op);
 }
 
 void ExpandOpsPass::runOnOperation() {

@@ -6,7 +6,6 @@
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/VectorDistribution.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -218,44 +217,6 @@ void KernelOpExpander::visit(Operation *op) {
           });
 }
 
-/// A thread runs a parallel loop alone, so in order.
-static LogicalResult serialize(Operation *op) {
-  IRRewriter rewriter(op);
-  if (auto forall = dyn_cast<scf::ForallOp>(op)) {
-    if (forall.getMapping() || forall.getNumResults() != 0)
-      return op->emitOpError("in a kernel can have no mapping and no results");
-    return scf::forallToForLoop(rewriter, forall);
-  }
-  auto parallel = dyn_cast<scf::ParallelOp>(op);
-  if (!parallel)
-    return success();
-
-  ImplicitLocOpBuilder b(op->getLoc(), op);
-  scf::LoopNest nest = scf::buildLoopNest(
-      b, b.getLoc(), parallel.getLowerBound(), parallel.getUpperBound(),
-      parallel.getStep(), parallel.getInitVals(),
-      [&](OpBuilder &, Location, ValueRange at, ValueRange sums) {
-        IRMapping mapping;
-        mapping.map(parallel.getInductionVars(), at);
-        for (Operation &nested : parallel.getBody()->without_terminator())
-          b.clone(nested, mapping);
-        Operation *reduce = parallel.getBody()->getTerminator();
-        scf::ValueVector next;
-        for (auto [region, sum, value] :
-             llvm::zip(reduce->getRegions(), sums, reduce->getOperands())) {
-          mapping.map(region.getArguments(),
-                      ArrayRef<Value>{sum, mapping.lookupOrDefault(value)});
-          for (Operation &nested : region.front().without_terminator())
-            b.clone(nested, mapping);
-          next.push_back(mapping.lookupOrDefault(
-              region.front().getTerminator()->getOperand(0)));
-        }
-        return next;
-      });
-  rewriter.replaceOp(op, nest.results);
-  return success();
-}
-
 /// Values pass to and from lane 0 through workgroup memory, between barriers.
 static LogicalResult expandSingleLaneRegions(gpu::GPUModuleOp module) {
   SmallVector<Operation *> ops;
@@ -318,9 +279,14 @@ LogicalResult disc_ral::expandKernelOps(gpu::GPUModuleOp module) {
     if (isa_and_present<RalDialect>(op->getDialect()))
       return WalkResult(op->emitOpError(
           "cannot be in a kernel: only host code has the context"));
+    if (auto forall = dyn_cast<scf::ForallOp>(op);
+        forall && (forall.getMapping() || forall.getNumResults() != 0))
+      return WalkResult(
+          op->emitOpError("in a kernel can have no mapping and no results"));
+    // A thread runs a parallel loop alone, so in order.
     return WalkResult(isa<gpu::AllReduceOp>(op)
                           ? liftToStructuredControlFlow(op)
-                          : serialize(op));
+                          : serializeLoop(op));
   });
   if (result.wasInterrupted())
     return failure();

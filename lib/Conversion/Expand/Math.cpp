@@ -68,7 +68,7 @@ static Value createFloatPower(ImplicitLocOpBuilder &b, math::FPowIOp op) {
 }
 
 void disc_ral::expandMath(Operation *op) {
-  if (!isa<math::IPowIOp, math::FPowIOp, math::SincosOp>(op))
+  if (!isa<math::ClampFOp, math::IPowIOp, math::FPowIOp, math::SincosOp>(op))
     return;
   Type type = op->getResult(0).getType();
   Type element = getElementTypeOrSelf(type);
@@ -78,7 +78,12 @@ void disc_ral::expandMath(Operation *op) {
 
   ImplicitLocOpBuilder b(op->getLoc(), op);
   SmallVector<Value> results;
-  if (auto power = dyn_cast<math::IPowIOp>(op))
+  // Upstream's clamp has its bounds swapped, and always gives the upper one.
+  if (auto clamp = dyn_cast<math::ClampFOp>(op))
+    results = {arith::MinimumFOp::create(
+        b, arith::MaximumFOp::create(b, clamp.getValue(), clamp.getMin()),
+        clamp.getMax())};
+  else if (auto power = dyn_cast<math::IPowIOp>(op))
     results = {createIntegerPower(b, power)};
   else if (auto power = dyn_cast<math::FPowIOp>(op))
     results = {createFloatPower(b, power)};

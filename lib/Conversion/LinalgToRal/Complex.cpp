@@ -92,6 +92,40 @@ static LogicalResult shrink(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream's denominator cancels near a pole. Ours is a sum of squares.
+/// tan is tanh with the parts swapped, before and after.
+template <typename Op>
+static LogicalResult lowerTangent(Op op, PatternRewriter &rewriter) {
+  constexpr bool swaps = std::is_same_v<Op, complex::TanOp>;
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value z = convertParts(b, op.getComplex(), ComplexType::get(b.getF64Type()));
+  Value x = complex::ReOp::create(b, z), y = complex::ImOp::create(b, z);
+  if (swaps)
+    std::swap(x, y);
+  auto constant = [&](double value) { return createFloat(b, x, value); };
+  auto times = [&](Value left, Value right) -> Value {
+    return arith::MulFOp::create(b, left, right);
+  };
+  // Past this, sinh's square would overflow, and the real part is one.
+  Value near = math::ClampFOp::create(b, x, constant(-350), constant(350));
+  Value isFar = arith::CmpFOp::create(b, arith::CmpFPredicate::ONE, near, x);
+  Value sinh = math::SinhOp::create(b, near), cos = math::CosOp::create(b, y);
+  Value below = arith::AddFOp::create(b, times(sinh, sinh), times(cos, cos));
+  Value real = arith::DivFOp::create(
+      b, times(sinh, math::CoshOp::create(b, near)), below);
+  Value imaginary =
+      arith::DivFOp::create(b, times(math::SinOp::create(b, y), cos), below);
+  real = arith::SelectOp::create(
+      b, isFar, math::CopySignOp::create(b, constant(1), x), real);
+  imaginary = arith::SelectOp::create(
+      b, isFar, math::CopySignOp::create(b, constant(0), imaginary), imaginary);
+  if (swaps)
+    std::swap(real, imaginary);
+  z = complex::CreateOp::create(b, z.getType(), real, imaginary);
+  rewriter.replaceOp(op, convertParts(b, z, op.getType()));
+  return success();
+}
+
 /// Upstream's formula cancels near -1, where the sum with one is exact.
 static LogicalResult lowerLog1p(complex::Log1pOp op,
                                 PatternRewriter &rewriter) {
@@ -127,6 +161,8 @@ void disc_ral::populateComplexPatterns(RewritePatternSet &patterns) {
   populateComplexToStandardConversionPatterns(patterns);
   patterns.add(lowerWave<complex::SinOp>, /*benefit=*/2);
   patterns.add(lowerWave<complex::CosOp>, /*benefit=*/2);
+  patterns.add(lowerTangent<complex::TanOp>, /*benefit=*/2);
+  patterns.add(lowerTangent<complex::TanhOp>, /*benefit=*/2);
   patterns.add(lowerPower, /*benefit=*/3);
   patterns.add(lowerLog1p, /*benefit=*/2);
   patterns.add(shrink<complex::DivOp>, /*benefit=*/2);

@@ -1,6 +1,7 @@
 //===- Counters.cpp - Loops whose counter could wrap around ---------------===//
 
 #include "StructuredOps.h"
+#include "disc-ral/Support/Structure.h"
 
 using namespace mlir;
 
@@ -31,7 +32,7 @@ static void recount(ImplicitLocOpBuilder &b, scf::ForOp loop,
     use->set(old);
 }
 
-void disc_ral::keepCounterInRange(scf::ForOp loop) {
+static void keepInRange(scf::ForOp loop) {
   if (isKnownToFit(loop))
     return;
   ImplicitLocOpBuilder b(loop.getLoc(), loop);
@@ -73,4 +74,15 @@ void disc_ral::keepCounterInRange(scf::ForOp loop) {
     return arith::AddIOp::create(b, lower,
                                  arith::MulIOp::create(b, turn, step));
   });
+}
+
+void disc_ral::keepCountersInRange(Operation *root) {
+  // Parallel loops run in order anyway. In a kernel they count indices.
+  if (!isa<gpu::GPUModuleOp>(root))
+    root->walk([](LoopLikeOpInterface loop) {
+      if (isa<scf::ParallelOp, scf::ForallOp>(*loop) &&
+          !areAllConstantIntValue(*loop.getLoopSteps(), 1))
+        std::ignore = serializeLoop(loop);
+    });
+  root->walk(keepInRange);
 }

@@ -91,5 +91,5 @@ void LowerStructuredOpsPass::runOnOperation() {
       failed(lowerAffine(root)))
     return signalPassFailure();
   (void)applyPatternsGreedily(root, simplifications, getGreedyConfig());
-  root->walk(keepCounterInRange);
+  keepCountersInRange(root);
 }

@@ -10,9 +10,9 @@ namespace mlir::disc_ral {
 /// Adds the patterns that compute `complex` ops on their real parts.
 void populateComplexPatterns(RewritePatternSet &patterns);
 
-/// Rewrites `loop` if a last step could wrap its counter around, so that it
+/// Rewrites each loop whose last step could wrap its counter around, so that it
 /// would be below the upper bound again.
-void keepCounterInRange(scf::ForOp loop);
+void keepCountersInRange(Operation *root);
 
 } // namespace mlir::disc_ral
 
