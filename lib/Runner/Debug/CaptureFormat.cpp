@@ -163,11 +163,15 @@ static void readJson(const std::string &path, Decode decode) {
   std::string text = readFile(path), problem;
   int64_t version = 0;
   try {
-    // The library copies and prints by recursion.
-    json object = json::parse(text, [](int depth, json::parse_event_t, json &) {
-      require(depth <= maxJsonDepth, "it nests too deeply");
-      return true;
-    });
+    json object =
+        json::parse(text, [](int depth, json::parse_event_t, json &value) {
+          // The library copies and prints by recursion.
+          require(depth <= maxJsonDepth, "it nests too deeply");
+          // It would cast any float to an integer. We write none.
+          if (value.is_number_float())
+            value = value.dump();
+          return true;
+        });
     object.at("version").get_to(version);
     require(version > 0, "its version is ", version);
     if (version <= formatVersion)
