@@ -99,6 +99,6 @@ std::vector<Target> fuzz::getTextTargets() {
           {"names", prepareNames, readNames},
           {"calls", [] { return Strings{"0,5-9,12-", "matmul*@2-3"}; },
            [](const std::string &pattern) { Selection::check({pattern}); }},
-          {"printf", [] { return Strings{"%-5lld %*.*f %c %p %#x %% %s\n"}; },
+          {"printf", [] { return Strings{"%-5lld %8.3f %*c %p %#x %% %s\n"}; },
            print}};
 }

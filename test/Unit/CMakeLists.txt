@@ -50,7 +50,7 @@ if(DISC_RAL_SANITIZE STREQUAL thread)
   # Without the runner, and the slow tests of one thread.
   target_sources(disc-ral-unit-tests PRIVATE
     ${PROJECT_SOURCE_DIR}/lib/Runner/Files.cpp)
-  target_link_libraries(disc-ral-unit-tests PRIVATE disc_ral_static)
+  target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalFiles disc_ral_static)
 else()
   target_sources(disc-ral-unit-tests PRIVATE
     Runner/CacheTest.cpp
