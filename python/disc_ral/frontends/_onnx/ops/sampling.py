@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial, reduce
 
-from ..code import BOOL, F32, F64, FLOATS, I64
+from ..code import BOOL, F32, F64, FLOATS, I64, DType
 from ..layout import checked_shape, each, find_axis
 from ..scalars import (
     Scalar,
@@ -23,6 +23,8 @@ from .indexing import mirror
 from .registry import choose, op
 
 _RADII = {"linear": 1, "cubic": 2}
+_TIE = 1e-6
+"""ONNX Runtime takes a place so near the middle of two pixels for a tie."""
 
 
 def floor(x: Scalar) -> Scalar:
@@ -41,27 +43,37 @@ def weigh(distance: Scalar, mode: str = "linear", a: float = -0.75) -> Scalar:
 
 @dataclass(frozen=True)
 class _Scaling:
-    """One axis of a `Resize`. The scale is a fraction, so that ties stay exact."""
+    """One axis of a `Resize`.
+
+    Places are computed in the scale's type, and round at the same steps as in ONNX
+    Runtime. A last bit decides which pixel is the nearest.
+    """
 
     mode: str
     size: Scalar
     count: Scalar
-    over: Scalar
-    under: Scalar
+    scale: Scalar
     region: tuple[Scalar, Scalar]
+    stays: Scalar
 
     def source(self, position: Scalar) -> Scalar:
-        x, size, count = (n.to(F64) for n in (position, self.size, self.count))
+        place = self._transform(position.to(self.scale.dtype)).to(F64)
+        return select(self.stays, position.to(F64), place)
+
+    def _transform(self, x: Scalar) -> Scalar:
+        size, count = self.size.to(x.dtype), self.count.to(x.dtype)
         if self.mode == "asymmetric":
-            return x * self.under / self.over
+            return x / self.scale
         if self.mode in ("align_corners", "tf_crop_and_resize"):
-            start, end = self.region
+            start, end = (bound.to(x.dtype) for bound in self.region)
             place = start * (size - 1) + x * (end - start) * (size - 1) / (count - 1)
             middle = (start + end) * (size - 1) / 2 * (self.mode != "align_corners")
             return select(count > 1, place, middle)
-        place = (x + 0.5) * self.under / self.over
         if self.mode == "half_pixel_symmetric":
-            place += (size - count * self.under / self.over) / 2
+            margin = size / 2 * (1 - count / (size * self.scale))
+            place = margin.to(F64) + (x.to(F64) + 0.5) / self.scale.to(F64)
+            return (place - 0.5).to(x.dtype)
+        place = (x + 0.5) / self.scale
         place = place if self.mode == "tf_half_pixel_for_nn" else place - 0.5
         return (
             select(count > 1, place, 0) if self.mode == "pytorch_half_pixel" else place
@@ -72,10 +84,10 @@ class _Scaling:
         place = {
             "floor": floor(x),
             "ceil": -floor(-x),
-            "round_prefer_floor": -floor(0.5 - x),
-            "round_prefer_ceil": floor(x + 0.5),
+            "round_prefer_floor": -floor(0.5 + _TIE - x),
+            "round_prefer_ceil": floor(0.5 + _TIE + x),
             # As ONNX Runtime reads the op's first version.
-            "by_scale": select(self.over < self.under, -floor(-x), floor(x)),
+            "by_scale": select(self.scale < 1, -floor(-x), floor(x)),
         }[rounding]
         return clamp(place, 0, self.size - 1)
 
@@ -83,7 +95,7 @@ class _Scaling:
 def _interpolate(
     x: Tensor, axis: int, s: _Scaling, mode: str, a: float, antialias: int, exclude: int
 ) -> Tensor:
-    shrink = minimum(s.over / s.under, 1) if antialias else constant(1, F64)
+    shrink = minimum(s.scale.to(F64), 1) if antialias else constant(1, F64)
     reach = as_size(-floor(-_RADII[mode] / shrink))
     table = [s.count, reach * 2]
 
@@ -109,28 +121,39 @@ def _interpolate(
     return total(replaced(x.shape, axis, s.count), table[1:], x.dtype, term)
 
 
+def _truncate(x: Scalar) -> Scalar:
+    """Towards zero, except from just short of a whole number, as a sum may fall."""
+    whole = unary("math.floor", abs(x) + 2.0**-13)
+    return select(x < 0, -whole, whole)
+
+
 def _fit(
-    sizes: list[Scalar], scales: list[Scalar], wanted: list[Scalar], policy: str
-) -> list[tuple[Scalar, Scalar, Scalar]]:
-    """The new size of each axis, and its scale as a fraction."""
+    sizes: list[Scalar],
+    scales: list[Scalar],
+    wanted: list[Scalar],
+    policy: str,
+    real: DType,
+) -> list[tuple[Scalar, Scalar]]:
+    """The new size of each axis, and its scale. Only in f32 is 0.7 of 10 a full 7."""
     choose(policy, "stretch", "not_larger", "not_smaller")
     require(bool(scales) != bool(wanted), "it needs either scales or sizes")
     require(
         len(scales or wanted) == len(sizes), "it needs a scale or size for each axis"
     )
-    fits, one = [], constant(1, F64)
-    for size, scale in zip(sizes, (scale.to(F64) for scale in scales), strict=False):
+    fits = []
+    for size, scale in zip(sizes, (scale.to(F32) for scale in scales), strict=False):
         require(scale > 0, "a scale is not positive")
         is_whole = scale.value is not None and scale.value % 1 == 0
-        count = size * int(scale) if is_whole else floor(size.to(F64) * scale)
-        fits.append((count, scale, one))
+        count = size * int(scale) if is_whole else floor(size.to(F32) * scale)
+        fits.append((count, scale.to(real)))
     for size, count in zip(sizes, wanted, strict=False):
-        fits.append((count, count.to(F64), size.to(F64)))
+        scale = select(count.eq(size), 1, count.to(real) / size.to(real))
+        fits.append((count, scale))
     if scales or policy == "stretch":
         return fits
     keep = minimum if policy == "not_larger" else maximum
-    scale = reduce(keep, [over / under for _, over, under in fits])
-    return [(floor(size.to(F64) * scale + 0.5), scale, one) for size in sizes]
+    scale = reduce(keep, [scale for _, scale in fits])
+    return [(floor((size.to(real) * scale).to(F64) + 0.5), scale) for size in sizes]
 
 
 @op("Resize")
@@ -168,12 +191,21 @@ def _resize(
         scales.items() if scales else [],
         sizes.integers() if sizes else [],
         keep_aspect_ratio_policy,
+        F64 if x.dtype == F64 and mode != "nearest" else F32,
     )
-    counts, plans = checked_shape([fit[0] for fit in fits]), {}
-    for i, (axis, (_, over, under)) in enumerate(zip(chosen, fits, strict=True)):
-        if crops or counts[i] != x.shape[axis] or over != under:
+    counts, plans = checked_shape([count for count, _ in fits]), {}
+    # ONNX Runtime and PyTorch copy an image that keeps its shape, whatever the scales.
+    is_copy = constant(True, BOOL)
+    for axis, count in zip(chosen, counts, strict=True):
+        is_copy &= count.eq(x.shape[axis])
+    for i, (axis, (_, scale)) in enumerate(zip(chosen, fits, strict=True)):
+        # With antialiasing, they do so for each axis.
+        is_kept = counts[i].eq(x.shape[axis]) if antialias else is_copy
+        stays = (is_kept | scale.eq(1)) & (not crops)
+        if not stays.value:
             ends = region[i], region[len(chosen) + i]
-            plans[axis] = _Scaling(how, x.shape[axis], counts[i], over, under, ends)
+            scale = select(stays, 1, scale)
+            plans[axis] = _Scaling(how, x.shape[axis], counts[i], scale, ends, stays)
 
     if mode == "nearest":
         places = {
@@ -187,12 +219,15 @@ def _resize(
             ],
         )
     else:
-        y = x if x.dtype in FLOATS else convert(x, F32 if x.dtype.itemsize < 4 else F64)
+        y = x if x.dtype in FLOATS else convert(x, F32 if x.dtype.itemsize < 2 else F64)
         for axis, s in plans.items():
             y = _interpolate(
                 y, axis, s, mode, cubic_coeff_a, antialias, exclude_outside
             )
-        y = each(partial(saturate, dtype=x.dtype), y) if y.dtype != x.dtype else y
+        if y.dtype != x.dtype:
+            # ONNX does not say how integers round. This is ONNX Runtime's way.
+            y = each(_truncate, y) if mode == "linear" and not antialias else y
+            y = each(partial(saturate, dtype=x.dtype), y)
 
     def cropped(i: Index) -> Scalar:
         is_outside = constant(False, BOOL)
