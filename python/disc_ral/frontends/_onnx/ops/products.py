@@ -18,8 +18,9 @@ from ..layout import (
     permute,
     reshape,
 )
+from ..loops import branch
 from ..scalars import Scalar, clamp, constant, maximum, require, select
-from ..tensors import Index, Tensor, compute, conform, convert, replaced, total
+from ..tensors import Index, Tensor, compute, conform, convert, fold, replaced, total
 from .registry import choose, op
 from .windows import Axis, pad_image, plan, slide
 
@@ -192,6 +193,14 @@ def _turn_filters(w: Tensor, group: int) -> Tensor:
     return reshape(turned, [outputs * group, inputs / group, *taps])
 
 
+def _is_finite(x: Tensor) -> Scalar:
+    if x.constant is not None:
+        return constant(np.isfinite(x.constant).all(), BOOL)
+    true = constant(True, BOOL)
+    (found,) = fold([], x.shape, [true], lambda _, j, so: [so & (x[j] - x[j]).eq(0)])
+    return found.item()
+
+
 @op("ConvTranspose")
 def _conv_transpose(
     x: Tensor,
@@ -207,7 +216,10 @@ def _conv_transpose(
     output_padding: list[int] | None = None,
     output_shape: list[int] | None = None,
 ) -> Tensor:
-    """A plain convolution of the input, with zeros between and around its pixels."""
+    """A plain convolution of the input, with zeros between and around its pixels.
+
+    A weight that is not finite would make NaNs of them, so a slower sum skips them.
+    """
     choose(auto_pad, "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
     w = conform(w, [*w.shape[:2], *(kernel_shape or w.shape[2:])])
     rank, sizes, shifts = x.rank - 2, [], []
@@ -226,15 +238,33 @@ def _conv_transpose(
         sizes.append(checked_shape([count])[0] + reach)
         shifts.append(reach - low)
 
-    def spaced(i: Index) -> Scalar:
+    def find(i: Index) -> tuple[Scalar, Scalar]:
+        """Whether a place among the zeros has a pixel, and its value if so."""
         index, is_pixel = i[:2], constant(True, BOOL)
         for j, shift, step, size in zip(i[2:], shifts, steps, x.shape[2:], strict=True):
             index.append(clamp((j - shift) / step, 0, size - 1))
             is_pixel &= (index[-1] * step).eq(j - shift)
-        return select(is_pixel, x[index], constant(0, x.dtype))
+        return is_pixel, x[index]
 
-    axes = plan(sizes, w.shape[2:], dilations=dilations)
-    y = convolve(
-        compute(x.shape[:2] + sizes, spaced), _turn_filters(w, group), axes, group
+    def term(i: Index, j: Index) -> Scalar:
+        channel = i[1] / w.shape[1] * turned.shape[1] + j[0]
+        is_pixel, value = find([i[0], channel, *slide(axes, i[2:], j[1:])])
+        return select(is_pixel, value * turned[[i[1], *j]], 0)
+
+    def with_zeros() -> list[Tensor]:
+        zero = constant(0, x.dtype)
+        spaced = compute(x.shape[:2] + sizes, lambda i: select(*find(i), zero))
+        return [conform(convolve(spaced, turned, axes, group), shape)]
+
+    x = conform(x, replaced(x.shape, 1, w.shape[0]))
+    axes, turned = (
+        plan(sizes, w.shape[2:], dilations=dilations),
+        _turn_filters(w, group),
+    )
+    shape = [x.shape[0], turned.shape[0], *(axis.count for axis in axes)]
+    (y,) = branch(
+        _is_finite(w),
+        with_zeros,
+        lambda: [total(shape, turned.shape[1:], x.dtype, term)],
     )
     return convert(add_bias(y, bias), x.dtype)
