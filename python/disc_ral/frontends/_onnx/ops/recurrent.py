@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..code import BOOL, I64
 from ..layout import concatenate, each, narrow, permute, pick, put, reshape
 from ..loops import for_each
 from ..scalars import Scalar, clamp, constant, require, select, unary, wide
-from ..tensors import Index, Tensor, conform, convert, empty, full, widen
+from ..tensors import Index, Tensor, conform, convert, empty, fold, full, widen
 from .elementwise import relu, sigmoid
 from .products import gemm
 from .registry import choose, op
@@ -53,23 +54,38 @@ def _activation(name: str, clip: float | None) -> _Activation:
     return function if clip is None else lambda x: function(clamp(x, -clip, clip))
 
 
+def _checked_lengths(lengths: Tensor, steps: Scalar, batch: Scalar) -> Tensor:
+    """As a column."""
+    ends = convert(conform(lengths, [batch]), I64)
+    (fit,) = fold(
+        [],
+        [batch],
+        [constant(True, BOOL)],
+        lambda _, j, fit: [fit & (ends[j] >= 0) & (ends[j] <= steps)],
+    )
+    require(fit.item(), "a sequence's length is out of bounds")
+    return reshape(ends, [batch, 1])
+
+
 def _sweep(
     cell: Callable[[Tensor, Sequence[Tensor]], list[Tensor]],
     inputs: Tensor,
     state: list[Tensor],
-    lengths: Tensor | None,
+    ends: Tensor | None,
     is_reverse: bool,
 ) -> Sequence[Tensor]:
     """Returns the output at each time, and the last state."""
-    steps, batch, _ = inputs.shape
-    ends = lengths and reshape(conform(lengths, [batch]), [batch, 1])
+    steps = inputs.shape[0]
+    # An empty sequence leaves a state of zeros, as in ONNX Runtime.
+    counts = ends or full([], steps)
+    state = [each(lambda n, h: select(n > 0, h, 0), counts, h) for h in state]
 
     def step(i: Index, outputs: Tensor, *old: Tensor) -> list[Tensor]:
         time = steps - 1 - i[0] if is_reverse else i[0]
         new = cell(pick(inputs, 0, time), old)
         output = new[0]
         if ends:
-            runs = each(lambda end: time < end.to(time.dtype), ends)
+            runs = each(lambda end: time < end, ends)
             output = each(lambda test, h: select(test, h, 0), runs, output)
             new = [each(select, runs, *pair) for pair in zip(new, old, strict=True)]
         return [put(outputs, time, output), *new]
@@ -97,12 +113,13 @@ def _run_layer(
     choose(direction, "forward", "reverse", "bidirectional")
     source, w, r, bias, lengths, *initial = tensors
     x = widen(permute(source, [1, 0, 2]) if layout else source)
-    (_, batch, width), ways = x.shape, 1 + (direction == "bidirectional")
+    (steps, batch, width), ways = x.shape, 1 + (direction == "bidirectional")
     size = constant(hidden_size) if hidden_size else r.shape[2]
     w, r = (
         conform(w, [ways, size * gates, width]),
         conform(r, [ways, size * gates, size]),
     )
+    lengths = lengths and _checked_lengths(lengths, steps, batch)
     bias = bias and conform(bias, [ways, size * gates * 2])
     initial = [h and (permute(h, [1, 0, 2]) if layout else h) for h in initial]
     names, count = activations or defaults * ways, len(defaults)
