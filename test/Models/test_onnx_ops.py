@@ -161,6 +161,18 @@ def test_windows_of_any_size(model):
         windows(normal(1, 4, 1, 1))
 
 
+def test_transposed_convolution_of_infinite_weights(model):
+    nodes = """
+    fixed = ConvTranspose<strides = [2], group = 2, output_padding = [1]>(x, weights)
+    given = ConvTranspose<strides = [3], dilations = [2], pads = [1, 0]>(x, w)
+    """
+    w = normal(4, 3, 2)
+    w[0, 0, 0], w[3, 1, 1] = np.inf, np.nan
+    back = model("float[2, 4, N] x, float[4, 3, 2] w", nodes, weights=w)
+    for given in (w, normal(4, 3, 2)):
+        back.check(normal(2, 4, 3), given)
+
+
 def test_slices_with_any_bounds(model):
     inputs = "float[N, 3] x, int64[1] start, int64[1] end, int64[1] step"
     nodes = "a = Slice(x, start, end, zero, step)  b = Slice(x, four, zero, zero, back)"
@@ -170,6 +182,8 @@ def test_slices_with_any_bounds(model):
     for start, end, step in itertools.product(bounds, bounds, (-3, -1, 1, 2)):
         slices.check(normal(4, 3), [start], [end], [step], peer=lambda _: peer)
     assert [y.shape for y in slices(normal(0, 3), [4], [0], [-1])] == [(0, 3)] * 2
+    # ONNX clamps this end like any other, though ONNX Runtime does not.
+    slices.check(normal(4, 3), [-1], [2**63 - 1], [-1], peer=ReferenceEvaluator)
     with pytest.raises(disc_ral.ExecutionError, match="a step is zero"):
         slices(normal(4, 3), [0], [4], [0])
 
@@ -238,6 +252,45 @@ def test_samples_between_pixels(model):
         samples.check(
             normal(1, 1, *size), np.stack(np.meshgrid(ticks, ticks), -1)[None]
         )
+
+
+def test_scales_that_are_inexact_in_binary(model):
+    how = "coordinate_transformation_mode"
+    nodes = f"""
+    fixed = Resize<{how} = "asymmetric", nearest_mode = "floor">(x, , most)
+    low = Resize<{how} = "asymmetric", nearest_mode = "floor">(x, , scale)
+    near = Resize(x, , scale)
+    even = Resize<{how} = "half_pixel_symmetric", nearest_mode = "ceil">(x, , scale)
+    _size = Shape(low)
+    sized = Resize<nearest_mode = "round_prefer_ceil">(x, , , _size)
+    """
+    resized = model("float[N] x, float[1] scale", nodes, most=np.float32([0.7]))
+    peer = onnxruntime.InferenceSession(resized.path)
+    for size, tenths in itertools.product(range(4, 21), range(3, 25)):
+        resized.check(normal(size), np.float32([tenths / 10]), peer=lambda _: peer)
+
+
+def test_axis_that_keeps_its_size(model):
+    nodes = """
+    plain = Resize<mode = "linear">(x, , scales)
+    smooth = Resize<mode = "linear", antialias = 1>(x, , scales)
+    """
+    resized = model("float[H, 4] x", nodes, scales=np.float32([1.2, 1.2]))
+    for height in (4, 5):
+        resized.check(normal(height, 4))
+
+
+def test_resized_integers(model):
+    nodes = """
+    cut = Resize<mode = "linear">(x, , double)
+    rounded = Resize<mode = "linear", antialias = 1>(x, , double)
+    """
+    doubled = model("uint8[1, 2] x", nodes, double=np.float32([1, 2]))
+    doubled.check(np.uint8([[0, 3]]))
+    nodes = 'y = Resize<mode = "linear">(x, , scales)'
+    flat = model("int8[7, 7] x", nodes, scales=np.float32([1.7, 1.7]))
+    for value in (-127, 127):
+        assert (flat(np.full((7, 7), value, np.int8))[0] == value).all()
 
 
 def test_dynamic_size_of_one_is_broadcast(model):
@@ -311,15 +364,28 @@ def test_loops_whose_sizes_change(model):
         loops.check(np.float32([0.5, 1]), rounds)
 
 
+def test_loop_without_a_condition_ignores_its_bodys(model):
+    """So ONNX defines it, though ONNX Runtime stops."""
+    nodes = """
+    y = Loop(rounds, , x) <body = body (int64 i, bool go, float old)
+        => (bool more, float new) { new = Add(old, old)  more = Not(go) }>
+    """
+    assert model("float x, int64 rounds", nodes)(np.float32(1), 5) == (32,)
+
+
 def test_recurrence_stops_at_each_length(model):
     nodes = """
     y, h, c = LSTM<hidden_size = 3, direction = "bidirectional",
                    activation_alpha = [0.3], activation_beta = [0.6]>(
-        x, w, r, b, lengths)
+        x, w, r, b, lengths, first, first)
     """
     weights = {"w": normal(2, 12, 5), "r": normal(2, 12, 3), "b": normal(2, 24)}
-    layer = model("float[T, B, 5] x, int32[B] lengths", nodes, **weights)
-    layer.check(normal(4, 3, 5), np.int32([4, 1, 2]))
+    inputs = "float[T, B, 5] x, int32[B] lengths, float[2, B, 3] first"
+    layer, first = model(inputs, nodes, **weights), normal(2, 4, 3)
+    layer.check(normal(4, 4, 5), np.int32([4, 1, 0, 2]), first)
+    for length in (-1, 5):
+        with pytest.raises(disc_ral.ExecutionError, match="LSTM.*length is out of"):
+            layer(normal(4, 4, 5), np.int32([4, 1, length, 2]), first)
 
 
 class Decoder(torch.nn.Module):
