@@ -62,6 +62,7 @@ def make_cuda_target(name: str, options: argparse.Namespace) -> Target:
     flags = ["--device=cuda", f"--cuda-arch={chips}", *options.flags]
     if options.runner:
         return Target(name, flags, shlex.split(options.runner), "cuda")
+    flags.append("--vendor-libraries=none")
     forward = {
         "LD_LIBRARY_PATH": f"{find_build()}/standin",
         "DISC_RAL_STANDIN_ARCH": name.removeprefix("sm_"),
