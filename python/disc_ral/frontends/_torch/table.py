@@ -13,6 +13,7 @@ from . import (  # noqa: F401  (they fill OURS)
     ordering,
     pointwise,
     pooling,
+    resizes,
     scatters,
 )
 from .rules import OURS, aten, names, on_reals
