@@ -100,6 +100,16 @@ def test_decoder_takes_any_batch_and_length(name, assert_close, tmp_path):
     assert_close(stand_in.run_again(program, tmp_path, ids), model(ids).logits)
 
 
+def test_encoder_takes_one_token_and_its_mask(assert_close):
+    config = transformers.BertConfig(**TEXT | {"num_hidden_layers": 1})
+    model = build(config, transformers.AutoModel)
+    example = torch.randint(101, (2, 9)), torch.ones(2, 9, dtype=torch.int64)
+    shapes = ({0: DYNAMIC, 1: DYNAMIC},) * 2
+    program = disc_ral.from_torch(model, example, dynamic_shapes=shapes)
+    inputs = torch.tensor([[7]]), torch.tensor([[1]])
+    assert_close(program(*inputs)[0], model(*inputs)[0])
+
+
 def test_keywords_options_and_several_results(assert_close, tmp_path):
     class Model(nn.Module):
         def forward(self, x, y, scale):
@@ -161,3 +171,19 @@ def test_unsupported_op_is_named():
 def test_training_mode_is_refused():
     with pytest.raises(disc_ral.CompileError, match="running_mean.*eval"):
         disc_ral.from_torch(nn.BatchNorm1d(3), (torch.ones(2, 3),))
+
+
+def test_changed_parameter_is_refused():
+    class Model(nn.Linear):
+        def forward(self, x):
+            return x * self.bias.add_(1)
+
+    class Assigns(nn.Linear):
+        def forward(self, x):
+            self.bias.data = self.bias + 1
+            return x * self.bias
+
+    with pytest.raises(disc_ral.CompileError, match="assigns to a tensor's 'data'"):
+        disc_ral.from_torch(Assigns(2, 2), (torch.ones(2),))
+    with pytest.raises(disc_ral.CompileError, match="changes 'bias'"):
+        disc_ral.from_torch(Model(2, 2), (torch.ones(2),))

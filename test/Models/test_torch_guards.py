@@ -49,12 +49,30 @@ CASES = {
     "squeeze": (
         lambda x, y: (x[:, None] * y.sum()).squeeze(),
         [(2, 1)],
-        {(1, 2): "x.shape[0] >= 2"},
+        {(1, 2): "x.shape[0] != 1"},
     ),
     "small": (
         lambda x, y: (x * 3 if x.shape[0] > 1 else x) + y[-1] + y.amax(),
         [(2, 1)],
         {(1, 4): "x.shape[0] >= 2", (4, 0): "y.shape[0] >= 1"},
+    ),
+    "branches that agree on most values": (
+        lambda x, y: (
+            (x.relu() if x.shape[0] > 1 else x + 0).sum()
+            + (y + 1000 if y.shape[0] != 1 else y + 1001)
+        ),
+        [(2, 2)],
+        {(1, 2): "x.shape[0] >= 2", (2, 1): "y.shape[0] >= 2"},
+    ),
+    "empty": (
+        lambda x, y: x + (1000 if y.shape[0] else 1001),
+        [(0, 1)],
+        {(2, 0): "y.shape[0] != 0"},
+    ),
+    "two sizes of one": (
+        lambda x, y: -x if x.shape[0] == 1 and y.shape[0] == 1 else x + y.sum(),
+        [(1, 2), (2, 1)],
+        {(1, 1): "x.shape[0] >= 2 or y.shape[0] >= 2"},
     ),
 }
 
@@ -67,6 +85,20 @@ def test_guards_of_a_module(name):
         module_of(function), example, dynamic_shapes=(ANY, ANY)
     )
     check(program, function, right, refused)
+
+
+def test_exported_program_at_size_one():
+    def function(x, y):
+        # The reshape copies, unless x has size 1.
+        outer = (x[:, None] * torch.ones(3)).T
+        outer.reshape(-1).add_(1)
+        return outer.sum() + (y if y.shape[0] > 1 else -y)
+
+    exported = torch.export.export(
+        module_of(function), (torch.ones(6), torch.ones(4)), dynamic_shapes=(ANY, ANY)
+    )
+    refused = {(1, 2): "x.shape[0] >= 2"}
+    check(disc_ral.from_torch(exported), exported.module(), [(2, 1)], refused)
 
 
 def test_declared_dimensions_and_guards_of_a_saved_program():

@@ -1,5 +1,7 @@
 """Ops on the values and types where torch-mlir alone goes wrong."""
 
+import math
+
 import disc_ral
 import ops_torch
 import pytest
@@ -176,3 +178,105 @@ def test_some_of_opinfo():
         cases = ops_torch.run_all(ops_torch.find_cases(names, every_dtype=False))
     assert {case.op.name for case in cases} == set(names)
     assert [f"{c}: {c.detail}" for c in cases if c.verdict != "right"] == []
+
+
+def test_arithmetic_on_sizes():
+    def function(x):
+        n = x.shape[0]
+        numbers = (
+            (-n % 4, n % -3, (n - 8) // 3, abs(4 - n), (n - 8) ** 3, max(n, 4)),
+            ((4 - n) / (n - 7), 2.5 - n, -(n / 2), n**-0.5, torch.sym_min(n, 4.5)),
+            (math.floor(-n / 2), math.ceil(n / 4), math.trunc(-n * 0.7), round(n / 2)),
+            (torch.sym_ite((n < 4.5) | (n == 9), n, -n),),
+        )
+        return functional.pad(x, (0, -n % 4)), [x * k for k in tree_leaves(numbers)]
+
+    program = build(function, torch.ones(6), dynamic=True)
+    for size in (1, 3, 5, 9):
+        check(program, function, torch.arange(1.0, size + 1))
+    with pytest.raises(disc_ral.ExecutionError, match="division by zero"):
+        program(torch.ones(7))
+
+
+def test_examples_that_share_memory():
+    def function(a, b, c):
+        return a - 2 * b + 4 * c
+
+    x = torch.ones(2, 2)
+    check(build(function, x, x, x.T), function, *torch.randn(3, 2, 2))
+    with pytest.raises(disc_ral.CompileError, match="one tensor for two inputs"):
+        disc_ral.from_torch(torch.export.export(Function(function), ([x, x, x],)))
+
+
+def test_strides_of_examples():
+    def read(x):
+        return x.as_strided((2, 2), (1, 2)) * 1
+
+    def write(x):
+        y = x * 1
+        y.reshape(-1).add_(1)
+        return y
+
+    def both(x):
+        return read(x), write(x)
+
+    transposed = torch.ones(3, 2).T
+    for function in (read, write):
+        with pytest.raises(disc_ral.CompileError, match="depends on strides"):
+            build(function, transposed)
+    exported = torch.export.export(Function(both), ([transposed],))
+    check(disc_ral.from_torch(exported), both, torch.randn(2, 3))
+
+
+def test_interpolation_picks_the_same_pixels():
+    def function(x):
+        return [
+            functional.interpolate(x, mode=mode, **options)
+            for mode in ("nearest", "nearest-exact", "bilinear")
+            for options in (
+                {"scale_factor": (1.1, 1.2)},
+                {"scale_factor": (2.1, 0.6)},
+                {"size": (46, 22)},
+            )
+        ]
+
+    def image(*sizes):
+        return torch.arange(float(math.prod(sizes))).view(1, 1, *sizes) / 100
+
+    shapes = ([dict.fromkeys((2, 3), torch.export.Dim.DYNAMIC)],)
+    program = disc_ral.from_torch(
+        Function(function), ([image(12, 15)],), dynamic_shapes=shapes
+    )
+    for sizes in ((4, 30), (14, 26), (4, 230)):
+        check(program, function, image(*sizes))
+
+
+def test_transposed_convolution_with_an_infinite_weight():
+    layer = torch.nn.ConvTranspose2d(
+        2, 4, (3, 2), (2, 3), 1, (1, 0), 2, dilation=(1, 2)
+    )
+    layer.requires_grad_(False).weight[0, 0, 0, 1] = float("inf")
+    x = torch.rand(2, 2, 3, 4) + 1
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+        check(build(layer, x), layer, x)
+
+
+def test_assertions_fail_the_run():
+    def function(x, classes):
+        torch._assert_async(x[:1])
+        torch._assert_async((x < 5).all(), "too large")
+        torch._check(classes[0].item() != 2)
+        return functional.one_hot(classes, 3)
+
+    inputs = torch.ones(2), torch.tensor([0, 2])
+    program = build(function, *inputs)
+    check(program, function, *inputs)
+    for x, classes, message in (
+        ([0.0, 1], [0, 0], "assertion of the module"),
+        ([1.0, 5], [0, 0], "too large"),
+        ([1.0, 1], [2, 0], "assertion failed"),
+        ([1.0, 1], [0, 3], "out of range"),
+        ([1.0, 1], [0, -1], "out of range"),
+    ):
+        with pytest.raises(disc_ral.ExecutionError, match=message):
+            program(torch.tensor(x), torch.tensor(classes))

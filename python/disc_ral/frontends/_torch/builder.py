@@ -14,6 +14,10 @@ def constant(value: int, type: Any) -> Any:
     return create("arith.constant", type, value=ir.IntegerAttr.get(type, value))
 
 
+def check(holds: Any, message: str) -> None:
+    ir.Operation.create("cf.assert", [], [holds], {"msg": ir.StringAttr.get(message)})
+
+
 def dimension(tensor: Any, axis: int) -> Any:
     index = ir.IndexType.get()
     return create("tensor.dim", index, tensor, constant(axis, index))

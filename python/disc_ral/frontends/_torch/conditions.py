@@ -51,6 +51,33 @@ _RELATIONS = {
     ">": (4, 2),
     ">=": (5, 3),
 }
+# Python's and PyTorch's functions of numbers, as the classes and relations above.
+_FUNCTIONS = {
+    "abs": "Abs",
+    "add": "Add",
+    "and_": "And",
+    "ceil": "CeilToInt",
+    "eq": "==",
+    "floor": "FloorToInt",
+    "ge": ">=",
+    "gt": ">",
+    "le": "<=",
+    "lt": "<",
+    "mod": "Mod",
+    "mul": "Mul",
+    "ne": "!=",
+    "or_": "Or",
+    "pow": "Pow",
+    "round": "RoundToInt",
+    "sym_float": "ToFloat",
+    "sym_int": "TruncToInt",
+    "sym_max": "Max",
+    "sym_min": "Min",
+    "sym_not": "Not",
+    "sym_sqrt": "OpaqueUnaryFn_sqrt",
+    "truediv": "FloatTrueDiv",
+    "trunc": "TruncToInt",
+}
 
 
 @dataclass(frozen=True)
@@ -131,7 +158,7 @@ class Conditions:
     def emit(self, main: Any) -> None:
         body = main.regions[0].blocks[0]
         with main.context, main.location, ir.InsertionPoint(body.operations[0]):
-            evaluator = _Evaluator()
+            evaluator = Evaluator()
             for symbol, place in self._places.items():
                 value = body.arguments[place.argument]
                 if place.axis is not None:
@@ -144,12 +171,10 @@ class Conditions:
                     holds = evaluator.get(test)
                 except KeyError:
                     raise refuse(f"{text}, which a program cannot check") from None
-                ir.Operation.create(
-                    "cf.assert", [], [holds], {"msg": ir.StringAttr.get(text)}
-                )
+                builder.check(holds, text)
 
 
-class _Evaluator:
+class Evaluator:
     """Raises `KeyError` on a function that it does not know."""
 
     def __init__(self) -> None:
@@ -168,7 +193,6 @@ class _Evaluator:
         return value if is_real else create("arith.sitofp", self._real, value)
 
     def _compute(self, expression: Any) -> Any:
-        kind = type(expression).__name__
         if expression in (sympy.true, sympy.false):
             return builder.constant(int(bool(expression)), self._bit)
         if expression.is_Integer:
@@ -176,17 +200,35 @@ class _Evaluator:
         if expression.is_Number:
             number = ir.FloatAttr.get(self._real, float(expression))
             return create("arith.constant", self._real, value=number)
-        operands = [self.get(operand) for operand in expression.args]
+        kind = getattr(expression, "rel_op", type(expression).__name__)
+        return self._apply(kind, [self.get(operand) for operand in expression.args])
+
+    def _negate(self, value: Any) -> Any:
+        return self._apply("Mul", [value, self.get(sympy.Integer(-1))])
+
+    def call(self, function: str, operands: list[Any]) -> Any:
+        """Applies one of Python's functions, or one such as `torch.sym_max`."""
+        if function == "sym_ite":
+            return create("arith.select", operands[1].type, *operands)
+        if function == "truediv":
+            zero = self.get(sympy.Integer(0))
+            builder.check(self._apply("!=", [operands[1], zero]), "division by zero")
+        if function in ("neg", "sub"):
+            return self._apply("Add", [*operands[:-1], self._negate(operands[-1])])
+        return self._apply(_FUNCTIONS[function.lstrip("_")], operands)
+
+    def _apply(self, kind: str, operands: list[Any]) -> Any:
         if kind == "Not":
             return create("arith.xori", self._bit, operands[0], self.get(sympy.true))
-        if kind in ("Mod", "PythonMod"):
+        is_real = any(operand.type == self._real for operand in operands)
+        if kind in ("Mod", "PythonMod") and not is_real:
             a, b = operands
             whole = create("arith.floordivsi", a.type, a, b)
             return create(
                 "arith.subi", a.type, a, create("arith.muli", a.type, whole, b)
             )
         if kind == "Abs":
-            return self.get(sympy.Max(expression.args[0], -expression.args[0]))
+            return self._apply("Max", [operands[0], self._negate(operands[0])])
         if kind == "ToFloat":
             return self._as_real(operands[0])
         if kind in _ROUNDINGS:
@@ -196,13 +238,10 @@ class _Evaluator:
             name = "math." + kind.removeprefix("OpaqueUnaryFn_")
             return create(name, self._real, self._as_real(operands[0]))
 
-        is_real = any(operand.type == self._real for operand in operands)
         is_real = is_real or (kind in _OPS and _OPS[kind][0] is None)
         operands = [*map(self._as_real, operands)] if is_real else operands
-        if expression.is_Relational:
-            code = ir.IntegerAttr.get(
-                self.integer, _RELATIONS[expression.rel_op][is_real]
-            )
+        if kind in _RELATIONS:
+            code = ir.IntegerAttr.get(self.integer, _RELATIONS[kind][is_real])
             name = "arith.cmpf" if is_real else "arith.cmpi"
             return create(name, self._bit, *operands, predicate=code)
         if (op := _OPS[kind][is_real]) is None:

@@ -45,10 +45,10 @@ _THROUGH = {
 
 # These move elements, or only test them against zero.
 _ANY_TYPE = names(
-    """alias as_strided bitcast clone convert_element_type detach diagonal embedding
-    expand flip gather index index_select lift_fresh_copy logical_and logical_not
-    logical_or logical_xor permute put repeat select slice split_with_sizes squeeze
-    sym_numel sym_size sym_stride unfold unsqueeze view"""
+    """alias as_strided bitcast check clone convert_element_type detach diagonal
+    embedding expand flip gather index index_select lift_fresh_copy logical_and
+    logical_not logical_or logical_xor permute put repeat select slice
+    split_with_sizes squeeze sym_numel sym_size sym_stride unfold unsqueeze view"""
 )
 # The same, but operands are first converted to the result's type.
 _JOINS = names("cat copy select_scatter slice_scatter")

@@ -11,16 +11,21 @@ import torch
 
 from ..._errors import CompileError, Diagnostic
 from .._child import refuse
-from . import quantized, table
+from . import layers, primitives, quantized, strides, table
+from .rules import on_reals
 
 _aten = torch.ops.aten
 
-# The importer lacks these functions of sizes, or takes them for others.
+# On integers, the importer gets these right, and torch-mlir reasons about them.
 _ON_SIZES = {
-    operator.mod: _aten.remainder.int,
-    torch.sym_max: torch.ops.prim.max.int,
-    torch.sym_min: torch.ops.prim.min.int,
+    operator.add,
+    operator.floordiv,
+    operator.mul,
+    operator.neg,
+    operator.sub,
 }
+_SYMBOLS = (torch.SymBool, torch.SymFloat, torch.SymInt)
+_ASSERTS = (_aten._assert_async.msg, _aten._assert_scalar.default)
 
 
 def called_op(node: Any) -> str:
@@ -75,18 +80,40 @@ def check_resizes(graph: Any) -> None:
         raise unsupported(nodes, " on uint8; convert the image to float")
 
 
+def _has_finite_filters(program: Any) -> bool:
+    """Whether each transposed convolution's weights are known, and finite."""
+    stored = {**program.state_dict, **program.constants}
+    specs = program.graph_signature.input_specs
+    weights = {spec.arg.name: stored.get(spec.target) for spec in specs}
+    filters = [
+        weights.get(node.args[1].name) if each is program.graph_module else None
+        for each in program.graph_module.modules()
+        for node in each.graph.nodes
+        if re.match(r"aten\.(conv_transpose|_?convolution\.)", str(node.target))
+        and ("transpose" in str(node.target) or node.args[6])
+    ]
+    return all(each is not None and each.isfinite().all() for each in filters)
+
+
 def decompose(program: Any) -> Any:
     # Attention's decomposition has other strides than it, which a view would refuse.
     views = program.graph.find_nodes(op="call_function", target=_aten.view.default)
+    inputs = user_inputs(program)
+    traced = {n: n.meta["val"] for n in inputs if strides.is_strided(n.meta["val"])}
+    rules = table.get() | quantized.find_rules(program.graph)
+    if not _has_finite_filters(program):
+        rules[_aten.convolution.default] = on_reals(layers.convolve_without_zeros)
     try:
+        for node, value in traced.items():
+            node.meta["val"] = strides.dense_copy(value)
         for node in views:
             node.target = _aten.reshape.default
         program.graph_module.recompile()
-        return program.run_decompositions(
-            table.get() | quantized.find_rules(program.graph)
-        )
+        return program.run_decompositions(rules)
     finally:
         # The program may be the caller's.
+        for node, value in traced.items():
+            node.meta["val"] = value
         for node in views:
             node.target = _aten.view.default
         program.graph_module.recompile()
@@ -97,13 +124,30 @@ def _is_empty(value: Any) -> bool:
     return all(isinstance(size, int) for size in shape) and 0 in shape
 
 
+def _needs_our_arithmetic(node: Any) -> bool:
+    """The importer lacks most functions of numbers, and takes some for others."""
+    if node.op != "call_function" or not isinstance(node.meta.get("val"), _SYMBOLS):
+        return False
+    if node.target is operator.getitem or isinstance(
+        node.target, torch._ops.OpOverload
+    ):
+        return False
+    values = torch.fx.map_arg((node, *node.args), lambda each: each.meta["val"])
+    are_sizes = all(isinstance(value, int | torch.SymInt) for value in values)
+    return not are_sizes or node.target not in _ON_SIZES
+
+
 def tidy(graph: Any) -> None:
     for node in list(graph.nodes):
         node.meta["called"] = called_op(node)
         if node.target is _aten._assert_tensor_metadata.default:
             graph.erase_node(node)
-        elif node.target in _ON_SIZES and isinstance(node.meta["val"], torch.SymInt):
-            node.target = _ON_SIZES[node.target]
+        elif node.target in _ASSERTS:
+            is_tensor = node.target is _aten._assert_async.msg
+            node.target = primitives.CHECK_TENSOR if is_tensor else primitives.CHECK
+        elif _needs_our_arithmetic(node):
+            node.args = (node.target.__name__, *node.args)
+            node.target = primitives.NUMBER
         elif node.op == "call_function" and _is_empty(value := node.meta.get("val")):
             # Many of torch-mlir's lowerings divide by a size.
             node.target = _aten.empty.memory_format

@@ -30,6 +30,58 @@ def _convolution(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
     return aten.convolution(x, weight, bias, *plain)
 
 
+def convolve_without_zeros(x: Any, weight: Any, bias: Any, *options: Any) -> Any:
+    """For weights that may not be finite, and so must not meet a zero between pixels.
+
+    Multiplies each pixel by each tap, and then adds the products up where they land.
+    """
+    stride, padding, dilation, transposed, extra, groups = options
+    if not transposed:
+        return NotImplemented
+    rank, taps = x.ndim - 2, weight.shape[2:]
+    filters = weight.unflatten(0, (groups, -1)).flatten(2).transpose(1, 2)
+    exact = torch.promote_types(x.dtype, torch.float32)
+    y = filters.to(exact) @ x.unflatten(1, (groups, -1)).flatten(3).to(exact)
+    y = y.reshape(x.shape[0], groups * weight.shape[1], *taps, *x.shape[2:])
+    settings = (per_axis(values, rank) for values in (stride, padding, dilation, extra))
+    for count, step, pad, gap, more in zip(taps, *settings, strict=True):
+        # The next axis of pixels is always here, since each turn removes one of taps.
+        axis, later = rank + 1, [0, 0] * (y.ndim - rank - 3)
+        size = (y.shape[axis + 1] - 1) * step + gap * (count - 1) + 1 + more - 2 * pad
+        rows = (gap * (count - 1) + more) // step
+        phases = [
+            [
+                aten.constant_pad_nd(y.select(2, tap), [*later, row, rows - row])
+                for tap in range(count)
+                for row, place in [divmod(tap * gap, step)]
+                if place == phase
+            ]
+            for phase in range(step)
+        ]
+        sums = [sum(terms, torch.zeros_like(phases[0][0])) for terms in phases]
+        y = torch.stack(sums, axis + 1).flatten(axis, axis + 1).narrow(axis, pad, size)
+    return (y if bias is None else y + bias.view(-1, *[1] * rank)).to(x.dtype)
+
+
+@rule(aten._assert_async.default)
+def _assert(holds: Any) -> Any:
+    return aten._assert_async.msg(holds, "an assertion of the module failed")
+
+
+@rule(aten._assert_async.msg)
+def _assert_on_a_bool(holds: Any, message: str) -> Any:
+    if holds.dtype == torch.bool and not holds.ndim:
+        return NotImplemented
+    return aten._assert_async.msg(holds.reshape(()) != 0, message)
+
+
+@rule(aten.one_hot.default)
+def _one_hot(x: Any, count: Any) -> Any:
+    fits = ((x >= 0) & (x < count)).all()
+    aten._assert_async.msg(fits, "a class of one_hot is out of range")
+    return (x[..., None] == torch.arange(count)).long()
+
+
 def _moments(
     x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False
 ) -> Any:

@@ -3,12 +3,14 @@
 The rules call them as PyTorch ops, and `lower` replaces them ahead of torch-mlir.
 """
 
+import contextlib
 from typing import Any
 
 import torch
 from torch_mlir import ir
 
 from . import builder, loops
+from .conditions import Evaluator
 
 _library = torch.library.Library("disc_ral", "DEF")
 
@@ -41,6 +43,15 @@ argsort = _define("argsort(Tensor x, str order)", lambda x, order: torch.int64)
 # On vectors. A negative position fails the run.
 put = _define("put(Tensor x, Tensor index, Tensor values)")
 scatter = _define("scatter(Tensor x, Tensor index, Tensor values, str op)")
+
+# These are put in a graph once it is traced. `op` names a function of Python's.
+_library.define("number(str op, Any a, Any? b=None, Any? c=None) -> Scalar")
+_library.define("check(bool holds, str message) -> ()")
+_library.define("check.tensor(Tensor holds, str message) -> ()")
+NUMBER = torch.ops.disc_ral.number.default
+CHECK, CHECK_TENSOR = torch.ops.disc_ral.check.default, torch.ops.disc_ral.check.tensor
+
+_NUMBERS = {"!torch.bool": "i1", "!torch.float": "f64", "!torch.int": "i64"}
 
 
 def _call(module: Any, kind: str, how: str, result: Any, tensors: list[Any]) -> Any:
@@ -89,9 +100,43 @@ def _replace(module: Any, op: Any, kind: str) -> None:
     op.erase()
 
 
+def _to_builtin(number: Any) -> Any:
+    name = _NUMBERS[str(number.type)]
+    return builder.create(f"torch_c.to_{name}", ir.Type.parse(name), number)
+
+
+def _replace_number(op: Any) -> None:
+    """Keeps the op if its function is unknown, so that it is refused by name."""
+    how, *operands = op.operands
+    numbers = [_to_builtin(each) for each in operands if str(each.type) in _NUMBERS]
+    with contextlib.suppress(KeyError):
+        result = Evaluator().call(how.owner.attributes["value"].value, numbers)
+        if str(result.type) == _NUMBERS[str(op.result.type)]:
+            op.result.replace_all_uses_with(
+                builder.create(f"torch_c.from_{result.type}", op.result.type, result)
+            )
+            op.erase()
+
+
+def _replace_check(op: Any) -> None:
+    holds, message = op.operands
+    if (type := builder.builtin_type(holds.type)) is None:
+        holds = _to_builtin(holds)
+    else:
+        tensor = builder.create("torch_c.to_builtin_tensor", type, holds)
+        holds = builder.create("tensor.extract", type.element_type, tensor)
+    builder.check(holds, message.owner.attributes["value"].value)
+    op.erase()
+
+
 def lower(module: Any) -> None:
     for op in builder.find_ops(module, r"torch\.operator"):
-        space, _, kind = op.attributes["name"].value.rpartition(".")
-        if space == "torch.disc_ral":
+        space, _, kind = op.attributes["name"].value.partition("disc_ral.")
+        if space == "torch.":
             with op.context, op.location, ir.InsertionPoint(op):
-                _replace(module, op, kind)
+                if kind == "number":
+                    _replace_number(op)
+                elif kind.startswith("check"):
+                    _replace_check(op)
+                else:
+                    _replace(module, op, kind)
