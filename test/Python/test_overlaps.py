@@ -106,6 +106,6 @@ def test_a_tensor_may_not_overlap_what_is_written():
     x = native()
     assert program(x[:4], x, x[4:]) == 1
     assert program(x, x, x[2:2]) == 1
-    with pytest.raises(ValueError, match="0 of 'main' is a tensor, but overlaps .* 2"):
+    with pytest.raises(disc_ral.ExecutionError, match="0 .* tensor, but overlaps .* 2"):
         program(x[:4], x, x[3:])
     assert_array_equal(x, [1, 2, 3, 4] + [2] * 8)
