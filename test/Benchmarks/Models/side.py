@@ -154,7 +154,9 @@ def load(side: str, model: str, folder: Path, threads: int) -> Call:
 
         runtime.flags.parse_flags(f"--task_topology_group_count={threads}")
         path = str(folder / "model.vmfb")
-        main = runtime.load_vm_flatbuffer_file(path, driver="local-task").main
+        module = runtime.load_vm_flatbuffer_file(path, driver="local-task")
+        # Its ONNX importer names the function after the graph.
+        main = module["torch_jit" if model == MINILM else "main"]
         return lambda *arrays: main(*arrays).to_host()
     import disc_ral
 

@@ -81,7 +81,8 @@ def measure(harness: Harness) -> Table:
         "shapes. Each side has a process, and they take turns; median of "
         f"{harness.repetitions}. Our output must be within {TOLERANCE:g} of "
         "PyTorch's, relative to its largest value. Both compilers start from the same "
-        "linalg; IREE's has the host's CPU, O3 and data tiling, and its module and "
+        "linalg, but for MiniLM, whose ONNX file each imports itself. "
+        "IREE's has the host's CPU, O3 and data tiling, and its module and "
         "time are kept from the first run. Compile "
         "times are CPU times. Memory is the process's peak resident set after loading.",
         ["what", "peer", "ours", "peer's", "ours/peer", "target", "verdict"],
