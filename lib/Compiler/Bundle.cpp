@@ -70,15 +70,10 @@ static LogicalResult seal(Location loc, StringRef path) {
   auto content = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                              /*RequiresNullTerminator=*/false);
   std::error_code error = content.getError();
-  if (!error) {
-    llvm::raw_fd_ostream stream(path, error, fs::OF_Append);
-    if (!error) {
+  if (!error)
+    error = writeStream(path, fs::OF_Append, [&](raw_ostream &stream) {
       stream << disc_ral_files::makeSeal((*content)->getBuffer());
-      stream.close();
-      error = stream.error();
-      stream.clear_error();
-    }
-  }
+    });
   if (error)
     return emitError(loc) << "cannot write '" << path
                           << "': " << error.message();

@@ -47,19 +47,6 @@ static std::string describeContent(StringRef path, StringRef file) {
                        llvm::xxh3_64bits((*content)->getBuffer()), file);
 }
 
-static std::error_code writeStream(StringRef path, fs::OpenFlags flags,
-                                   function_ref<void(raw_ostream &)> print) {
-  std::error_code error;
-  llvm::raw_fd_ostream stream(path, error, flags);
-  if (error)
-    return error;
-  print(stream);
-  stream.close();
-  error = stream.error();
-  stream.clear_error();
-  return error;
-}
-
 static llvm::sys::TimePoint<> getTime(StringRef path) {
   fs::file_status status;
   std::ignore = fs::status(path, status);

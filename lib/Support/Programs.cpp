@@ -81,18 +81,24 @@ LogicalResult disc_ral::writeFile(Location loc, StringRef path,
                    [&](llvm::raw_fd_ostream &stream) { stream << content; });
 }
 
+std::error_code
+disc_ral::writeStream(StringRef path, fs::OpenFlags flags,
+                      function_ref<void(llvm::raw_fd_ostream &)> write) {
+  std::error_code error;
+  llvm::raw_fd_ostream stream(path, error, flags);
+  if (error)
+    return error;
+  write(stream);
+  stream.close();
+  error = stream.error();
+  stream.clear_error();
+  return error;
+}
+
 LogicalResult
 disc_ral::writeFile(Location loc, StringRef path,
                     function_ref<void(llvm::raw_fd_ostream &)> write) {
-  std::error_code error;
-  llvm::raw_fd_ostream stream(path, error);
-  if (!error) {
-    write(stream);
-    stream.close();
-    error = stream.error();
-    stream.clear_error();
-  }
-  if (error)
+  if (std::error_code error = writeStream(path, fs::OF_None, write))
     return emitError(loc) << "cannot write '" << path
                           << "': " << error.message();
   return success();

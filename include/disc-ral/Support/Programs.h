@@ -5,6 +5,7 @@
 
 #include "mlir/IR/Location.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <optional>
@@ -32,6 +33,10 @@ struct CudaToolkit {
 /// it fails, reports at `loc` that it could not `purpose`, with that text.
 FailureOr<std::string> runProgram(Location loc, ArrayRef<StringRef> command,
                                   const Twine &purpose);
+
+/// Opens `path`, has `write` fill it, and closes it. Returns the first error.
+std::error_code writeStream(StringRef path, llvm::sys::fs::OpenFlags flags,
+                            function_ref<void(llvm::raw_fd_ostream &)> write);
 
 /// Writes the file at `path`. Reports at `loc` if that fails.
 LogicalResult writeFile(Location loc, StringRef path, StringRef content);
