@@ -10,7 +10,7 @@ import lit.formats
 config.name = "DiscRal"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Benchmarks", "Inputs", "Unit"]
+config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(config.source_dir, "test")
 config.test_exec_root = os.path.join(config.build_dir, "test")
 

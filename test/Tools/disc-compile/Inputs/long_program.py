@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[3] / "Benchmarks"))
+sys.path.insert(0, str(Path(__file__).parents[4] / "benchmarks"))
 from sections import scaled_programs
 
 program = getattr(scaled_programs, sys.argv[1])(int(sys.argv[2]))

@@ -12,7 +12,7 @@ MAX_GROWTH = 1_000_000
 
 def measure(harness: Harness) -> Table:
     calls, memory_calls = (1000, 1000) if harness.quick else (100_000, 1_000_000)
-    script = SOURCES.parent / "Python" / "run.sh"
+    script = SOURCES.parent / "test" / "Python" / "run.sh"
     counts = map(str, (calls, memory_calls, harness.repetitions))
     process = subprocess.run(
         [script, harness.build, "with-peers", SOURCES / "Python/measure.py", *counts],

@@ -1,6 +1,6 @@
 //===- EmbeddingTest.cpp - A caller's CUDA state, by driver calls ---------===//
 
-#include "../Conformance/Driver/Application.h"
+#include "../../test/Conformance/Driver/Application.h"
 #include "StandIn.h"
 #include "Support/Testing.h"
 

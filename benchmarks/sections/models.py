@@ -25,7 +25,7 @@ TOLERANCE = 1e-4
 
 def run_script(harness: Harness, name: str, *arguments: object) -> dict[str, Any]:
     """Runs a script of Models/ beside the frameworks, and reads what it prints."""
-    python = [SOURCES.parent / "Models" / "run.sh", harness.build, "with-peers"]
+    python = [SOURCES.parent / "test/Models/run.sh", harness.build, "with-peers"]
     process = subprocess.run(
         [*map(str, (*python, SOURCES / "Models" / name, *arguments))],
         stdout=subprocess.PIPE,

@@ -9,7 +9,7 @@
 #include "disc-ral-c/observer.h"
 
 #ifdef DISC_RAL_HAS_STANDIN
-#include "../Conformance/Driver/Application.h"
+#include "../../test/Conformance/Driver/Application.h"
 #include "StandIn.h"
 #endif
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../../Conformance/Ptx/Gpu.h"
+#include "../../test/Conformance/Ptx/Gpu.h"
 #include "../Support/Testing.h"
 #include "StandIn.h"
 

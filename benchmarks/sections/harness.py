@@ -28,7 +28,7 @@ class Harness:
 
     @property
     def programs(self) -> Path:
-        return self.build / "test" / "Benchmarks"
+        return self.build / "benchmarks"
 
     def run(self, program: str, **settings: object) -> list[Record]:
         return self._run(program, settings, os.environ)
