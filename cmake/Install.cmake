@@ -41,7 +41,7 @@ if(DISC_RAL_BUILD_COMPILER)
   disc_ral_install(tools disc-run disc-compile disc-opt DiscRalPlugin)
 
   set(libraries)
-  foreach(name Files Flags Mlir Support Dialect Conversion Linalg Pipelines Compiler)
+  foreach(name Files Flags Mlir ${DISC_RAL_COMPILER_LIBRARIES})
     set_target_properties(DiscRal${name} PROPERTIES EXPORT_NAME ${name})
     list(APPEND libraries DiscRal${name})
   endforeach()

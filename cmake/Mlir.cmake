@@ -1,4 +1,4 @@
-# Finds MLIR 22 and defines disc_ral_add_library().
+# Finds MLIR 22, and says how our libraries use it.
 
 find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 if(NOT MLIR_FOUND)
@@ -46,27 +46,7 @@ else()
     MLIROptLib MLIRToLLVMIRTranslationRegistration ${llvm_libraries})
 endif()
 
-# disc_ral_add_library(NAME SOURCES... [LINKS LIBRARIES...])
-function(disc_ral_add_library name)
-  cmake_parse_arguments(ARG "" "" "LINKS" ${ARGN})
-  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
-  target_link_libraries(${name} PUBLIC DiscRalFlags ${ARG_LINKS})
-  add_dependencies(${name} DiscRalGenerated)
-  # MLIR's headers are most of each file's compile time, so parse them once.
-  if(name STREQUAL "DiscRalSupport")
-    target_precompile_headers(${name} PRIVATE
-      <mlir/Conversion/LLVMCommon/Pattern.h>
-      <mlir/Dialect/Arith/IR/Arith.h>
-      <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
-      <mlir/Dialect/Func/IR/FuncOps.h>
-      <mlir/Dialect/GPU/IR/GPUDialect.h>
-      <mlir/Dialect/LLVMIR/LLVMDialect.h>
-      <mlir/Dialect/Math/IR/Math.h>
-      <mlir/Dialect/MemRef/IR/MemRef.h>
-      <mlir/Dialect/SCF/IR/SCF.h>
-      <mlir/Dialect/Vector/IR/VectorOps.h>
-      <mlir/Pass/PassManager.h>)
-  else()
-    target_precompile_headers(${name} REUSE_FROM DiscRalSupport)
-  endif()
-endfunction()
+# What each add_mlir_library() of ours is given. Install.cmake installs them.
+set(DISC_RAL_LIBRARY DISABLE_INSTALL EXCLUDE_FROM_LIBMLIR DEPENDS mlir-headers)
+set(DISC_RAL_COMPILER_LIBRARIES Support IR Analysis Dialect Conversion Tensor
+  BackendsCommon CPU CUDA Backends Pipelines Compiler)

@@ -2,7 +2,7 @@
 
 #include "FolderLock.h"
 #include "Steps.h"
-#include "Weights.h"
+#include "disc-ral/Dialect/Ral/Transforms/Weights.h"
 
 #include "disc-ral/Files/BundleFiles.h"
 #include "disc-ral/Support/Programs.h"
@@ -82,7 +82,7 @@ static LogicalResult seal(Location loc, StringRef path) {
 
 std::vector<std::string> disc_ral::getBundleFiles(StringRef name) {
   return {getHeaderName(name), (name + ".o").str(),
-          ("lib" + name + ".so").str(), WeightsFile::getName(name)};
+          ("lib" + name + ".so").str(), getWeightsName(name)};
 }
 
 LogicalResult
@@ -105,7 +105,7 @@ disc_ral::writeBundle(Location loc, StringRef name, StringRef folder,
     if (std::string obstacle = disc_ral_files::findObstacle(inFolder(file));
         !obstacle.empty())
       return emitError(loc, obstacle);
-  std::string weightsName = WeightsFile::getName(name);
+  std::string weightsName = getWeightsName(name);
   for (const std::string &stale : {(name + ".h").str(), weightsName})
     if (!llvm::is_contained(names, stale) &&
         disc_ral_files::isBundleFile(inFolder(stale)))

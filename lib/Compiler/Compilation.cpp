@@ -2,13 +2,12 @@
 
 #include "Compilation.h"
 
-#include "disc-ral/Conversion/Passes.h"
+#include "disc-ral/Backends/CUDA/Passes.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
 #include "disc-ral/Support/Verify.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Support/Program.h"
 
@@ -29,6 +28,8 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
   pipeline.vendorLibraries = options.vendorLibraries;
   pipeline.checked = options.checked;
   pipeline.barePointers = options.barePointers;
+  pipeline.optLevel = options.optLevel;
+  pipeline.debugInfo = options.debugInfo;
   pipeline.observer = options.observer;
 }
 
@@ -42,7 +43,8 @@ LogicalResult Compilation::run(const Phase &phase) {
   PassManager pm(module.getContext());
   phase.build(pm, pipeline);
   pm.enableVerifier(false);
-  if (failed(pm.run(module)))
+  if ((options.configurePasses && failed(options.configurePasses(pm))) ||
+      failed(pm.run(module)))
     return failure();
   if (failed(verifyInLinearTime(module)))
     return emitError(nowhere)
@@ -66,6 +68,9 @@ LogicalResult Compilation::outline() {
                 .createMachine(nowhere);
   if (!machine)
     return failure();
+  if (!options.embedWeights && machine->getTargetTriple().isLittleEndian() &&
+      llvm::endianness::native == llvm::endianness::little)
+    pipeline.weightsFile = getWeightsName(options.name);
   if (!options.libraries.empty()) {
     std::unique_ptr<llvm::Module> library =
         loadLibraries(nowhere, options.libraries, llvmContext, *machine);
@@ -90,15 +95,15 @@ LogicalResult Compilation::outline() {
 LogicalResult Compilation::readEntries() {
   DenseMap<StringAttr, size_t> indices;
   for (auto function : module.getOps<func::FuncOp>()) {
-    auto name = function->getAttrOfType<StringAttr>(kEntryAttr);
-    auto signature = function->getAttrOfType<TypeAttr>(kSignatureAttr);
-    if (!name || !signature)
+    EntryAttr entry = getEntry(function);
+    if (!entry || !entry.getSignature())
       continue;
-    auto type = cast<FunctionType>(signature.getValue());
+    StringAttr name = entry.getName();
     auto [found, added] = indices.try_emplace(name, entries.size());
     if (added)
-      entries.push_back({name.str(), type, function.getLoc(), {}});
-    if (auto access = function->getAttrOfType<DenseI32ArrayAttr>(kAccessAttr)) {
+      entries.push_back(
+          {name.str(), entry.getSignature(), function.getLoc(), {}});
+    if (DenseI32ArrayAttr access = entry.getAccess()) {
       entries[found->second].access.resize(access.size());
       for (auto [all, bits] :
            llvm::zip(entries[found->second].access, access.asArrayRef()))
@@ -107,7 +112,7 @@ LogicalResult Compilation::readEntries() {
     if (options.observer)
       options.observer->onEntry({name.str(),
                                  function.getLoc(),
-                                 getAssignedDevice(function),
+                                 getDevice(function).getName(),
                                  {},
                                  prefix + "." + function.getName().str()});
   }
@@ -117,33 +122,30 @@ LogicalResult Compilation::readEntries() {
   return success();
 }
 
-void Compilation::reportCpuKernels() {
-  SymbolTableCollection symbols;
-  DenseSet<Attribute> seen;
-  module.walk([&](gpu::LaunchFuncOp launch) {
-    Operation *kernel = symbols.lookupSymbolIn(module, launch.getKernel());
-    auto cpu = kernel ? kernel->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
-                      : nullptr;
-    auto name = launch->getAttrOfType<StringAttr>(kKernelNameAttr);
-    if (!cpu || !name || !seen.insert(launch.getKernel()).second)
-      return;
-    CodeReport report{name.str(),
-                      kernel->getLoc(),
-                      kCpuDevice,
-                      {},
-                      prefix + "." + cpu.getAs<StringAttr>("run").str()};
-    if (auto figures = cpu.getAs<DictionaryAttr>("report"))
+/// A back end that makes binaries reports their kernels itself.
+void Compilation::reportHostKernels(StringRef device) {
+  for (auto kernel : module.getOps<KernelOp>()) {
+    if (!kernel.getRuns() || !reported.insert(kernel).second)
+      continue;
+    CodeReport report{
+        kernel.getSourceName().str(),
+        kernel.getLoc(),
+        device,
+        {},
+        prefix + "." +
+            cast<FlatSymbolRefAttr>((*kernel.getRuns())[0]).getValue().str()};
+    if (DictionaryAttr figures = kernel.getFiguresAttr())
       for (NamedAttribute figure : figures)
-        report.figures[figure.getName()] =
-            cast<IntegerAttr>(figure.getValue()).getInt();
+        if (auto number = dyn_cast<IntegerAttr>(figure.getValue()))
+          report.figures[figure.getName()] = number.getInt();
     options.observer->onKernel(report);
-  });
+  }
 }
 
 LogicalResult Compilation::prepareCuda() {
   auto kernels = llvm::filter_to_vector(
       module.getOps<gpu::GPUModuleOp>(),
-      [](Operation *op) { return getAssignedDevice(op) == kCudaDevice; });
+      [](Operation *op) { return getKernelBackend(op) == &getCudaBackend(); });
   bool hasPrecompiled = llvm::any_of(
       *module.getBody(), [](Operation &op) { return isPrecompiled(&op); });
   if (options.barePointers && !hasPrecompiled)
@@ -156,7 +158,7 @@ LogicalResult Compilation::prepareCuda() {
     return emitError(nowhere)
            << "the stage 'sass' is of kernels that are compiled for CUDA, but "
            << (hasPrecompiled ? "the module's are precompiled"
-               : llvm::is_contained(options.devices, kCudaDevice)
+               : llvm::is_contained(options.devices, "cuda")
                    ? "the module launches none"
                    : "cuda is not among the devices");
   if (kernels.empty())
@@ -194,31 +196,19 @@ LogicalResult Compilation::prepareCuda() {
 
 LogicalResult Compilation::lower() {
   for (const Phase &phase : phasesLeft) {
-    if (phase.name == kCudaPhase && failed(prepareCuda()))
+    if (phase.name == "cuda-kernels" && failed(prepareCuda()))
       return failure();
-    if (&phase == &phasesLeft.back()) {
-      if (linked)
-        linked->markDispatches(module);
-      if (!options.embedWeights &&
-          machine->getTargetTriple().isLittleEndian() &&
-          llvm::endianness::native == llvm::endianness::little &&
-          failed(weights.collect(module, options.name)))
-        return failure();
-    }
-    mayBeInKernel = phase.name == kCpuPhase || phase.name == kCudaPhase;
+    if (phase.name == kBundlePhase && linked)
+      linked->findDirectCalls(module, pipeline);
+    StringRef device = phase.name;
+    mayBeInKernel = device.consume_back(kKernelsPhaseEnding);
     if (failed(run(phase)) ||
         (phase.name == kPlacePhase && failed(readEntries())))
       return failure();
-    if (phase.name == kCpuPhase && options.observer)
-      reportCpuKernels();
-  }
-  if (options.debugInfo) {
-    PassManager pm(module.getContext());
-    pm.addPass(
-        LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::Full}));
-    pm.enableVerifier(false);
-    if (failed(pm.run(module)))
-      return failure();
+    if (mayBeInKernel && options.observer)
+      reportHostKernels(device);
+    if (phase.name == kBundlePhase)
+      weights = WeightsFile::read(module);
   }
   return success();
 }
@@ -278,7 +268,7 @@ LogicalResult Compilation::write(StringRef folder) {
     dependencies.push_back(*ld);
   std::string header =
       emitHeader(prefix, entries, *machine,
-                 weights.empty() ? "" : WeightsFile::getName(options.name));
+                 weights.empty() ? "" : getWeightsName(options.name));
   return writeBundle(nowhere, options.name, folder, header, object, weights,
                      [&](StringRef input, StringRef output) {
                        return linker->link(nowhere, *code, input, output);

@@ -5,8 +5,8 @@
 
 #include "Libraries.h"
 #include "Reproducers.h"
-#include "Weights.h"
 
+#include "disc-ral/Dialect/Ral/Transforms/Weights.h"
 #include "disc-ral/Pipelines/Pipelines.h"
 
 namespace mlir::disc_ral {
@@ -35,7 +35,7 @@ private:
   LogicalResult lower();
   LogicalResult readEntries();
   LogicalResult prepareCuda();
-  void reportCpuKernels();
+  void reportHostKernels(StringRef device);
   LogicalResult translate();
 
   ModuleOp module;
@@ -50,6 +50,7 @@ private:
   Sites sites;
   bool mayBeInKernel = false, hasBlamed = false;
   SmallVector<EntryFacts> entries;
+  DenseSet<Operation *> reported;
   WeightsFile weights;
   std::unique_ptr<llvm::Module> code;
   std::string object;

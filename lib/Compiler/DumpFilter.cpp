@@ -51,8 +51,8 @@ bool DumpFilter::isRoot(Operation *op) const {
     return true;
   if (!isa<FunctionOpInterface>(op))
     return isa<gpu::BinaryOp>(op) && (symbol == name || units.contains(symbol));
-  auto entry = op->getAttrOfType<StringAttr>(kEntryAttr);
-  return symbol == name || (entry && entry == name) ||
+  EntryAttr entry = getEntry(op);
+  return symbol == name || (entry && entry.getName() == name) ||
          rootLocations.contains(op->getLoc()) ||
          (!key.empty() && (key == name || (key + "::" + symbol).str() == name));
 }
@@ -70,6 +70,9 @@ OwningOpRef<ModuleOp> DumpFilter::filter(ModuleOp module) {
         rootLocations.insert(op->getLoc());
 
   SymbolTableCollection symbols;
+  DenseMap<Operation *, KernelOp> records;
+  for (auto record : module.getOps<KernelOp>())
+    records[symbols.lookupSymbolIn(module, record.getKernel())] = record;
   for (size_t i = 0; i < chosen.size(); ++i) {
     Operation *user = chosen[i];
     auto add = [&](Operation *used) {
@@ -85,11 +88,9 @@ OwningOpRef<ModuleOp> DumpFilter::filter(ModuleOp module) {
             return WalkResult::skip();
           });
     });
-    if (Attribute functions = user->getAttr(kCpuKernelAttr))
-      functions.walk([&](DictionaryAttr code) {
-        if (auto run = code.getAs<StringAttr>("run"))
-          add(symbols.lookupSymbolIn(module, run));
-      });
+    if (KernelOp record = records.lookup(user); record && record.getRuns())
+      for (auto run : record.getRuns()->getAsRange<FlatSymbolRefAttr>())
+        add(symbols.lookupSymbolIn(module, run));
     units[getKey(user)].selected.insert(getSymbol(user));
   }
 

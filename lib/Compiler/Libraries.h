@@ -5,6 +5,7 @@
 
 #include "Steps.h"
 
+#include "disc-ral/Pipelines/Pipelines.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::disc_ral {
@@ -26,9 +27,9 @@ public:
                  llvm::TargetMachine &machine)
       : library(std::move(library)), machine(machine) {}
 
-  /// Marks the dispatches for the lowering, and leaves of the library's
-  /// registrations only those that have to happen at load.
-  void markDispatches(ModuleOp module);
+  /// Tells `pipeline` which dispatches of `module` are served, and leaves of
+  /// the library's registrations only those that have to happen at load.
+  void findDirectCalls(ModuleOp module, LowerToLLVMPipelineOptions &pipeline);
 
   /// Moves the library into `host`, whose own definitions are hidden already.
   LogicalResult linkInto(Location loc, llvm::Module &host, StringRef prefix);

@@ -49,7 +49,7 @@ static std::string spellDevice(StringRef name) {
       name.rsplit("___").first.rsplit("___").first.rsplit("___");
   size_t at = head.size() + 3;
   return device.empty() && at < name.size()
-             ? (name.take_front(at) + kCpuDevice + name.drop_front(at)).str()
+             ? (name.take_front(at) + kHostDispatch + name.drop_front(at)).str()
              : name.str();
 }
 
@@ -192,13 +192,12 @@ static void withdraw(const Registration &registration, bool isUsed) {
   b.CreateRet(b.getInt32(1));
 }
 
-void LinkedHandlers::markDispatches(ModuleOp module) {
-  llvm::MapVector<std::string, SmallVector<DispatchOp>,
-                  llvm::StringMap<unsigned>>
-      dispatches;
+void LinkedHandlers::findDirectCalls(ModuleOp module,
+                                     LowerToLLVMPipelineOptions &pipeline) {
+  llvm::StringMap<unsigned> dispatches;
   module.walk([&](DispatchOp op) {
     if (hasCallName(op))
-      dispatches[getCallName(op)].push_back(op);
+      ++dispatches[getCallName(op)];
   });
 
   flattenRegistrations(*library, machine);
@@ -211,7 +210,7 @@ void LinkedHandlers::markDispatches(ModuleOp module) {
     ++counts[registration.name];
 
   for (const Registration &registration : registrations) {
-    auto *used = dispatches.find(registration.name);
+    auto used = dispatches.find(registration.name);
     bool isUsed = used != dispatches.end();
     if (registration.name.empty() ||
         (isUsed && (counts[registration.name] > 1 ||
@@ -221,12 +220,10 @@ void LinkedHandlers::markDispatches(ModuleOp module) {
     }
     if (isUsed) {
       bool hasData = !isa<llvm::Constant>(registration.getData());
-      direct[registration.name] = {
-          wrapHandler(registration, used->second.size()), hasData};
-      for (DispatchOp op : used->second)
-        op->setAttr(kLinkedAttr, Builder(op).getI32IntegerAttr(
-                                     DISC_RAL_IMPORT_LINKED |
-                                     (hasData ? DISC_RAL_IMPORT_HAS_DATA : 0)));
+      direct[registration.name] = {wrapHandler(registration, used->second),
+                                   hasData};
+      (hasData ? pipeline.linkedHandlersWithData : pipeline.linkedHandlers)
+          .addValue(registration.name);
     }
     withdraw(registration, isUsed);
   }

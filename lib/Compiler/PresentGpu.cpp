@@ -69,10 +69,10 @@ LogicalResult disc_ral::adaptToGpu(ModuleOp module, StringRef gpu,
     return emitError(nowhere)
            << "the GPU '" << gpu << "' is not an architecture such as sm_86";
   bool isFree = options.devices.empty();
-  if (!isFree && !llvm::is_contained(options.devices, kCudaDevice))
+  if (!isFree && !llvm::is_contained(options.devices, "cuda"))
     return success();
   if (isFree)
-    options.devices = {kCudaDevice.str()};
+    options.devices = {"cuda"};
   if (!options.cudaArchs.empty())
     return success();
   if (StringRef chip = findSpecificChip(module, present); !chip.empty()) {
@@ -102,9 +102,9 @@ LogicalResult disc_ral::adaptToGpu(ModuleOp module, StringRef gpu,
     if (!hasToolkit)
       emitWarning(nowhere) << "there is a GPU, but no '" << toolkit.ptxas
                            << "' to compile for it, so the CPU is used";
-    options.devices = {kCpuDevice.str()};
+    options.devices = {"cpu"};
     options.cudaToolkit.clear();
-  } else if (hasToolkit && !llvm::is_contained(options.devices, kCpuDevice)) {
+  } else if (hasToolkit && !llvm::is_contained(options.devices, "cpu")) {
     return emitError(nowhere)
            << "the GPU is " << gpu << ", which is too old for '"
            << toolkit.ptxas << "'; use the CPU, or an older CUDA toolkit";

@@ -3,8 +3,10 @@
 #include "Reproducers.h"
 
 #include "IndexedFolder.h"
+#include "disc-ral/Analysis/Transfers.h"
+#include "disc-ral/Backends/Backend.h"
+#include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
-#include "disc-ral/Dialect/Ral/IR/Entries.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Symbols.h"
@@ -278,7 +280,12 @@ LogicalResult Sites::collect(ModuleOp module, const CompileOptions &given) {
         return launch &&
                isPrecompiled(symbols.lookup(launch.getKernelModuleName()));
       }))
-    options.devices = {kCudaDevice.str()};
+    options.devices = {(*llvm::find_if(getBackends(),
+                                       [](const Backend *backend) {
+                                         return backend->runsBinaries();
+                                       }))
+                           ->getName()
+                           .str()};
 
   IndexedFolder folder;
   bool writes = !options.reproducersFolder.empty();

@@ -71,6 +71,11 @@ struct EntryFacts {
 /// The file name of the header of the bundle called `name`.
 std::string getHeaderName(StringRef name);
 
+/// That of its weights.
+inline std::string getWeightsName(StringRef name) {
+  return (name + ".weights").str();
+}
+
 /// The bundle's C header. `weights` is that file's name, or empty.
 std::string emitHeader(StringRef prefix, ArrayRef<EntryFacts> entries,
                        const llvm::TargetMachine &machine, StringRef weights);

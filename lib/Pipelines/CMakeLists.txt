@@ -1,3 +1,5 @@
-disc_ral_add_library(DiscRalPipelines
+add_mlir_library(DiscRalPipelines
   Pipelines.cpp
-  LINKS DiscRalConversion DiscRalLinalg)
+
+  ${DISC_RAL_LIBRARY}
+  LINK_LIBS PUBLIC DiscRalBackends DiscRalTensor)

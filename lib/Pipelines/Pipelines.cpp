@@ -2,10 +2,14 @@
 
 #include "disc-ral/Pipelines/Pipelines.h"
 
-#include "disc-ral/Conversion/LinalgToRal/Passes.h"
+#include "disc-ral/Backends/Backend.h"
+#include "disc-ral/Backends/Common/Passes.h"
+#include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
+#include "disc-ral/Tensor/Passes.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -18,6 +22,12 @@ using Options = LowerToLLVMPipelineOptions;
 std::string LowerToLLVMPipelineOptions::getTriple() const {
   return triple.empty() && !levels.empty() ? llvm::sys::getProcessTriple()
                                            : triple.getValue();
+}
+
+static void addBackendPasses(Backend::Point point, OpPassManager &pm,
+                             const Options &options) {
+  for (const Backend *backend : getBackends())
+    backend->addPasses(point, pm, options);
 }
 
 static void lowerTensors(OpPassManager &pm, const Options &options) {
@@ -46,6 +56,7 @@ static void placeBuffers(OpPassManager &pm, const Options &options) {
   pm.addNestedPass<func::FuncOp>(createCheckLinalgPass());
   pm.nestAny().addPass(createLowerStructuredOpsPass());
   pm.addPass(createAssignDevicesPass({llvm::to_vector(options.devices)}));
+  addBackendPasses(Backend::Point::Configure, pm, options);
   pm.addNestedPass<func::FuncOp>(createGuardHostCodePass());
   pm.addPass(createPlaceBuffersPass());
 }
@@ -54,45 +65,57 @@ static void expand(OpPassManager &pm, const Options &) {
   pm.nestAny().addPass(createExpandOpsPass());
 }
 
-static void compileForCpu(OpPassManager &pm, const Options &options) {
-  pm.addPass(
-      createGPUToCPUPass({options.getTriple(), options.cpu, options.features,
-                          llvm::to_vector(options.levels), options.checked}));
-}
-
-static void compileForCuda(OpPassManager &pm, const Options &options) {
-  pm.addPass(createGPUToCUDAPass(
-      {llvm::to_vector(options.cudaArchs), options.cudaToolkit},
-      options.observer));
+static void prepareBundle(OpPassManager &pm, const Options &options) {
+  if (!options.linkedHandlers.empty() ||
+      !options.linkedHandlersWithData.empty())
+    pm.addPass(createMarkLinkedHandlersPass(
+        {llvm::to_vector(options.linkedHandlers),
+         llvm::to_vector(options.linkedHandlersWithData)}));
+  if (!options.weightsFile.empty() || !options.weightsFolder.empty())
+    pm.addPass(
+        createExtractWeightsPass({options.weightsFile, options.weightsFolder}));
 }
 
 static void lowerHost(OpPassManager &pm, const Options &options) {
   pm.addPass(createRalToLLVMPass(
       {options.getTriple(), options.cpu, options.features, options.barePointers,
        options.standalone, llvm::to_vector(options.levels)}));
+  if (options.debugInfo)
+    pm.addPass(
+        LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::Full}));
 }
 
-static constexpr Phase phases[] = {
-    {"tensors", lowerTensors},
-    {kOutlinePhase, outline},
-    {"inject-context", injectContext},
-    {kPlacePhase, placeBuffers},
-    {"expand", expand},
-    {kCpuPhase, compileForCpu},
-    {kCudaPhase, compileForCuda},
-    {"llvm-dialect", lowerHost},
-};
+static SmallVector<Phase, 0> listPhases() {
+  SmallVector<Phase, 0> phases{{"tensors", lowerTensors},
+                               {kOutlinePhase.str(), outline},
+                               {"inject-context", injectContext},
+                               {kPlacePhase.str(), placeBuffers},
+                               {"expand", expand}};
+  for (const Backend *backend : getBackends())
+    phases.push_back({(backend->getName() + kKernelsPhaseEnding).str(),
+                      [=](OpPassManager &pm, const Options &options) {
+                        backend->addPasses(Backend::Point::Kernels, pm,
+                                           options);
+                      }});
+  phases.push_back({kBundlePhase.str(), prepareBundle});
+  phases.push_back({"llvm-dialect", lowerHost});
+  return phases;
+}
 
-ArrayRef<Phase> disc_ral::getPhases() { return phases; }
+ArrayRef<Phase> disc_ral::getPhases() {
+  static const SmallVector<Phase, 0> phases = listPhases();
+  return phases;
+}
 
 void disc_ral::buildLowerToLLVMPipeline(OpPassManager &pm,
                                         const Options &options) {
-  for (const Phase &phase : phases)
+  for (const Phase &phase : getPhases())
     phase.build(pm, options);
 }
 
 void disc_ral::registerDialect(DialectRegistry &registry) {
   registry.insert<RalDialect>();
+  registerBackends(registry);
 }
 
 /// Upstream's registration would keep the last value of a repeated option.
@@ -114,7 +137,11 @@ buildFromText(OpPassManager &pm, StringRef text,
 void disc_ral::registerPassesAndPipelines() {
   disc_ral::registerTransformsPasses();
   disc_ral::registerConversionPasses();
-  disc_ral::registerLinalgToRalPasses();
+  disc_ral::registerTensorPasses();
+  disc_ral::registerBackendsPasses();
+  disc_ral::registerCommonPasses();
+  for (const Backend *backend : getBackends())
+    backend->registerPasses();
   registerPassPipeline(
       "disc-lower-to-llvm",
       "Lowers host code and gpu kernels to LLVM and calls of the runtime",

@@ -108,35 +108,16 @@ disc_ral::inlineCalls(Operation *root, const SymbolTable &symbols,
   return inlineUnder(root, symbols, shouldInline, why, active);
 }
 
-SetVector<Operation *>
-disc_ral::findFunctionsThatReach(const SymbolTable &symbols,
-                                 function_ref<bool(Operation *)> matches) {
-  SetVector<Operation *> found;
-  DenseMap<Operation *, SmallVector<Operation *>> callers;
-  for (auto function : symbols.getOp()->getRegion(0).getOps<func::FuncOp>()) {
-    function.walk([&](Operation *op) {
-      if (auto call = dyn_cast<func::CallOp>(op))
-        callers[symbols.lookup(call.getCallee())].push_back(function);
-      if (matches(op))
-        found.insert(function);
-    });
-  }
-  for (size_t i = 0; i < found.size(); ++i)
-    found.insert_range(callers.lookup(found[i]));
-  return found;
-}
-
-bool disc_ral::isRecursive(func::FuncOp function, const SymbolTable &symbols) {
-  SetVector<Operation *> reached;
-  auto addCallees = [&](Operation *caller) {
-    caller->walk([&](func::CallOp call) {
-      reached.insert(symbols.lookup(call.getCallee()));
-    });
+bool disc_ral::hasTensors(func::FuncOp function) {
+  auto isTensor = llvm::IsaPred<TensorType>;
+  auto find = [&](Operation *op) {
+    return llvm::any_of(op->getResultTypes(), isTensor)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
   };
-  addCallees(function);
-  for (size_t i = 0; i < reached.size() && !reached.contains(function); ++i)
-    addCallees(reached[i]);
-  return reached.contains(function);
+  return llvm::any_of(function.getArgumentTypes(), isTensor) ||
+         llvm::any_of(function.getResultTypes(), isTensor) ||
+         function.walk(find).wasInterrupted();
 }
 
 void disc_ral::replaceWithIfs(scf::IndexSwitchOp op) {

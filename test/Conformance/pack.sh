@@ -78,7 +78,7 @@ done
 
 # What follows is larger, so later GPUs take its PTX.
 cd "$out"
-tensors=$here/../Conversion/LinalgToRal/Inputs
+tensors=$here/../Tensor/Inputs
 for name in kernels products; do
   data=programs/tensor-$name
   [[ $name != products ]] || echo "// LIBRARIES: cublas,cudnn" >"$data.cases"

@@ -6,6 +6,7 @@
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/StageObserver.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <functional>
 #include <string>
@@ -42,6 +43,8 @@ struct CompileOptions {
   std::function<void(StringRef)> onStep = nullptr;
   /// Files that reproducers must not replace, such as the source.
   std::vector<std::string> keptFiles = {};
+  /// Given each phase's pass manager before it runs, to add instrumentation.
+  std::function<LogicalResult(PassManager &)> configurePasses = nullptr;
 
   /// The flags that ask `disc-compile` for the same code.
   std::vector<std::string> getFlags() const;

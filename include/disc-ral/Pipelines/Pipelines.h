@@ -54,6 +54,32 @@ struct LowerToLLVMPipelineOptions
       llvm::cl::desc(
           "Make each entry without inputs callable as it is, by mlir-runner"),
       llvm::cl::init(false)};
+  Option<unsigned> optLevel{
+      *this, "opt-level",
+      llvm::cl::desc(
+          "From 0 to 3; below 2, kernels in binaries are not optimized fully"),
+      llvm::cl::init(3)};
+  Option<bool> debugInfo{
+      *this, "debug-info",
+      llvm::cl::desc("Add line tables to host code and CPU kernels"),
+      llvm::cl::init(false)};
+  ListOption<std::string> installedLibraries{
+      *this, "installed-libraries",
+      llvm::cl::desc(
+          "The vendor libraries that may be chosen where none is named")};
+  ListOption<std::string> linkedHandlers{
+      *this, "linked-handlers",
+      llvm::cl::desc(
+          "The call names of linked handlers that take no user data")};
+  ListOption<std::string> linkedHandlersWithData{
+      *this, "linked-handlers-with-data",
+      llvm::cl::desc("The call names of linked handlers that take user data")};
+  Option<std::string> weightsFile{
+      *this, "weights-file",
+      llvm::cl::desc("The name of a file for large constants; by default they "
+                     "stay in the code")};
+  Option<std::string> weightsFolder{
+      *this, "weights-folder", llvm::cl::desc("Where that file is written")};
   /// Sees the stages of CUDA kernels. It must outlast the pipeline.
   StageObserver *observer = nullptr;
 
@@ -63,16 +89,20 @@ struct LowerToLLVMPipelineOptions
 
 /// A part of the pipeline after which the module is worth a look.
 struct Phase {
-  llvm::StringLiteral name;
-  void (*build)(OpPassManager &pm, const LowerToLLVMPipelineOptions &options);
+  std::string name;
+  std::function<void(OpPassManager &pm,
+                     const LowerToLLVMPipelineOptions &options)>
+      build;
 };
 
 /// After this phase, every kernel is in a `gpu.module`, as it was written.
 constexpr llvm::StringLiteral kOutlinePhase = "outline";
 /// After this one, the entries have their signatures and their devices.
 constexpr llvm::StringLiteral kPlacePhase = "place-buffers";
-constexpr llvm::StringLiteral kCpuPhase = "cpu-kernels";
-constexpr llvm::StringLiteral kCudaPhase = "cuda-kernels";
+/// Each back end has a phase of its name with this ending.
+constexpr llvm::StringLiteral kKernelsPhaseEnding = "-kernels";
+/// After this one, only the lowering to LLVM is left.
+constexpr llvm::StringLiteral kBundlePhase = "bundle";
 
 /// The phases of `disc-lower-to-llvm`, in order.
 ArrayRef<Phase> getPhases();

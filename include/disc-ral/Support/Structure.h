@@ -26,14 +26,8 @@ void replaceWithIfs(scf::IndexSwitchOp op);
 /// a nest of `scf.for`.
 LogicalResult serializeLoop(Operation *op);
 
-/// The `func.func`s of `symbols` that have an op which `matches`, or that call
-/// one that has, at any remove.
-SetVector<Operation *>
-findFunctionsThatReach(const SymbolTable &symbols,
-                       function_ref<bool(Operation *)> matches);
-
-/// Whether `function` can call itself.
-bool isRecursive(func::FuncOp function, const SymbolTable &symbols);
+/// Whether `function` takes, makes or returns a tensor.
+bool hasTensors(func::FuncOp function);
 
 /// Inlines each `func.call` under `root` whose callee `shouldInline` accepts,
 /// then the calls that this brings in. The callees' branches are lifted first,

@@ -52,7 +52,7 @@ private:
   ModuleData &data;
   Location loc;
   DenseMap<Attribute, StringAttr> shared;
-  llvm::MapVector<Operation *, SmallVector<Image>> binaries;
+  llvm::MapVector<Operation *, SmallVector<BinaryImage>> binaries;
 };
 } // namespace
 
@@ -203,20 +203,19 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                           std::optional<size_t> level) {
   return emitArray(
       "kernels", code.kernels, [&](Initializer &b, const KernelRecord &kernel) {
-        DictionaryAttr cpu = kernel.cpu;
-        DictionaryAttr functions =
-            level ? cast<DictionaryAttr>(cpu.getAs<ArrayAttr>("levels")[*level])
-                  : cpu;
-        auto getFunction = [&](StringRef field) {
-          return b.getAddress(cpu ? functions.getAs<StringAttr>(field)
-                                  : nullptr);
+        KernelOp op = kernel.compiled;
+        bool cpu = op && op.getRuns();
+        auto getFunction = [&](ArrayAttr names) {
+          return b.getAddress(
+              cast<FlatSymbolRefAttr>(names[level ? *level + 1 : 0]).getAttr());
         };
         int32_t anyBlock[3] = {};
         ArrayRef<Attribute> assertions, prints;
-        if (kernel.prints)
-          prints = kernel.prints.getValue();
-        if (kernel.assertions)
-          assertions = kernel.assertions.getValue();
+        if (op && op.getPrints())
+          prints = op.getPrints()->getValue();
+        if (op && op.getAssertions())
+          assertions = op.getAssertions()->getValue();
+        DenseI64ArrayAttr stack = op ? op.getStackAttr() : nullptr;
         using T = disc_ral_kernel_t;
         return Record<T>(b)
             .set(&T::num_parameters, kernel.parameters.size())
@@ -225,15 +224,15 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                            kernel.parameters.asArrayRef())))
             .set(&T::name, getString(b, kernel.name))
             .set(&T::location, data.getLocation(b, kernel.loc))
-            .set(&T::block,
-                 cpu ? cpu.getAs<DenseI32ArrayAttr>("block").asArrayRef()
-                     : ArrayRef(anyBlock))
+            .set(&T::block, cpu ? *op.getBlock() : ArrayRef(anyBlock))
             .set(&T::binary,
                  cpu ? 0 : binaries.find(kernel.container) - binaries.begin())
             .set(&T::symbol,
                  cpu ? b.getAddress(nullptr) : getString(b, kernel.symbol))
-            .set(&T::plan, getFunction("plan"))
-            .set(&T::run, getFunction("run"))
+            .set(&T::plan,
+                 cpu ? getFunction(*op.getPlans()) : b.getAddress(nullptr))
+            .set(&T::run,
+                 cpu ? getFunction(*op.getRuns()) : b.getAddress(nullptr))
             .set(&T::num_assertions, assertions.size())
             .set(&T::assertions, b.getAddress(emitAssertions(assertions)))
             .set(&T::signature, kernel.signature
@@ -241,16 +240,16 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                     : b.getAddress(nullptr))
             .set(&T::num_prints, prints.size())
             .set(&T::prints, b.getAddress(emitPrints(prints)))
-            .set(&T::stack_bytes, kernel.stack ? kernel.stack[0] : 0)
-            .set(&T::frame_bytes, kernel.stack ? kernel.stack[1] : 0)
+            .set(&T::stack_bytes, stack ? stack[0] : 0)
+            .set(&T::frame_bytes, stack ? stack[1] : 0)
             .get();
       });
 }
 
 StringAttr DescriptorEmitter::emitBinaries() {
-  SmallVector<std::pair<Operation *, Image>> all;
+  SmallVector<std::pair<Operation *, BinaryImage>> all;
   for (const auto &[container, images] : binaries)
-    for (const Image &image : images)
+    for (const BinaryImage &image : images)
       all.emplace_back(container, image);
   Type imageType;
   StringAttr images = emitArray("images", all, [&](Initializer &b, auto &item) {
@@ -303,19 +302,17 @@ StringAttr DescriptorEmitter::emitLevels() {
 }
 
 StringAttr DescriptorEmitter::emitWeights() {
-  auto weights = lowering.module->getAttrOfType<DictionaryAttr>(kWeightsAttr);
-  return emitArray(
-      "weights", ArrayRef(&weights, weights ? 1 : 0),
-      [&](Initializer &b, DictionaryAttr file) {
-        ArrayRef<int64_t> header = file.getAs<DenseI64ArrayAttr>("header");
-        using T = disc_ral_weights_t;
-        return Record<T>(b)
-            .set(&T::file, getString(b, file.getAs<StringAttr>("file")))
-            .set(&T::bytes, header[0])
-            .set(&T::digest_low, header[1])
-            .set(&T::digest_high, header[2])
-            .get();
-      });
+  WeightsOp weights = lowering.weightsFile;
+  return emitArray("weights", ArrayRef(&weights, weights ? 1 : 0),
+                   [&](Initializer &b, WeightsOp file) {
+                     using T = disc_ral_weights_t;
+                     return Record<T>(b)
+                         .set(&T::file, getString(b, file.getFile()))
+                         .set(&T::bytes, file.getBytes())
+                         .set(&T::digest_low, file.getDigest()[0])
+                         .set(&T::digest_high, file.getDigest()[1])
+                         .get();
+                   });
 }
 
 StringAttr DescriptorEmitter::emitGlobals(const DeviceCode &code) {
@@ -332,7 +329,7 @@ StringAttr DescriptorEmitter::emitGlobals(const DeviceCode &code) {
     }
     using T = disc_ral_global_t;
     return Record<T>(b)
-        .set(&T::memory, placed.second == kManagedMemory
+        .set(&T::memory, placed.second == Memory::managed
                              ? DISC_RAL_MEMORY_MANAGED
                              : DISC_RAL_MEMORY_DEVICE)
         .set(&T::bytes, place.bytes)
@@ -371,15 +368,15 @@ LogicalResult DescriptorEmitter::emit() {
   for (const KernelRecord &kernel : lowering.cuda.kernels) {
     if (binaries.contains(kernel.container))
       continue;
-    FailureOr<SmallVector<Image>> images = getImages(kernel.container);
+    FailureOr<SmallVector<BinaryImage>> images = getImages(kernel.container);
     if (failed(images))
       return failure();
     binaries[kernel.container] = std::move(*images);
   }
 
   for (const KernelRecord &kernel : lowering.cpu.kernels) {
-    auto levels = kernel.cpu.getAs<ArrayAttr>("levels");
-    if ((levels ? levels.size() : 0) != lowering.levels.size())
+    if (KernelOp(kernel.compiled).getRuns()->size() !=
+        lowering.levels.size() + 1)
       return emitError(
           kernel.loc,
           "the kernel was compiled for other levels than this pass was given");

@@ -2,8 +2,8 @@
 
 #include "RuntimeCall.h"
 #include "disc-ral-c/module.h"
+#include "disc-ral/Analysis/Transfers.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
-#include "disc-ral/Dialect/Ral/IR/Entries.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -11,8 +11,9 @@ using namespace mlir::disc_ral;
 namespace {
 struct Callee {
   StringRef target;
-  StringRef device = kCpuDevice;
+  StringRef device = kHostDispatch;
   StringRef config = "";
+  HandlerFlags flags = HandlerFlags::none;
 };
 
 Callee getCallee(RecvInputOp) { return {DISC_RAL_TARGET_RECV_INPUT}; }
@@ -20,7 +21,8 @@ Callee getCallee(SendOutputOp) { return {DISC_RAL_TARGET_SEND_OUTPUT}; }
 Callee getCallee(DispatchOp op) {
   // Older DISC wrote the device as the config, also on these built-in calls.
   return {op.getCallTargetName(), op.getDeviceOrDefault(),
-          Transfer::match(op) ? "" : op.getBackendConfig().value_or("")};
+          Transfer::match(op) ? "" : op.getBackendConfig().value_or(""),
+          op.getHandlerFlags()};
 }
 
 /// A call name says only a memref's rank, so asserts that the descriptor
@@ -101,9 +103,12 @@ struct CallLowering : RalPattern<Op> {
     std::string name =
         getCallName(callee.target, callee.device, inputs,
                     !callee.config.empty(), op->getResultTypes());
-    auto linked = op->template getAttrOfType<IntegerAttr>(kLinkedAttr);
+    bool linked = bitEnumContainsAll(callee.flags, HandlerFlags::linked);
+    bool hasData = bitEnumContainsAll(callee.flags, HandlerFlags::has_data);
     SmallVector<Value> values =
-        linked ? call.emitLinked(name, results, linked.getInt())
+        linked ? call.emitLinked(name, results,
+                                 DISC_RAL_IMPORT_LINKED |
+                                     (hasData ? DISC_RAL_IMPORT_HAS_DATA : 0))
                : call.emit(name, results);
     if (!Transfer::match(op))
       for (auto [result, value] : llvm::zip_equal(op->getResults(), values))

@@ -2,7 +2,8 @@
 
 #include "Lowering.h"
 #include "disc-ral-c/module.h"
-#include "disc-ral/Dialect/Ral/IR/Entries.h"
+#include "disc-ral/Analysis/Transfers.h"
+#include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Support/Symbols.h"
 
 using namespace mlir;
@@ -17,15 +18,19 @@ ModuleLowering::ModuleLowering(ModuleOp module, const llvm::DataLayout &layout)
   bool precompiled = llvm::any_of(
       *module.getBody(), [](Operation &op) { return isPrecompiled(&op); });
   for (auto function : module.getOps<func::FuncOp>()) {
+    DeviceAttr device = getDevice(function);
+    function->removeAttr(kDeviceAttr);
+    function->removeAttr(kOriginalAttr);
     Value context = getContextArgument(function);
     if (!context)
       continue;
-    StringRef device = getAssignedDevice(function);
-    bool onCuda = device.empty() ? precompiled : device == kCudaDevice;
+    bool onCuda = device ? device.getBackend().runsBinaries() : precompiled;
     (onCuda ? hasCuda : hasCpu) = true;
     frames[function.getSymNameAttr()] = {context, {}, 0, onCuda ? &cuda : &cpu};
   }
   hasCpu |= !hasCuda;
+  for (auto kernel : module.getOps<KernelOp>())
+    kernels[kernel.getKernel()] = kernel;
 }
 
 Frame *ModuleLowering::getFrame(Operation *op) {
@@ -38,27 +43,27 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
   auto functions = lowering.module.getOps<func::FuncOp>();
   bool marked = llvm::any_of(
       functions, [](Operation *op) { return op->hasAttr(kEntryAttr); });
-  TransferFinder finder(lowering.module, lowering.symbols);
+  TransferFinder finder(lowering.symbols);
   DenseSet<std::pair<const void *, StringAttr>> taken;
   for (func::FuncOp function : functions) {
-    auto name = function->getAttrOfType<StringAttr>(kEntryAttr);
+    EntryAttr entry = getEntry(function);
     bool fits = hasEntryType(function) && !function.isExternal();
-    if (marked ? !name : !(fits && function.isPublic()))
+    if (marked ? !entry : !(fits && function.isPublic()))
       continue;
     if (!fits)
       return function.emitOpError("is marked as an entry, so it needs a body "
                                   "and the type (!disc_ral.context) -> ()");
 
     FailureOr<FunctionType> signature;
-    if (auto recorded = function->getAttrOfType<TypeAttr>(kSignatureAttr))
-      signature = cast<FunctionType>(recorded.getValue());
+    if (entry && entry.getSignature())
+      signature = entry.getSignature();
     else
       signature = finder.inferSignature(function);
     if (failed(signature))
       return failure();
     StringAttr symbol = function.getSymNameAttr();
     auto *device = lowering.frames[symbol].device;
-    name = name ? name : symbol;
+    StringAttr name = entry ? entry.getName() : symbol;
     if (name.getValue().contains('\0'))
       return emitError(function.getLoc())
              << "the entry " << Attribute(name)
@@ -66,10 +71,9 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
     if (!taken.insert({device, name}).second)
       return emitError(function.getLoc())
              << "there is already an entry called " << Attribute(name);
-    device->entries.push_back(
-        {name, symbol, *signature,
-         function->getAttrOfType<DenseI32ArrayAttr>(kAccessAttr),
-         function.getLoc()});
+    device->entries.push_back({name, symbol, *signature,
+                               entry ? entry.getAccess() : nullptr,
+                               function.getLoc()});
   }
   return success();
 }
@@ -77,8 +81,7 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
 /// Notes the external functions that `op` refers to.
 static void collectExternals(ModuleLowering &lowering, Operation *op) {
   if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
-      launch && !op->hasAttr(kKernelNameAttr) &&
-      isPrecompiled(lowering.symbols.lookup(launch.getKernelModuleName())))
+      launch && !lowering.kernels.contains(launch.getKernel()))
     lowering.flags |= DISC_RAL_MODULE_PRECOMPILED;
 
   FlatSymbolRefAttr name;
@@ -131,8 +134,7 @@ static void createFrame(func::FuncOp function, Frame &frame) {
       ret->insertOperands(0, ok);
     }
   }
-  for (StringRef name : {kEntryAttr, kSignatureAttr, kAccessAttr, kDeviceAttr})
-    function->removeAttr(name);
+  function->removeAttr(kEntryAttr);
 }
 
 static void findPreheaders(ModuleLowering &lowering, Region &region) {
@@ -141,8 +143,7 @@ static void findPreheaders(ModuleLowering &lowering, Region &region) {
       continue;
     SmallVector<Operation *> calls;
     op.walk([&](Operation *nested) {
-      if (needsRuntime(nested) || nested->hasAttr(kMemoryAttr) ||
-          isa<memref::CopyOp, vector::PrintOp>(nested))
+      if (needsRuntime(nested) || isa<memref::CopyOp, vector::PrintOp>(nested))
         calls.push_back(nested);
       return calls.size() > 1 ? WalkResult::interrupt() : WalkResult::advance();
     });

@@ -26,33 +26,43 @@ static void inlineBooleans(memref::GlobalOp global) {
 }
 
 void disc_ral::takeWeights(ModuleLowering &lowering) {
-  for (auto global :
-       llvm::make_early_inc_range(lowering.module.getOps<memref::GlobalOp>())) {
-    auto place = global->getAttrOfType<DenseI64ArrayAttr>(kWeightAttr);
-    if (!place) {
-      inlineBooleans(global);
-      continue;
+  for (auto file : lowering.module.getOps<WeightsOp>())
+    lowering.weightsFile = file;
+  if (WeightsOp file = lowering.weightsFile) {
+    for (auto [name, offset, size] :
+         llvm::zip_equal(file.getGlobals().getAsRange<FlatSymbolRefAttr>(),
+                         file.getOffsets(), file.getSizes())) {
+      auto global = lowering.symbols.lookup<memref::GlobalOp>(name.getAttr());
+      lowering.weights[name.getAttr()] = {
+          offset, size, int64_t(global.getAlignment().value_or(0))};
+      lowering.symbols.erase(global);
     }
-    lowering.weights[global.getSymNameAttr()] = {
-        place[0], place[1],
-        static_cast<int64_t>(global.getAlignment().value_or(0))};
-    lowering.symbols.erase(global);
   }
+  llvm::for_each(lowering.module.getOps<memref::GlobalOp>(), inlineBooleans);
 }
 
 namespace {
-struct GetGlobalLowering : RalPattern<memref::GetGlobalOp> {
+struct GetCopyLowering : RalPattern<GetGlobalOp> {
   using RalPattern::RalPattern;
 
-  /// A global that kernels touch is a copy that the runtime keeps.
-  Value getCopy(memref::GetGlobalOp op, StringAttr memory,
-                ConversionPatternRewriter &rewriter) const {
+  LogicalResult
+  matchAndRewrite(GetGlobalOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
     auto &globals = lowering.getFrame(op)->device->globals;
-    auto *found = globals.try_emplace(op.getNameAttr().getAttr(), memory).first;
-    return RuntimeCall(lowering, op, rewriter)
-        .addInteger(32, found - globals.begin())
-        .emit(DISC_RAL_CALL_GET_GLOBAL, getPtrType())[0];
+    auto *found =
+        globals.try_emplace(op.getNameAttr().getAttr(), op.getMemory()).first;
+    Value copy = RuntimeCall(lowering, op, rewriter)
+                     .addInteger(32, found - globals.begin())
+                     .emit(DISC_RAL_CALL_GET_GLOBAL, getPtrType())[0];
+    rewriter.replaceOp(op, Value(MemRefDescriptor::fromStaticShape(
+                               rewriter, op.getLoc(), *getTypeConverter(),
+                               op.getType(), copy)));
+    return success();
   }
+};
+
+struct GetWeightLowering : RalPattern<memref::GetGlobalOp> {
+  using RalPattern::RalPattern;
 
   Value getMapped(memref::GetGlobalOp op, int64_t offset,
                   ConversionPatternRewriter &rewriter) const {
@@ -71,23 +81,18 @@ struct GetGlobalLowering : RalPattern<memref::GetGlobalOp> {
   LogicalResult
   matchAndRewrite(memref::GetGlobalOp op, OpAdaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    auto memory = op->getAttrOfType<StringAttr>(kMemoryAttr);
     int64_t offset = lowering.weights.lookup(op.getNameAttr().getAttr()).offset;
-    if (!lowering.getFrame(op) || (!memory && !offset))
+    if (!lowering.getFrame(op) || !offset)
       return rewriter.notifyMatchFailure(op, "the global is in the object");
     MemRefDescriptor descriptor = MemRefDescriptor::fromStaticShape(
         rewriter, op.getLoc(), *getTypeConverter(), op.getType(),
-        memory ? getCopy(op, memory, rewriter)
-               : getMapped(op, offset, rewriter));
-    if (!memory) {
-      // As upstream marks a global, which the runtime then refuses to free.
-      Value marker = createIndexAttrConstant(rewriter, op.getLoc(),
-                                             getIndexType(), 0xdeadbeef);
-      descriptor.setAllocatedPtr(rewriter, op.getLoc(),
-                                 LLVM::IntToPtrOp::create(rewriter, op.getLoc(),
-                                                          getPtrType(),
-                                                          marker));
-    }
+        getMapped(op, offset, rewriter));
+    // As upstream marks a global, which the runtime then refuses to free.
+    Value marker = createIndexAttrConstant(rewriter, op.getLoc(),
+                                           getIndexType(), 0xdeadbeef);
+    descriptor.setAllocatedPtr(
+        rewriter, op.getLoc(),
+        LLVM::IntToPtrOp::create(rewriter, op.getLoc(), getPtrType(), marker));
     rewriter.replaceOp(op, Value(descriptor));
     return success();
   }
@@ -97,5 +102,5 @@ struct GetGlobalLowering : RalPattern<memref::GetGlobalOp> {
 void disc_ral::populateGlobalPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       ModuleLowering &lowering) {
-  patterns.add<GetGlobalLowering>(converter, lowering);
+  patterns.add<GetCopyLowering, GetWeightLowering>(converter, lowering);
 }

@@ -31,13 +31,14 @@ static int32_t getFormat(gpu::CompilationTarget format) {
   return DISC_RAL_IMAGE_UNKNOWN;
 }
 
-FailureOr<SmallVector<Image>> disc_ral::getImages(Operation *container) {
+FailureOr<SmallVector<BinaryImage>> disc_ral::getImages(Operation *container) {
   auto binary = dyn_cast<gpu::BinaryOp>(container);
   if (!binary)
-    return SmallVector<Image>{{container->getAttrOfType<StringAttr>(kBlobAttr),
-                               DISC_RAL_IMAGE_UNKNOWN, 0, 0}};
+    return SmallVector<BinaryImage>{
+        {container->getAttrOfType<StringAttr>(kBlobAttr),
+         DISC_RAL_IMAGE_UNKNOWN, 0, 0}};
 
-  SmallVector<Image> images;
+  SmallVector<BinaryImage> images;
   for (auto [index, attr] : llvm::enumerate(binary.getObjects())) {
     auto object = cast<gpu::ObjectAttr>(attr);
     auto target = dyn_cast<NVVM::NVVMTargetAttr>(object.getTarget());
@@ -46,7 +47,7 @@ FailureOr<SmallVector<Image>> disc_ral::getImages(Operation *container) {
       continue;
     if (object.getObject().empty())
       return binary.emitOpError() << "has no code in its object " << index;
-    Image image{object.getObject(), getFormat(object.getFormat()), 0, 0};
+    BinaryImage image{object.getObject(), getFormat(object.getFormat()), 0, 0};
     // The default chip is also what a target that names none says.
     StringRef chip = target.getChip();
     if (chip != NVVM::NVVMTargetAttr::get(binary.getContext()).getChip() &&

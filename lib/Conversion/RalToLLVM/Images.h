@@ -9,7 +9,7 @@
 namespace mlir::disc_ral {
 
 /// As `disc_ral_image_t`.
-struct Image {
+struct BinaryImage {
   StringAttr content;
   int32_t format;
   int32_t arch;
@@ -18,7 +18,7 @@ struct Image {
 
 /// Returns the CUDA images of a `gpu.binary` or of a `gpu.module` with a blob.
 /// Reports a binary that has none.
-FailureOr<SmallVector<Image>> getImages(Operation *container);
+FailureOr<SmallVector<BinaryImage>> getImages(Operation *container);
 
 } // namespace mlir::disc_ral
 

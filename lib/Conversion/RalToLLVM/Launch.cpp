@@ -4,7 +4,6 @@
 #include "Tokens.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
-#include "disc-ral/Support/KernelReports.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -29,7 +28,8 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
   matchAndRewrite(gpu::LaunchFuncOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Location loc = op.getLoc();
-    bool bare = lowering.barePointers && !op->hasAttr(kKernelNameAttr);
+    bool bare =
+        lowering.barePointers && !lowering.kernels.contains(op.getKernel());
     SmallVector<Value> parameters;
     for (auto [original, value] :
          llvm::zip_equal(op.getKernelOperands(), adaptor.getKernelOperands())) {
@@ -86,21 +86,17 @@ struct LaunchLowering : RalPattern<gpu::LaunchFuncOp> {
                                  ? nullptr
                                  : lowering.symbolTables.lookupSymbolIn(
                                        container, op.getKernelName());
-    auto name = op->getAttrOfType<StringAttr>(kKernelNameAttr);
-    auto loc = op->getAttrOfType<LocationAttr>(kKernelLocAttr);
+    KernelOp compiled = lowering.kernels.lookup(op.getKernel());
+    Operation *definition = compiled      ? compiled.getOperation()
+                            : declaration ? declaration
+                                          : op.getOperation();
     device.kernels.push_back(
-        {name
-             ? name.str()
-             : op.getKernelModuleName().str() + "::" + op.getKernelName().str(),
-         loc ? Location(loc) : (declaration ? declaration : op)->getLoc(),
-         container, op.getKernelName(),
-         declaration
-             ? declaration->getAttrOfType<DictionaryAttr>(kCpuKernelAttr)
-             : nullptr,
-         parameters, op->getAttrOfType<ArrayAttr>(kAssertionsAttr),
-         lowering.barePointers && !name ? std::nullopt : spellOperands(op),
-         op->getAttrOfType<ArrayAttr>(kPrintsAttr),
-         op->getAttrOfType<DenseI64ArrayAttr>(kStackAttr)});
+        {compiled ? compiled.getSourceName().str()
+                  : getSourceName(container, op.getKernelName()),
+         definition->getLoc(), container, op.getKernelName(), compiled,
+         parameters,
+         lowering.barePointers && !compiled ? std::nullopt
+                                            : spellOperands(op)});
     return found->second;
   }
 };
@@ -125,6 +121,18 @@ struct WaitLowering : RalPattern<gpu::WaitOp> {
   }
 };
 
+struct WaitForAllLowering : RalPattern<WaitOp> {
+  using RalPattern::RalPattern;
+
+  LogicalResult
+  matchAndRewrite(WaitOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    RuntimeCall(lowering, op, rewriter).emit(DISC_RAL_CALL_WAIT);
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
 struct SetDeviceLowering : RalPattern<gpu::SetDefaultDeviceOp> {
   using RalPattern::RalPattern;
 
@@ -143,6 +151,7 @@ struct SetDeviceLowering : RalPattern<gpu::SetDefaultDeviceOp> {
 void disc_ral::populateLaunchPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       ModuleLowering &lowering) {
-  patterns.add<LaunchLowering, WaitLowering, SetDeviceLowering>(converter,
-                                                                lowering);
+  patterns
+      .add<LaunchLowering, WaitLowering, WaitForAllLowering, SetDeviceLowering>(
+          converter, lowering);
 }

@@ -24,15 +24,10 @@ struct KernelRecord {
   /// The `gpu.binary` or `gpu.module` that holds the kernel.
   Operation *container;
   StringAttr symbol;
-  /// The kCpuKernelAttr, or null for a CUDA kernel.
-  DictionaryAttr cpu;
+  /// Null for a precompiled kernel.
+  KernelOp compiled;
   DenseI32ArrayAttr parameters;
-  /// The kAssertionsAttr, or null.
-  ArrayAttr assertions;
   std::optional<std::string> signature;
-  /// The kPrintsAttr and the kStackAttr, or null.
-  ArrayAttr prints;
-  DenseI64ArrayAttr stack;
 };
 
 struct ImportRecord {
@@ -58,8 +53,8 @@ struct DeviceCode {
   SmallVector<KernelRecord> kernels;
   /// Keyed by the kernel's symbol and its parameters.
   DenseMap<std::pair<Attribute, Attribute>, uint32_t> kernelIndices;
-  /// The globals that have a copy on the device, each with its kMemoryAttr.
-  llvm::MapVector<StringAttr, StringAttr> globals;
+  /// The globals that have a copy on the device.
+  llvm::MapVector<StringAttr, Memory> globals;
 };
 
 /// A function that takes a context, and so returns a status.
@@ -96,6 +91,9 @@ struct ModuleLowering {
   TargetRecord target;
   SmallVector<TargetRecord> levels;
   DenseMap<StringAttr, WeightRecord> weights;
+  WeightsOp weightsFile;
+  /// By the reference that launches it.
+  DenseMap<Attribute, KernelOp> kernels;
 
   DenseMap<StringAttr, Frame> frames;
   DenseMap<std::pair<Type, Attribute>, PackLayout> packLayouts;

@@ -8,14 +8,18 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-static StringRef getAllocCall(Operation *op) {
-  auto placed = op->getAttrOfType<StringAttr>(kMemoryAttr);
-  auto gpuAlloc = dyn_cast<gpu::AllocOp>(op);
-  if ((placed && placed == kManagedMemory) ||
-      (gpuAlloc && gpuAlloc.getHostShared()))
-    return DISC_RAL_CALL_ALLOC_MANAGED;
-  return placed || gpuAlloc ? DISC_RAL_CALL_ALLOC_DEVICE
-                            : DISC_RAL_CALL_ALLOC_HOST;
+static StringRef getAllocCall(memref::AllocOp) {
+  return DISC_RAL_CALL_ALLOC_HOST;
+}
+
+static StringRef getAllocCall(gpu::AllocOp op) {
+  return op.getHostShared() ? DISC_RAL_CALL_ALLOC_MANAGED
+                            : DISC_RAL_CALL_ALLOC_DEVICE;
+}
+
+static StringRef getAllocCall(AllocOp op) {
+  return op.getMemory() == Memory::managed ? DISC_RAL_CALL_ALLOC_MANAGED
+                                           : DISC_RAL_CALL_ALLOC_DEVICE;
 }
 
 /// The product of `bytes` and `sizes`, or -1 if one is negative or it
@@ -86,7 +90,7 @@ struct AllocLowering : RalPattern<Op> {
         sizes);
 
     uint64_t alignment = 0;
-    if constexpr (std::is_same_v<Op, memref::AllocOp>)
+    if constexpr (!std::is_same_v<Op, gpu::AllocOp>)
       alignment = op.getAlignment().value_or(0);
     if (isa<VectorType>(type.getElementType()))
       alignment = std::max(
@@ -128,13 +132,14 @@ struct DeallocLowering : RalPattern<Op> {
   }
 };
 
-struct CopyLowering : MemoryPattern<memref::CopyOp> {
-  using MemoryPattern::MemoryPattern;
+template <typename Op>
+struct CopyLowering : MemoryPattern<Op> {
+  using MemoryPattern<Op>::MemoryPattern;
 
   LogicalResult
-  matchAndRewrite(memref::CopyOp op, OpAdaptor adaptor,
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    bool onStream = op->hasAttr(kMemoryAttr);
+    bool onStream = std::is_same_v<Op, CopyOp>;
     bool isMemcpy = llvm::all_of(op->getOperandTypes(), [](Type type) {
       auto memref = dyn_cast<MemRefType>(type);
       return memref && memref.hasStaticShape() &&
@@ -142,13 +147,13 @@ struct CopyLowering : MemoryPattern<memref::CopyOp> {
     });
     if (isMemcpy && !onStream)
       return rewriter.notifyMatchFailure(op, "upstream emits llvm.memcpy");
-    if (!lowering.getFrame(op))
+    if (!this->lowering.getFrame(op))
       return failure();
 
-    RuntimeCall call(lowering, op, rewriter);
-    addShape(call, rewriter, op.getTarget(), adaptor.getTarget());
-    addDescriptor(call, rewriter, op.getTarget(), adaptor.getTarget());
-    addDescriptor(call, rewriter, op.getSource(), adaptor.getSource());
+    RuntimeCall call(this->lowering, op, rewriter);
+    this->addShape(call, rewriter, op.getTarget(), adaptor.getTarget());
+    this->addDescriptor(call, rewriter, op.getTarget(), adaptor.getTarget());
+    this->addDescriptor(call, rewriter, op.getSource(), adaptor.getSource());
     call.emit(onStream ? DISC_RAL_CALL_COPY : DISC_RAL_CALL_COPY_HOST);
     rewriter.eraseOp(op);
     return success();
@@ -242,9 +247,10 @@ void disc_ral::populateMemoryPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       ModuleLowering &lowering) {
   patterns
-      .add<AllocLowering<memref::AllocOp>, AllocLowering<gpu::AllocOp>,
-           DeallocLowering<memref::DeallocOp>, DeallocLowering<gpu::DeallocOp>,
-           CopyLowering, MemcpyLowering, MemsetLowering,
+      .add<AllocLowering<AllocOp>, AllocLowering<memref::AllocOp>,
+           AllocLowering<gpu::AllocOp>, DeallocLowering<memref::DeallocOp>,
+           DeallocLowering<gpu::DeallocOp>, CopyLowering<CopyOp>,
+           CopyLowering<memref::CopyOp>, MemcpyLowering, MemsetLowering,
            RegistrationLowering<gpu::HostRegisterOp>,
            RegistrationLowering<gpu::HostUnregisterOp>, UnrankedCastLowering>(
           converter, lowering);

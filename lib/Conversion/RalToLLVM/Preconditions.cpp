@@ -6,7 +6,8 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-static LogicalResult checkKernelModule(gpu::GPUModuleOp module) {
+static LogicalResult checkKernelModule(ModuleLowering &lowering,
+                                       gpu::GPUModuleOp module) {
   Attribute blob = module->getAttr(kBlobAttr);
   if (blob && (!isa<StringAttr>(blob) || cast<StringAttr>(blob).empty()))
     return module.emitOpError()
@@ -21,7 +22,10 @@ static LogicalResult checkKernelModule(gpu::GPUModuleOp module) {
       error.attachNote(function.getLoc()) << "this function has a body";
       return error;
     }
-    if (!blob && !function->hasAttr(kCpuKernelAttr))
+    KernelOp compiled = lowering.kernels.lookup(
+        SymbolRefAttr::get(module.getSymNameAttr(),
+                           FlatSymbolRefAttr::get(function.getNameAttr())));
+    if (!blob && !(compiled && compiled.getRuns()))
       return module.emitOpError()
              << "has no '" << kBlobAttr << "' attribute: the kernels of '"
              << module.getName() << "' are not compiled"
@@ -62,7 +66,8 @@ static LogicalResult checkDispatch(DispatchOp op) {
 }
 
 bool disc_ral::needsRuntime(Operation *op) {
-  return isa<DispatchOp, RecvInputOp, SendOutputOp, memref::AllocOp,
+  return isa<AllocOp, CopyOp, DispatchOp, GetContextOp, GetGlobalOp,
+             RecvInputOp, SendOutputOp, WaitOp, memref::AllocOp,
              memref::DeallocOp, cf::AssertOp, gpu::LaunchFuncOp, gpu::AllocOp,
              gpu::DeallocOp, gpu::MemcpyOp, gpu::MemsetOp, gpu::WaitOp,
              gpu::HostRegisterOp, gpu::HostUnregisterOp, gpu::PrintfOp,
@@ -90,7 +95,7 @@ static LogicalResult checkOp(ModuleLowering &lowering, Operation *op) {
                           "kernel calls it";
     return error;
   }
-  if (isa<memref::AllocOp, gpu::AllocOp>(op)) {
+  if (isa<AllocOp, memref::AllocOp, gpu::AllocOp>(op)) {
     auto type = cast<MemRefType>(op->getResult(0).getType());
     if (!type.getLayout().isIdentity())
       return op->emitOpError()
@@ -115,7 +120,7 @@ static LogicalResult checkOp(ModuleLowering &lowering, Operation *op) {
 
 LogicalResult disc_ral::checkPreconditions(ModuleLowering &lowering) {
   for (auto kernels : lowering.module.getOps<gpu::GPUModuleOp>())
-    if (failed(checkKernelModule(kernels)))
+    if (failed(checkKernelModule(lowering, kernels)))
       return failure();
 
   for (Operation &op : *lowering.module.getBody()) {

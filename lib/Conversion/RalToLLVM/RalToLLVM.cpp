@@ -2,8 +2,9 @@
 
 #include "disc-ral/Conversion/RalToLLVM.h"
 
-#include "../CorePatterns.h"
+#include "Conversion/CorePatterns.h"
 #include "WideCalls.h"
+#include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Rewrites.h"
@@ -58,8 +59,9 @@ struct Conversion final : RalToLLVMConversion {
 };
 } // namespace
 
-static bool holdsKernels(Operation *op) {
-  return isa<gpu::GPUModuleOp, gpu::BinaryOp>(op);
+/// Whether `op` is not lowered, but goes into the descriptor.
+static bool isDescribed(Operation *op) {
+  return isa<gpu::GPUModuleOp, gpu::BinaryOp, KernelOp, WeightsOp>(op);
 }
 
 static TargetRecord describe(const llvm::TargetMachine &machine) {
@@ -127,7 +129,7 @@ RalToLLVMConversion::create(ModuleOp module,
   std::unique_ptr<llvm::TargetMachine> machine =
       HostTarget{options.triple, options.cpu, options.features}.createMachine(
           module.getLoc());
-  if (!machine)
+  if (!machine || failed(convertStoredAttributes(module)))
     return nullptr;
   auto conversion =
       std::make_unique<Conversion>(module, options, std::move(machine));
@@ -147,7 +149,7 @@ void Conversion::populatePatterns(RewritePatternSet &patterns) {
 LogicalResult Conversion::apply(const FrozenRewritePatternSet &patterns) {
   SmallVector<Operation *> ops;
   for (Operation &op : *lowering.module.getBody())
-    if (!holdsKernels(&op))
+    if (!isDescribed(&op))
       ops.push_back(&op);
   LLVMConversionTarget target(*lowering.module.getContext());
   for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
@@ -166,7 +168,7 @@ LogicalResult Conversion::finish() {
   bool namesTarget = !options.triple.empty() || !options.cpu.empty() ||
                      !options.features.empty();
   for (Operation &op : *module.getBody()) {
-    if (holdsKernels(&op))
+    if (isDescribed(&op))
       continue;
     if (failed(checkLowered(&op, "the host", [](Operation *nested) {
           return isa_and_present<LLVM::LLVMDialect>(nested->getDialect());
@@ -186,12 +188,11 @@ LogicalResult Conversion::finish() {
     return failure();
   lowering.data.finish();
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-    if (holdsKernels(&op))
+    if (isDescribed(&op))
       op.erase();
 
   Builder builder(module);
   module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
-  module->removeAttr(kWeightsAttr);
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                   builder.getStringAttr(machine->getTargetTriple().str()));
   module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),

@@ -1,21 +1,26 @@
 //===- RalDialect.cpp - The dialect, its type and its attributes ----------===//
 
+#include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
-#include "disc-ral/Support/KernelReports.h"
+#include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-#include "disc-ral/Dialect/Ral/IR/RalDialect.cpp.inc"
+#include "disc-ral/Dialect/Ral/IR/RalOpsDialect.cpp.inc"
+#include "disc-ral/Dialect/Ral/IR/RalOpsEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "disc-ral/Dialect/Ral/IR/RalOpsAttributes.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
-#include "disc-ral/Dialect/Ral/IR/RalTypes.cpp.inc"
+#include "disc-ral/Dialect/Ral/IR/RalOpsTypes.cpp.inc"
 
 namespace {
 struct RalInlinerInterface : DialectInlinerInterface {
@@ -24,56 +29,30 @@ struct RalInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
+
+struct RalAsmInterface : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+  AliasResult getAlias(Attribute attr, raw_ostream &out) const final {
+    auto device = dyn_cast<DeviceAttr>(attr);
+    if (!device)
+      return AliasResult::NoAlias;
+    out << device.getName().getValue();
+    return AliasResult::FinalAlias;
+  }
+};
 } // namespace
 
 void RalDialect::initialize() {
   addTypes<ContextType>();
-  addOperations<DispatchOp, RecvInputOp, SendOutputOp>();
-  addInterfaces<RalInlinerInterface>();
-}
-
-static bool isOneOf(Attribute value, ArrayRef<StringRef> choices) {
-  auto string = dyn_cast_or_null<StringAttr>(value);
-  return string && llvm::is_contained(choices, string.getValue());
-}
-
-static bool isSignature(Attribute value) {
-  auto attr = dyn_cast<TypeAttr>(value);
-  auto type = attr ? dyn_cast<FunctionType>(attr.getValue()) : nullptr;
-  auto fits = [](Type t) { return isa<NoneType>(t) || isEntryType(t); };
-  return type && llvm::all_of(type.getInputs(), fits) &&
-         llvm::all_of(type.getResults(), fits);
-}
-
-static bool isCpuKernel(Attribute value) {
-  auto fields = dyn_cast<DictionaryAttr>(value);
-  auto block = fields ? fields.getAs<DenseI32ArrayAttr>("block") : nullptr;
-  auto hasFunctions = [](Attribute attr) {
-    auto code = dyn_cast<DictionaryAttr>(attr);
-    return code && code.getAs<StringAttr>("plan") &&
-           code.getAs<StringAttr>("run");
-  };
-  if (!block || block.size() != 3 || !hasFunctions(fields))
-    return false;
-  auto levels = fields.getAs<ArrayAttr>("levels");
-  return !levels || llvm::all_of(levels, hasFunctions);
-}
-
-static bool isLongArray(Attribute value, int64_t size) {
-  auto array = dyn_cast_or_null<DenseI64ArrayAttr>(value);
-  return array && array.size() == size;
-}
-
-static bool isPrint(Attribute value) {
-  auto pair = dyn_cast<ArrayAttr>(value);
-  return pair && pair.size() == 2 &&
-         llvm::all_of(pair, llvm::IsaPred<StringAttr>);
-}
-
-static bool isWeights(Attribute value) {
-  auto fields = dyn_cast<DictionaryAttr>(value);
-  return fields && fields.getAs<StringAttr>("file") &&
-         isLongArray(fields.get("header"), 3);
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "disc-ral/Dialect/Ral/IR/RalOpsAttributes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "disc-ral/Dialect/Ral/IR/RalOps.cpp.inc"
+      >();
+  addInterfaces<RalAsmInterface, RalInlinerInterface>();
 }
 
 LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
@@ -85,46 +64,72 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
       return success();
     return op->emitError() << "'" << name << "' must be " << what;
   };
-  if (name == kEntryAttr || name == kKernelNameAttr)
-    return require(isa<StringAttr>(value), "a string");
-  if (name == kSignatureAttr)
-    return require(isSignature(value),
-                   "a function type of scalars and strided memrefs");
-  if (name == kAccessAttr)
-    return require(isa<DenseI32ArrayAttr>(value), "an array<i32>");
+  if (std::optional<LogicalResult> stored = verifyStoredAttribute(op, attr))
+    return *stored;
   if (name == kDeviceAttr)
-    return require(isOneOf(value, {kCpuDevice, kCudaDevice}),
-                   R"("cpu" or "cuda")");
-  if (name == kMemoryAttr)
-    return require(isOneOf(value, {kDeviceMemory, kManagedMemory}),
-                   R"("device" or "managed")");
-  if (name == kAssertionsAttr)
-    return require(
-        isa<ArrayAttr>(value) &&
-            llvm::all_of(cast<ArrayAttr>(value), llvm::IsaPred<NameLoc>),
-        "an array of named locations");
-  if (name == kPrintsAttr)
-    return require(isa<ArrayAttr>(value) &&
-                       llvm::all_of(cast<ArrayAttr>(value), isPrint),
-                   "an array of pairs of strings");
-  if (name == kStackAttr)
-    return require(isLongArray(value, 2), "an array<i64> of two");
-  if (name == kCpuKernelAttr)
-    return require(isCpuKernel(value),
-                   "a dictionary with 'plan', 'run' and 'block'");
-  if (name == kKernelLocAttr)
-    return require(isa<LocationAttr>(value), "a location");
-  if (name == kLinkedAttr)
-    return require(isa<IntegerAttr>(value), "an integer");
-  if (name == kWeightAttr) {
-    auto module = op->getParentOfType<ModuleOp>();
-    return require(isLongArray(value, 2) && module &&
-                       module->hasAttr(kWeightsAttr),
-                   "an array<i64> of two, in a module with weights");
-  }
-  if (name == kWeightsAttr)
-    return require(isWeights(value), "a dictionary with 'file' and 'header'");
+    return require(isa<DeviceAttr>(value), "a #disc_ral.device");
+  if (name == kEntryAttr)
+    return require(isa<EntryAttr>(value), "a #disc_ral.entry");
+  if (name == kHandlerAttr)
+    return require(isa<HandlerFlagsAttr>(value), "a #disc_ral.handler");
+  if (name == kOriginalAttr)
+    return require(isa<StringAttr>(value), "a string");
   return op->emitError() << "unknown attribute '" << name << "'";
+}
+
+const Backend *
+disc_ral::findBackend(MLIRContext *context, StringRef name,
+                      function_ref<InFlightDiagnostic()> emitError) {
+  ArrayRef<const Backend *> all =
+      context->getLoadedDialect<RalDialect>()->backends;
+  for (const Backend *backend : all)
+    if (backend->getName() == name)
+      return backend;
+  InFlightDiagnostic error = emitError() << "unknown device '" << name << "'; ";
+  error << (all.empty() ? "no back end is registered" : "the devices are ");
+  for (auto [i, backend] : llvm::enumerate(all))
+    error << (i == 0                ? ""
+              : i + 1 == all.size() ? " and "
+                                    : ", ")
+          << backend->getName();
+  return nullptr;
+}
+
+LogicalResult DeviceAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 StringAttr name, StringAttr, ArrayAttr chips,
+                                 StringAttr, ArrayAttr libraries,
+                                 DictionaryAttr) {
+  for (ArrayAttr names : {chips, libraries})
+    if (names && !llvm::all_of(names, llvm::IsaPred<StringAttr>))
+      return emitError() << "a device's chips and libraries must be strings";
+  return success(findBackend(name.getContext(), name, emitError));
+}
+
+const Backend &DeviceAttr::getBackend() const {
+  return *findBackend(getContext(), getName(), nullptr);
+}
+
+SmallVector<StringRef> DeviceAttr::getChipNames() const {
+  if (!getChips())
+    return {};
+  return llvm::to_vector(getChips().getAsValueRange<StringAttr>());
+}
+
+bool DeviceAttr::hasLibrary(StringRef library) const {
+  return getLibraries() &&
+         llvm::is_contained(getLibraries().getAsValueRange<StringAttr>(),
+                            library);
+}
+
+LogicalResult EntryAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                StringAttr, FunctionType signature,
+                                DenseI32ArrayAttr) {
+  auto fits = [](Type t) { return isa<NoneType>(t) || isEntryType(t); };
+  if (signature && !(llvm::all_of(signature.getInputs(), fits) &&
+                     llvm::all_of(signature.getResults(), fits)))
+    return emitError()
+           << "an entry's signature must have scalars and strided memrefs";
+  return success();
 }
 
 Value disc_ral::getContextArgument(FunctionOpInterface function) {
@@ -136,9 +141,38 @@ Value disc_ral::getContextArgument(FunctionOpInterface function) {
   return nullptr;
 }
 
-StringRef disc_ral::getAssignedDevice(Operation *op) {
-  auto device = op->getAttrOfType<StringAttr>(kDeviceAttr);
-  return device ? device.getValue() : "";
+DeviceAttr disc_ral::getDevice(Operation *op) {
+  auto device = op->getAttrOfType<DeviceAttr>(kDeviceAttr);
+  return device ? device : getStoredDevice(op);
+}
+
+void disc_ral::setDevice(Operation *op, DeviceAttr device) {
+  op->setAttr(kDeviceAttr, device);
+}
+
+const Backend *disc_ral::getKernelBackend(Operation *op) {
+  if (!isa<gpu::GPUModuleOp>(op))
+    op = op->getParentOfType<gpu::GPUModuleOp>();
+  DeviceAttr device = op ? getDevice(op) : nullptr;
+  return device ? &device.getBackend() : nullptr;
+}
+
+EntryAttr disc_ral::getEntry(Operation *function) {
+  auto entry = function->getAttrOfType<EntryAttr>(kEntryAttr);
+  return entry ? entry : getStoredEntry(function);
+}
+
+void disc_ral::setEntry(Operation *function, EntryAttr entry) {
+  function->setAttr(kEntryAttr, entry);
+}
+
+StringAttr disc_ral::getOriginalName(Operation *symbol) {
+  auto name = symbol->getAttrOfType<StringAttr>(kOriginalAttr);
+  return name ? name : SymbolTable::getSymbolName(symbol);
+}
+
+std::string disc_ral::getSourceName(Operation *container, StringRef kernel) {
+  return (getOriginalName(container).getValue() + "::" + kernel).str();
 }
 
 bool disc_ral::isPrecompiled(Operation *op) {

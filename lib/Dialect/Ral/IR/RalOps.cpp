@@ -5,7 +5,7 @@
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
-#include "mlir/IR/Builders.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -38,7 +38,19 @@ LogicalResult SendOutputOp::verify() {
 
 StringRef DispatchOp::getDeviceOrDefault() {
   StringRef device = getDevice().value_or("");
-  return device.empty() ? StringRef(kCpuDevice) : device;
+  return device.empty() ? StringRef(kHostDispatch) : device;
+}
+
+bool DispatchOp::isOnHost() { return getDeviceOrDefault() == kHostDispatch; }
+
+HandlerFlags DispatchOp::getHandlerFlags() {
+  auto flags = (*this)->getAttrOfType<HandlerFlagsAttr>(kHandlerAttr);
+  return flags ? flags.getValue() : HandlerFlags::none;
+}
+
+void DispatchOp::addHandlerFlags(HandlerFlags flags) {
+  (*this)->setAttr(kHandlerAttr, HandlerFlagsAttr::get(
+                                     getContext(), getHandlerFlags() | flags));
 }
 
 LogicalResult DispatchOp::verify() {
@@ -76,4 +88,58 @@ void DispatchOp::getEffects(
     return;
   effects.emplace_back(MemoryEffects::Read::get());
   effects.emplace_back(MemoryEffects::Write::get());
+}
+
+LogicalResult AllocOp::verify() {
+  if (size_t needed = getType().getNumDynamicDims();
+      needed != getDynamicSizes().size())
+    return emitOpError() << "needs " << needed << " sizes, but has "
+                         << getDynamicSizes().size();
+  return success();
+}
+
+LogicalResult GetGlobalOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto global =
+      symbols.lookupNearestSymbolFrom<memref::GlobalOp>(*this, getNameAttr());
+  if (!global || global.getType() != getType())
+    return emitOpError() << "needs " << getNameAttr()
+                         << " to be a 'memref.global' of type " << getType();
+  return success();
+}
+
+LogicalResult KernelOp::verify() {
+  if (getKernel().getNestedReferences().size() != 1)
+    return emitOpError("must name a kernel as @module::@kernel");
+  ArrayAttr plans = getPlansAttr(), runs = getRunsAttr();
+  if ((plans || runs || getBlockAttr()) &&
+      !(plans && runs && getBlockAttr() && !runs.empty() &&
+        plans.size() == runs.size()))
+    return emitOpError("needs a 'block', and as many 'plans' as 'runs'");
+  if (getAssertions() &&
+      !llvm::all_of(*getAssertions(), llvm::IsaPred<NameLoc>))
+    return emitOpError("needs its 'assertions' to be named locations");
+  return success();
+}
+
+LogicalResult WeightsOp::verify() {
+  if (getOffsets().size() != getGlobals().size() ||
+      getSizes().size() != getGlobals().size())
+    return emitOpError("needs an offset and a size for each global");
+  for (auto [offset, size] : llvm::zip_equal(getOffsets(), getSizes()))
+    if (offset < DISC_RAL_WEIGHTS_HEADER_BYTES || size < 0 ||
+        uint64_t(offset) + size > getBytes())
+      return emitOpError() << "has " << size << " bytes at " << offset
+                           << ", which is outside the file's data";
+  return success();
+}
+
+LogicalResult WeightsOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  for (auto name : getGlobals().getAsRange<FlatSymbolRefAttr>()) {
+    auto global =
+        symbols.lookupNearestSymbolFrom<memref::GlobalOp>(*this, name);
+    if (!global || !global.getConstantInitValue())
+      return emitOpError() << "needs " << name
+                           << " to be a constant 'memref.global'";
+  }
+  return success();
 }

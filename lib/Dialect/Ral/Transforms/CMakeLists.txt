@@ -1,9 +1,12 @@
-target_sources(DiscRalDialect PRIVATE
-  AssignDevices.cpp
-  BufferClasses.cpp
+add_mlir_dialect_library(DiscRalDialect
+  ExtractWeights.cpp
   GuardHostCode.cpp
   HeapAllocas.cpp
   HoistKernelGlobals.cpp
   InjectExecutionContext.cpp
   InlineAsync.cpp
-  PlaceBuffers.cpp)
+  MarkLinkedHandlers.cpp
+  PlaceBuffers.cpp
+
+  ${DISC_RAL_LIBRARY}
+  LINK_LIBS PUBLIC DiscRalAnalysis)

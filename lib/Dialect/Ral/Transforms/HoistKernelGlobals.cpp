@@ -1,5 +1,6 @@
 //===- HoistKernelGlobals.cpp - Host globals in launches ------------------===//
 
+#include "disc-ral/Analysis/CallGraph.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Structure.h"
@@ -26,7 +27,7 @@ void HoistKernelGlobalsPass::runOnOperation() {
 
   SymbolTable symbols(getOperation());
   SetVector<Operation *> users =
-      findFunctionsThatReach(symbols, [&](Operation *op) {
+      CallGraph(symbols).findReaching([&](Operation *op) {
         auto get = dyn_cast<memref::GetGlobalOp>(op);
         return get && !isWorkgroupMemory(get.getType()) &&
                !symbols.lookup<memref::GlobalOp>(get.getName()).getConstant();

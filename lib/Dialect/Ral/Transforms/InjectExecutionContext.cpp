@@ -1,8 +1,7 @@
 //===- InjectExecutionContext.cpp - Entries and the context ---------------===//
 
+#include "disc-ral/Analysis/Transfers.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
-#include "disc-ral/Dialect/Ral/IR/Entries.h"
-#include "disc-ral/Dialect/Ral/Transforms/Dispatches.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
@@ -18,23 +17,6 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 
 namespace {
-using Functions = SetVector<Operation *>;
-using Edges = DenseMap<Operation *, SmallVector<Operation *>>;
-
-/// How the functions of a module refer to each other.
-struct References {
-  References(ModuleOp module, const SymbolTable &symbols);
-
-  Edges callees, callers;
-  /// The calls and `func.constant`s that name each function.
-  Edges users;
-  /// Called from where there is no context: a kernel, or through a pointer.
-  Functions pinned;
-  /// Holding an op that is lowered to a call of the runtime.
-  Functions needy;
-  SmallVector<Operation *> placeholders;
-};
-
 struct InjectExecutionContextPass
     : disc_ral::impl::InjectExecutionContextPassBase<
           InjectExecutionContextPass> {
@@ -45,40 +27,32 @@ struct InjectExecutionContextPass
 } // namespace
 
 static bool needsRuntime(Operation *op) {
-  return isa<gpu::GPUDialect>(op->getDialect()) || isContextPlaceholder(op) ||
-         isa<memref::AllocOp, memref::DeallocOp, memref::ReallocOp,
+  return isa_and_present<gpu::GPUDialect>(op->getDialect()) ||
+         isa<AllocOp, CopyOp, GetContextOp, GetGlobalOp, WaitOp,
+             memref::AllocOp, memref::DeallocOp, memref::ReallocOp,
              memref::CopyOp, cf::AssertOp, vector::PrintOp>(op);
 }
 
-static void addReachable(Functions &functions, const Edges &edges) {
-  for (size_t i = 0; i < functions.size(); ++i)
-    functions.insert_range(edges.lookup(functions[i]));
-}
-
-References::References(ModuleOp module, const SymbolTable &symbols) {
-  for (auto function : module.getOps<func::FuncOp>()) {
+/// The functions that gain a context.
+static CallGraph::Functions findInjected(ModuleOp module,
+                                         const CallGraph &calls,
+                                         ArrayRef<func::FuncOp> entries) {
+  CallGraph::Functions injected, pinned = calls.findPinned();
+  for (auto function : module.getOps<func::FuncOp>())
     function.walk([&](Operation *op) {
-      if (auto constant = dyn_cast<func::ConstantOp>(op)) {
-        Operation *target = symbols.lookup(constant.getValue());
-        users[target].push_back(op);
-        pinned.insert(target);
-      } else if (auto call = dyn_cast<func::CallOp>(op)) {
-        Operation *callee = symbols.lookup(call.getCallee());
-        users[callee].push_back(op);
-        if (op->getParentOfType<gpu::LaunchOp>()) {
-          pinned.insert(callee);
-          return;
-        }
-        callees[function].push_back(callee);
-        callers[callee].push_back(function);
-      } else if (op->getDialect() && needsRuntime(op)) {
-        needy.insert(function);
-        if (isContextPlaceholder(op))
-          placeholders.push_back(op);
-      }
+      if (needsRuntime(op))
+        injected.insert(function);
     });
-  }
-  addReachable(pinned, callees);
+  injected.insert_range(entries);
+  calls.addCallees(injected);
+  injected.remove_if([&](Operation *op) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    return !function || function.isExternal() || pinned.contains(op);
+  });
+  calls.addCallers(injected);
+  injected.remove_if(
+      [](Operation *op) { return getContextArgument(cast<func::FuncOp>(op)); });
+  return injected;
 }
 
 /// Returns a type of `function` that an entry cannot have, or null.
@@ -97,11 +71,12 @@ InjectExecutionContextPass::selectEntries() {
   SmallVector<func::FuncOp> candidates;
   llvm::StringSet<> existing;
   for (auto function : getOperation().getOps<func::FuncOp>()) {
-    if (auto name = function->getAttrOfType<StringAttr>(kEntryAttr))
-      existing.insert(name);
+    if (EntryAttr entry = getEntry(function))
+      existing.insert(entry.getName());
     else if (!function.isExternal() &&
-             (entryFuncName.empty() ? function.isPublic()
-                                    : function.getName() == entryFuncName))
+             (entryFuncName.empty()
+                  ? function.isPublic()
+                  : getOriginalName(function).getValue() == entryFuncName))
       candidates.push_back(function);
   }
   // A module that has entries has been here before, and its other public
@@ -118,7 +93,7 @@ InjectExecutionContextPass::selectEntries() {
       candidates, [](func::FuncOp f) { return !findForeignType(f); });
   for (func::FuncOp function : candidates) {
     Type type = findForeignType(function);
-    if (!type)
+    if (!type || function->hasAttr(kOriginalAttr))
       continue;
     (entries.empty() ? emitError(function.getLoc())
                      : emitWarning(function.getLoc()))
@@ -151,6 +126,8 @@ static func::FuncOp createWrapper(func::FuncOp inner, StringAttr name,
   auto wrapper = func::FuncOp::create(
       builder, name,
       builder.getFunctionType(builder.getType<ContextType>(), {}));
+  if (DeviceAttr device = getDevice(inner))
+    setDevice(wrapper, device);
   symbols.insert(wrapper);
   builder.setInsertionPointToStart(wrapper.addEntryBlock());
   Value context = wrapper.getArgument(0);
@@ -210,7 +187,7 @@ static LogicalResult checkSentOnce(const TransferFinder &finder,
     InFlightDiagnostic error =
         transfer.op->emitOpError()
         << "sends result " << *index << ", which the entry "
-        << wrapper->getAttr(kEntryAttr) << " also returns";
+        << Attribute(getEntry(wrapper).getName()) << " also returns";
     error.attachNote(wrapper.getLoc())
         << "its returned values are the first results; send from index "
         << numReturned << " on";
@@ -226,18 +203,8 @@ void InjectExecutionContextPass::runOnOperation() {
   if (failed(entries))
     return signalPassFailure();
 
-  References references(module, symbols);
-  Functions injected = references.needy;
-  injected.insert_range(*entries);
-  addReachable(injected, references.callees);
-  injected.remove_if([&](Operation *op) {
-    return cast<func::FuncOp>(op).isExternal() ||
-           references.pinned.contains(op);
-  });
-  addReachable(injected, references.callers);
-  injected.remove_if(
-      [](Operation *op) { return getContextArgument(cast<func::FuncOp>(op)); });
-
+  CallGraph calls(symbols);
+  CallGraph::Functions injected = findInjected(module, calls, *entries);
   moveKernelsToFront(module);
 
   Type contextType = ContextType::get(&getContext());
@@ -249,34 +216,35 @@ void InjectExecutionContextPass::runOnOperation() {
     (void)cast<func::FuncOp>(op).insertArgument(0, contextType, {},
                                                 op->getLoc());
   for (Operation *op : injected)
-    addContextOperands(references.users.lookup(op));
-  for (Operation *op : references.placeholders) {
-    if (Value context =
-            getContextArgument(op->getParentOfType<func::FuncOp>())) {
-      op->getResult(0).replaceAllUsesWith(context);
-      op->erase();
-    }
+    addContextOperands(calls.getUses(op));
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (Value context = getContextArgument(function))
+      function.walk([&](GetContextOp op) {
+        op.replaceAllUsesWith(context);
+        op.erase();
+      });
   }
 
   SmallVector<func::FuncOp> wrappers;
   for (func::FuncOp &entry : *entries) {
     StringAttr name = entry.getSymNameAttr();
+    auto known = EntryAttr::get(&getContext(), getOriginalName(entry), {}, {});
     func::FuncOp original = entry;
     if (!keepsName.contains(entry)) {
-      hide(entry, references.users.lookup(entry), symbols);
+      hide(entry, calls.getUses(entry), symbols);
       entry = createWrapper(entry, name, symbols);
     } else if (!hasEntryType(entry)) {
       entry = createWrapper(
           entry, getUnusedName(symbols, name.getValue() + "_entry"), symbols);
     }
-    entry->setAttr(kEntryAttr, name);
+    setEntry(entry, known);
     if (entry != original)
       wrappers.push_back(entry);
   }
 
   // Record the types now, while unused inputs are still received. Tensors will
   // change, so theirs are left for the lowering to infer.
-  TransferFinder finder(module, symbols);
+  TransferFinder finder(symbols);
   for (func::FuncOp wrapper : wrappers)
     if (failed(checkSentOnce(finder, wrapper)))
       return signalPassFailure();
@@ -286,6 +254,7 @@ void InjectExecutionContextPass::runOnOperation() {
     FailureOr<FunctionType> signature = finder.inferSignature(entry);
     if (failed(signature))
       return signalPassFailure();
-    entry->setAttr(kSignatureAttr, TypeAttr::get(*signature));
+    setEntry(entry, EntryAttr::get(&getContext(), getEntry(entry).getName(),
+                                   *signature, {}));
   }
 }

@@ -1,8 +1,9 @@
-//===- PlaceBuffers.cpp - Where the buffers of CUDA host code live --------===//
+//===- PlaceBuffers.cpp - Where the buffers of host code live -------------===//
 
-#include "BufferClasses.h"
 #include "HeapAllocas.h"
-#include "disc-ral/Dialect/Ral/IR/Entries.h"
+#include "disc-ral/Analysis/BufferClasses.h"
+#include "disc-ral/Analysis/Transfers.h"
+#include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -15,7 +16,7 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 
 namespace {
-/// Rewrites CUDA host code by what BufferClasses found.
+/// Rewrites one device's host code by what BufferClasses found.
 class Placement {
 public:
   Placement(ArrayRef<func::FuncOp> functions, SymbolTableCollection &symbols)
@@ -25,8 +26,8 @@ public:
   void insertWaits(Block &block, bool &pending);
   void registerForeignBuffers();
   LogicalResult copyDeviceResults();
-  /// The kMemoryAttr that `op` needs, or null.
-  StringAttr decide(Operation *op) const;
+  /// The memory of what `op` allocates, gets or copies, if not the host's.
+  std::optional<Memory> decide(Operation *op) const;
 
 private:
   /// Whether the stream may be using memory that `buffer` refers to.
@@ -34,8 +35,8 @@ private:
   bool isStreamCopy(Operation *op) const;
   bool usesStream(Operation *op) const;
   bool needsWait(Operation *op) const;
-  /// "device" or "managed", or null if the buffer stays on the host.
-  StringAttr getMemory(Value buffer) const;
+  /// Nothing if the buffer stays on the host.
+  std::optional<Memory> getMemory(Value buffer) const;
 
   BufferClasses buffers;
   SymbolTableCollection &symbols;
@@ -63,7 +64,7 @@ bool Placement::isStreamCopy(Operation *op) const {
 
 bool Placement::usesStream(Operation *op) const {
   if (auto dispatch = dyn_cast<DispatchOp>(op))
-    return dispatch.getDeviceOrDefault() != kCpuDevice;
+    return !dispatch.isOnHost();
   if (auto call = dyn_cast<func::CallOp>(op))
     return llvm::any_of(call.getOperandTypes(), llvm::IsaPred<ContextType>);
   return isa<gpu::LaunchFuncOp, gpu::MemcpyOp, gpu::MemsetOp>(op) ||
@@ -81,12 +82,11 @@ bool Placement::needsWait(Operation *op) const {
            !isMemoryEffectFree(op)));
 }
 
-StringAttr Placement::getMemory(Value buffer) const {
+std::optional<Memory> Placement::getMemory(Value buffer) const {
   uint32_t access = buffers.getAccess(buffer);
   if (!(access & kKernelBits))
-    return nullptr;
-  return StringAttr::get(buffer.getContext(),
-                         access & kHostBits ? kManagedMemory : kDeviceMemory);
+    return std::nullopt;
+  return access & kHostBits ? Memory::managed : Memory::device;
 }
 
 static bool isExclusive(Value input, SymbolTableCollection &symbols) {
@@ -114,20 +114,18 @@ void Placement::recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers) {
     all |= access[*index];
     inputs.push_back(transfer.value);
   }
-  entry->setAttr(kAccessAttr,
-                 DenseI32ArrayAttr::get(entry.getContext(), access));
+  MLIRContext *context = entry.getContext();
+  EntryAttr known = getEntry(entry);
+  setEntry(entry, EntryAttr::get(context, known.getName(), known.getSignature(),
+                                 DenseI32ArrayAttr::get(context, access)));
   if (all & kKernelBits)
     for (Value input : inputs)
       mayOverlap.insert(buffers.getClass(input));
 }
 
-/// A dispatch, because canonicalization erases a `gpu.wait` without operands.
-static void createWaitBefore(Operation *op) {
-  OpBuilder builder(op);
-  Value context = getContextArgument(op->getParentOfType<func::FuncOp>());
-  DispatchOp::create(builder, op->getLoc(), TypeRange(), context, ValueRange(),
-                     builder.getStringAttr("ral_wait"),
-                     builder.getStringAttr("gpu"), nullptr, nullptr);
+static bool waitsForAll(Operation *op) {
+  return isa<WaitOp, gpu::WaitOp>(op) &&
+         op->getNumOperands() + op->getNumResults() == 0;
 }
 
 /// Puts a wait before each host access that may follow work on the stream.
@@ -142,7 +140,8 @@ void Placement::insertWaits(Block &block, bool &pending) {
     // One wait serves a whole loop that puts nothing on the stream.
     bool isLoop = isa<LoopLikeOpInterface>(op);
     if (pending && (needsWait(&op) || (accesses && isLoop && !enqueues))) {
-      createWaitBefore(&op);
+      OpBuilder builder(&op);
+      WaitOp::create(builder, op.getLoc());
       pending = false;
     }
     if (accesses) {
@@ -154,10 +153,7 @@ void Placement::insertWaits(Block &block, bool &pending) {
         }
       }
     }
-    auto wait = dyn_cast<gpu::WaitOp>(op);
-    pending = enqueues ||
-              (pending &&
-               !(wait && wait->getNumOperands() + wait->getNumResults() == 0));
+    pending = enqueues || (pending && !waitsForAll(&op));
   }
 }
 
@@ -188,12 +184,14 @@ LogicalResult Placement::copyDeviceResults() {
     builder.setInsertionPointAfterValue(buffer);
     SmallVector<OpOperand *> uses =
         llvm::to_vector(llvm::make_pointer_range(buffer.getUses()));
-    Value copy = memref::AllocOp::create(
-        builder, memref::getMixedSizes(builder, builder.getLoc(), buffer),
-        type.getElementType(), type.getMemorySpace());
-    copy.getDefiningOp()->setAttr(kMemoryAttr, getMemory(buffer));
-    memref::CopyOp::create(builder, buffer, copy)
-        ->setAttr(kMemoryAttr, builder.getStringAttr(kDeviceMemory));
+    SmallVector<Value> sizes;
+    for (int64_t axis = 0; axis < type.getRank(); ++axis)
+      if (type.isDynamicDim(axis))
+        sizes.push_back(memref::DimOp::create(builder, buffer, axis));
+    Value copy = AllocOp::create(
+        builder, MemRefType(MemRefType::Builder(type).setLayout({})),
+        *getMemory(buffer), sizes, nullptr);
+    CopyOp::create(builder, buffer, copy);
     if (!memref::CastOp::areCastCompatible(copy.getType(), type))
       return emitError(buffer.getLoc())
              << "the host reads this handler's result through a dense copy, "
@@ -206,54 +204,76 @@ LogicalResult Placement::copyDeviceResults() {
   return success();
 }
 
-StringAttr Placement::decide(Operation *op) const {
+std::optional<Memory> Placement::decide(Operation *op) const {
   if (isStreamCopy(op))
-    return StringAttr::get(op->getContext(), kDeviceMemory);
+    return Memory::device;
   if (isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp, gpu::AllocOp>(
           op))
     return getMemory(op->getResult(0));
-  return nullptr;
+  return std::nullopt;
 }
 
-void PlaceBuffersPass::runOnOperation() {
-  ModuleOp module = getOperation();
-  SymbolTableCollection symbols;
-  TransferFinder finder(module, symbols.getSymbolTable(module));
-  SmallVector<func::FuncOp> functions;
-  auto analyze = [&](StringRef device) {
-    functions = llvm::filter_to_vector(
-        module.getOps<func::FuncOp>(), [&](func::FuncOp f) {
-          return getAssignedDevice(f) == device && getContextArgument(f);
-        });
-    Placement placement(functions, symbols);
-    for (func::FuncOp function : functions)
-      if (function->hasAttr(kEntryAttr))
-        placement.recordInputs(function, finder.getTransfers(function));
-    return placement;
-  };
-  // On the CPU nothing moves, but a caller needs to know what is written.
-  analyze(kCpuDevice);
-  Placement placement = analyze(kCudaDevice);
+static void place(Operation *op, Memory memory) {
+  if (auto alloca = dyn_cast<memref::AllocaOp>(op))
+    op = moveToHeap(alloca);
+  IRRewriter rewriter(op);
+  if (auto alloc = dyn_cast<memref::AllocOp>(op))
+    rewriter.replaceOpWithNewOp<AllocOp>(op, alloc.getType(), memory,
+                                         alloc.getDynamicSizes(),
+                                         alloc.getAlignmentAttr());
+  else if (auto get = dyn_cast<memref::GetGlobalOp>(op))
+    rewriter.replaceOpWithNewOp<GetGlobalOp>(op, get.getType(), memory,
+                                             get.getName());
+  else if (auto copy = dyn_cast<memref::CopyOp>(op))
+    rewriter.replaceOpWithNewOp<CopyOp>(op, copy.getSource(), copy.getTarget());
+  else if (memory == Memory::managed)
+    cast<gpu::AllocOp>(op).setHostShared(true);
+}
 
-  SmallVector<Operation *> ops;
-  for (func::FuncOp function : functions)
-    function.walk([&](Operation *op) { ops.push_back(op); });
+static LogicalResult placeAll(Placement &placement,
+                              ArrayRef<func::FuncOp> functions) {
+  // Decide first: the classes do not follow the values that are replaced.
+  SmallVector<std::pair<Operation *, Memory>> decisions;
+  SmallVector<Operation *> waits;
   for (func::FuncOp function : functions) {
+    function.walk([&](Operation *op) {
+      if (std::optional<Memory> memory = placement.decide(op))
+        decisions.emplace_back(op, *memory);
+      else if (waitsForAll(op))
+        waits.push_back(op);
+    });
     for (Block &block : function) {
       bool pending = true;
       placement.insertWaits(block, pending);
     }
   }
-  // Decide first: the classes do not follow the values that are replaced.
-  SmallVector<std::pair<Operation *, StringAttr>> decisions;
-  for (Operation *op : ops)
-    if (StringAttr memory = placement.decide(op))
-      decisions.emplace_back(op, memory);
   placement.registerForeignBuffers();
   if (failed(placement.copyDeviceResults()))
-    return signalPassFailure();
-  for (auto [op, memory] : decisions) {
-    auto alloca = dyn_cast<memref::AllocaOp>(op);
-    (alloca ? moveToHeap(alloca) : op)->setAttr(kMemoryAttr, memory);
+    return failure();
+  for (auto [op, memory] : decisions)
+    place(op, memory);
+  for (Operation *op : waits)
+    IRRewriter(op).replaceOpWithNewOp<WaitOp>(op);
+  return success();
+}
+
+void PlaceBuffersPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  SymbolTableCollection symbols;
+  TransferFinder finder(symbols.getSymbolTable(module));
+  llvm::MapVector<const Backend *, SmallVector<func::FuncOp>> code;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (DeviceAttr device = getDevice(function);
+        device && getContextArgument(function))
+      code[&device.getBackend()].push_back(function);
+
+  for (const auto &[backend, functions] : code) {
+    // Where nothing moves, a caller still needs to know what is written.
+    Placement placement(functions, symbols);
+    for (func::FuncOp function : functions)
+      if (getEntry(function))
+        placement.recordInputs(function, finder.getTransfers(function));
+    if (backend->hasOwnMemory() && failed(placeAll(placement, functions)))
+      return signalPassFailure();
   }
 }

@@ -6,11 +6,11 @@
 
 // WRONG: the entry 'external' is not a function with a body
 // ONE-NOT: disc_ral.entry
-// ONE: disc_ral.entry = "callee"
+// ONE: disc_ral.entry = #disc_ral.entry<"callee"
 // ONE-NOT: disc_ral.entry
 
 // CHECK-LABEL: func.func @main(%arg0: !disc_ral.context)
-// CHECK-SAME: disc_ral.signature = (memref<?xf32>, i32) -> (memref<?xf32>, i32)
+// CHECK-SAME: signature = (memref<?xf32>, i32) -> (memref<?xf32>, i32)
 // CHECK: %[[X:.*]] = disc_ral.recv_input %arg0[%c0] : memref<?xf32>
 // CHECK: %[[N:.*]] = disc_ral.recv_input %arg0[%c1] : i32
 // CHECK: %[[R:.*]]:2 = call @main_impl(%arg0, %[[X]], %[[N]])
@@ -45,14 +45,14 @@ func.func private @pointed_to(%n: i32) -> i32 {
 }
 
 // CHECK-LABEL: func.func @keeps_entry(%arg0: !disc_ral.context)
-// CHECK-SAME: disc_ral.entry = "keeps"
+// CHECK-SAME: #disc_ral.entry<"keeps"
 // CHECK-LABEL: func.func @keeps(%arg0: f32, %arg1: !disc_ral.context) -> f32
 func.func @keeps(%x: f32, %ctx: !disc_ral.context) -> f32 {
   return %x : f32
 }
 
 // CHECK-LABEL: func.func @only_context(%arg0: !disc_ral.context)
-// CHECK-SAME: disc_ral.signature = (none, f64) -> ()
+// CHECK-SAME: signature = (none, f64) -> ()
 func.func @only_context(%ctx: !disc_ral.context) {
   %c1 = arith.constant 1 : index
   %x = disc_ral.recv_input %ctx[%c1] : f64

@@ -25,10 +25,10 @@ func.func private @fill(%to: memref<f32>) {
 
 // Kernels read the first input, and read and write the second.
 // CHECK-LABEL: func.func @kernels_only(
-// CHECK-SAME: disc_ral.access = array<i32: 1, 3>
+// CHECK-SAME: access = [1, 3]
 // CHECK-LABEL: func.func private @kernels_only_impl(
-// CHECK-NEXT: memref.alloc() {disc_ral.memory = "device"}
-// CHECK-NOT: ral_wait
+// CHECK-NEXT: disc_ral.alloc device()
+// CHECK-NOT: disc_ral.wait
 // CHECK: memref.dealloc
 // CHECK-NEXT: return
 func.func @kernels_only(%in: memref<f32>, %out: memref<f32>) {
@@ -42,14 +42,14 @@ memref.global "private" @global : memref<f32> = uninitialized
 
 // CHECK-LABEL: func.func private @shared_impl(
 // CHECK: %[[HOST:.*]] = memref.alloc() : memref<f32>
-// CHECK-NEXT: %[[BOTH:.*]] = memref.get_global @global : memref<f32> {disc_ral.memory = "managed"}
+// CHECK-NEXT: %[[BOTH:.*]] = disc_ral.get_global managed @global
 // CHECK-NEXT: call @fill
 // CHECK-NEXT: memref.load %[[HOST]]
-// CHECK-NEXT: "ral_wait"
+// CHECK-NEXT: disc_ral.wait
 // CHECK-NEXT: scf.for
-// CHECK-NOT: ral_wait
+// CHECK-NOT: disc_ral.wait
 // CHECK: scf.for
-// CHECK-NEXT: "ral_wait"
+// CHECK-NEXT: disc_ral.wait
 // CHECK-NEXT: memref.load %[[BOTH]]
 // CHECK-NEXT: memref.store
 // CHECK-NEXT: call @fill
@@ -73,7 +73,7 @@ func.func @shared(%n: index) {
 // The caller may pass one buffer twice.
 // CHECK-LABEL: func.func private @overlap_impl(
 // CHECK: "on_gpu"
-// CHECK-NEXT: "ral_wait"
+// CHECK-NEXT: disc_ral.wait
 // CHECK-NEXT: memref.load
 func.func private @overlap_impl(%ctx: !disc_ral.context, %a: memref<f32>, %b: memref<f32>) {
   disc_ral.dispatch %ctx, "on_gpu"(%a) {device = "gpu"} : (memref<f32>) -> ()
@@ -86,8 +86,8 @@ func.func @overlap(%ctx: !disc_ral.context, %a: memref<f32>, %b: memref<f32>) {
 }
 
 // CHECK-LABEL: func.func private @escapes_impl(
-// CHECK: memref.alloc() {disc_ral.memory = "managed"}
-// CHECK: "ral_wait"
+// CHECK: disc_ral.alloc managed()
+// CHECK: disc_ral.wait
 // CHECK-NEXT: llvm.load
 func.func @escapes() -> f32 {
   %x = memref.alloc() : memref<f32>
@@ -100,9 +100,9 @@ func.func @escapes() -> f32 {
 
 // CHECK-LABEL: func.func @from_gpu_handler(
 // CHECK: %[[DEVICE:.*]] = disc_ral.dispatch
-// CHECK: %[[COPY:.*]] = memref.alloc() {disc_ral.memory = "managed"}
-// CHECK: memref.copy %[[DEVICE]], %[[COPY]] {disc_ral.memory = "device"}
-// CHECK: "ral_wait"
+// CHECK: %[[COPY:.*]] = disc_ral.alloc managed()
+// CHECK: disc_ral.copy %[[DEVICE]], %[[COPY]]
+// CHECK: disc_ral.wait
 // CHECK: memref.load %[[COPY]]
 func.func @from_gpu_handler(%ctx: !disc_ral.context) {
   %x = disc_ral.dispatch %ctx, "make"() {device = "gpu"} : () -> memref<f32>

@@ -1,38 +1,14 @@
-//===- RalOps.td - The disc_ral dialect -----------------------------------===//
+//===- RalOps.td - The ops of the disc_ral dialect ------------------------===//
 
-#ifndef DISC_RAL_OPS_TD
-#define DISC_RAL_OPS_TD
+#ifndef DISC_RAL_DIALECT_RAL_IR_RALOPS_TD
+#define DISC_RAL_DIALECT_RAL_IR_RALOPS_TD
 
-include "mlir/IR/AttrTypeBase.td"
-include "mlir/IR/OpBase.td"
+include "disc-ral/Dialect/Ral/IR/RalBase.td"
+include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-def Ral_Dialect : Dialect {
-  let name = "disc_ral";
-  let cppNamespace = "::mlir::disc_ral";
-  let summary = "Calls from compiled code into a context-based runtime";
-  let description = [{
-    Compiled code keeps no state of its own. It receives its inputs, sends its
-    results and reaches every library through a context, which the runtime
-    passes to each entry.
-  }];
-  let useDefaultTypePrinterParser = 1;
-  let hasOperationAttrVerify = 1;
-}
-
-def Ral_ContextType : TypeDef<Ral_Dialect, "Context"> {
-  let mnemonic = "context";
-  let summary = "execution context";
-  let description = [{
-    One call of an entry: its inputs, results, stream and error. It lowers to a
-    `disc_ral_execution_t *`.
-  }];
-}
-
-class Ral_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Ral_Dialect, mnemonic, traits> {
-  let hasVerifier = 1;
-}
+// Stored bytecode has the attributes of these three ops by position, so they
+// can gain none.
 
 def Ral_DispatchOp : Ral_Op<"dispatch",
     [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
@@ -62,6 +38,7 @@ def Ral_DispatchOp : Ral_Op<"dispatch",
     OptionalAttr<BoolAttr>:$has_side_effect,
     OptionalAttr<StrAttr>:$backend_config);
   let results = (outs Variadic<AnyType>:$outputs);
+  let hasVerifier = 1;
   let assemblyFormat = [{
     $ctx `,` $call_target_name `(` $args `)` attr-dict
     `:` functional-type($args, $outputs)
@@ -69,6 +46,10 @@ def Ral_DispatchOp : Ral_Op<"dispatch",
   let extraClassDeclaration = [{
     /// The device as the call name holds it: "cpu" when there is none.
     ::llvm::StringRef getDeviceOrDefault();
+    /// Whether the handler reads its operands on the host.
+    bool isOnHost();
+    HandlerFlags getHandlerFlags();
+    void addHandlerFlags(HandlerFlags flags);
   }];
 }
 
@@ -84,6 +65,7 @@ def Ral_RecvInputOp : Ral_Op<"recv_input", [MemoryEffects<[MemRead]>]> {
   }];
   let arguments = (ins Ral_ContextType:$ctx, Index:$index);
   let results = (outs AnyType:$value);
+  let hasVerifier = 1;
   let assemblyFormat = "$ctx `[` $index `]` attr-dict `:` type($value)";
 }
 
@@ -99,9 +81,149 @@ def Ral_SendOutputOp : Ral_Op<"send_output",
     ```
   }];
   let arguments = (ins Ral_ContextType:$ctx, Index:$index, AnyType:$value);
+  let hasVerifier = 1;
   let assemblyFormat = [{
     $ctx `[` $index `]` `,` $value attr-dict `:` type($value)
   }];
 }
 
-#endif // DISC_RAL_OPS_TD
+def Ral_GetContextOp : Ral_Op<"get_context", [Pure]> {
+  let summary = "Stands for the context of a function that has none yet";
+  let description = [{
+    `disc-ral-inject-execution-context` replaces it by the function's argument.
+
+    ```mlir
+    %ctx = disc_ral.get_context
+    ```
+  }];
+  let results = (outs Ral_ContextType:$ctx);
+  let builders = [
+    OpBuilder<(ins), [{
+      build($_builder, $_state, $_builder.getType<ContextType>());
+    }]>,
+  ];
+  let assemblyFormat = "attr-dict";
+}
+
+def Ral_AllocOp : Ral_Op<"alloc"> {
+  let summary = "Allocates a buffer that kernels can reach";
+  let description = [{
+    As `memref.alloc`, in device or managed memory. `memref.dealloc` frees it.
+
+    ```mlir
+    %buffer = disc_ral.alloc device(%rows) : memref<?x4xf32>
+    ```
+  }];
+  let arguments = (ins Ral_MemoryAttr:$memory, Variadic<Index>:$dynamicSizes,
+                       OptionalAttr<I64Attr>:$alignment);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$memref);
+  let hasVerifier = 1;
+  let assemblyFormat = "$memory `(` $dynamicSizes `)` attr-dict `:` type($memref)";
+}
+
+def Ral_GetGlobalOp : Ral_Op<"get_global",
+    [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Returns the copy of a global that kernels can reach";
+  let description = [{
+    The runtime makes the copy of the `memref.global` once, and keeps it.
+
+    ```mlir
+    %table = disc_ral.get_global device @table : memref<256xf32>
+    ```
+  }];
+  let arguments = (ins Ral_MemoryAttr:$memory, FlatSymbolRefAttr:$name);
+  let results = (outs AnyStaticShapeMemRef:$result);
+  let assemblyFormat = "$memory $name attr-dict `:` type($result)";
+}
+
+def Ral_CopyOp : Ral_Op<"copy",
+    [SameOperandsElementType, SameOperandsShape]> {
+  let summary = "Copies a buffer on the execution's stream";
+  let description = [{
+    As `memref.copy`, between memory of any kind, and in order with launches.
+
+    ```mlir
+    disc_ral.copy %from, %to : memref<4xf32> to memref<4xf32>
+    ```
+  }];
+  let arguments = (ins Arg<AnyRankedOrUnrankedMemRef, "", [MemRead]>:$source,
+                       Arg<AnyRankedOrUnrankedMemRef, "", [MemWrite]>:$target);
+  let assemblyFormat = [{
+    $source `,` $target attr-dict `:` type($source) `to` type($target)
+  }];
+}
+
+def Ral_WaitOp : Ral_Op<"wait", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for all work on the execution's stream";
+  let description = [{
+    As a `gpu.wait` without operands, which upstream's canonicalization erases.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Ral_KernelOp : Ral_Op<"kernel", [HasParent<"::mlir::ModuleOp">]> {
+  let summary = "Describes a kernel that a back end has compiled";
+  let description = [{
+    Holds what the runtime needs to launch `kernel`, and to speak of it by its
+    `module::kernel` in the source. The op has the kernel's location.
+
+    A kernel that became host code has a `plan` and a `run` function for each
+    chip, and the `block` size that they require, with 0 for any. One in a
+    binary lists its `assertions`, as locations named by their messages, and
+    its `prints`, each as a format and the kinds of its values. If it may
+    recurse, `stack` has the bytes of its first frames and of each further one.
+    The `figures` go to the index of a dump.
+
+    ```mlir
+    disc_ral.kernel @m::@k "m::k" {plans = [@k_plan], runs = [@k_run],
+                                   block = array<i32: 32, 1, 1>}
+    ```
+  }];
+  let arguments = (ins
+    SymbolRefAttr:$kernel,
+    StrAttr:$source_name,
+    OptionalAttr<FlatSymbolRefArrayAttr>:$plans,
+    OptionalAttr<FlatSymbolRefArrayAttr>:$runs,
+    OptionalAttr<ConfinedAttr<DenseI32ArrayAttr, [DenseArrayCount<3>]>>:$block,
+    OptionalAttr<ArrayAttr>:$assertions,
+    OptionalAttr<TypedArrayAttrBase<ConfinedAttr<StrArrayAttr, [ArrayCount<2>]>,
+                                    "array of pairs of strings">>:$prints,
+    OptionalAttr<ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>>:$stack,
+    OptionalAttr<DictionaryAttr>:$figures);
+  let builders = [
+    OpBuilder<(ins "::mlir::SymbolRefAttr":$kernel,
+                   "::llvm::StringRef":$sourceName), [{
+      build($_builder, $_state, kernel, sourceName, nullptr, nullptr, nullptr,
+            nullptr, nullptr, nullptr, nullptr);
+    }]>,
+  ];
+  let hasVerifier = 1;
+  let assemblyFormat = "$kernel $source_name attr-dict";
+}
+
+def Ral_WeightsOp : Ral_Op<"weights",
+    [HasParent<"::mlir::ModuleOp">,
+     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Lists the constants that are in the weights file";
+  let description = [{
+    Each of the constant `globals` has an offset and a size in `file`, which has
+    `bytes` in all, and the two words of `digest`. The lowering leaves their
+    values out of the code.
+
+    ```mlir
+    disc_ral.weights "m.weights" [@w] {offsets = array<i64: 4096>,
+        sizes = array<i64: 65536>, bytes = 69632, digest = array<i64: 1, 2>}
+    ```
+  }];
+  let arguments = (ins
+    StrAttr:$file,
+    FlatSymbolRefArrayAttr:$globals,
+    DenseI64ArrayAttr:$offsets,
+    DenseI64ArrayAttr:$sizes,
+    I64Attr:$bytes,
+    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$digest);
+  let hasVerifier = 1;
+  let assemblyFormat = "$file $globals attr-dict";
+}
+
+#endif // DISC_RAL_DIALECT_RAL_IR_RALOPS_TD

@@ -49,20 +49,6 @@ def InlineAsyncPass : Pass<"disc-ral-inline-async", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::ub::UBDialect"];
 }
 
-def AssignDevicesPass : Pass<"disc-ral-assign-devices", "::mlir::ModuleOp"> {
-  let summary = "Gives each device its own host code and kernels";
-  let description = [{
-    Marks each function that takes a context, and each `gpu.module` with bodies,
-    with `disc_ral.device`. With two devices, the second gets copies.
-  }];
-  let options = [
-    ListOption<"devices", "devices", "std::string",
-               "Any of cpu and cuda; by default cpu, or cuda if the kernels "
-               "are precompiled">,
-  ];
-  let dependentDialects = ["::mlir::disc_ral::RalDialect"];
-}
-
 def GuardHostCodePass : Pass<"disc-ral-guard-host-code", "::mlir::func::FuncOp"> {
   let summary = "Turns what would be a signal in host code into an error";
   let description = [{
@@ -76,19 +62,52 @@ def GuardHostCodePass : Pass<"disc-ral-guard-host-code", "::mlir::func::FuncOp">
 }
 
 def PlaceBuffersPass : Pass<"disc-ral-place-buffers", "::mlir::ModuleOp"> {
-  let summary = "Decides where the buffers of CUDA host code live";
+  let summary = "Decides where the buffers of host code live";
   let description = [{
     A buffer that only kernels touch goes to device memory. One that the host
     touches too, or whose aliases are unknown, goes to managed memory, with a
     wait before the host's access. Entries record how each input is used,
     so that the runtime can move it at the entry's edge.
 
-    Only functions with `disc_ral.device = "cuda"` change.
+    On a device that shares the host's memory, only that record is made.
   }];
   let dependentDialects = [
-    "::mlir::disc_ral::RalDialect", "::mlir::gpu::GPUDialect",
-    "::mlir::memref::MemRefDialect",
+    "::mlir::arith::ArithDialect", "::mlir::disc_ral::RalDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
   ];
+}
+
+def MarkLinkedHandlersPass
+    : Pass<"disc-ral-mark-linked-handlers", "::mlir::ModuleOp"> {
+  let summary = "Marks the dispatches whose handlers are linked in";
+  let description = [{
+    Such a dispatch gets argument slots of its own, which LLVM keeps in
+    registers once the handler is inlined, and the runtime does not look for its
+    handler. `disc-compile --link` reads the names from the library.
+  }];
+  let options = [
+    ListOption<"handlers", "handlers", "std::string",
+               "The call names of handlers that take no user data">,
+    ListOption<"handlersWithData", "handlers-with-data", "std::string",
+               "The call names of handlers that do">,
+  ];
+  let dependentDialects = ["::mlir::disc_ral::RalDialect"];
+}
+
+def ExtractWeightsPass : Pass<"disc-ral-extract-weights", "::mlir::ModuleOp"> {
+  let summary = "Gives large constants a place in a weights file";
+  let description = [{
+    Lists each constant global of 64 KiB or more in a `disc_ral.weights` op.
+    Equal constants share their place. A global that a function without a
+    context reads stays in the code.
+  }];
+  let options = [
+    Option<"file", "file", "std::string", "",
+           "The file's name, as the runtime finds it beside the bundle">,
+    Option<"folder", "folder", "std::string", "",
+           "Where to write the file; by default, it is not written">,
+  ];
+  let dependentDialects = ["::mlir::disc_ral::RalDialect"];
 }
 
 #endif // DISC_RAL_TRANSFORMS_PASSES_TD

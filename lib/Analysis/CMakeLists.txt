@@ -1,0 +1,7 @@
+add_mlir_library(DiscRalAnalysis
+  BufferClasses.cpp
+  CallGraph.cpp
+  Transfers.cpp
+
+  ${DISC_RAL_LIBRARY}
+  LINK_LIBS PUBLIC DiscRalIR)

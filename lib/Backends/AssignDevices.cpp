@@ -1,0 +1,166 @@
+//===- AssignDevices.cpp - Host code and kernels per device ---------------===//
+
+#include "disc-ral/Analysis/CallGraph.h"
+#include "disc-ral/Backends/Backend.h"
+#include "disc-ral/Backends/Passes.h"
+#include "disc-ral/Support/Structure.h"
+#include "disc-ral/Support/Symbols.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_ASSIGNDEVICESPASS
+#include "disc-ral/Backends/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+namespace {
+struct AssignDevicesPass
+    : disc_ral::impl::AssignDevicesPassBase<AssignDevicesPass> {
+  using Base::Base;
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerBackends(registry);
+  }
+  void runOnOperation() override;
+  FailureOr<SmallVector<DeviceAttr>> chooseDevices(const SymbolTable &symbols);
+};
+
+/// Hands symbols to devices: to the first that asks the symbol itself, and to
+/// each later one a copy.
+class Copies {
+public:
+  explicit Copies(SymbolTable &symbols) : symbols(symbols) {}
+
+  StringAttr claim(Operation *symbol, DeviceAttr device);
+  /// Null unless `device` has got a copy of the symbol called `name`.
+  StringAttr find(StringAttr name, DeviceAttr device) const {
+    return names.lookup({name, device.getName()});
+  }
+
+private:
+  SymbolTable &symbols;
+  DenseMap<std::pair<StringAttr, StringAttr>, StringAttr> names;
+};
+} // namespace
+
+StringAttr Copies::claim(Operation *symbol, DeviceAttr device) {
+  StringAttr original = SymbolTable::getSymbolName(symbol);
+  if (!getDevice(symbol))
+    setDevice(symbol, device);
+  if (getDevice(symbol).getName() == device.getName())
+    return original;
+  StringAttr &name = names[{original, device.getName()}];
+  if (name)
+    return name;
+  name = getUnusedName(symbols,
+                       original.getValue() + "_" + device.getName().getValue());
+  Operation *copy = symbol->clone();
+  SymbolTable::setSymbolName(copy, name);
+  setDevice(copy, device);
+  copy->setAttr(kOriginalAttr, getOriginalName(symbol));
+  symbols.insert(copy, std::next(symbol->getIterator()));
+  return name;
+}
+
+/// In the order of the back ends.
+FailureOr<SmallVector<DeviceAttr>>
+AssignDevicesPass::chooseDevices(const SymbolTable &symbols) {
+  ModuleOp module = getOperation();
+  DenseMap<const Backend *, DeviceAttr> chosen;
+  auto choose = [&](const Backend *backend) {
+    chosen.try_emplace(backend,
+                       DeviceAttr::get(&getContext(), backend->getName()));
+  };
+  for (Operation &op : *module.getBody())
+    if (DeviceAttr device = getDevice(&op))
+      chosen.try_emplace(&device.getBackend(), device);
+  for (const std::string &name : devices) {
+    const Backend *backend = findBackend(
+        &getContext(), name, [&] { return emitError(module.getLoc()); });
+    if (!backend)
+      return failure();
+    choose(backend);
+  }
+
+  gpu::LaunchFuncOp precompiled;
+  module.walk([&](gpu::LaunchFuncOp launch) {
+    if (!precompiled &&
+        isPrecompiled(symbols.lookup(launch.getKernelModuleName())))
+      precompiled = launch;
+  });
+  SmallVector<DeviceAttr> sorted;
+  for (const Backend *backend : getBackends()) {
+    bool fits = !precompiled || backend->runsBinaries();
+    if (chosen.empty() && fits)
+      choose(backend);
+    if (!chosen.contains(backend))
+      continue;
+    if (!fits)
+      return emitError(precompiled.getLoc())
+             << "the kernel " << precompiled.getKernel()
+             << " is precompiled, so it cannot run on the device "
+             << backend->getName() << ", which needs the kernel's body";
+    sorted.push_back(chosen[backend]);
+  }
+  return sorted;
+}
+
+void AssignDevicesPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  auto functions = module.getOps<func::FuncOp>();
+  if (tensors && llvm::none_of(functions, hasTensors))
+    return markAllAnalysesPreserved();
+  SymbolTable symbols(module);
+  FailureOr<SmallVector<DeviceAttr>> chosen = chooseDevices(symbols);
+  if (failed(chosen))
+    return signalPassFailure();
+
+  CallGraph::Functions pinned;
+  if (tensors)
+    pinned = CallGraph(symbols).findPinned();
+  Copies copies(symbols);
+  for (func::FuncOp function : llvm::to_vector(functions))
+    if (!getDevice(function) &&
+        (tensors ? !function.isExternal() && !pinned.contains(function)
+                 : bool(getContextArgument(function))))
+      for (DeviceAttr device : *chosen)
+        copies.claim(function, device);
+
+  // Each device's code refers to its own.
+  for (DeviceAttr device : *chosen) {
+    for (func::FuncOp function : functions) {
+      DeviceAttr own = getDevice(function);
+      if (!own || own.getName() != device.getName())
+        continue;
+      function.walk([&](Operation *op) {
+        if (auto call = dyn_cast<func::CallOp>(op))
+          if (StringAttr copy =
+                  copies.find(call.getCalleeAttr().getAttr(), device))
+            call.setCallee(copy);
+        auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
+        if (!launch || tensors)
+          return;
+        Operation *container = symbols.lookup(launch.getKernelModuleName());
+        if (!isPrecompiled(container))
+          launch.setKernelAttr(
+              SymbolRefAttr::get(copies.claim(container, device),
+                                 launch.getKernel().getNestedReferences()));
+      });
+    }
+  }
+  if (tensors)
+    return;
+
+  // Kernels that nothing launches would only cost compile time. A launch in a
+  // function without a context is reported when that is lowered.
+  module.walk([&](gpu::LaunchFuncOp launch) {
+    Operation *container = symbols.lookup(launch.getKernelModuleName());
+    if (!isPrecompiled(container) && !getDevice(container))
+      setDevice(container, chosen->front());
+  });
+  for (auto kernels :
+       llvm::make_early_inc_range(module.getOps<gpu::GPUModuleOp>()))
+    if (!isPrecompiled(kernels) && !getDevice(kernels))
+      symbols.erase(kernels);
+}

@@ -1,0 +1,31 @@
+add_mlir_library(DiscRalCPU
+  Backend.cpp
+  Kernels/BlockEmitter.cpp
+  Kernels/BlockMemory.cpp
+  Kernels/CheckBounds.cpp
+  Kernels/CheckBuilder.cpp
+  Kernels/Checks.cpp
+  Kernels/Flatten.cpp
+  Kernels/FlattenLaunch.cpp
+  Kernels/FlattenMemory.cpp
+  Kernels/GPUToCPU.cpp
+  Kernels/JamRows.cpp
+  Kernels/KernelFunctions.cpp
+  Kernels/Matrices.cpp
+  Kernels/NormalizeControlFlow.cpp
+  Kernels/Scalarize.cpp
+  Kernels/ScalarizeMemory.cpp
+  Kernels/ScalarizeValues.cpp
+  Kernels/Schedule.cpp
+  Kernels/Shapes.cpp
+  Kernels/VectorMath.cpp
+  Kernels/WarpButterflies.cpp
+  Kernels/WarpControl.cpp
+  Kernels/WarpLanes.cpp
+  Kernels/WarpMasks.cpp
+  Kernels/WarpMemory.cpp
+  Kernels/WarpValues.cpp
+  Target.cpp
+
+  ${DISC_RAL_LIBRARY}
+  LINK_LIBS PUBLIC DiscRalBackendsCommon)

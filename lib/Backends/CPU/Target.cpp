@@ -1,0 +1,82 @@
+//===- Target.cpp - The CPU that a device attribute names -----------------===//
+
+#include "Target.h"
+
+#include "disc-ral/Backends/CPU/Passes.h"
+#include "disc-ral/Support/HostTarget.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CPUCONFIGUREPASS
+#include "disc-ral/Backends/CPU/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static constexpr llvm::StringLiteral kChecked = "checked";
+
+namespace {
+struct CPUConfigurePass
+    : disc_ral::impl::CPUConfigurePassBase<CPUConfigurePass> {
+  using Base::Base;
+  void runOnOperation() override;
+  DeviceAttr configure(DeviceAttr device);
+};
+} // namespace
+
+std::unique_ptr<llvm::TargetMachine>
+disc_ral::createCpuMachine(Location loc, DeviceAttr device, size_t chip) {
+  SmallVector<StringRef> chips = device.getChipNames();
+  if (!device.getTriple() || chip >= chips.size()) {
+    emitError(loc, "the device cpu has no triple or no chip; run "
+                   "'disc-cpu-configure' first");
+    return nullptr;
+  }
+  StringAttr features = chip == 0 ? device.getFeatures() : nullptr;
+  return HostTarget{device.getTriple().str(), chips[chip].str(),
+                    features ? features.str() : ""}
+      .createMachine(loc);
+}
+
+bool disc_ral::isChecked(DeviceAttr device) {
+  return device.getOptions() && device.getOptions().contains(kChecked);
+}
+
+DeviceAttr CPUConfigurePass::configure(DeviceAttr device) {
+  Builder b(&getContext());
+  StringAttr ownTriple = device.getTriple(), ownFeatures = device.getFeatures();
+  SmallVector<StringRef> chips = device.getChipNames();
+  if (!ownTriple || chips.empty() || !triple.empty() || !cpu.empty() ||
+      !features.empty()) {
+    std::unique_ptr<llvm::TargetMachine> machine =
+        HostTarget{triple, cpu, features}.createMachine(
+            getOperation().getLoc());
+    if (!machine)
+      return nullptr;
+    ownTriple = b.getStringAttr(machine->getTargetTriple().str());
+    ownFeatures = b.getStringAttr(machine->getTargetFeatureString());
+    chips = {b.getStringAttr(machine->getTargetCPU()).getValue()};
+  }
+  if (!levels.empty()) {
+    chips.truncate(1);
+    llvm::append_range(chips, levels);
+  }
+  return DeviceAttr::get(
+      &getContext(), device.getName(), ownTriple, b.getStrArrayAttr(chips),
+      ownFeatures, device.getLibraries(),
+      checked ? b.getDictionaryAttr(b.getNamedAttr(kChecked, b.getUnitAttr()))
+              : device.getOptions());
+}
+
+void CPUConfigurePass::runOnOperation() {
+  DenseMap<DeviceAttr, DeviceAttr> configured;
+  for (Operation &op : *getOperation().getBody()) {
+    DeviceAttr device = getDevice(&op);
+    if (!device || &device.getBackend() != &getCpuBackend())
+      continue;
+    DeviceAttr &result = configured[device];
+    if (!result && !(result = configure(device)))
+      return signalPassFailure();
+    setDevice(&op, result);
+  }
+}

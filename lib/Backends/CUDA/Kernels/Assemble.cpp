@@ -1,0 +1,102 @@
+//===- Assemble.cpp - From PTX to a cubin, and on to SASS -----------------===//
+
+#include "GPUToCUDA.h"
+#include "Kernels.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// A kernel with more assembles, but no GPU launches it.
+static constexpr int64_t kMaxStackBytes = 512 << 10;
+
+/// Reads what `ptxas -v` said about `kernel`. It leaves out what is zero.
+static void readFigures(StringRef log, CodeReport &kernel) {
+  StringRef heading = "Compiling entry function '";
+  StringRef own = log.split((heading + kernel.symbol + "'").str())
+                      .second.split(heading)
+                      .first;
+  if (own.empty())
+    return;
+  for (auto [name, pattern] :
+       {std::pair("registers", "Used ([0-9]+) registers"),
+        {"spill_store_bytes", "([0-9]+) bytes spill stores"},
+        {"spill_load_bytes", "([0-9]+) bytes spill loads"},
+        {"stack_bytes", "([0-9]+) bytes stack frame"},
+        {"shared_bytes", "([0-9]+) bytes smem"}}) {
+    SmallVector<StringRef> groups;
+    int64_t &figure = kernel.figures[name];
+    if (llvm::Regex(pattern).match(own, &groups))
+      groups[1].getAsInteger(10, figure);
+  }
+}
+
+static LogicalResult showSass(const PtxJob &job, const CudaToolkit &toolkit,
+                              StringRef cubin, StageObserver &observer) {
+  StageObserver::Demand demand = observer.getDemand(Stage::Sass);
+  if (demand == StageObserver::Demand::None)
+    return success();
+  gpu::GPUModuleOp module = job.module;
+  std::optional<std::string> nvdisasm = toolkit.findDisassembler();
+  if (!nvdisasm && demand == StageObserver::Demand::IfPossible)
+    return success();
+  if (!nvdisasm)
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "the stage 'sass' needs nvdisasm, which is neither in '"
+           << toolkit.root
+           << "/bin' nor on the PATH; it is cuda-nvdisasm on conda-forge, and "
+              "nvidia-cuda-nvdisasm on PyPI";
+  FailureOr<std::string> text =
+      runProgram(module.getLoc(), {*nvdisasm, "--print-code", cubin},
+                 "disassemble '" + module.getName() + "'");
+  return failed(text) ? failure()
+                      : observer.onSass(job.getUnit(), *text + "\n");
+}
+
+LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
+                                 StageObserver *observer,
+                                 SmallVectorImpl<Attribute> &objects) {
+  Location loc = job.module.getLoc();
+  StringRef arch = job.target.getChip();
+  TemporaryFolder folder;
+  if (failed(folder.create(loc)))
+    return failure();
+  std::string input = folder / "kernels.ptx", output = folder / "kernels.cubin";
+  // With source lines, the cubin would hold a copy of the whole PTX.
+  if (failed(writeFile(loc, input, blankDirectives(job.ptx))))
+    return failure();
+
+  // Always verbose, since a cubin records the flags that made it.
+  SmallVector<StringRef> command{toolkit.ptxas, "-v", "-arch", arch,
+                                 input,         "-o", output};
+  if (job.target.getO() < 2)
+    command.push_back(job.target.getO() == 0 ? "-O0" : "-O1");
+  FailureOr<std::string> log = runProgram(
+      loc, command, "assemble '" + job.module.getName() + "' for " + arch);
+  if (failed(log))
+    return failure();
+  for (CodeReport &kernel : job.kernels) {
+    readFigures(*log, kernel);
+    if (int64_t bytes = kernel.figures.lookup("stack_bytes");
+        bytes > kMaxStackBytes)
+      return emitError(kernel.loc)
+             << "the kernel needs " << bytes
+             << " bytes of private memory, over the limit of "
+             << kMaxStackBytes;
+  }
+  recordStackFrames(job.records, *log);
+
+  auto cubin = llvm::MemoryBuffer::getFile(output);
+  if (!cubin)
+    return emitError(loc) << "'" << toolkit.ptxas << "' wrote no cubin";
+  MLIRContext *context = loc.getContext();
+  objects.push_back(
+      gpu::ObjectAttr::get(job.target, gpu::CompilationTarget::Binary,
+                           StringAttr::get(context, (*cubin)->getBuffer())));
+  objects.push_back(gpu::ObjectAttr::get(job.target,
+                                         gpu::CompilationTarget::Assembly,
+                                         StringAttr::get(context, job.ptx)));
+  return observer ? showSass(job, toolkit, output, *observer) : success();
+}

@@ -1,0 +1,122 @@
+//===- Stored.cpp - IR that a release has stored --------------------------===//
+
+#include "disc-ral/Dialect/Ral/IR/Stored.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static FunctionType getSignature(Operation *op) {
+  auto type = op->getAttrOfType<TypeAttr>("disc_ral.signature");
+  return type ? dyn_cast<FunctionType>(type.getValue()) : nullptr;
+}
+
+static DenseI32ArrayAttr getAccess(Operation *op) {
+  return op->getAttrOfType<DenseI32ArrayAttr>("disc_ral.access");
+}
+
+std::optional<LogicalResult>
+disc_ral::verifyStoredAttribute(Operation *op, NamedAttribute attr) {
+  auto fail = [&] { return op->emitError(); };
+  auto text = dyn_cast<StringAttr>(attr.getValue());
+  if (text && attr.getName() == kDeviceAttr)
+    return success(findBackend(op->getContext(), text, fail));
+  if (text && attr.getName() == kEntryAttr)
+    return EntryAttr::verify(fail, text, getSignature(op), getAccess(op));
+  // What these become is verified.
+  if (llvm::is_contained({"signature", "access", "memory", "kernel_name",
+                          "kernel_loc", "assertions", "prints", "stack",
+                          "cpu_kernel"},
+                         attr.getName().getValue().split('.').second))
+    return success();
+  return std::nullopt;
+}
+
+DeviceAttr disc_ral::getStoredDevice(Operation *op) {
+  auto name = op->getAttrOfType<StringAttr>(kDeviceAttr);
+  return name ? DeviceAttr::get(op->getContext(), name) : nullptr;
+}
+
+EntryAttr disc_ral::getStoredEntry(Operation *op) {
+  auto name = op->getAttrOfType<StringAttr>(kEntryAttr);
+  return name ? EntryAttr::get(op->getContext(), name, getSignature(op),
+                               getAccess(op))
+              : nullptr;
+}
+
+static LogicalResult convertMemory(Operation *op, Attribute attr) {
+  auto name = dyn_cast<StringAttr>(attr);
+  std::optional<Memory> memory = symbolizeMemory(name ? name.getValue() : "");
+  if (!memory)
+    return op->emitError(R"('disc_ral.memory' must be "device" or "managed")");
+  IRRewriter rewriter(op);
+  if (auto alloc = dyn_cast<memref::AllocOp>(op))
+    rewriter.replaceOpWithNewOp<AllocOp>(op, alloc.getType(), *memory,
+                                         alloc.getDynamicSizes(),
+                                         alloc.getAlignmentAttr());
+  else if (auto get = dyn_cast<memref::GetGlobalOp>(op))
+    rewriter.replaceOpWithNewOp<GetGlobalOp>(op, get.getType(), *memory,
+                                             get.getName());
+  else if (auto copy = dyn_cast<memref::CopyOp>(op))
+    rewriter.replaceOpWithNewOp<CopyOp>(op, copy.getSource(), copy.getTarget());
+  else if (auto own = dyn_cast<gpu::AllocOp>(op);
+           own && memory == Memory::managed)
+    own.setHostShared(true);
+  return success();
+}
+
+static LogicalResult describeKernel(ModuleOp module, gpu::LaunchFuncOp launch,
+                                    StringAttr name, Operation *declaration) {
+  auto b = OpBuilder::atBlockEnd(module.getBody());
+  auto loc = launch->getAttrOfType<LocationAttr>("disc_ral.kernel_loc");
+  auto kernel = KernelOp::create(
+      b, loc ? Location(loc) : (declaration ? declaration : launch)->getLoc(),
+      launch.getKernel(), name);
+  kernel.setAssertionsAttr(
+      launch->getAttrOfType<ArrayAttr>("disc_ral.assertions"));
+  kernel.setPrintsAttr(launch->getAttrOfType<ArrayAttr>("disc_ral.prints"));
+  kernel.setStackAttr(
+      launch->getAttrOfType<DenseI64ArrayAttr>("disc_ral.stack"));
+  if (auto code = declaration ? declaration->getAttrOfType<DictionaryAttr>(
+                                    "disc_ral.cpu_kernel")
+                              : nullptr) {
+    SmallVector<Attribute> plans, runs;
+    code.walk<WalkOrder::PreOrder>([&](DictionaryAttr chip) {
+      if (auto plan = chip.getAs<StringAttr>("plan"))
+        plans.push_back(FlatSymbolRefAttr::get(plan));
+      if (auto run = chip.getAs<StringAttr>("run"))
+        runs.push_back(FlatSymbolRefAttr::get(run));
+    });
+    kernel.setPlansAttr(b.getArrayAttr(plans));
+    kernel.setRunsAttr(b.getArrayAttr(runs));
+    kernel.setBlockAttr(code.getAs<DenseI32ArrayAttr>("block"));
+  }
+  return kernel.verifyInvariants();
+}
+
+LogicalResult disc_ral::convertStoredAttributes(ModuleOp module) {
+  SymbolTableCollection symbols;
+  DenseSet<Attribute> described;
+  for (auto kernel : module.getOps<KernelOp>())
+    described.insert(kernel.getKernel());
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (op->getRawDictionaryAttrs().empty())
+      return WalkResult::advance();
+    if (Attribute memory = op->getDiscardableAttr("disc_ral.memory"))
+      return convertMemory(op, memory);
+    if (op->hasAttr(kEntryAttr) && getEntry(op)) {
+      setEntry(op, getEntry(op));
+      op->removeAttr("disc_ral.signature");
+      op->removeAttr("disc_ral.access");
+    }
+    auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
+    auto name = op->getAttrOfType<StringAttr>("disc_ral.kernel_name");
+    if (!launch || !name || !described.insert(launch.getKernel()).second)
+      return WalkResult::advance();
+    return describeKernel(module, launch, name,
+                          symbols.lookupSymbolIn(module, launch.getKernel()));
+  });
+  return failure(result.wasInterrupted());
+}
