@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # usage: run-everywhere.sh STANDIN_FOLDER FILE [ARGS...]
 # Prints what disc-run prints on the CPU. It must print the same in checked mode
-# and, if there is one, on the stand-in driver, addresses aside. If DECIMALS is set,
-# only that many digits of a fraction are kept.
+# and, if there is one, on the stand-in driver, addresses aside. So it must with
+# upstream's canonicalizer after every pass, unless FOLDS_ARE_WRONG is set. If
+# DECIMALS is set, only that many digits of a fraction are kept.
 set -euo pipefail
 standin=$1 file=$2
 shift 2
@@ -14,7 +15,8 @@ bundle=$folder/libprogram.so
 
 if [[ ! -e $bundle ]]; then
   # disc-compile verifies after each phase, and disc-opt after every pass.
-  disc-opt "$file" --disc-lower-to-llvm="devices=$devices" -o /dev/null
+  mkdir -p "$folder"
+  python3 -B "$(dirname "$0")/resume.py" "$file" "devices=$devices" "$folder/libfolded.so"
   disc-compile "$file" -o "$folder" --name program --device $devices
   disc-compile "$file" -o "$folder" --name checked --checked
 fi
@@ -22,7 +24,12 @@ run() {
   disc-run "$bundle" "$@" | sed -E "s/0x[0-9a-f]+/ADDRESS/g${DECIMALS:+; s/(\.[0-9]{$DECIMALS\})[0-9]+/\1/g}"
 }
 run --device cpu "$@" | tee "$folder/cpu.txt"
-bundle=$folder/libchecked.so run --device cpu "$@" | diff "$folder/cpu.txt" - >&2
-[[ $devices == cpu ]] ||
-  LD_LIBRARY_PATH=$standin run --device cuda "$@" |
-  diff "$folder/cpu.txt" - >&2
+compare() {
+  run --device "$@" | diff "$folder/cpu.txt" - >&2
+}
+bundle=$folder/libchecked.so compare cpu "$@"
+[[ $devices == cpu ]] || LD_LIBRARY_PATH=$standin compare cuda "$@"
+[[ -z ${FOLDS_ARE_WRONG:-} ]] || exit 0
+bundle=$folder/libfolded.so
+compare cpu "$@"
+[[ $devices == cpu ]] || LD_LIBRARY_PATH=$standin compare cuda "$@"

@@ -53,7 +53,7 @@ def find_compiled(programs, device):
             continue
         # disc-opt verifies after every pass, as the packed suite does not.
         lowered = run("disc-opt", program, f"--disc-lower-to-llvm=devices={device}")
-        if "it is precompiled for CUDA" in lowered.stderr:
+        if "is precompiled, so it cannot run" in lowered.stderr:
             continue
         assert lowered.returncode == 0, lowered.stderr
         generic = run("disc-opt", program, "--mlir-print-op-generic").stdout

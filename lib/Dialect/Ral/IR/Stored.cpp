@@ -67,6 +67,15 @@ static LogicalResult convertMemory(Operation *op, Attribute attr) {
   return success();
 }
 
+/// One call of a vendor library served both devices. Captures have such calls.
+static void chooseTarget(DispatchOp op) {
+  auto target = op->getAttrOfType<StringAttr>("cuda_target");
+  Operation *function = op->getParentOfType<FunctionOpInterface>();
+  if (DeviceAttr device = target && function ? getDevice(function) : nullptr;
+      device && device.getName() == "cuda")
+    op.setCallTargetNameAttr(target);
+}
+
 static LogicalResult describeKernel(ModuleOp module, gpu::LaunchFuncOp launch,
                                     StringAttr name, Operation *declaration) {
   auto b = OpBuilder::atBlockEnd(module.getBody());
@@ -111,6 +120,8 @@ LogicalResult disc_ral::convertStoredAttributes(ModuleOp module) {
       op->removeAttr("disc_ral.signature");
       op->removeAttr("disc_ral.access");
     }
+    if (auto dispatch = dyn_cast<DispatchOp>(op))
+      chooseTarget(dispatch);
     auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
     auto name = op->getAttrOfType<StringAttr>("disc_ral.kernel_name");
     if (!launch || !name || !described.insert(launch.getKernel()).second)

@@ -57,18 +57,68 @@ func.func @f(%ctx: !disc_ral.context) {
 
 // -----
 
-// expected-error @below {{'disc_ral.prints' must be an array of pairs of strings}}
-func.func private @f() attributes {disc_ral.prints = [["%d"]]}
+// expected-error @below {{'disc_ral.device' must be a #disc_ral.device}}
+func.func private @f() attributes {disc_ral.device = 1}
 
 // -----
 
-// expected-error @below {{'disc_ral.stack' must be an array<i64> of two}}
-func.func private @f() attributes {disc_ral.stack = array<i64: 1>}
+// expected-error @below {{unknown device 'tpu'; the devices are cpu and cuda}}
+func.func private @f() attributes {disc_ral.device = #disc_ral.device<"tpu">}
 
 // -----
 
-func.func @f(%ctx: !disc_ral.context) {
-  // expected-error @below {{'disc_ral.memory' must be "device" or "managed"}}
-  %x = memref.alloc() {disc_ral.memory = "host"} : memref<f32>
+// expected-error @below {{a device's chips and libraries must be strings}}
+func.func private @f() attributes {disc_ral.device = #disc_ral.device<"cuda", chips = [80]>}
+
+// -----
+
+// expected-error @below {{an entry's signature must have scalars and strided memrefs}}
+func.func private @f() attributes {disc_ral.entry = #disc_ral.entry<"f", signature = (vector<2xf32>) -> ()>}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{needs 1 sizes, but has 0}}
+  %x = disc_ral.alloc device() : memref<?xf32>
   return
 }
+
+// -----
+
+memref.global @g : memref<2xf32> = uninitialized
+func.func @f() {
+  // expected-error @below {{needs @g to be a 'memref.global' of type 'memref<3xf32>'}}
+  %x = disc_ral.get_global device @g : memref<3xf32>
+  return
+}
+
+// -----
+
+// expected-error @below {{must name a kernel as @module::@kernel}}
+disc_ral.kernel @k "m::k"
+
+// -----
+
+// expected-error @below {{needs a 'block', and as many 'plans' as 'runs'}}
+disc_ral.kernel @m::@k "m::k" {runs = [@run]}
+
+// -----
+
+// expected-error @below {{needs its 'assertions' to be named locations}}
+disc_ral.kernel @m::@k "m::k" {assertions = ["text"]}
+
+// -----
+
+// expected-error @below {{needs an offset and a size for each global}}
+disc_ral.weights "w" [@g] {offsets = array<i64>, sizes = array<i64>, bytes = 8192, digest = array<i64: 1, 2>}
+
+// -----
+
+// expected-error @below {{has 8192 bytes at 4096, which is outside the file's data}}
+disc_ral.weights "w" [@g] {offsets = array<i64: 4096>, sizes = array<i64: 8192>, bytes = 8192, digest = array<i64: 1, 2>}
+
+// -----
+
+memref.global @g : memref<2xf32> = uninitialized
+// expected-error @below {{needs @g to be a constant 'memref.global'}}
+disc_ral.weights "w" [@g] {offsets = array<i64: 4096>, sizes = array<i64: 8>, bytes = 8192, digest = array<i64: 1, 2>}

@@ -1,5 +1,8 @@
 // RUN: disc-opt %s --gpu-kernel-outlining --disc-ral-inject-execution-context \
 // RUN:   --disc-ral-assign-devices=devices=cuda --disc-ral-place-buffers | FileCheck %s
+// RUN: disc-opt %s --gpu-kernel-outlining --disc-ral-inject-execution-context \
+// RUN:   --disc-ral-assign-devices=devices=cuda --disc-ral-place-buffers --canonicalize --cse \
+// RUN:   | FileCheck %s --check-prefix=FOLDED
 
 func.func private @copy(%from: memref<f32>, %to: memref<f32>) {
   %c1 = arith.constant 1 : index
@@ -108,4 +111,26 @@ func.func @from_gpu_handler(%ctx: !disc_ral.context) {
   %x = disc_ral.dispatch %ctx, "make"() {device = "gpu"} : () -> memref<f32>
   %v = memref.load %x[] : memref<f32>
   return
+}
+
+// Upstream would make this size static, and erase the wait.
+// FOLDED-LABEL: func.func private @constant_size_impl(
+// FOLDED: disc_ral.alloc device(%c4)
+// FOLDED: "on_gpu"
+// FOLDED-NEXT: disc_ral.wait
+func.func @constant_size() {
+  %ctx = disc_ral.get_context
+  %c4 = arith.constant 4 : index
+  %x = memref.alloc(%c4) : memref<?xf32>
+  disc_ral.dispatch %ctx, "on_gpu"(%x) {device = "gpu"} : (memref<?xf32>) -> ()
+  gpu.wait
+  return
+}
+
+// CHECK-LABEL: func.func private @host_reads_gpu_alloc_impl(
+// CHECK: gpu.alloc host_shared ()
+func.func @host_reads_gpu_alloc() -> f32 {
+  %x = gpu.alloc () : memref<f32>
+  %v = memref.load %x[] : memref<f32>
+  return %v : f32
 }

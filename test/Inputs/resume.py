@@ -1,0 +1,74 @@
+"""Stops `disc-lower-to-llvm` after every pass, and goes on from its text.
+
+usage: resume.py FILE OPTIONS LIBRARY
+
+The result must be that of one run. LIBRARY is then made with stock tools from a
+third run, in which upstream's canonicalizer and CSE follow every pass.
+"""
+
+import difflib
+import subprocess
+import sys
+
+
+def run(command, text=""):
+    done = subprocess.run(
+        command, input=text, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        sys.exit(f"{command}\n{done.stderr[:4000]}")
+    return done
+
+
+def translate(text):
+    return run(["mlir-translate", "--mlir-to-llvmir"], text).stdout
+
+
+def split(pipeline):
+    """Each pass of a textual pipeline, inside the anchors that it stands in."""
+    passes, anchors, word, braces = [], [], "", 0
+    for letter in pipeline:
+        braces += (letter == "{") - (letter == "}")
+        if braces or letter not in "(,)":
+            word += letter
+            continue
+        word = word.strip()
+        if letter == "(":
+            anchors.append(word + "(")
+        elif word:
+            passes.append("".join(anchors) + word + ")" * len(anchors))
+        if letter == ")":
+            anchors.pop()
+        word = ""
+    return passes
+
+
+def main(file, options, library):
+    whole = run(
+        ["disc-opt", file, f"--disc-lower-to-llvm={options}", "--dump-pass-pipeline"]
+    )
+    passes = split(whole.stderr[whole.stderr.index("builtin.module(") :])
+    assert len(passes) > 10, passes
+
+    text = run(["disc-opt", file, "--mlir-print-debuginfo"]).stdout
+    for one in passes:
+        text = run(
+            ["disc-opt", f"--pass-pipeline={one}", "--mlir-print-debuginfo"], text
+        ).stdout
+    resumed, expected = translate(text), translate(whole.stdout)
+    if resumed != expected:
+        lines = difflib.unified_diff(expected.splitlines(), resumed.splitlines())
+        sys.exit("\n".join(line[:200] for line in list(lines)[:40]))
+
+    inner = [one.removeprefix("builtin.module(")[:-1] for one in passes]
+    folded = ",canonicalize,cse,".join(inner)
+    lowered = run(["disc-opt", file, f"--pass-pipeline=builtin.module({folded})"])
+    run(
+        ["clang", "-x", "ir", "-", "-O1", "-march=native", "-shared", "-fPIC"]
+        + ["-Wno-override-module", "-rtlib=compiler-rt", "-lm", "-o", library],
+        translate(lowered.stdout),
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
