@@ -28,7 +28,7 @@ static std::string readStored(const std::string &name) {
 }
 
 static std::string readCaptured(const std::string &name) {
-  return readFile(DISC_RAL_TEST_FOLDER "/Tools/disc-run/Inputs/capture-v1/" +
+  return readFile(DISC_RAL_TEST_FOLDER "/Compatibility/Inputs/2/capture/" +
                   name);
 }
 

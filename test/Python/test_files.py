@@ -1,11 +1,12 @@
 """The files that a program reads and writes."""
 
 import pickle
+import platform
 import shutil
 
 import disc_ral
 import pytest
-from support import HERE, constant
+from support import HERE, constant, floats
 
 STORED = HERE.parent / "Compatibility" / "Inputs" / "2"
 
@@ -37,6 +38,13 @@ def test_saving_replaces_a_bundle_of_any_release(table, tmp_path):
     assert disc_ral.load(table.save(tmp_path))(5) == 7
     other = disc_ral.compile(constant(3), name="table")
     assert disc_ral.load(other.save(tmp_path))() == 3
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="its code is for x86-64")
+def test_a_pickle_of_an_earlier_release_runs_and_recompiles():
+    program, entry = pickle.loads((STORED / "sum.pickle").read_bytes())
+    assert program(floats(5)) == entry(floats(5)) == 10
+    assert program.recompile(checked=True)(floats(5)) == 10
 
 
 def test_a_saved_header_hides_none_of_the_systems(tmp_path):

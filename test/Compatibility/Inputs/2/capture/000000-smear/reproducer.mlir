@@ -1,4 +1,4 @@
-// disc-compile reproducer.mlir -o reproducer.out --name=program --device=cpu
+// disc-compile reproducer.mlir -o reproducer.out --name=program
 // Reproduces kernel 'k::smear', from calls.mlir:9:5.
 
 #loc = loc("calls.mlir":55:5)
