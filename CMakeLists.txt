@@ -40,6 +40,7 @@ endif()
 add_subdirectory(lib/Files)
 add_subdirectory(lib/Runtime)
 add_subdirectory(lib/StandIn)
+add_subdirectory(lib/Host)
 add_subdirectory(tools/disc-run)
 
 if(DISC_RAL_BUILD_COMPILER)

@@ -28,7 +28,7 @@ function(disc_ral_precompile_standard_headers)
   # Without optimisation, most of a file's time goes to these.
   set(headers <algorithm> <functional> <list> <map> <memory> <mutex> <optional>
     <string> <vector>)
-  foreach(target DiscRalRuntimeObjects DiscRalRunner disc-ral-standin)
+  foreach(target DiscRalRuntimeObjects DiscRalHost DiscRalRunner disc-ral-standin)
     if(TARGET ${target})
       target_precompile_headers(${target} PRIVATE ${headers})
     endif()

@@ -33,9 +33,7 @@ nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Support.cpp
   $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
 target_include_directories(DiscRalPython SYSTEM PRIVATE ${numpy_include})
-target_compile_definitions(DiscRalPython PRIVATE
-  DISC_RAL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(DiscRalPython PRIVATE DiscRalRunner)
+target_link_libraries(DiscRalPython PRIVATE DiscRalHost)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/disc_ral)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)

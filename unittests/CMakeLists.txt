@@ -27,7 +27,6 @@ foreach(library ${libraries})
 endforeach()
 
 add_executable(disc-ral-unit-tests
-  Runner/ObserverTest.cpp
   Runtime/AsyncTest.cpp
   Runtime/CpuTest.cpp
   Runtime/DeviceTest.cpp
@@ -36,6 +35,7 @@ add_executable(disc-ral-unit-tests
   Runtime/HandlerTest.cpp
   Runtime/LaunchTest.cpp
   Runtime/LoadTest.cpp
+  Runtime/ObserverTest.cpp
   Runtime/PoolTest.cpp
   Runtime/StandaloneTest.cpp
   Runtime/ThreadsTest.cpp
@@ -47,20 +47,23 @@ target_include_directories(disc-ral-unit-tests PRIVATE
   . ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_link_libraries(disc-ral-unit-tests PRIVATE GTest::gtest_main)
 if(DISC_RAL_SANITIZE STREQUAL thread)
-  # Without the runner, and the slow tests of one thread.
+  # Without disc-run, and the slow tests of one thread.
   target_sources(disc-ral-unit-tests PRIVATE
-    ${PROJECT_SOURCE_DIR}/lib/Runner/Files.cpp)
+    ${PROJECT_SOURCE_DIR}/lib/Host/Files.cpp)
   target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalFiles disc_ral_static)
 else()
   target_sources(disc-ral-unit-tests PRIVATE
-    Runner/CacheTest.cpp
-    Runner/CommandTest.cpp
-    Runner/DifferenceTest.cpp
-    Runner/ValueTest.cpp
-    Runtime/AllocationTest.cpp)
+    Host/CacheTest.cpp
+    Host/DifferenceTest.cpp
+    Host/StoredDescriptorTest.cpp
+    Host/ValueTest.cpp
+    Runtime/AllocationTest.cpp
+    disc-run/CommandTest.cpp
+    disc-run/OptionsTest.cpp)
   add_dependencies(disc-ral-unit-tests disc-run)
   target_link_libraries(disc-ral-unit-tests PRIVATE DiscRalRunner)
   target_compile_definitions(disc-ral-unit-tests PRIVATE
+    DISC_RAL_STORED_FILES="${PROJECT_SOURCE_DIR}/test/Compatibility/Inputs"
     DISC_RAL_RUN="$<TARGET_FILE:disc-run>")
 endif()
 target_compile_definitions(disc-ral-unit-tests PRIVATE

@@ -2,19 +2,15 @@
 
 #include "disc-ral/Files/BundleFiles.h"
 
-#include "disc-ral-c/module.h"
+#include "disc-ral-c/elf_format.h"
+#include "disc-ral-c/weights_format.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include <algorithm>
 #include <cstdio>
-#include <elf.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <vector>
 
 using std::string_view;
 
@@ -25,18 +21,6 @@ static bool startsWith(string_view text, string_view start) {
 static bool endsWith(string_view text, string_view end) {
   return text.size() >= end.size() &&
          text.substr(text.size() - end.size()) == end;
-}
-
-/// Zero for a number that is not all in the file.
-static uint64_t readNumber(string_view file, uint64_t offset, size_t bytes,
-                           bool isLittle = true) {
-  if (offset > file.size() || bytes > file.size() - offset)
-    return 0;
-  uint64_t number = 0;
-  for (size_t index = 0; index < bytes; ++index)
-    number = number << 8 |
-             uint8_t(file[offset + (isLittle ? bytes - 1 - index : index)]);
-  return number;
 }
 
 std::string disc_ral_files::makeSeal(string_view content) {
@@ -54,51 +38,38 @@ static bool isSealed(string_view file) {
                   disc_ral_files::makeSeal(file.substr(0, file.size() - size)));
 }
 
-static bool areWholeWeights(string_view file) {
-  using Header = disc_ral_weights_header_t;
-  std::vector<XXH128_hash_t> hashes;
-  for (size_t at = DISC_RAL_WEIGHTS_HEADER_BYTES; at < file.size();
-       at += DISC_RAL_WEIGHTS_CHUNK_BYTES) {
-    string_view chunk = file.substr(at, DISC_RAL_WEIGHTS_CHUNK_BYTES);
-    hashes.push_back(XXH3_128bits(chunk.data(), chunk.size()));
-  }
-  XXH128_hash_t digest =
-      XXH3_128bits(hashes.data(), hashes.size() * sizeof(hashes[0]));
-  return readNumber(file, offsetof(Header, digest[0]), 8) == digest.low64 &&
-         readNumber(file, offsetof(Header, digest[1]), 8) == digest.high64;
+static bool areWholeWeights(int descriptor, string_view file) {
+  disc_ral_weights_header_t header = {};
+  file.copy(reinterpret_cast<char *>(&header), sizeof(header));
+  uint64_t digest[2];
+  return disc_ral_weights_digest(descriptor, file.size(), digest) == 0 &&
+         digest[0] == le64toh(header.digest[0]) &&
+         digest[1] == le64toh(header.digest[1]);
 }
 
-/// Whether an ELF file defines a descriptor and nothing of anyone else's, and
-/// ends as a linker leaves it.
-template <typename Header, typename Section, typename Symbol>
-static bool holdsOnlyDescriptor(string_view file) {
-  bool isLittle = file[EI_DATA] == ELFDATA2LSB, hasDescriptor = false;
-  auto read = [&](uint64_t start, auto field) {
-    return readNumber(file, start + field.first, field.second, isLittle);
-  };
-#define FIELD(Struct, name)                                                    \
-  std::pair(offsetof(Struct, name), sizeof(Struct::name))
-  uint64_t table = read(0, FIELD(Header, e_shoff));
-  if (table + read(0, FIELD(Header, e_shnum)) * sizeof(Section) != file.size())
-    return false;
-  for (uint64_t section = table; section < file.size();
-       section += sizeof(Section)) {
-    uint64_t kind = read(section, FIELD(Section, sh_type));
-    if (kind != SHT_SYMTAB && kind != SHT_DYNSYM)
+static const void *readRange(void *source, uint64_t offset, uint64_t bytes) {
+  string_view file = *static_cast<string_view *>(source);
+  return offset <= file.size() && bytes <= file.size() - offset
+             ? file.data() + offset
+             : nullptr;
+}
+
+/// Whether an ELF file defines a descriptor and nothing of anyone else's.
+static bool holdsOnlyDescriptor(const disc_ral_elf_t &elf) {
+  bool hasDescriptor = false;
+  for (size_t section = 0; section < elf.header.e_shnum; ++section) {
+    Elf64_Shdr table = disc_ral_elf_section(&elf, section);
+    if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
       continue;
-    uint64_t names =
-        read(table + read(section, FIELD(Section, sh_link)) * sizeof(Section),
-             FIELD(Section, sh_offset));
-    uint64_t at = read(section, FIELD(Section, sh_offset)),
-             end = at + read(section, FIELD(Section, sh_size));
-    for (; at < end && at < file.size(); at += sizeof(Symbol)) {
-      uint64_t info = read(at, FIELD(Symbol, st_info));
-      if (read(at, FIELD(Symbol, st_shndx)) == SHN_UNDEF ||
-          ELF64_ST_BIND(info) == STB_LOCAL || ELF64_ST_TYPE(info) == STT_NOTYPE)
+    Elf64_Sym symbol;
+    for (uint64_t index = 0; disc_ral_elf_symbol(&elf, &table, index, &symbol);
+         ++index) {
+      if (symbol.st_shndx == SHN_UNDEF ||
+          ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ||
+          ELF64_ST_TYPE(symbol.st_info) == STT_NOTYPE)
         continue;
-      string_view name = file.substr(std::min<uint64_t>(
-          names + read(at, FIELD(Symbol, st_name)), file.size()));
-      name = name.substr(0, name.find('\0'));
+      string_view name =
+          disc_ral_elf_string(&elf, table.sh_link, symbol.st_name);
       if (endsWith(name, "_" DISC_RAL_MODULE_SYMBOL))
         hasDescriptor = true;
       // The toolchain adds these.
@@ -107,20 +78,17 @@ static bool holdsOnlyDescriptor(string_view file) {
         return false;
     }
   }
-#undef FIELD
   return hasDescriptor;
 }
 
-static bool isBundleContent(string_view file) {
+static bool isBundleContent(int descriptor, string_view file) {
   if (startsWith(file, DISC_RAL_WEIGHTS_MAGIC))
-    return areWholeWeights(file);
+    return areWholeWeights(descriptor, file);
   if (isSealed(file))
     return true;
   // `strip` drops the seal, and bundles of ABI version 2 never had one.
-  if (startsWith(file, ELFMAG) && file.size() > EI_NIDENT)
-    return file[EI_CLASS] == ELFCLASS64
-               ? holdsOnlyDescriptor<Elf64_Ehdr, Elf64_Shdr, Elf64_Sym>(file)
-               : holdsOnlyDescriptor<Elf32_Ehdr, Elf32_Shdr, Elf32_Sym>(file);
+  if (disc_ral_elf_t elf = {readRange, &file}; disc_ral_elf_open(&elf))
+    return disc_ral_elf_end(&elf) == file.size() && holdsOnlyDescriptor(elf);
   return startsWith(file, "// Generated by disc-compile, for ") &&
          endsWith(file, "\n\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }
@@ -134,12 +102,13 @@ bool disc_ral_files::isBundleFile(const std::string &path) {
       fstat(file, &status) == 0 && S_ISREG(status.st_mode)
           ? mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0)
           : MAP_FAILED;
+  bool isOurs = false;
+  if (data != MAP_FAILED) {
+    isOurs = isBundleContent(
+        file, {static_cast<char *>(data), size_t(status.st_size)});
+    munmap(data, status.st_size);
+  }
   close(file);
-  if (data == MAP_FAILED)
-    return false;
-  bool isOurs =
-      isBundleContent({static_cast<char *>(data), size_t(status.st_size)});
-  munmap(data, status.st_size);
   return isOurs;
 }
 

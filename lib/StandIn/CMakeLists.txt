@@ -25,7 +25,8 @@ add_custom_command(TARGET disc-ral-standin POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ../standin/libcuda.so.1
           ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libdisc_ral_standin.so)
 target_link_options(disc-ral-standin PRIVATE LINKER:--version-script=${exports})
-target_include_directories(disc-ral-standin PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(disc-ral-standin PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+  PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(disc-ral-standin SYSTEM
   PUBLIC ${DISC_RAL_CUDA_ROOT}/include)
 target_link_libraries(disc-ral-standin PRIVATE DiscRalPtx)

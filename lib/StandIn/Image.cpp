@@ -7,10 +7,10 @@
 
 #include "Image.h"
 #include "State.h"
+#include "disc-ral-c/elf_format.h"
 
 #include <algorithm>
 #include <cstring>
-#include <elf.h>
 #include <optional>
 
 #ifdef DISC_RAL_STANDIN_HAS_ZSTD
@@ -78,26 +78,34 @@ struct Cubin {
 };
 } // namespace
 
+/// The result refers to `bytes`.
+static disc_ral_elf_t openElf(std::string_view &bytes) {
+  disc_ral_elf_t elf = {
+      [](void *source, uint64_t offset, uint64_t size) -> const void * {
+        return sliceAt(*static_cast<std::string_view *>(source), offset, size)
+            .data();
+      },
+      &bytes};
+  if (!disc_ral_elf_open(&elf) || elf.header.e_machine != EM_CUDA ||
+      !disc_ral_elf_is_64(&elf))
+    throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+  return elf;
+}
+
 static Cubin parseCubin(std::string_view bytes) {
-  auto header = readAt<Elf64_Ehdr>(bytes, 0);
-  std::vector<Elf64_Shdr> sections;
-  sections.reserve(header.e_shnum);
-  for (size_t index = 0; index < header.e_shnum; ++index)
-    sections.push_back(
-        readAt<Elf64_Shdr>(bytes, header.e_shoff + index * sizeof(Elf64_Shdr)));
-  auto contentOf = [&](size_t index) {
-    if (index >= sections.size())
-      throw Refusal{CUDA_ERROR_INVALID_IMAGE};
-    return sliceAt(bytes, sections[index].sh_offset, sections[index].sh_size);
+  disc_ral_elf_t elf = openElf(bytes);
+  const Elf64_Ehdr &header = elf.header;
+  std::map<std::string, Elf64_Shdr> byName;
+  for (size_t index = 0; index < header.e_shnum; ++index) {
+    Elf64_Shdr section = disc_ral_elf_section(&elf, index);
+    byName[disc_ral_elf_string(&elf, header.e_shstrndx, section.sh_name)] =
+        section;
+  }
+  if (!byName.count(".symtab"))
+    throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+  auto contentOf = [&](const Elf64_Shdr &section) {
+    return sliceAt(bytes, section.sh_offset, section.sh_size);
   };
-  auto nameAt = [&](size_t table, size_t offset) {
-    std::string_view names = contentOf(table);
-    names.remove_prefix(std::min(offset, names.size()));
-    return std::string(names.substr(0, names.find('\0')));
-  };
-  std::map<std::string, size_t> byName;
-  for (size_t index = 0; index < sections.size(); ++index)
-    byName[nameAt(header.e_shstrndx, sections[index].sh_name)] = index;
 
   // CUDA 13 moved the architecture and its suffix.
   Cubin cubin;
@@ -123,21 +131,20 @@ static Cubin parseCubin(std::string_view bytes) {
     });
 
   constexpr uint8_t entryFlag = 0x10;
-  size_t table = byName[".symtab"];
-  std::string_view symbols = contentOf(table);
-  for (size_t offset = 0; offset < symbols.size();
-       offset += sizeof(Elf64_Sym)) {
-    auto symbol = readAt<Elf64_Sym>(symbols, offset);
+  const Elf64_Shdr &table = byName[".symtab"];
+  Elf64_Sym symbol;
+  for (size_t index = 0; disc_ral_elf_symbol(&elf, &table, index, &symbol);
+       ++index) {
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
         !(symbol.st_other & entryFlag))
       continue;
-    std::string name = nameAt(sections[table].sh_link, symbol.st_name);
-    cubin.kernels[name].registers = registers[offset / sizeof(Elf64_Sym)];
+    std::string name = disc_ral_elf_string(&elf, table.sh_link, symbol.st_name);
+    cubin.kernels[name].registers = registers[index];
     ptx::Signature &kernel = cubin.kernels[name].signature;
     if (byName.count(".nv.info." + name))
       readSignature(contentOf(byName[".nv.info." + name]), kernel);
     if (byName.count(".nv.shared." + name))
-      kernel.staticShared = sections[byName[".nv.shared." + name]].sh_size;
+      kernel.staticShared = byName[".nv.shared." + name].sh_size;
     // From sm_90, the section also counts what the system keeps for itself.
     if (code.arch >= 90 && kernel.staticShared >= 1024)
       kernel.staticShared -= 1024;
@@ -245,13 +252,9 @@ Code standin::readImage(const void *data, int deviceArch, std::string &log) {
   Code code;
   ptx::Target target;
   if (isElf) {
-    auto header = readAt<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)}, 0);
-    if (header.e_machine != EM_CUDA || header.e_ident[EI_CLASS] != ELFCLASS64)
-      throw Refusal{CUDA_ERROR_INVALID_IMAGE};
-    Cubin cubin = parseCubin(
-        {start,
-         std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
-                  header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))});
+    std::string_view header(start, sizeof(Elf64_Ehdr));
+    disc_ral_elf_t elf = openElf(header);
+    Cubin cubin = parseCubin({start, size_t(disc_ral_elf_end(&elf))});
     target = cubin.target;
     code.kernels = std::move(cubin.kernels);
   } else {

@@ -5,6 +5,7 @@ import platform
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from . import _native
 from ._blob import Blob
@@ -17,6 +18,22 @@ _ARCH_ALIASES = {"amd64": "x86_64", "arm64": "aarch64", "powerpc64le": "ppc64le"
 def format_signature(inputs: list[str], results: list[str]) -> str:
     returned = results[0] if len(results) == 1 else f"({', '.join(results)})"
     return f"({', '.join(inputs)})" + (f" -> {returned}" if results else "")
+
+
+class FileNames(NamedTuple):
+    """The names that a bundle's files may have."""
+
+    library: str
+    header: str
+    long_header: str
+    """Instead of `header`, where that would hide one of the system's."""
+    object: str
+    weights: str
+
+    @classmethod
+    def of(cls, name: str) -> "FileNames":
+        ends = (".h", ".bundle.h", ".o", ".weights")
+        return cls(f"lib{name}.so", *(name + end for end in ends))
 
 
 @dataclass(frozen=True)
@@ -42,10 +59,10 @@ class Bundle:
         )
         weights = os.path.basename(os.fsdecode(file))
         stem = library.name.removeprefix("lib").removesuffix(".so")
-        header = f"{stem}.bundle.h"
-        if not library.with_name(header).is_file():
-            header = f"{stem}.h"
-        for name in (header, f"{stem}.o", weights):
+        names = FileNames.of(stem)
+        has_long = library.with_name(names.long_header).is_file()
+        header = names.long_header if has_long else names.header
+        for name in (header, names.object, weights):
             for folder in (library.parent, library.resolve().parent):
                 if name not in files and (folder / name).is_file():
                     files[name] = Blob.read(folder / name)

@@ -2,7 +2,7 @@
 
 #define DISC_RAL_IMPORTS_NUMPY
 #include "Arrays.h"
-#include "Runner/SmallFloat.h"
+#include "Host/Values/SmallFloat.h"
 
 #include <nanobind/stl/vector.h>
 
@@ -101,9 +101,9 @@ nb::object python::makeScalar(int32_t element, const void *data) {
   case DISC_RAL_UI64:
     return nb::int_(read<uint64_t>(data));
   case DISC_RAL_F16:
-    return nb::float_(runner::float16Format.decode(read<uint16_t>(data)));
+    return nb::float_(host::float16Format.decode(read<uint16_t>(data)));
   case DISC_RAL_BF16:
-    return nb::float_(runner::bfloat16Format.decode(read<uint16_t>(data)));
+    return nb::float_(host::bfloat16Format.decode(read<uint16_t>(data)));
   case DISC_RAL_F32:
     return nb::float_(double(read<float>(data)));
   case DISC_RAL_F64:

@@ -1,12 +1,12 @@
 //===- Compiler.cpp - Runs disc-compile, through the cache ----------------===//
 
-#include "Runner/CompileCache.h"
+#include "Host/CompileCache.h"
 #include "Support.h"
 
 #include <nanobind/stl/vector.h>
 
 using namespace disc_ral;
-using namespace disc_ral::runner;
+using namespace disc_ral::host;
 using namespace nb::literals;
 
 static std::string toString(const nb::bytes &bytes) {

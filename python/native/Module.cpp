@@ -2,7 +2,7 @@
 
 #include "Module.h"
 #include "Core/Execution.h"
-#include "Runner/Gpu.h"
+#include "Host/Gpu.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -157,8 +157,8 @@ static std::vector<std::string> getGpuFlags(const std::vector<nb::bytes> &flags,
   Context automatic(DISC_RAL_DEVICE_AUTO, ordinal, 1);
   python::runWithoutGil(loadError, [&] {
     return runtime::catchErrors([&] {
-      more = runner::getGpuFlags(given, ordinal,
-                                 isAuto ? automatic.context : nullptr);
+      more = host::getGpuFlags(given, ordinal,
+                               isAuto ? automatic.context : nullptr);
     });
   });
   return more;

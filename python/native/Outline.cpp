@@ -1,74 +1,46 @@
 //===- Outline.cpp - What a bundle holds, without loading it --------------===//
 
 #include "Core/Descriptor.h"
-#include "Runner/Describe/BundleImage.h"
+#include "Core/StructArray.h"
+#include "Host/StoredDescriptor.h"
 #include "Support.h"
 #include "disc-ral/Files/BundleFiles.h"
 
 using namespace disc_ral;
-using namespace disc_ral::runner;
+using namespace disc_ral::host;
 using namespace nb::literals;
 using python::decode;
+using runtime::StructArray;
 
-namespace {
-/// Each method reads its struct's fields in the order of module.h.
-struct Outliner {
-  nb::tuple readModule(const std::string &path);
-  void readDevice(RecordReader code);
-  void readEntry(RecordReader entry);
+static const char *orEmpty(const char *text) { return text ? text : ""; }
 
-  BundleImage image;
-  nb::list devices = {}, imports = {};
-  nb::dict entries = {};
-};
-} // namespace
-
-nb::tuple Outliner::readModule(const std::string &path) {
-  RecordReader module(image, image.getDescriptor());
-  uint32_t magic = module.word(), version = module.word();
-  runtime::checkVersion(magic, version, "'" + path + "'");
-  module.word();
-  uint32_t numDevices = module.word();
-  module.word(), module.word(), module.word(), module.pointer();
-  image.forEach(module.pointer(), numDevices,
-                [&](RecordReader code) { readDevice(code); });
-  module.pointer();
-  std::string triple = module.string(), cpu = module.string();
-  module.pointer(), module.word(), module.pointer();
-  uint64_t weights = module.pointer();
-  return nb::make_tuple(
-      decode(triple), decode(cpu), devices, entries, imports,
-      nb::bytes(weights ? RecordReader(image, weights).string().c_str() : ""));
-}
-
-void Outliner::readDevice(RecordReader code) {
-  devices.append(code.word());
-  uint32_t numEntries = code.word(), numImports = code.word();
-  code.word(), code.word(), code.word();
-  image.forEach(code.pointer(), numEntries,
-                [&](RecordReader entry) { readEntry(entry); });
-  image.forEach(code.pointer(), numImports, [&](RecordReader import) {
-    import.word();
-    std::string name = import.string();
-    import.pointer();
-    if (!(import.word() & DISC_RAL_IMPORT_LINKED))
-      imports.append(decode(name));
-  });
-}
-
-void Outliner::readEntry(RecordReader entry) {
-  uint32_t numInputs = entry.word(), numResults = entry.word();
-  std::string name = entry.string();
-  entry.pointer();
+static nb::tuple outline(const disc_ral_entry_t &entry) {
   nb::list inputs, results;
-  image.forEach(entry.pointer(), numInputs + numResults,
-                [&](RecordReader type) {
-                  type.word(), type.word(), type.word(), type.next<int64_t>(),
-                      type.pointer();
-                  (inputs.size() < numInputs ? inputs : results)
-                      .append(decode(type.string()));
-                });
-  entries[python::decodeName(name)] = nb::make_tuple(inputs, results);
+  for (const disc_ral_type_t &type : runtime::typesOf(entry))
+    (inputs.size() < entry.num_inputs ? inputs : results)
+        .append(decode(orEmpty(type.text)));
+  return nb::make_tuple(inputs, results);
+}
+
+static nb::tuple outline(const disc_ral_module_descriptor_t &module) {
+  nb::list devices, imports;
+  nb::dict entries;
+  for (const disc_ral_device_code_t &code :
+       StructArray(module.devices, module.num_devices)) {
+    devices.append(code.device);
+    if (!runtime::isKnownDevice(code.device))
+      continue;
+    for (const disc_ral_entry_t &entry :
+         StructArray(code.entries, code.num_entries))
+      entries[python::decodeName(entry.name)] = outline(entry);
+    for (const disc_ral_import_t &import :
+         StructArray(code.imports, code.num_imports))
+      if (!(import.flags & DISC_RAL_IMPORT_LINKED))
+        imports.append(decode(import.name));
+  }
+  return nb::make_tuple(decode(orEmpty(module.triple)),
+                        decode(orEmpty(module.cpu)), devices, entries, imports,
+                        nb::bytes(module.weights ? module.weights->file : ""));
 }
 
 void python::bindOutline(nb::module_ &module) {
@@ -82,7 +54,7 @@ void python::bindOutline(nb::module_ &module) {
       "read_outline",
       [](const nb::bytes &path) {
         try {
-          return Outliner{BundleImage(path.c_str())}.readModule(path.c_str());
+          return outline(StoredDescriptor(path.c_str()).get());
         } catch (const runtime::Error &error) {
           setError("LoadError", error);
           throw nb::python_error();

@@ -8,15 +8,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "Core/Error.h"
-#include "Runner/Files.h"
-#include "Runner/Npy.h"
+#include "Host/Files.h"
+#include "Host/Values/Npy.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <stdexcept>
 
-using namespace disc_ral::runner;
+using namespace disc_ral::host;
 
 template <typename T>
 static std::vector<T> elementsOf(const Array &array) {

@@ -6,7 +6,7 @@ target_compile_definitions(DiscRalFuzzTargets PRIVATE
   DISC_RAL_TEST_FOLDER="${PROJECT_SOURCE_DIR}/test")
 
 if(DISC_RAL_SANITIZE STREQUAL address)
-  foreach(target DiscRalPtx DiscRalRuntimeObjects DiscRalRunner)
+  foreach(target DiscRalPtx DiscRalRuntimeObjects DiscRalHost DiscRalRunner)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
   add_executable(disc-ral-fuzz)

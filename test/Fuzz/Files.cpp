@@ -1,17 +1,18 @@
 //===- Files.cpp - Bundles, weights and captures --------------------------===//
 
-#include "Runner/Files.h"
+#include "Host/Files.h"
 #include "Core/ElfFile.h"
 #include "Core/Weights.h"
 #include "Fuzz.h"
-#include "Runner/Debug/CaptureFormat.h"
-#include "Runner/Debug/Difference.h"
-#include "Runner/Describe.h"
+#include "Host/Captures/CaptureFormat.h"
+#include "Host/Captures/Difference.h"
+#include "disc-run/Describe.h"
 
 #include <cstring>
 
 using namespace disc_ral;
 using namespace disc_ral::fuzz;
+using namespace disc_ral::host;
 using namespace disc_ral::runner;
 using Strings = std::vector<std::string>;
 
@@ -44,7 +45,7 @@ static void describe(const std::string &bundle) {
 
 /// All that a load does before the system's loader has the file.
 static void checkBeforeLoad(const std::string &bundle) {
-  runtime::ElfFile(put("bundle.so", bundle)).readDynamicSymbols();
+  runtime::ElfFile(put("bundle.so", bundle)).readBundleSymbols();
 }
 
 static Strings prepareWeights() {

@@ -7,7 +7,7 @@
 
 #include "Fuzz.h"
 #include "Core/Error.h"
-#include "Runner/Files.h"
+#include "Host/Files.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -18,7 +18,7 @@ using namespace disc_ral::fuzz;
 static Target target;
 
 const std::string &fuzz::getFolder() {
-  static runner::TemporaryFolder folder("/dev/shm");
+  static host::TemporaryFolder folder("/dev/shm");
   return folder.getPath();
 }
 
@@ -64,7 +64,7 @@ extern "C" int LLVMFuzzerInitialize(int *argc, char ***argv) {
       std::abort();
     }
     if (++count; !seeds.empty())
-      runner::AtomicFile(runtime::concat(seeds, "/seed-", count), {seed})
+      host::AtomicFile(runtime::concat(seeds, "/seed-", count), {seed})
           .commit();
   }
   return 0;

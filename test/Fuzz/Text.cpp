@@ -3,13 +3,14 @@
 #include "Core/Builtins.h"
 #include "Core/Context.h"
 #include "Fuzz.h"
+#include "Host/Values/InlineValue.h"
+#include "Host/Values/Npy.h"
 #include "Observe/Values.h"
-#include "Runner/Debug/Selection.h"
-#include "Runner/InlineValue.h"
-#include "Runner/Npy.h"
+#include "disc-run/Debug/Selection.h"
 
 using namespace disc_ral;
 using namespace disc_ral::fuzz;
+using namespace disc_ral::host;
 using namespace disc_ral::runner;
 using Strings = std::vector<std::string>;
 

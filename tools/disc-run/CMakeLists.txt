@@ -1,4 +1,22 @@
-add_subdirectory(${PROJECT_SOURCE_DIR}/lib/Runner ${PROJECT_BINARY_DIR}/lib/Runner)
+# All but `main`, for the unit tests and the fuzzers too.
+add_library(DiscRalRunner STATIC
+  Debug/Benchmark.cpp
+  Debug/Capturer.cpp
+  Debug/Comparer.cpp
+  Debug/Reference.cpp
+  Debug/Replay.cpp
+  Debug/Selection.cpp
+  Debug/Session.cpp
+  Debug/Trace.cpp
+  Debug/Watcher.cpp
+  Describe.cpp
+  Options.cpp
+  Outputs.cpp
+  Program.cpp
+  Runner.cpp
+  Signals.cpp)
+target_include_directories(DiscRalRunner PUBLIC ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(DiscRalRunner PUBLIC DiscRalHost)
 
 # Every runtime object, because loaded libraries may call any of the C API.
 add_executable(disc-run disc-run.cpp $<TARGET_OBJECTS:DiscRalRuntimeObjects>)

@@ -1,7 +1,7 @@
 //===- disc-run.cpp - Compiles and runs a program -------------------------===//
 
-#include "Runner/Runner.h"
-#include "Runner/Signals.h"
+#include "disc-run/Runner.h"
+#include "disc-run/Signals.h"
 
 int main(int argc, char **argv) {
   disc_ral::runner::prepareProcess();

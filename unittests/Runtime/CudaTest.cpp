@@ -1,6 +1,6 @@
 //===- CudaTest.cpp - The CUDA device, on the stand-in --------------------===//
 
-#include "Runner/Files.h"
+#include "Host/Files.h"
 #include "StandIn.h"
 #include "Support/Testing.h"
 
@@ -352,7 +352,7 @@ TEST_F(CudaTest, RunsWhatNvccBuilt) {
   disc_ral_module_descriptor_t &descriptor = program.build();
   auto attempt = [&](const char *format, int arch) {
     std::string content =
-        runner::readFile(runtime::concat(DISC_RAL_NVCC_OUTPUT, ".", format));
+        host::readFile(runtime::concat(DISC_RAL_NVCC_OUTPUT, ".", format));
     program.images[0].data = content.c_str();
     disc_ral_standin_reset(1, arch, 1 << 20);
     return errorOf([&] {

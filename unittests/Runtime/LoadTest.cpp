@@ -1,13 +1,13 @@
 //===- LoadTest.cpp - Loading files and descriptors -----------------------===//
 
-#include "Runner/Files.h"
+#include "Host/Files.h"
 #include "Support/Testing.h"
 
 #include <elf.h>
 #include <fstream>
 
 using namespace disc_ral;
-using namespace disc_ral::runner;
+using namespace disc_ral::host;
 using namespace disc_ral::test;
 
 namespace {

@@ -62,7 +62,6 @@ struct Checker {
                  (kernel.parameters || !kernel.num_parameters);
         });
     if (code.device == DISC_RAL_DEVICE_CPU) {
-      require(levelsOf(descriptor).isValid(), "levels");
       for (const disc_ral_level_t &level : levelsOf(descriptor))
         requireAll(level.kernels, code.num_kernels, "levels",
                    [](const auto &kernel) {
@@ -71,8 +70,6 @@ struct Checker {
     }
     const disc_ral_weights_t *weights =
         laterField(descriptor, &disc_ral_module_descriptor_t::weights);
-    requireAll(weights, weights ? 1 : 0, "weights",
-               [](const auto &file) { return file.file != nullptr; });
     requireAll(code.globals, code.num_globals, "globals",
                [&](const auto &global) {
                  uint64_t offset =
@@ -113,6 +110,11 @@ void disc_ral::runtime::checkDescriptor(
   checker.require(descriptor.struct_size >=
                       firstSize<disc_ral_module_descriptor_t>,
                   "size");
+  checker.require(levelsOf(descriptor).isValid(), "levels");
+  const disc_ral_weights_t *weights =
+      laterField(descriptor, &disc_ral_module_descriptor_t::weights);
+  checker.requireAll(weights, weights ? 1 : 0, "weights",
+                     [](const auto &file) { return file.file != nullptr; });
   checker.requireAll(
       descriptor.externals, descriptor.num_externals, "externals",
       [](const auto &external) { return external.name != nullptr; });
@@ -120,8 +122,7 @@ void disc_ral::runtime::checkDescriptor(
                      [&](const auto &code) {
                        // Code for a device that only a later runtime knows is
                        // left alone.
-                       if (code.device == DISC_RAL_DEVICE_CPU ||
-                           code.device == DISC_RAL_DEVICE_CUDA)
+                       if (isKnownDevice(code.device))
                          checker.check(code);
                        return code.device != DISC_RAL_DEVICE_AUTO;
                      });

@@ -17,6 +17,11 @@ void checkVersion(uint32_t magic, uint32_t version, const std::string &subject);
 void checkDescriptor(const disc_ral_module_descriptor_t &descriptor,
                      const std::string &subject);
 
+/// Whether `checkDescriptor` looks into the code for `device`.
+inline bool isKnownDevice(int32_t device) {
+  return device == DISC_RAL_DEVICE_CPU || device == DISC_RAL_DEVICE_CUDA;
+}
+
 /// Null if the module has no code for `device`.
 const disc_ral_device_code_t *
 findDeviceCode(const disc_ral_module_descriptor_t &descriptor, int32_t device);

@@ -1,4 +1,4 @@
-//===- ElfFile.cpp - Checks a library before it is mapped -----------------===//
+//===- ElfFile.cpp - Reads a library without mapping it -------------------===//
 
 #include "Core/ElfFile.h"
 #include "Core/Error.h"
@@ -12,14 +12,10 @@
 
 using namespace disc_ral::runtime;
 
-using Header = ElfW(Ehdr);
-using Segment = ElfW(Phdr);
-using Section = ElfW(Shdr);
-using Symbol = ElfW(Sym);
-
 /// The linker's name for the header of the file that holds this code.
-extern "C" __attribute__((visibility("hidden"))) const Header __ehdr_start;
+extern "C" __attribute__((visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
 
+template <typename Header>
 static std::string nameArchitecture(const Header &header) {
   const char *bits = header.e_ident[EI_CLASS] == ELFCLASS32 ? "32" : "64";
   if (header.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA])
@@ -39,31 +35,31 @@ static std::string nameArchitecture(const Header &header) {
   }
 }
 
-FileDescriptor::~FileDescriptor() {
-  if (number >= 0)
-    close(number);
+void ElfFile::reject() const {
+  throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
+             "' is truncated or damaged: it points past its ",
+             countOf(size, "byte"));
 }
 
 void ElfFile::checkRange(uint64_t offset, uint64_t bytes) const {
   if (offset > size || bytes > size - offset)
-    throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
-               "' is truncated or damaged: its headers point past its ",
-               countOf(size, "byte"));
+    reject();
 }
 
-template <typename T>
-std::vector<T> ElfFile::read(uint64_t offset, uint64_t count) const {
-  checkRange(offset, count * sizeof(T));
-  std::vector<T> items(count);
-  auto *bytes = reinterpret_cast<char *>(items.data());
-  for (size_t done = 0, total = count * sizeof(T); done < total;) {
-    ssize_t got = pread(file.get(), bytes + done, total - done, offset + done);
+const char *ElfFile::read(uint64_t offset, uint64_t bytes) {
+  if (auto found = ranges.find({offset, bytes}); found != ranges.end())
+    return found->second.data();
+  checkRange(offset, bytes);
+  std::string content(bytes, '\0');
+  for (size_t done = 0; done < content.size();) {
+    ssize_t got =
+        pread(file.get(), &content[done], content.size() - done, offset + done);
     if (got > 0)
       done += got;
     else if (got == 0 || errno != EINTR)
       throwError(DISC_RAL_ERROR_BAD_MODULE, "cannot read '", path, "'");
   }
-  return items;
+  return (ranges[{offset, bytes}] = std::move(content)).data();
 }
 
 ElfFile::ElfFile(const std::string &path)
@@ -74,12 +70,28 @@ ElfFile::ElfFile(const std::string &path)
     throwError(DISC_RAL_ERROR_NOT_FOUND, "cannot open '", path,
                "': ", static_cast<const char *>(std::strerror(errno)));
   size = status.st_size;
+  elf.source = this;
+  elf.read = [](void *self, uint64_t offset, uint64_t bytes) -> const void * {
+    return static_cast<ElfFile *>(self)->read(offset, bytes);
+  };
+  // A short file is a truncated library only if it starts as one.
   if (!S_ISREG(status.st_mode) || size < SELFMAG ||
-      std::memcmp(read<char>(0, SELFMAG).data(), ELFMAG, SELFMAG) != 0)
+      (size < EI_NIDENT &&
+       std::memcmp(read(0, SELFMAG), ELFMAG, SELFMAG) != 0) ||
+      !disc_ral_elf_open(&elf) || elf.header.e_type != ET_DYN)
     throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
-               "' is not a shared library");
+               "' is not a shared library",
+               elf.header.e_type == ET_REL ? " but an object file" : "");
 
-  Header header = read<Header>(0, 1).front();
+  checkRange(0, disc_ral_elf_end(&elf));
+  for (size_t index = 0; index < elf.header.e_phnum; ++index) {
+    Elf64_Phdr segment = disc_ral_elf_segment(&elf, index);
+    checkRange(segment.p_offset, segment.p_filesz);
+  }
+}
+
+void ElfFile::checkArchitecture() const {
+  const Elf64_Ehdr &header = elf.header;
   if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
       header.e_ident[EI_DATA] != __ehdr_start.e_ident[EI_DATA] ||
       header.e_machine != __ehdr_start.e_machine)
@@ -87,36 +99,42 @@ ElfFile::ElfFile(const std::string &path)
         DISC_RAL_ERROR_BAD_MODULE, "'", path,
         "' was built for another architecture: ", nameArchitecture(header),
         ", and this is ", nameArchitecture(__ehdr_start));
-  if (header.e_type != ET_DYN)
-    throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
-               "' is not a shared library",
-               header.e_type == ET_REL ? " but an object file" : "");
-
-  for (const Segment &segment : read<Segment>(header.e_phoff, header.e_phnum))
-    checkRange(segment.p_offset, segment.p_filesz);
-  sectionsOffset = header.e_shoff;
-  numSections = header.e_shnum;
-  checkRange(sectionsOffset, numSections * sizeof(Section));
 }
 
-ElfFile::Symbols ElfFile::readDynamicSymbols() const {
+static bool isDescriptorSymbol(std::string_view name) {
+  std::string_view suffix = DISC_RAL_MODULE_SYMBOL;
+  return name.size() >= suffix.size() &&
+         name.substr(name.size() - suffix.size()) == suffix;
+}
+
+ElfFile::Symbols ElfFile::readBundleSymbols() const {
   Symbols symbols;
-  std::vector<Section> sections = read<Section>(sectionsOffset, numSections);
-  for (const Section &section : sections) {
-    if (section.sh_type != SHT_DYNSYM || section.sh_link >= sections.size())
+  for (size_t section = 0; section < elf.header.e_shnum; ++section) {
+    Elf64_Shdr table = disc_ral_elf_section(&elf, section);
+    if (table.sh_type != SHT_DYNSYM)
       continue;
-    const Section &strings = sections[section.sh_link];
-    std::vector<char> names = read<char>(strings.sh_offset, strings.sh_size);
-    names.push_back('\0');
-    for (const Symbol &symbol :
-         read<Symbol>(section.sh_offset, section.sh_size / sizeof(Symbol))) {
-      if (symbol.st_name == 0 || symbol.st_name >= names.size())
-        continue;
-      if (symbol.st_shndx != SHN_UNDEF)
-        symbols.defined.emplace_back(&names[symbol.st_name]);
-      else if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
-        symbols.needed.emplace_back(&names[symbol.st_name]);
+    Elf64_Sym symbol;
+    for (uint64_t index = 0; disc_ral_elf_symbol(&elf, &table, index, &symbol);
+         ++index) {
+      const char *name =
+          disc_ral_elf_string(&elf, table.sh_link, symbol.st_name);
+      if (symbol.st_shndx == SHN_UNDEF) {
+        if (*name && ELF64_ST_BIND(symbol.st_info) != STB_WEAK)
+          symbols.needed.emplace_back(name);
+      } else if (isDescriptorSymbol(name)) {
+        if (!symbols.descriptor.empty())
+          throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
+                     "' holds more than one module: '", symbols.descriptor,
+                     "' and '", name, "'");
+        symbols.descriptor = name;
+        symbols.address = symbol.st_value;
+      }
     }
   }
+  if (symbols.descriptor.empty())
+    throwError(
+        DISC_RAL_ERROR_BAD_MODULE, "'", path,
+        "' is not a DISC RAL bundle: it exports no '" DISC_RAL_MODULE_SYMBOL
+        "'");
   return symbols;
 }

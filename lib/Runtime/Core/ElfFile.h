@@ -1,28 +1,18 @@
-//===- ElfFile.h - Checks a library before it is mapped ---------*- C++ -*-===//
+//===- ElfFile.h - Reads a library without mapping it -----------*- C++ -*-===//
 
 #ifndef DISC_RAL_RUNTIME_CORE_ELFFILE_H
 #define DISC_RAL_RUNTIME_CORE_ELFFILE_H
 
-#include <cstdint>
+#include "Core/FileDescriptor.h"
+#include "disc-ral-c/elf_format.h"
+
+#include <map>
 #include <string>
 #include <vector>
 
 namespace disc_ral::runtime {
 
-/// Owns a file descriptor, or -1.
-class FileDescriptor {
-public:
-  explicit FileDescriptor(int number) : number(number) {}
-  FileDescriptor(const FileDescriptor &) = delete;
-  FileDescriptor &operator=(const FileDescriptor &) = delete;
-  ~FileDescriptor();
-  int get() const { return number; }
-
-private:
-  int number;
-};
-
-/// A whole shared library for this machine. The dynamic loader maps a truncated
+/// A whole shared library, for any machine. The dynamic loader maps a truncated
 /// one without complaint, and the process then dies of SIGBUS.
 class ElfFile {
 public:
@@ -31,24 +21,36 @@ public:
   const std::string &getPath() const { return path; }
   int getDescriptor() const { return file.get(); }
   uint64_t getSize() const { return size; }
+  /// For the functions of elf_format.h, which throw where the file is short.
+  const disc_ral_elf_t *getElf() const { return &elf; }
+
+  /// Throws unless the library is for this machine.
+  void checkArchitecture() const;
 
   struct Symbols {
-    std::vector<std::string> defined;
+    /// The module descriptor's name, and its address in the library.
+    std::string descriptor;
+    uint64_t address = 0;
     /// Undefined and not weak.
     std::vector<std::string> needed;
   };
-  Symbols readDynamicSymbols() const;
+  /// Throws unless the library exports one module.
+  Symbols readBundleSymbols() const;
+
+  /// That range of the file, which lasts as long as this object.
+  const char *read(uint64_t offset, uint64_t bytes);
+  /// Says that the file refers to bytes that it does not have.
+  [[noreturn]] void reject() const;
 
 private:
   void checkRange(uint64_t offset, uint64_t bytes) const;
-  template <typename T>
-  std::vector<T> read(uint64_t offset, uint64_t count) const;
 
   std::string path;
   FileDescriptor file;
   uint64_t size = 0;
-  uint64_t sectionsOffset = 0;
-  uint64_t numSections = 0;
+  disc_ral_elf_t elf = {};
+  /// What has been read, by offset and size.
+  std::map<std::pair<uint64_t, uint64_t>, std::string> ranges;
 };
 
 } // namespace disc_ral::runtime

@@ -90,7 +90,7 @@ ScopedLibrary disc_ral::runtime::openLibrary(const std::string &path,
   if (!path.empty() && path.find('/') == std::string::npos &&
       access(path.c_str(), F_OK) != 0)
     return openOrThrow(path, mode, scope, path);
-  ElfFile checked(path);
+  ElfFile(path).checkArchitecture();
   return openOrThrow(withSlash(path), mode, scope, path);
 }
 
@@ -151,31 +151,11 @@ static ScopedLibrary openBundle(const ElfFile &file, const Scope &scope) {
   return openOrThrow(name, bundleMode, scope, file.getPath());
 }
 
-static bool isDescriptorSymbol(std::string_view name) {
-  std::string_view suffix = DISC_RAL_MODULE_SYMBOL;
-  return name.size() >= suffix.size() &&
-         name.substr(name.size() - suffix.size()) == suffix;
-}
-
 Bundle::Bundle(const std::string &path, const Scope &scope) {
   ElfFile file(path);
-  ElfFile::Symbols symbols = file.readDynamicSymbols();
-  std::string symbol;
-  for (const std::string &name : symbols.defined) {
-    if (!isDescriptorSymbol(name))
-      continue;
-    if (!symbol.empty())
-      throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
-                 "' holds more than one module: '", symbol, "' and '", name,
-                 "'");
-    symbol = name;
-  }
-  if (symbol.empty())
-    throwError(
-        DISC_RAL_ERROR_BAD_MODULE, "'", path,
-        "' is not a DISC RAL bundle: it exports no '" DISC_RAL_MODULE_SYMBOL
-        "'");
-
+  file.checkArchitecture();
+  ElfFile::Symbols symbols = file.readBundleSymbols();
+  const std::string &symbol = symbols.descriptor;
   library = std::make_shared<ScopedLibrary>(openBundle(file, scope));
   descriptor = static_cast<const disc_ral_module_descriptor_t *>(
       dlsym(library->handle.get(), symbol.c_str()));

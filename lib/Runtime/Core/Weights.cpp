@@ -2,13 +2,10 @@
 
 #include "Core/Weights.h"
 
-#include "Core/ElfFile.h"
 #include "Core/Error.h"
+#include "Core/FileDescriptor.h"
+#include "disc-ral-c/weights_format.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
@@ -37,37 +34,15 @@ std::string disc_ral::runtime::findWeights(const disc_ral_weights_t &expected,
              "'; copy it there, or name it to disc_ral_module_load_with");
 }
 
-/// Reads through one buffer, so that the file adds nothing to the resident set.
-/// A hole is not read at all.
 static bool hasDigest(const std::string &path, int file,
                       const disc_ral_weights_t &expected) {
-  std::vector<char> chunk(DISC_RAL_WEIGHTS_CHUNK_BYTES);
-  const XXH128_hash_t ofHole = XXH3_128bits(chunk.data(), chunk.size());
-  std::vector<XXH128_hash_t> hashes;
-  for (uint64_t at = DISC_RAL_WEIGHTS_HEADER_BYTES; at < expected.bytes;
-       at += chunk.size()) {
-    if (lseek(file, at, SEEK_DATA) >= off_t(at + chunk.size())) {
-      hashes.push_back(ofHole);
-      continue;
-    }
-    size_t size = std::min<uint64_t>(chunk.size(), expected.bytes - at);
-    for (size_t done = 0; done < size;) {
-      ssize_t got = pread(file, &chunk[done], size - done, at + done);
-      if (got > 0)
-        done += got;
-      else if (got == 0)
-        return false;
-      else if (errno != EINTR)
-        throwError(DISC_RAL_ERROR_BAD_MODULE, "cannot read the weights file '",
-                   path,
-                   "': ", static_cast<const char *>(std::strerror(errno)));
-    }
-    hashes.push_back(XXH3_128bits(chunk.data(), size));
-  }
-  XXH128_hash_t digest =
-      XXH3_128bits(hashes.data(), hashes.size() * sizeof(XXH128_hash_t));
-  return digest.low64 == expected.digest_low &&
-         digest.high64 == expected.digest_high;
+  uint64_t digest[2];
+  if (int reason = disc_ral_weights_digest(file, expected.bytes, digest))
+    throwError(reason == ENOMEM ? DISC_RAL_ERROR_OUT_OF_MEMORY
+                                : DISC_RAL_ERROR_BAD_MODULE,
+               "cannot read the weights file '", path,
+               "': ", static_cast<const char *>(std::strerror(reason)));
+  return digest[0] == expected.digest_low && digest[1] == expected.digest_high;
 }
 
 Weights::Weights(const std::string &path, const disc_ral_weights_t &expected,

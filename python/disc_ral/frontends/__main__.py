@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .._bundle import FileNames
 from .._errors import Error
 from . import from_onnx
 
@@ -29,8 +30,7 @@ class _Once(argparse.Action):
 def _find_files(model: Path, folder: Path, name: str) -> Iterator[Path]:
     """Those that are read or saved here, and that disc-compile never sees."""
     yield model
-    for file in ("{}.h", "{}.bundle.h", "{}.o", "lib{}.so", "{}.weights"):
-        yield folder / file.format(name)
+    yield from (folder / file for file in FileNames.of(name))
     # The import says what is wrong with the model.
     with suppress(Exception):
         import onnx
