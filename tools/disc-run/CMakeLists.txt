@@ -10,6 +10,7 @@ add_library(DiscRalRunner STATIC
   Debug/Trace.cpp
   Debug/Watcher.cpp
   Describe.cpp
+  Flags.cpp
   Options.cpp
   Outputs.cpp
   Program.cpp

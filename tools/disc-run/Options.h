@@ -30,7 +30,7 @@ struct CompileOptions {
 struct Options {
   /// Takes the arguments after the program's name.
   static Options parse(const std::vector<std::string> &arguments);
-  static const char *usage();
+  static std::string usage();
 
   /// How the reference of --compare differs from this run.
   struct Other {

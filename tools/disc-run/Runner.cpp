@@ -148,7 +148,7 @@ int disc_ral::runner::runCommand(const std::vector<std::string> &arguments) {
   try {
     Options options = Options::parse(arguments);
     if (options.help)
-      std::fputs(Options::usage(), stdout);
+      std::fputs(Options::usage().c_str(), stdout);
     else if (options.version)
       std::printf("disc-run %s (ABI version %d)\n", DISC_RAL_VERSION,
                   DISC_RAL_ABI_VERSION);

@@ -23,3 +23,34 @@ TEST(OptionsTest, ParsesBothSpellingsAndRefusesMistakes) {
     EXPECT_ERROR(Options::parse({"a", "--threads", threads}),
                  "positive integer");
 }
+
+TEST(OptionsTest, OnlyWholeNamesAreFlags) {
+  for (std::string word : {"--thread", "--desc", "--d", "-entry", "-gh", "-O",
+                           "-O22", "--g", "--O2", "-:"})
+    EXPECT_ERROR(Options::parse({"a", word, "1"}),
+                 "unknown option '" + word + "'");
+  EXPECT_ERROR(Options::parse({"a", "--thread"}), "unknown option '--thread'");
+  for (std::string name : {"--describe", "-g", "-O2"})
+    EXPECT_ERROR(Options::parse({"a", name + "="}), name + " takes no value");
+  EXPECT_ERROR(Options::parse({"a", "--entry="}), "--entry needs a value");
+}
+
+TEST(OptionsTest, ValuesAndFilesMayLookLikeFlags) {
+  Options options = Options::parse(
+      {"--entry", "--help", "--input", "--", "--", "--describe"});
+  EXPECT_EQ(options.entry, "--help");
+  EXPECT_EQ(options.inputs, Strings{"--"});
+  EXPECT_EQ(options.file, "--describe");
+  EXPECT_FALSE(options.help || options.describe);
+}
+
+TEST(OptionsTest, TheHelpNamesEachValueAndFitsATerminal) {
+  EXPECT_TRUE(Options::parse({"-h"}).help);
+  std::string help = Options::usage();
+  for (const char *part : {"\n  --entry NAME  ", "\n  -O0-3  ",
+                           "\n  --dump-dir DIR  ", "third call of that name\n"})
+    EXPECT_CONTAINS(help, part);
+  for (size_t start = 0; start < help.size();
+       start = help.find('\n', start) + 1)
+    EXPECT_LE(help.find('\n', start) - start, 80u);
+}
