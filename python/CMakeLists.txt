@@ -17,6 +17,17 @@ disc_ral_ask_python(nanobind_DIR nanobind "nanobind.cmake_dir()")
 disc_ral_ask_python(numpy_include numpy "numpy.get_include()")
 find_package(nanobind CONFIG REQUIRED)
 
+# Importing tvm_ffi would load its library, and PyTorch if that is there.
+disc_ral_ask_python(tvm_ffi_file importlib.util
+  "getattr(importlib.util.find_spec('tvm_ffi'), 'origin', None)")
+get_filename_component(tvm_ffi_dir ${tvm_ffi_file} DIRECTORY)
+find_path(dlpack_include dlpack/dlpack.h HINTS ${tvm_ffi_dir}/include NO_CACHE)
+if(NOT dlpack_include)
+  message(FATAL_ERROR "The Python package needs dlpack.h 1.3 or later. Run\n"
+    "  ${Python_EXECUTABLE} -m pip install 'apache-tvm-ffi>=0.1.16'\n"
+    "or add a prefix with conda-forge's dlpack to CMAKE_PREFIX_PATH.")
+endif()
+
 # Every runtime object, because loaded libraries may call any of the C API.
 nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   NB_DOMAIN disc_ral
@@ -32,7 +43,8 @@ nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Parameter.cpp
   native/Support.cpp
   $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
-target_include_directories(DiscRalPython SYSTEM PRIVATE ${numpy_include})
+target_include_directories(DiscRalPython SYSTEM PRIVATE
+  ${numpy_include} ${dlpack_include})
 target_link_libraries(DiscRalPython PRIVATE DiscRalHost)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/disc_ral)

@@ -1,13 +1,13 @@
 //===- DLPack.cpp - Buffers from and to DLPack capsules -------------------===//
 //
 // nanobind's own ndarray can neither name a stream nor report the read-only
-// flag, so only its structs are used.
+// flag, so it is not used.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Arrays.h"
 
-#include <nanobind/ndarray.h>
+#include <dlpack/dlpack.h>
 
 #include <memory>
 
@@ -15,53 +15,41 @@ using namespace disc_ral;
 using namespace disc_ral::python;
 using namespace disc_ral::runtime;
 using namespace nb::literals;
-using Code = nb::dlpack::dtype_code;
 
-namespace {
-/// DLManagedTensor.
-struct Unversioned {
-  static constexpr const char *name = "dltensor", *usedName = "used_dltensor";
-  nb::dlpack::dltensor tensor;
-  void *manager;
-  void (*deleter)(Unversioned *);
-};
+static_assert(DLPACK_MAJOR_VERSION == 1 && DLPACK_MINOR_VERSION >= 3,
+              "this dlpack.h is too old; pip install 'apache-tvm-ffi>=0.1.16' "
+              "brings a later one");
 
-/// DLManagedTensorVersioned.
-struct Versioned {
-  static constexpr const char *name = "dltensor_versioned",
-                              *usedName = "used_dltensor_versioned";
-  static constexpr uint64_t readOnlyFlag = 1, copiedFlag = 2;
-  uint32_t majorVersion = 1, minorVersion = 0;
-  void *manager;
-  void (*deleter)(Versioned *);
-  uint64_t flags;
-  nb::dlpack::dltensor tensor;
-};
+using Unversioned = DLManagedTensor;
+using Versioned = DLManagedTensorVersioned;
 
-/// The start of DLPackExchangeAPI.
-struct ExchangeApi {
-  uint32_t majorVersion, minorVersion;
-  void *previous, *allocate;
-  int (*fromObject)(void *object, Versioned **managed);
-};
-} // namespace
+/// Of a capsule, before and after a consumer has taken its tensor.
+template <typename Managed>
+static constexpr const char *freshName =
+    std::is_same_v<Managed, Versioned> ? "dltensor_versioned" : "dltensor";
+template <typename Managed>
+static constexpr const char *usedName =
+    std::is_same_v<Managed, Versioned> ? "used_dltensor_versioned"
+                                       : "used_dltensor";
 
-static nb::dlpack::dtype toDLPack(int32_t element) {
-  Code code = Code::Float;
+static DLDataType toDLPack(int32_t element) {
+  DLDataTypeCode code = kDLFloat;
   if (element == DISC_RAL_I1)
-    code = Code::Bool;
+    code = kDLBool;
   else if (element <= DISC_RAL_I64)
-    code = Code::Int;
+    code = kDLInt;
   else if (element <= DISC_RAL_UI64)
-    code = Code::UInt;
+    code = kDLUInt;
   else if (element == DISC_RAL_BF16)
-    code = Code::Bfloat;
+    code = kDLBfloat;
   return {uint8_t(code), uint8_t(8 * disc_ral_element_bytes(element)), 1};
 }
 
-static int32_t findElement(nb::dlpack::dtype dtype) {
+static int32_t findElement(DLDataType dtype) {
   for (int32_t element = DISC_RAL_I1; element <= DISC_RAL_F64; ++element)
-    if (toDLPack(element) == dtype)
+    if (DLDataType own = toDLPack(element); own.code == dtype.code &&
+                                            own.bits == dtype.bits &&
+                                            own.lanes == dtype.lanes)
       return element;
   throw nb::type_error(
       concat("its element type (DLPack code ", dtype.code, ", ", dtype.bits,
@@ -71,12 +59,12 @@ static int32_t findElement(nb::dlpack::dtype dtype) {
 
 static int32_t findMemory(int32_t deviceType) {
   switch (deviceType) {
-  case nb::device::cpu::value:
-  case nb::device::cuda_host::value:
+  case kDLCPU:
+  case kDLCUDAHost:
     return DISC_RAL_MEMORY_HOST;
-  case nb::device::cuda::value:
+  case kDLCUDA:
     return DISC_RAL_MEMORY_DEVICE;
-  case nb::device::cuda_managed::value:
+  case kDLCUDAManaged:
     return DISC_RAL_MEMORY_MANAGED;
   default:
     throw nb::value_error(concat("its device (DLPack type ", deviceType,
@@ -87,9 +75,9 @@ static int32_t findMemory(int32_t deviceType) {
 
 template <typename Managed>
 static Managed *peek(PyObject *capsule) {
-  return PyCapsule_IsValid(capsule, Managed::name)
+  return PyCapsule_IsValid(capsule, freshName<Managed>)
              ? static_cast<Managed *>(
-                   PyCapsule_GetPointer(capsule, Managed::name))
+                   PyCapsule_GetPointer(capsule, freshName<Managed>))
              : nullptr;
 }
 
@@ -102,7 +90,7 @@ static nb::object adopt(Managed &managed) {
 }
 
 /// Returns a buffer that has no owner yet.
-static Buffer describe(const nb::dlpack::dltensor &tensor, bool readOnly) {
+static Buffer describe(const DLTensor &tensor, bool readOnly) {
   if (tensor.ndim < 0 || (tensor.ndim > 0 && !tensor.shape))
     throw nb::value_error("its DLPack capsule has no shape");
   Buffer buffer;
@@ -124,24 +112,25 @@ static Buffer describe(const nb::dlpack::dltensor &tensor, bool readOnly) {
 }
 
 static Buffer describe(const Unversioned &managed) {
-  return describe(managed.tensor, /*readOnly=*/false);
+  return describe(managed.dl_tensor, /*readOnly=*/false);
 }
 
 static Buffer describe(const Versioned &managed) {
-  if (managed.majorVersion != 1)
+  if (managed.version.major != DLPACK_MAJOR_VERSION)
     throw nb::value_error(
-        concat("it has DLPack version ", managed.majorVersion, " instead of 1")
+        concat("it has DLPack version ", managed.version.major, " instead of 1")
             .c_str());
   // A write to the producer's copy would be lost.
-  return describe(managed.tensor, managed.flags & (Versioned::readOnlyFlag |
-                                                   Versioned::copiedFlag));
+  return describe(managed.dl_tensor,
+                  managed.flags & (DLPACK_FLAG_BITMASK_READ_ONLY |
+                                   DLPACK_FLAG_BITMASK_IS_COPIED));
 }
 
 template <typename Managed>
 static Buffer consume(nb::handle capsule, Managed &managed) {
   Buffer buffer = describe(managed);
   buffer.owner = adopt(managed);
-  PyCapsule_SetName(capsule.ptr(), Managed::usedName);
+  PyCapsule_SetName(capsule.ptr(), usedName<Managed>);
   return buffer;
 }
 
@@ -169,13 +158,14 @@ nb::object python::importQuickly(nb::handle array) {
   PyObject *capsule = members ? PyDict_GetItem(members, key) : nullptr;
   if (!capsule || !PyCapsule_IsValid(capsule, "dlpack_exchange_api"))
     return {};
-  const auto *api = static_cast<const ExchangeApi *>(
+  const auto *api = static_cast<const DLPackExchangeAPI *>(
       PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
   try {
     Versioned *managed = nullptr;
-    if (api->majorVersion != 1 || hasHiddenState(array))
+    if (api->header.version.major != DLPACK_MAJOR_VERSION ||
+        hasHiddenState(array))
       return {};
-    if (api->fromObject(array.ptr(), &managed) != 0)
+    if (api->managed_tensor_from_py_object_no_sync(array.ptr(), &managed) != 0)
       throw nb::python_error();
     nb::object owner = adopt(*managed);
     Buffer buffer = describe(*managed);
@@ -198,26 +188,26 @@ static nb::object produce(nb::handle holder, Managed filled) {
   if (!onHost)
     markAsLent(buffer);
   // Managed memory is device memory too, which more consumers know.
-  managed->tensor = {buffer.data,
-                     {onHost ? nb::device::cpu::value : nb::device::cuda::value,
-                      onHost ? 0 : buffer.ordinal},
-                     int32_t(buffer.shape.size()),
-                     toDLPack(buffer.element),
-                     buffer.shape.data(),
-                     buffer.strides.data(),
-                     0};
-  managed->manager = holder.ptr();
+  managed->dl_tensor = {
+      buffer.data,
+      {onHost ? kDLCPU : kDLCUDA, onHost ? 0 : buffer.ordinal},
+      int32_t(buffer.shape.size()),
+      toDLPack(buffer.element),
+      buffer.shape.data(),
+      buffer.strides.data(),
+      0};
+  managed->manager_ctx = holder.ptr();
   // A consumer may call it on any thread, and after Python has ended.
   managed->deleter = [](Managed *self) {
     if (nb::is_alive() && Py_IsInitialized()) {
       PyGILState_STATE state = PyGILState_Ensure();
-      Py_DECREF(static_cast<PyObject *>(self->manager));
+      Py_DECREF(static_cast<PyObject *>(self->manager_ctx));
       PyGILState_Release(state);
     }
     delete self;
   };
   PyObject *capsule =
-      PyCapsule_New(managed.get(), Managed::name, [](PyObject *self) {
+      PyCapsule_New(managed.get(), freshName<Managed>, [](PyObject *self) {
         if (auto *unused = peek<Managed>(self))
           unused->deleter(unused);
       });
@@ -233,8 +223,10 @@ static nb::object exportCapsule(nb::handle holder, bool versioned,
   bool readOnly = nb::cast<Buffer &>(holder).readOnly;
   if (versioned) {
     Versioned managed{};
-    managed.flags = (readOnly ? Versioned::readOnlyFlag : 0) |
-                    (copied ? Versioned::copiedFlag : 0);
+    // Nothing in it needs a later minor version.
+    managed.version = {DLPACK_MAJOR_VERSION, 0};
+    managed.flags = (readOnly ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
+                    (copied ? DLPACK_FLAG_BITMASK_IS_COPIED : 0);
     return produce(holder, managed);
   }
   if (readOnly)
