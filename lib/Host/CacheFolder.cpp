@@ -176,11 +176,6 @@ void CacheFolder::shrinkTo(uint64_t capacity) const {
       }
     } else if (suffix.size() == uniqueSuffix.size() && suffix[0] == '-') {
       removeIfUnused(item);
-    } else if ((suffix == ".so" || suffix == ".manifest") &&
-               lstat(item.c_str(), &status) == 0 &&
-               (capacity == 0 || status.st_mtime < oldest)) {
-      // An entry as version 0.1 wrote it.
-      unlink(item.c_str());
     }
   }
 
