@@ -25,7 +25,11 @@ set(cache $ENV{HOME}/.cache)
 if(DEFINED ENV{XDG_CACHE_HOME})
   set(cache $ENV{XDG_CACHE_HOME})
 endif()
-set(DISC_RAL_ONEDNN_ROOT ${cache}/disc-ral/tools/onednn CACHE PATH
+# That folder's copy lacks its C++ library, and an existing build may name it.
+if(DISC_RAL_ONEDNN_ROOT STREQUAL ${cache}/disc-ral/tools/onednn)
+  unset(DISC_RAL_ONEDNN_ROOT CACHE)
+endif()
+set(DISC_RAL_ONEDNN_ROOT ${cache}/disc-ral/tools/onednn-3.13 CACHE PATH
   "The prefix of a oneDNN 3 that was built for an application's thread pool")
 set(config ${DISC_RAL_ONEDNN_ROOT}/include/oneapi/dnnl/dnnl_config.h)
 if(EXISTS ${config} AND NOT CMAKE_CROSSCOMPILING)
@@ -38,12 +42,26 @@ if(EXISTS ${config} AND NOT CMAKE_CROSSCOMPILING)
     NO_DEFAULT_PATH NO_CACHE REQUIRED)
   disc_ral_add_handlers(onednn
     SOURCES OneDnn.cpp INCLUDES ${DISC_RAL_ONEDNN_ROOT}/include LINKS ${dnnl})
-  # Users have no such build. One file, since a wheel cannot hold links.
-  file(REAL_PATH ${dnnl} dnnl)
-  install(FILES ${dnnl} RENAME libdnnl.so.3
-    DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
-  install(DIRECTORY ${DISC_RAL_ONEDNN_ROOT}/share/doc/dnnl OPTIONAL
-    DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc COMPONENT runtime)
+  # Users have no such build, so it is installed, with the C++ library of its
+  # prefix. They get a folder of their own, where no other program finds them.
+  # An RPATH, unlike a RUNPATH, wins over others in LD_LIBRARY_PATH.
+  set_target_properties(disc_ral_onednn PROPERTIES
+    INSTALL_RPATH "$ORIGIN/disc-ral-onednn"
+    INSTALL_RPATH_USE_LINK_PATH OFF)
+  target_link_options(disc_ral_onednn PRIVATE LINKER:--disable-new-dtags)
+  get_filename_component(folder ${dnnl} DIRECTORY)
+  foreach(name libdnnl.so.3 libstdc++.so.6 libgcc_s.so.1)
+    if(EXISTS ${folder}/${name})
+      # One file, since a wheel cannot hold links.
+      file(REAL_PATH ${folder}/${name} file)
+      install(FILES ${file} RENAME ${name}
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/disc-ral-onednn COMPONENT runtime)
+    endif()
+  endforeach()
+  foreach(notices doc/dnnl licenses/gcc-libs licenses/libstdc++)
+    install(DIRECTORY ${DISC_RAL_ONEDNN_ROOT}/share/${notices} OPTIONAL
+      DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc COMPONENT runtime)
+  endforeach()
 endif()
 
 set(tools ${DISC_RAL_CUDA_ROOT}/bin)

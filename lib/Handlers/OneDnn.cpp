@@ -2,6 +2,7 @@
 
 #include "Plans.h"
 
+#include <clocale>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,13 @@
 using namespace disc_ral;
 using namespace disc_ral::vendor;
 using Layout = dnnl::memory::desc;
+
+/// In a namespace of its own, this code has a C library that did not start the
+/// thread, and whose tables for `isspace` and its kin are null there until now.
+static void prepareThread() {
+  [[maybe_unused]] static thread_local locale_t once =
+      uselocale(uselocale(nullptr));
+}
 
 namespace {
 /// Lends oneDNN the context's threads.
@@ -28,6 +36,7 @@ public:
   void parallel_for(int count,
                     const std::function<void(int, int)> &body) override {
     auto job = [&](int index) {
+      prepareThread();
       bool wasInside = std::exchange(isInside, true);
       body(index, count);
       isInside = wasInside;
@@ -54,7 +63,9 @@ struct Plan {
 class OneDnn {
 public:
   explicit OneDnn(const Services &services)
-      : services(services), pool(services), engine(dnnl::engine::kind::cpu, 0) {
+      : services(services), pool(services) {
+    prepareThread();
+    engine = dnnl::engine(dnnl::engine::kind::cpu, 0);
   }
 
   void run(disc_ral_execution_t *execution, const Matmul &call);
@@ -130,6 +141,7 @@ static dnnl::primitive_attr makeAttributes(const Product<Rank> &call,
 std::shared_ptr<Plan>
 OneDnn::getPlan(const Key &key,
                 const std::function<dnnl::primitive_desc()> &make) {
+  prepareThread();
   // A primitive divides its work when it is made. The setting is the thread's.
   dnnl_threadpool_interop_set_max_concurrency(services.threads);
   return plans.get(key, [&] {
@@ -294,12 +306,4 @@ const Library *disc_ral_vendor_library() {
       {DISC_RAL_POOLING("onednn"), serve<OneDnn, Pooling>}};
   static constexpr Library library = describe<OneDnn>(handlers);
   return &library;
-}
-
-/// A oneDNN from GCC 14 or later needs this, and an older libstdc++ lacks it;
-/// see install_onednn.py.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" [[noreturn]] DISC_RAL_API void
-__cxa_call_terminate(void *) noexcept {
-  std::terminate();
 }

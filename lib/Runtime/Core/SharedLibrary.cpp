@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
+#include <mutex>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -105,7 +106,7 @@ std::string disc_ral::runtime::findFileOf(const void *address) {
   return realpath("/proc/self/exe", program) ? program : "";
 }
 
-void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
+static std::string findOptionalLibrary(const std::string &file) {
   static const char anchor = 0;
   std::string own = findFileOf(&anchor), path = file;
   own.erase(own.rfind('/') + 1);
@@ -113,7 +114,42 @@ void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
     if (std::string candidate = concat(own, folder, file);
         !own.empty() && access(candidate.c_str(), F_OK) == 0)
       path = candidate;
-  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  return path;
+}
+
+void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
+  return dlopen(findOptionalLibrary(file).c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+void *disc_ral::runtime::openSelfContainedLibrary(const std::string &file) {
+  struct Apart {
+    void *handle;
+    std::vector<std::string> variables;
+    std::vector<char *> environment;
+  };
+  // A process has at most 16 namespaces, so contexts share a library's.
+  static std::mutex mutex;
+  static auto &opened = *new std::map<std::string, Apart>;
+  std::lock_guard lock(mutex);
+  if (auto found = opened.find(file); found != opened.end())
+    return found->second.handle;
+  if (void *handle = openOptionalLibrary(file))
+    return handle;
+  void *handle = dlmopen(LM_ID_NEWLM, findOptionalLibrary(file).c_str(),
+                         RTLD_NOW | RTLD_LOCAL);
+  if (!handle)
+    return nullptr;
+
+  // Its C library points to our environment, which `setenv` may move and free.
+  Apart &apart = opened[file] = {handle};
+  for (char **variable = environ; variable && *variable; ++variable)
+    apart.variables.emplace_back(*variable);
+  for (std::string &variable : apart.variables)
+    apart.environment.push_back(variable.data());
+  apart.environment.push_back(nullptr);
+  if (auto *theirs = static_cast<char ***>(dlsym(handle, "environ")))
+    *theirs = apart.environment.data();
+  return handle;
 }
 
 /// The loader knows a library by its name, so a path whose file was replaced

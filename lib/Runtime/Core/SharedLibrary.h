@@ -42,6 +42,12 @@ std::string findFileOf(const void *address);
 /// looks.
 void *openOptionalLibrary(const std::string &file);
 
+/// The same for a library that brings its own C++ library. The loader gives a
+/// namespace only one of those, so if the process's will not do, the library
+/// gets a namespace of its own. Memory and exceptions must not pass between it
+/// and the rest of the process.
+void *openSelfContainedLibrary(const std::string &file);
+
 /// A bundle's shared library, with its own copy of the file's code and data.
 /// Copies of this object share that.
 class Bundle {

@@ -66,7 +66,9 @@ static const vendor::Library &open(std::string_view name,
                                    const char *location) {
   std::string file = concat("libdisc_ral_", name, ".so");
   // Never closed: these libraries keep per-thread state with destructors.
-  void *handle = openOptionalLibrary(file);
+  // NVIDIA's must share the process's driver.
+  void *handle = name == "onednn" ? openSelfContainedLibrary(file)
+                                  : openOptionalLibrary(file);
   void *symbol = handle ? dlsym(handle, "disc_ral_vendor_library") : nullptr;
   const char *reason = symbol ? "it is of another version" : dlerror();
   const vendor::Library *library =
