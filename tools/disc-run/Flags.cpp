@@ -91,6 +91,8 @@ CommandLine::CommandLine(const std::vector<FlagGroup> &groups,
     if (takesValue(*flag) ? use.value.empty() : use.name != word)
       reject(use.name,
              takesValue(*flag) ? " needs a value" : " takes no value");
+    if (flag->kind == Flag::Level)
+      use.value = use.name.substr(2);
     flag->take(use);
   }
   files.insert(files.end(), arguments.begin() + optind, arguments.end());

@@ -134,7 +134,7 @@ static std::vector<Flag> getFaultFlags(Options &to) {
        }},
       {"rtol", Flag::Single, "R", "Results may differ by A + R * |reference|",
        assign(to.tolerance.relative, parseTolerance)},
-      {"atol", Flag::Single, "A", "The A of that",
+      {"atol", Flag::Single, "A", "The absolute part of that tolerance",
        assign(to.tolerance.absolute, parseTolerance)},
       {"allow-nan", Flag::Switch, "", "Accept a NaN that the reference has too",
        turnOn(to.tolerance.allowNan)},
