@@ -19,3 +19,6 @@ set(LLVM_TARGET_DEFINITIONS Conversion/Passes.td)
 mlir_tablegen(Conversion/Passes.h.inc -gen-pass-decls -name Conversion)
 
 add_public_tablegen_target(DiscRalGenerated)
+
+install(FILES Options.def DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/disc-ral
+  COMPONENT compiler)

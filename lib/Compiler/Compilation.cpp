@@ -19,16 +19,11 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
     : module(module), options(options),
       nowhere(UnknownLoc::get(module.getContext())),
       prefix(toIdentifier(options.name)) {
-  pipeline.devices = options.devices;
-  pipeline.cudaArchs = options.cudaArchs;
-  pipeline.cudaToolkit = options.cudaToolkit;
-  pipeline.triple = options.target.triple;
-  pipeline.cpu = options.target.cpu;
-  pipeline.features = options.target.features;
-  pipeline.levels = options.levels;
-  pipeline.vendorLibraries = options.vendorLibraries;
-  pipeline.checked = options.checked;
-  pipeline.barePointers = options.barePointers;
+#define DISC_RAL_PIPELINE_OPTION(NAME, FIELD, ...)                             \
+  pipeline.FIELD = options.FIELD;
+#define DISC_RAL_TARGET_OPTION(NAME, FIELD, ...)                               \
+  pipeline.FIELD = options.target.FIELD;
+#include "disc-ral/Options.def"
   pipeline.observer = options.observer;
 }
 

@@ -21,38 +21,46 @@ void disc_ral::registerCompilerDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-std::vector<std::string> CompileOptions::getFlags() const {
-  std::vector<std::string> flags;
-  auto add = [&](StringRef flag, StringRef value) {
-    if (!value.empty())
-      flags.push_back((flag + "=" + value).str());
-  };
-  auto addPath = [&](StringRef flag, SmallString<128> path) {
-    if (!path.empty())
-      std::ignore = llvm::sys::fs::make_absolute(path);
-    add(flag, path);
-  };
-  add("--name", name);
-  add("--device", llvm::join(devices, ","));
-  add("--cuda-arch", llvm::join(cudaArchs, ","));
-  addPath("--cuda-toolkit", StringRef(cudaToolkit));
-  add("--target-triple", target.triple);
-  add("--target-cpu", target.cpu);
-  add("--target-features", target.features);
-  add("--target-levels", llvm::join(levels, ","));
-  add("--vendor-libraries", llvm::join(vendorLibraries, ","));
-  for (StringRef library : libraries)
-    addPath("--link", library);
-  if (optLevel != CompileOptions().optLevel)
-    flags.push_back("-O" + std::to_string(optLevel));
-  for (auto [isOn, flag] :
-       {std::pair(barePointers, "--kernel-bare-ptr-calling-convention"),
-        {checked, "--checked"},
-        {debugInfo, "-g"},
-        {embedWeights, "--embed-weights"}})
+namespace {
+/// Spells each option that is not at its default.
+struct FlagList {
+  using Option = disc_ral_options::Option;
+
+  void add(const Option &option, bool isOn) {
     if (isOn)
-      flags.emplace_back(flag);
-  return flags;
+      flags.push_back(option.spell(""));
+  }
+  void add(const Option &option, unsigned level) {
+    if (level != disc_ral_options::defaultLevel)
+      flags.push_back(option.spell(std::to_string(level)));
+  }
+  void add(const Option &option, const std::string &value) {
+    if (value.empty() || option.effect != disc_ral_options::Effect::Code)
+      return;
+    SmallString<128> text(value);
+    if (option.isPath())
+      std::ignore = llvm::sys::fs::make_absolute(text);
+    flags.push_back(option.spell(std::string(text)));
+  }
+  void add(const Option &option, const std::vector<std::string> &values) {
+    if (!option.isPath())
+      return add(option, llvm::join(values, ","));
+    for (const std::string &path : values)
+      add(option, path);
+  }
+
+  std::vector<std::string> flags;
+};
+} // namespace
+
+std::vector<std::string> CompileOptions::getFlags() const {
+  using disc_ral_options::Id;
+  FlagList list;
+#define DISC_RAL_OPTION(FIELD, ...) list.add(get(Id::FIELD), FIELD);
+#define DISC_RAL_TARGET_OPTION(NAME, FIELD, ...)                               \
+  list.add(get(Id::FIELD), target.FIELD);
+#include "disc-ral/Options.def"
+  return list.flags;
 }
 
 LogicalResult disc_ral::compileBundle(ModuleOp module,

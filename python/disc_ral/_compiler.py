@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import _disc_ral_tools
 
-from . import _native
+from . import _flags, _native
 from ._bundle import Bundle
 from ._errors import CompileError, CompileWarning, Diagnostic
 from ._options import Options
@@ -20,8 +20,6 @@ from ._source import Source
 
 _T = TypeVar("_T")
 
-# A hit would not write what these ask for, and a file of flags may hold any of them.
-_UNCACHED_FLAGS = ("dump-dir", "reproducers-dir", "deps-file", "diagnostics-file", "@")
 _STAGES = ("mlir", "llvm-initial", "llvm-linked", "llvm-optimized", "isa", "sass")
 _STAGE_ALIASES = {"llvm": "llvm-optimized", "asm": "isa", "ptx": "isa"}
 
@@ -86,8 +84,7 @@ def _run(
         source.content.content,
         os.fsencode(name),
         [os.fsencode(flag) for flag in flags],
-        options.cache
-        and not any(f.lstrip("-").startswith(_UNCACHED_FLAGS) for f in flags),
+        options.cache and not _flags.bypass_cache(flags),
         receive,
     )
     return result

@@ -8,6 +8,7 @@ import numpy.typing as npt
 VERSION: str
 ELEMENTS: dict[str, int]
 DEVICES: dict[str, int]
+COMPILE_OPTIONS: list[tuple[str, str, str, str, str]]
 HOST: int
 DEVICE: int
 MANAGED: int

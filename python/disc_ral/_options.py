@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypedDict
 
+from . import _flags
 from ._handlers import Handlers, Registration, collect_handlers
 from ._target import Target, as_names
 
@@ -53,7 +54,9 @@ def _parse_paths(name: str, value: Any) -> tuple[str, ...]:
         raise TypeError(f"{name} must be a path or paths, not {value!r}") from None
     # A library that is no file here is for the dynamic loader to find.
     return tuple(
-        os.path.abspath(n) if name == "link" or "/" in n or os.path.exists(n) else n
+        os.path.abspath(n)
+        if name != "libraries" or "/" in n or os.path.exists(n)
+        else n
         for n in names
     )
 
@@ -66,9 +69,10 @@ def _check_type(name: str, value: Any, kind: type, meaning: str) -> None:
 def _parse(name: str, value: Any) -> dict[str, Any]:
     if name == "device":
         return _parse_device(value)
+    kind = _flags.KINDS.get(name)
     if name == "handlers":
         value = collect_handlers(value)
-    elif name in ("libraries", "link"):
+    elif kind == "Paths" or name == "libraries":
         value = _parse_paths(name, value)
     elif name == "flags":
         if isinstance(value, str) or not isinstance(value, Iterable):
@@ -76,7 +80,7 @@ def _parse(name: str, value: Any) -> dict[str, Any]:
         value = tuple(value)
         for flag in value:
             _check_type("each of flags", flag, str, "a string")
-    elif name in ("debug", "checked", "cache", "check_weights"):
+    elif kind == "Switch" or name in ("cache", "check_weights"):
         _check_type(name, value, bool, "True or False")
     elif name == "target":
         _check_type(name, value, Target, "a disc_ral.Target")
@@ -84,7 +88,7 @@ def _parse(name: str, value: Any) -> dict[str, Any]:
         _check_type(name, value, str, "a string")
     elif value is not None:
         _check_type(name, value, int, "an integer")
-        low, high = (0, 3) if name == "opt_level" else (1, 4096)
+        low, high = (0, 3) if kind == "Level" else (1, 4096)
         if not low <= value <= high:
             raise ValueError(f"{name} must be from {low} to {high}, not {value}")
     return {name: value}
@@ -131,10 +135,7 @@ class Options:
         return bool(self.target.cuda_arch) and self.devices == ("cpu",)
 
     def compiler_flags(self) -> list[str]:
-        flags = self.target._flags()
+        flags = _flags.spell(self)
         if self.devices:
             flags.append(f"--device={','.join(self.devices)}")
-        if self.opt_level is not None:
-            flags.append(f"-O{self.opt_level}")
-        flags += ["-g"] * self.debug + ["--checked"] * self.checked
-        return [*flags, *(f"--link={path}" for path in self.link), *self.flags]
+        return [*flags, *self.flags]

@@ -58,13 +58,3 @@ class Target:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         shown = (f"{name}={value!r}" for name, value in values.items() if value)
         return f"Target({', '.join(shown)})"
-
-    def _flags(self) -> list[str]:
-        values = {
-            "target-triple": self.triple,
-            "target-cpu": self.cpu,
-            "target-features": ",".join(self.features),
-            "target-levels": ",".join(self.levels),
-            "cuda-arch": ",".join(self.cuda_arch),
-        }
-        return [f"--{flag}={value}" for flag, value in values.items() if value]

@@ -2,6 +2,7 @@
 
 #include "Host/CompileCache.h"
 #include "Support.h"
+#include "disc-ral/Options.h"
 
 #include <nanobind/stl/vector.h>
 
@@ -55,7 +56,19 @@ static nb::object compileProgram(const nb::bytes &compiler,
                  python::decode(compilation.diagnosticsJson));
 }
 
+/// The rows of Options.def, as _flags.py takes them.
+static nb::list listOptions() {
+  nb::list rows;
+#define DISC_RAL_FLAG(FIELD, KIND, FLAG, VALUE, EFFECT, RUN, KEYWORD, HELP)    \
+  rows.append(                                                                 \
+      nb::make_tuple(FLAG, #KIND, #EFFECT, KEYWORD,                            \
+                     get(disc_ral_options::Id::FIELD).spell("").c_str()));
+#include "disc-ral/Options.def"
+  return rows;
+}
+
 void python::bindCompiler(nb::module_ &module) {
+  module.attr("COMPILE_OPTIONS") = listOptions();
   module.def("compile", compileProgram, "compiler"_a, "file"_a, "source"_a,
              "name"_a, "flags"_a, "use_cache"_a, "receive"_a);
   module.def("clear_cache", [] {

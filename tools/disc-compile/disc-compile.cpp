@@ -17,9 +17,29 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 using disc_ral_files::Use;
+using disc_ral_options::Kind;
 namespace cl = llvm::cl;
 
 namespace {
+template <Kind K>
+using FlagOf =
+    std::conditional_t<K == Kind::List || K == Kind::Joined || K == Kind::Paths,
+                       cl::list<std::string>,
+                       cl::opt<disc_ral_options::Value<K>>>;
+
+/// A modifier that makes a flag parse as its kind does.
+template <Kind K>
+struct Syntax {
+  void apply(FlagOf<K> &flag) const {
+    if constexpr (K == Kind::List)
+      flag.setMiscFlag(cl::CommaSeparated);
+    if constexpr (K == Kind::Level) {
+      flag.setFormattingFlag(cl::Prefix);
+      flag.setInitialValue(disc_ral_options::defaultLevel);
+    }
+  }
+};
+
 struct Flags {
   cl::OptionCategory category{"disc-compile options"};
   cl::opt<std::string> input{cl::Positional, cl::Required,
@@ -28,102 +48,15 @@ struct Flags {
   cl::opt<std::string> folder{"o", cl::Required, cl::value_desc("DIR"),
                               cl::desc("The folder for N.h, N.o and libN.so"),
                               cl::cat(category)};
-  cl::opt<std::string> name{
-      "name", cl::value_desc("N"),
-      cl::desc("The bundle's name; by default, the file's stem"),
-      cl::cat(category)};
-  cl::list<std::string> devices{
-      "device", cl::CommaSeparated, cl::value_desc("cpu,cuda"),
-      cl::desc("By default cpu, or cuda if the kernels are precompiled"),
-      cl::cat(category)};
-  cl::list<std::string> cudaArchs{
-      "cuda-arch", cl::CommaSeparated, cl::value_desc("sm_80,sm_90"),
-      cl::desc("Each gets a cubin and PTX; by default sm_80"),
-      cl::cat(category)};
-  cl::opt<std::string> presentGpu{
-      "present-gpu", cl::value_desc("sm_86"),
-      cl::desc("The GPU that will run the bundle, from which the device and "
-               "the architecture follow"),
-      cl::cat(category)};
-  cl::opt<std::string> cudaToolkit{
-      "cuda-toolkit", cl::value_desc("DIR"),
-      cl::desc("By default, the one that the environment has"),
-      cl::cat(category)};
-  cl::opt<std::string> triple{"target-triple", cl::value_desc("T"),
-                              cl::desc("By default, this machine's"),
-                              cl::cat(category)};
-  cl::opt<std::string> cpu{
-      "target-cpu", cl::value_desc("C"),
-      cl::desc("By default this machine's, unless a triple is given"),
-      cl::cat(category)};
-  cl::list<std::string> features{"target-features", cl::value_desc("F"),
-                                 cl::desc("Such as +avx2,-fma"),
-                                 cl::cat(category)};
-  cl::list<std::string> levels{
-      "target-levels", cl::CommaSeparated,
-      cl::value_desc("x86-64-v3,x86-64-v4"),
-      cl::desc("Also compile the CPU kernels for these, to be picked at load"),
-      cl::cat(category)};
-  cl::list<std::string> libraries{
-      "link", cl::value_desc("LIB.bc"),
-      cl::desc("LLVM bitcode or IR with handlers or external functions, to "
-               "call directly"),
-      cl::cat(category)};
-  cl::opt<bool> embedWeights{
-      "embed-weights",
-      cl::desc("Keep large constants in the object, not in N.weights"),
-      cl::cat(category)};
-  cl::opt<unsigned> optLevel{"O",
-                             cl::Prefix,
-                             cl::init(3),
-                             cl::value_desc("0-3"),
-                             cl::desc("The optimization level; by default 3"),
-                             cl::cat(category)};
-  cl::opt<bool> debugInfo{"g", cl::desc("Add line tables, for gdb and perf"),
-                          cl::cat(category)};
-  cl::opt<std::string> dumpFolder{
-      "dump-dir", cl::value_desc("DIR"),
-      cl::desc("Write each stage there, with an index"), cl::cat(category)};
-  cl::list<std::string> dumpStages{
-      "dump", cl::CommaSeparated, cl::value_desc("STAGES"),
-      cl::desc("Only these: mlir, llvm-initial, llvm-linked, llvm-optimized, "
-               "isa, sass"),
-      cl::cat(category)};
-  cl::opt<std::string> dumpOnly{
-      "dump-only", cl::value_desc("NAME"),
-      cl::desc("Only this function or kernel, and what it calls"),
-      cl::cat(category)};
-  cl::opt<std::string> reproducersFolder{
-      "reproducers-dir", cl::value_desc("DIR"),
-      cl::desc("Write each kernel and dispatch there, as a program of its own"),
-      cl::cat(category)};
+#define DISC_RAL_FLAG(FIELD, KIND, FLAG, VALUE, EFFECT, RUN, KEYWORD, HELP)    \
+  FlagOf<Kind::KIND> FIELD{FLAG, cl::value_desc(VALUE), cl::desc(HELP),        \
+                           Syntax<Kind::KIND>(), cl::cat(category)};
+#include "disc-ral/Options.def"
   cl::opt<int> progressFd{
       "progress-fd", cl::init(2), cl::Hidden,
       cl::desc("The terminal on which a long compilation shows its progress"),
       cl::cat(category)};
   cl::opt<bool> afterCrash{"after-crash", cl::ReallyHidden, cl::cat(category)};
-  cl::list<std::string> vendorLibraries{
-      "vendor-libraries", cl::CommaSeparated,
-      cl::value_desc("none|onednn,cublas,cudnn"),
-      cl::desc("Which libraries compute matmuls and convolutions"),
-      cl::cat(category)};
-  cl::opt<bool> checked{
-      "checked",
-      cl::desc(
-          "Report bad accesses, races and divergent barriers in CPU kernels"),
-      cl::cat(category)};
-  cl::opt<std::string> diagnosticsFile{
-      "diagnostics-file", cl::value_desc("FILE"),
-      cl::desc("Also write each diagnostic there, as a line of JSON"),
-      cl::cat(category)};
-  cl::opt<bool> barePointers{
-      "kernel-bare-ptr-calling-convention",
-      cl::desc("Pass each memref to a precompiled kernel as one pointer"),
-      cl::cat(category)};
-  cl::opt<std::string> depsFile{
-      "deps-file", cl::value_desc("FILE"),
-      cl::desc("List there the programs and libraries that shaped the bundle"),
-      cl::cat(category)};
   // These are for disc-run and Python, which leave the flags above to the user.
   cl::opt<std::string> reportFolder{
       "report-dir", cl::Hidden,
@@ -178,26 +111,28 @@ static std::vector<Use> getOutputs(const Flags &flags) {
   return uses;
 }
 
+template <Kind K>
+static disc_ral_options::Value<K> getValue(const FlagOf<K> &flag) {
+  if constexpr (K == Kind::Joined)
+    return llvm::join(flag, ",");
+  else if constexpr (K == Kind::List || K == Kind::Paths)
+    return {flag.begin(), flag.end()};
+  else
+    return flag.getValue();
+}
+
 static LogicalResult compile(const Flags &flags, const CommandLine &command,
                              ModuleOp module) {
   CompileOptions options;
+#define DISC_RAL_OPTION(FIELD, KIND, ...)                                      \
+  options.FIELD = getValue<Kind::KIND>(flags.FIELD);
+#define DISC_RAL_TARGET_OPTION(NAME, FIELD, KIND, ...)                         \
+  options.target.FIELD = getValue<Kind::KIND>(flags.FIELD);
+#include "disc-ral/Options.def"
   options.name = flags.getName();
   options.keptFiles = {flags.depsFile, flags.diagnosticsFile};
   for (const Use &input : getInputs(flags))
     options.keptFiles.push_back(input.path);
-  llvm::append_range(options.devices, flags.devices);
-  llvm::append_range(options.cudaArchs, flags.cudaArchs);
-  options.cudaToolkit = flags.cudaToolkit;
-  options.target = {flags.triple, flags.cpu, llvm::join(flags.features, ",")};
-  options.barePointers = flags.barePointers;
-  llvm::append_range(options.levels, flags.levels);
-  llvm::append_range(options.vendorLibraries, flags.vendorLibraries);
-  options.checked = flags.checked;
-  llvm::append_range(options.libraries, flags.libraries);
-  options.embedWeights = flags.embedWeights;
-  options.optLevel = flags.optLevel;
-  options.debugInfo = flags.debugInfo;
-  options.reproducersFolder = flags.reproducersFolder;
   std::vector<std::string> dependencies = getLoadedFiles();
   llvm::append_range(dependencies, command.responseFiles);
   if (flags.presentGpu.getNumOccurrences() &&

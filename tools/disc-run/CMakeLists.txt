@@ -1,5 +1,6 @@
 # All but `main`, for the unit tests and the fuzzers too.
 add_library(DiscRalRunner STATIC
+  CompileFlags.cpp
   Debug/Benchmark.cpp
   Debug/Capturer.cpp
   Debug/Comparer.cpp

@@ -161,32 +161,23 @@ static std::vector<Flag> getTimingFlags(Options &to) {
            "Write each call's time, for Perfetto", assign(to.trace)}};
 }
 
-static std::vector<Flag> getCompileFlags(CompileOptions &to) {
-  std::vector<Flag> flags = {
-      {"O", Flag::Level, "0-3", "The optimization level",
-       [&](const Use &use) { to.level = parseLevel(use.name); }},
-      {"g", Flag::Switch, "", "Add line tables", turnOn(to.debugInfo)},
-      {"checked", Flag::Switch, "", "Check CPU kernels", turnOn(to.checked)},
-      {"link", Flag::Repeated, "LIB.bc", "Bitcode to link in",
-       append(to.links)},
-      {"vendor-libraries", Flag::Repeated, "LIST", "Which libraries to call",
-       [&](const Use &use) {
-         to.vendorLibraries +=
-             (to.vendorLibraries.empty() ? "" : ",") + use.value;
-       }},
-      {"dump-dir", Flag::Single, "DIR", "Write each stage there",
-       assign(to.dumpDir)},
-      {"dump", Flag::Repeated, "STAGES", "Only these", append(to.dumps)},
-      {"dump-only", Flag::Single, "NAME", "Only this function",
-       assign(to.dumpOnly)},
-      {"reproducers-dir", Flag::Single, "DIR", "Write reproducers there",
-       assign(to.reproducersDir)}};
-  for (Flag &flag : flags)
-    flag.take = [&to, take = flag.take](const Use &use) {
-      take(use);
-      if (to.firstFlag.empty())
-        to.firstFlag = use.name;
-    };
+static std::vector<Flag> getCompileFlags(CompileFlags &to) {
+  using disc_ral_options::Kind;
+  std::vector<Flag> flags;
+  for (const disc_ral_options::Option &option : disc_ral_options::all) {
+    if (!option.isForRun)
+      continue;
+    Flag::Kind kind = option.kind == Kind::Switch  ? Flag::Switch
+                      : option.kind == Kind::Level ? Flag::Level
+                      : option.mayRepeat()         ? Flag::Repeated
+                                                   : Flag::Single;
+    flags.push_back(
+        {option.flag, kind, option.value, option.help, [&](const Use &use) {
+           to.add(option.id, use.value);
+           if (to.firstFlag.empty())
+             to.firstFlag = use.name;
+         }});
+  }
   return flags;
 }
 
@@ -233,7 +224,7 @@ static void reconcile(Options &options, const std::set<std::string> &given) {
     reject("--compare names a capture, which has no device or level to choose");
 
   if (options.device == DISC_RAL_DEVICE_AUTO &&
-      (options.compile.checked ||
+      (options.compile.has(OptionId::checked) ||
        (compares && options.compare->device == DISC_RAL_DEVICE_CUDA)))
     options.device = DISC_RAL_DEVICE_CPU;
 }

@@ -4,6 +4,7 @@
 #define DISC_RAL_TOOLS_DISC_RUN_OPTIONS_H
 
 #include "Host/Captures/Difference.h"
+#include "disc-run/CompileFlags.h"
 #include "disc-run/Tool.h"
 
 #include <optional>
@@ -11,21 +12,6 @@
 #include <vector>
 
 namespace disc_ral::runner {
-
-/// What is passed on to disc-compile.
-struct CompileOptions {
-  std::optional<int> level;
-  bool debugInfo = false;
-  bool checked = false;
-  std::vector<std::string> links;
-  std::string vendorLibraries;
-  std::string dumpDir;
-  std::vector<std::string> dumps;
-  std::string dumpOnly;
-  std::string reproducersDir;
-  /// The first of them that the user gave, or empty.
-  std::string firstFlag;
-};
 
 struct Options {
   /// Takes the arguments after the program's name.
@@ -48,7 +34,7 @@ struct Options {
   std::vector<std::string> outputs;
   std::vector<std::string> libraries;
   bool skipsWeightsCheck = false;
-  CompileOptions compile;
+  CompileFlags compile;
 
   std::string capture;
   int64_t captureLimit = 1000;

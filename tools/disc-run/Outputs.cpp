@@ -42,8 +42,9 @@ void runner::checkOutputs(const Options &options) {
   // A dump's name looks like a call's, so the two cannot share a folder.
   if (!options.capture.empty())
     outputs.push_back({"--capture", options.capture});
-  if (!options.compile.dumpDir.empty())
-    outputs.push_back({"--dump-dir", options.compile.dumpDir});
+  if (options.compile.has(OptionId::dumpFolder))
+    outputs.push_back(
+        {"--dump-dir", options.compile.get(OptionId::dumpFolder)});
   if (outputs.empty())
     return;
 
@@ -56,7 +57,7 @@ void runner::checkOutputs(const Options &options) {
       inputs.push_back({"--input", input});
   for (const std::string &library : options.libraries)
     inputs.push_back({"--load", library});
-  for (const std::string &library : options.compile.links)
+  for (const std::string &library : options.compile.getAll(OptionId::libraries))
     inputs.push_back({"--link", library});
   refuse(findClash(inputs, outputs));
 

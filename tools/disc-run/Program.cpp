@@ -77,35 +77,6 @@ static void addDeviceFlags(std::vector<std::string> &flags,
       flags.push_back(std::move(flag));
 }
 
-/// Those that shape the bundle.
-static void addCodeFlags(std::vector<std::string> &flags,
-                         const CompileOptions &options, bool forCache) {
-  if (options.level)
-    flags.push_back(concat("-O", *options.level));
-  if (options.debugInfo)
-    flags.emplace_back("-g");
-  if (options.checked)
-    flags.emplace_back("--checked");
-  if (!options.vendorLibraries.empty())
-    flags.insert(flags.end(), {"--vendor-libraries", options.vendorLibraries});
-  for (const std::string &file : options.links)
-    flags.insert(flags.end(), {"--link", forCache ? makeAbsolute(file) : file});
-}
-
-/// Those that only write files.
-static std::vector<std::string> getOutputFlags(const CompileOptions &options) {
-  std::vector<std::string> flags;
-  if (!options.dumpDir.empty())
-    flags.push_back("--dump-dir=" + options.dumpDir);
-  for (const std::string &stages : options.dumps)
-    flags.push_back("--dump=" + stages);
-  if (!options.dumpOnly.empty())
-    flags.push_back("--dump-only=" + options.dumpOnly);
-  if (!options.reproducersDir.empty())
-    flags.push_back("--reproducers-dir=" + options.reproducersDir);
-  return flags;
-}
-
 static std::string takeBundle(const Compilation &compilation,
                               bool showWarnings) {
   if (showWarnings || compilation.bundle.empty())
@@ -134,30 +105,31 @@ static std::string makeLasting(const std::string &bundle) {
 Build::Build(const Source &source, const Options &options,
              const Context &context)
     : isCompiled(!source.isBundle), bundle(source.name),
-      reproducersFolder(options.compile.reproducersDir) {
-  const CompileOptions &wanted = options.compile;
+      reproducersFolder(options.compile.get(OptionId::reproducersFolder)) {
+  const CompileFlags &wanted = options.compile;
+  bool hasDebugInfo = wanted.has(OptionId::debugInfo);
   if (source.isBundle) {
     if (!wanted.firstFlag.empty())
       throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, wanted.firstFlag,
                  " is for the compiler, but '", source.name,
                  "' is compiled already",
-                 wanted.debugInfo ? "; to debug or profile it, set "
-                                    "DISC_RAL_LOAD_IN_PLACE=1"
-                                  : "");
+                 hasDebugInfo ? "; to debug or profile it, set "
+                                "DISC_RAL_LOAD_IN_PLACE=1"
+                              : "");
     return;
   }
 
   request.source = source.text;
   // A pipe cannot be read a second time.
   request.file = source.name == "-" || !isRegularFile(source.name) ? "-"
-                 : wanted.debugInfo ? makeAbsolute(source.name)
-                                    : source.name;
+                 : hasDebugInfo ? makeAbsolute(source.name)
+                                : source.name;
   request.compiler = findSiblingProgram("disc-compile");
   request.showsProgress = true;
-  addCodeFlags(request.flags, wanted, /*forCache=*/true);
+  request.flags = wanted.spell(Effect::Code, makeAbsolute);
   addDeviceFlags(request.flags, context, options.device);
 
-  std::vector<std::string> outputFlags = getOutputFlags(wanted);
+  std::vector<std::string> outputFlags = wanted.spell(Effect::Files);
   if (!outputFlags.empty()) {
     for (const disc_ral_files::Use &file : getOutputFiles(options))
       outputFlags.push_back("--keep=" + file.path);
@@ -175,7 +147,7 @@ Build::Build(const Source &source, const Options &options,
                    /*showWarnings=*/true);
   else
     bundle = compileUncached(outputFlags, /*showWarnings=*/true);
-  if (wanted.debugInfo)
+  if (hasDebugInfo)
     bundle = makeLasting(bundle);
 }
 
@@ -233,9 +205,11 @@ uint32_t Program::findEntry() const {
 std::string Program::describeWay() const {
   std::string text =
       module.device() == DISC_RAL_DEVICE_CPU ? "--device cpu" : "--device cuda";
-  std::vector<std::string> flags;
-  addCodeFlags(flags, options.compile, /*forCache=*/false);
-  for (const std::string &flag : flags)
-    text += " " + quoteForShell(flag);
+  for (const std::string &flag : options.compile.spell(Effect::Code)) {
+    size_t equals = flag.find('=');
+    text += " " + flag.substr(0, equals);
+    if (equals != flag.npos)
+      text += " " + quoteForShell(flag.substr(equals + 1));
+  }
   return text;
 }

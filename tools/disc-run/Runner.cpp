@@ -128,7 +128,7 @@ static void serve(const Options &options) {
   if (options.file.empty())
     return;
   // So that a debugger or a profiler finds the bundle's file.
-  if (options.compile.debugInfo)
+  if (options.compile.has(OptionId::debugInfo))
     setenv("DISC_RAL_LOAD_IN_PLACE", "1", /*replace=*/0);
   // Before the compilation, which a mistake in these should not wait for.
   checkOutputs(options);

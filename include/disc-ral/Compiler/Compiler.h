@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_COMPILER_COMPILER_H
 #define DISC_RAL_COMPILER_COMPILER_H
 
+#include "disc-ral/Options.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/StageObserver.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -14,30 +15,15 @@
 namespace mlir::disc_ral {
 
 struct CompileOptions {
-  /// Names the bundle's files. As a C identifier, it prefixes its symbols.
-  std::string name;
-  /// As the options of `disc-lower-to-llvm`.
-  std::vector<std::string> devices, cudaArchs;
-  std::string cudaToolkit;
+  // Options.def describes these.
+#define DISC_RAL_OPTION(FIELD, KIND, ...)                                      \
+  disc_ral_options::Value<disc_ral_options::Kind::KIND> FIELD =                \
+      disc_ral_options::getDefault<disc_ral_options::Kind::KIND>();
+#define DISC_RAL_TARGET_OPTION(...)
+#include "disc-ral/Options.def"
   HostTarget target;
-  bool barePointers = false;
-  /// Later CPUs, for each of which the CPU kernels are compiled again.
-  std::vector<std::string> levels = {};
-  bool checked = false;
 
-  /// Files of LLVM bitcode or IR, with handlers and external functions.
-  std::vector<std::string> libraries = {};
-  /// From 0 to 3.
-  unsigned optLevel = 3;
-  /// Adds line tables for host code and CPU kernels.
-  bool debugInfo = false;
-  /// Keeps large constants in the object, and writes no weights file.
-  bool embedWeights = false;
-  /// If not empty, gets a reproducer of each kernel and each dispatch.
-  std::string reproducersFolder = "";
   StageObserver *observer = nullptr;
-  /// For ops on tensors: "none", or any of "onednn", "cublas" and "cudnn".
-  std::vector<std::string> vendorLibraries = {};
   /// Told the name of each step as it starts.
   std::function<void(StringRef)> onStep = nullptr;
   /// Files that reproducers must not replace, such as the source.

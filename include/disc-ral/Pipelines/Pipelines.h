@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_PIPELINES_PIPELINES_H
 #define DISC_RAL_PIPELINES_PIPELINES_H
 
+#include "disc-ral/Options.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassOptions.h"
@@ -13,42 +14,17 @@ class StageObserver;
 
 struct LowerToLLVMPipelineOptions
     : PassPipelineOptions<LowerToLLVMPipelineOptions> {
-  ListOption<std::string> devices{
-      *this, "devices",
-      llvm::cl::desc("Any of cpu and cuda; by default cpu, or cuda if the "
-                     "kernels are precompiled")};
-  ListOption<std::string> cudaArchs{
-      *this, "cuda-arch",
-      llvm::cl::desc("The CUDA architectures; by default sm_80")};
-  Option<std::string> cudaToolkit{*this, "cuda-toolkit",
-                                  llvm::cl::desc("The CUDA toolkit's folder")};
-  Option<std::string> triple{
-      *this, "triple",
-      llvm::cl::desc("The host's triple; by default, this machine's")};
-  Option<std::string> cpu{
-      *this, "cpu",
-      llvm::cl::desc("The host's CPU; by default this machine's, unless a "
-                     "triple is given")};
-  Option<std::string> features{
-      *this, "features",
-      llvm::cl::desc("The host's features, such as +avx2,-fma")};
-  ListOption<std::string> levels{
-      *this, "levels",
-      llvm::cl::desc(
-          "Later CPUs, for each of which the kernels are compiled again")};
-  ListOption<std::string> vendorLibraries{
-      *this, "vendor-libraries",
-      llvm::cl::desc("For ops on tensors: none, or any of onednn, cublas and "
-                     "cudnn")};
-  Option<bool> checked{
-      *this, "checked",
-      llvm::cl::desc(
-          "Report bad accesses, races and divergent barriers in CPU kernels"),
-      llvm::cl::init(false)};
-  Option<bool> barePointers{
-      *this, "kernel-bare-ptr-calling-convention",
-      llvm::cl::desc("Pass each memref to a precompiled kernel as one pointer"),
-      llvm::cl::init(false)};
+  template <disc_ral_options::Kind K>
+  using OptionOf = std::conditional_t<
+      K == disc_ral_options::Kind::List || K == disc_ral_options::Kind::Paths,
+      ListOption<std::string>, Option<disc_ral_options::Value<K>>>;
+
+#define DISC_RAL_PIPELINE_OPTION(NAME, FIELD, KIND, FLAG, VALUE, EFFECT, RUN,  \
+                                 KEYWORD, HELP)                                \
+  OptionOf<disc_ral_options::Kind::KIND> FIELD{*this, NAME,                    \
+                                               llvm::cl::desc(HELP)};
+#include "disc-ral/Options.def"
+
   Option<bool> standalone{
       *this, "standalone",
       llvm::cl::desc(

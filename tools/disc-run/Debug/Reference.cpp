@@ -174,9 +174,13 @@ std::unique_ptr<Reference> Reference::open(const Program &program,
   changed.device = other.device.value_or(program.getModule().device());
   changed.compile = {};
   if (!source.isBundle) {
-    changed.compile.links = options.compile.links;
-    changed.compile.vendorLibraries = options.compile.vendorLibraries;
-    changed.compile.level = other.level ? other.level : options.compile.level;
+    for (OptionId id : {OptionId::libraries, OptionId::vendorLibraries})
+      for (const std::string &value : options.compile.getAll(id))
+        changed.compile.add(id, value);
+    std::string level = other.level ? std::to_string(*other.level)
+                                    : options.compile.get(OptionId::optLevel);
+    if (!level.empty())
+      changed.compile.add(OptionId::optLevel, level);
   } else if (other.level) {
     runtime::throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "cannot compare at -O",
                         *other.level, ": '", source.name,

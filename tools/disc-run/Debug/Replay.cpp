@@ -163,9 +163,9 @@ void runner::replay(const Options &options) {
     refuse(!options.outputs.empty(), "--output", reason);
     refuse(!options.trace.empty(), "--trace", reason);
     refuse(!options.capture.empty(), "--capture", reason);
-    refuse(!options.compile.dumpDir.empty(), "--dump-dir", reason);
-    refuse(!options.compile.reproducersDir.empty(), "--reproducers-dir",
-           reason);
+    refuse(options.compile.has(OptionId::dumpFolder), "--dump-dir", reason);
+    refuse(options.compile.has(OptionId::reproducersFolder),
+           "--reproducers-dir", reason);
   }
   std::map<size_t, std::string> seen;
   for (const auto &[position, folder] : capture.calls)
