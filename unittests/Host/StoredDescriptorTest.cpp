@@ -38,7 +38,8 @@ TEST(StoredDescriptorTest, AKernelsReportsAreCopied) {
   StoredDescriptor stored(pathOf("3/libreports.so"));
   const disc_ral_kernel_t &kernel =
       findDeviceCode(stored.get(), DISC_RAL_DEVICE_CUDA)->kernels[0];
-  EXPECT_CONTAINS(std::string(kernel.assertions[0].message), "it is negative");
+  ASSERT_EQ(kernel.num_assertions, 2u);
+  EXPECT_CONTAINS(std::string(kernel.assertions[1].message), "it is negative");
   ASSERT_EQ(kernel.num_prints, 1u);
   EXPECT_STREQ(kernel.prints[0].kinds, "i");
 }
