@@ -15,6 +15,8 @@
 #include <stdint.h>
 #include <string.h>
 
+// NOLINTBEGIN(modernize-use-nullptr): this is C.
+
 typedef struct disc_ral_elf_t {
   /// Returns that range of the file, which must stay valid. For a range that is
   /// not all in the file, it returns null or does not return. The functions
@@ -165,5 +167,7 @@ static inline const char *disc_ral_elf_string(const disc_ral_elf_t *elf,
 
 #undef DISC_RAL_ELF_COPY
 #undef DISC_RAL_ELF_GET
+
+// NOLINTEND(modernize-use-nullptr)
 
 #endif // DISC_RAL_C_ELF_FORMAT_H

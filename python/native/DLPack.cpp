@@ -181,9 +181,14 @@ nb::object python::importQuickly(nb::handle array) {
 
 /// The tensor's shape and strides are those of `holder`, which it keeps alive.
 template <typename Managed>
-static nb::object produce(nb::handle holder, Managed filled) {
+static nb::object produce(nb::handle holder, uint64_t flags = 0) {
   Buffer &buffer = nb::cast<Buffer &>(holder);
-  auto managed = std::make_unique<Managed>(filled);
+  auto managed = std::make_unique<Managed>();
+  if constexpr (std::is_same_v<Managed, Versioned>) {
+    // Nothing in it needs a later minor version.
+    managed->version = {DLPACK_MAJOR_VERSION, 0};
+    managed->flags = flags;
+  }
   bool onHost = buffer.memory == DISC_RAL_MEMORY_HOST;
   if (!onHost)
     markAsLent(buffer);
@@ -221,17 +226,13 @@ static nb::object produce(nb::handle holder, Managed filled) {
 static nb::object exportCapsule(nb::handle holder, bool versioned,
                                 bool copied) {
   bool readOnly = nb::cast<Buffer &>(holder).readOnly;
-  if (versioned) {
-    Versioned managed{};
-    // Nothing in it needs a later minor version.
-    managed.version = {DLPACK_MAJOR_VERSION, 0};
-    managed.flags = (readOnly ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
-                    (copied ? DLPACK_FLAG_BITMASK_IS_COPIED : 0);
-    return produce(holder, managed);
-  }
+  if (versioned)
+    return produce<Versioned>(holder,
+                              (readOnly ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
+                                  (copied ? DLPACK_FLAG_BITMASK_IS_COPIED : 0));
   if (readOnly)
     throw nb::buffer_error("a read-only array needs DLPack 1.0 or later");
-  return produce(holder, Unversioned{});
+  return produce<Unversioned>(holder);
 }
 
 void python::bindDLPack(nb::module_ &module) {

@@ -48,9 +48,11 @@ struct Flags {
   cl::opt<std::string> folder{"o", cl::Required, cl::value_desc("DIR"),
                               cl::desc("The folder for N.h, N.o and libN.so"),
                               cl::cat(category)};
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DISC_RAL_FLAG(FIELD, KIND, FLAG, VALUE, EFFECT, RUN, KEYWORD, HELP)    \
   FlagOf<Kind::KIND> FIELD{FLAG, cl::value_desc(VALUE), cl::desc(HELP),        \
                            Syntax<Kind::KIND>(), cl::cat(category)};
+// NOLINTEND(bugprone-macro-parentheses)
 #include "disc-ral/Options.def"
   cl::opt<int> progressFd{
       "progress-fd", cl::init(2), cl::Hidden,

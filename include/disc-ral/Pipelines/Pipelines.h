@@ -19,10 +19,12 @@ struct LowerToLLVMPipelineOptions
       K == disc_ral_options::Kind::List || K == disc_ral_options::Kind::Paths,
       ListOption<std::string>, Option<disc_ral_options::Value<K>>>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DISC_RAL_PIPELINE_OPTION(NAME, FIELD, KIND, FLAG, VALUE, EFFECT, RUN,  \
                                  KEYWORD, HELP)                                \
   OptionOf<disc_ral_options::Kind::KIND> FIELD{*this, NAME,                    \
                                                llvm::cl::desc(HELP)};
+// NOLINTEND(bugprone-macro-parentheses)
 #include "disc-ral/Options.def"
 
   Option<bool> standalone{
