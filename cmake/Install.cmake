@@ -48,7 +48,7 @@ if(DISC_RAL_BUILD_COMPILER)
   disc_ral_install(compiler ${libraries})
   install(DIRECTORY include/disc-ral ${PROJECT_BINARY_DIR}/include/disc-ral
     DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT compiler
-    FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td
+    FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td PATTERN *.def
     PATTERN CMakeFiles EXCLUDE)
 else()
   disc_ral_install(tools disc-run)

@@ -18,6 +18,7 @@ static bool compiles(StringRef path, CompileOptions options,
                      const DialectRegistry &registry) {
   options.reproducersFolder = "";
   options.onStep = nullptr;
+  options.configurePasses = nullptr;
   options.observer = nullptr;
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   ScopedDiagnosticHandler quiet(&context, [](Diagnostic &) {});

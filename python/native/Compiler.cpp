@@ -1,12 +1,13 @@
 //===- Compiler.cpp - Runs disc-compile, through the cache ----------------===//
 
-#include "Runner/CompileCache.h"
+#include "Host/CompileCache.h"
 #include "Support.h"
+#include "disc-ral/Options.h"
 
 #include <nanobind/stl/vector.h>
 
 using namespace disc_ral;
-using namespace disc_ral::runner;
+using namespace disc_ral::host;
 using namespace nb::literals;
 
 static std::string toString(const nb::bytes &bytes) {
@@ -55,7 +56,19 @@ static nb::object compileProgram(const nb::bytes &compiler,
                  python::decode(compilation.diagnosticsJson));
 }
 
+/// The rows of Options.def, as _flags.py takes them.
+static nb::list listOptions() {
+  nb::list rows;
+#define DISC_RAL_FLAG(FIELD, KIND, FLAG, VALUE, EFFECT, RUN, KEYWORD, HELP)    \
+  rows.append(                                                                 \
+      nb::make_tuple(FLAG, #KIND, #EFFECT, KEYWORD,                            \
+                     get(disc_ral_options::Id::FIELD).spell("").c_str()));
+#include "disc-ral/Options.def"
+  return rows;
+}
+
 void python::bindCompiler(nb::module_ &module) {
+  module.attr("COMPILE_OPTIONS") = listOptions();
   module.def("compile", compileProgram, "compiler"_a, "file"_a, "source"_a,
              "name"_a, "flags"_a, "use_cache"_a, "receive"_a);
   module.def("clear_cache", [] {

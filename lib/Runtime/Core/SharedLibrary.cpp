@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
+#include <mutex>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -90,7 +91,7 @@ ScopedLibrary disc_ral::runtime::openLibrary(const std::string &path,
   if (!path.empty() && path.find('/') == std::string::npos &&
       access(path.c_str(), F_OK) != 0)
     return openOrThrow(path, mode, scope, path);
-  ElfFile checked(path);
+  ElfFile(path).checkArchitecture();
   return openOrThrow(withSlash(path), mode, scope, path);
 }
 
@@ -105,7 +106,7 @@ std::string disc_ral::runtime::findFileOf(const void *address) {
   return realpath("/proc/self/exe", program) ? program : "";
 }
 
-void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
+static std::string findOptionalLibrary(const std::string &file) {
   static const char anchor = 0;
   std::string own = findFileOf(&anchor), path = file;
   own.erase(own.rfind('/') + 1);
@@ -113,7 +114,42 @@ void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
     if (std::string candidate = concat(own, folder, file);
         !own.empty() && access(candidate.c_str(), F_OK) == 0)
       path = candidate;
-  return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  return path;
+}
+
+void *disc_ral::runtime::openOptionalLibrary(const std::string &file) {
+  return dlopen(findOptionalLibrary(file).c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+void *disc_ral::runtime::openSelfContainedLibrary(const std::string &file) {
+  struct Apart {
+    void *handle;
+    std::vector<std::string> variables;
+    std::vector<char *> environment;
+  };
+  // A process has at most 16 namespaces, so contexts share a library's.
+  static std::mutex mutex;
+  static auto &opened = *new std::map<std::string, Apart>;
+  std::lock_guard lock(mutex);
+  if (auto found = opened.find(file); found != opened.end())
+    return found->second.handle;
+  if (void *handle = openOptionalLibrary(file))
+    return handle;
+  void *handle = dlmopen(LM_ID_NEWLM, findOptionalLibrary(file).c_str(),
+                         RTLD_NOW | RTLD_LOCAL);
+  if (!handle)
+    return nullptr;
+
+  // Its C library points to our environment, which `setenv` may move and free.
+  Apart &apart = opened[file] = {handle};
+  for (char **variable = environ; variable && *variable; ++variable)
+    apart.variables.emplace_back(*variable);
+  for (std::string &variable : apart.variables)
+    apart.environment.push_back(variable.data());
+  apart.environment.push_back(nullptr);
+  if (auto *theirs = static_cast<char ***>(dlsym(handle, "environ")))
+    *theirs = apart.environment.data();
+  return handle;
 }
 
 /// The loader knows a library by its name, so a path whose file was replaced
@@ -151,31 +187,11 @@ static ScopedLibrary openBundle(const ElfFile &file, const Scope &scope) {
   return openOrThrow(name, bundleMode, scope, file.getPath());
 }
 
-static bool isDescriptorSymbol(std::string_view name) {
-  std::string_view suffix = DISC_RAL_MODULE_SYMBOL;
-  return name.size() >= suffix.size() &&
-         name.substr(name.size() - suffix.size()) == suffix;
-}
-
 Bundle::Bundle(const std::string &path, const Scope &scope) {
   ElfFile file(path);
-  ElfFile::Symbols symbols = file.readDynamicSymbols();
-  std::string symbol;
-  for (const std::string &name : symbols.defined) {
-    if (!isDescriptorSymbol(name))
-      continue;
-    if (!symbol.empty())
-      throwError(DISC_RAL_ERROR_BAD_MODULE, "'", path,
-                 "' holds more than one module: '", symbol, "' and '", name,
-                 "'");
-    symbol = name;
-  }
-  if (symbol.empty())
-    throwError(
-        DISC_RAL_ERROR_BAD_MODULE, "'", path,
-        "' is not a DISC RAL bundle: it exports no '" DISC_RAL_MODULE_SYMBOL
-        "'");
-
+  file.checkArchitecture();
+  ElfFile::Symbols symbols = file.readBundleSymbols();
+  const std::string &symbol = symbols.descriptor;
   library = std::make_shared<ScopedLibrary>(openBundle(file, scope));
   descriptor = static_cast<const disc_ral_module_descriptor_t *>(
       dlsym(library->handle.get(), symbol.c_str()));
