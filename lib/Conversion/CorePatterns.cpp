@@ -16,6 +16,8 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -77,6 +79,12 @@ void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
                                                         /*benefit=*/2);
   populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
   populateVectorToLLVMConversionPatterns(converter, patterns);
+  // Canonicalization makes these again of what `disc-expand-ops` has left.
+  PatternBenefit last = 0;
+  vector::populateVectorBroadcastLoweringPatterns(patterns, last);
+  vector::populateVectorFromElementsUnrollPatterns(patterns, last);
+  vector::populateVectorShapeCastLoweringPatterns(patterns, last);
+  vector::populateVectorToElementsUnrollPatterns(patterns, last);
 }
 
 /// Lowering an op moves all that follows it to a new block, which takes

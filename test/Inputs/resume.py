@@ -7,8 +7,10 @@ third run, in which upstream's canonicalizer and CSE follow every pass.
 """
 
 import difflib
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 
 def run(command, text=""):
@@ -50,23 +52,29 @@ def main(file, options, library):
     passes = split(whole.stderr[whole.stderr.index("builtin.module(") :])
     assert len(passes) > 10, passes
 
-    text = run(["disc-opt", file, "--mlir-print-debuginfo"]).stdout
+    printer = ["disc-opt", "--mlir-print-debuginfo"]
+    # Upstream's own form of this op leaves out the location of the op in it.
+    if "vector.mask" in Path(file).read_text():
+        printer.append("--mlir-print-op-generic")
+    text = run([*printer, file]).stdout
     for one in passes:
-        text = run(
-            ["disc-opt", f"--pass-pipeline={one}", "--mlir-print-debuginfo"], text
-        ).stdout
+        text = run([*printer, f"--pass-pipeline={one}"], text).stdout
     resumed, expected = translate(text), translate(whole.stdout)
     if resumed != expected:
-        lines = difflib.unified_diff(expected.splitlines(), resumed.splitlines())
-        sys.exit("\n".join(line[:200] for line in list(lines)[:40]))
+        texts = (re.split(r"\n|\\0A", code) for code in (expected, resumed))
+        lines = [line[:200] for line in difflib.unified_diff(*texts, file, "resumed")]
+        sys.exit("\n".join(lines[:40]))
 
     inner = [one.removeprefix("builtin.module(")[:-1] for one in passes]
     folded = ",canonicalize,cse,".join(inner)
     lowered = run(["disc-opt", file, f"--pass-pipeline=builtin.module({folded})"])
+    # An entry may have the name of a function of the C library.
+    hide = ["-passes=internalize,strip", "-internalize-public-api-list=disc_ral_module"]
+    code = run(["opt", "-S", *hide], translate(lowered.stdout)).stdout
     run(
         ["clang", "-x", "ir", "-", "-O1", "-march=native", "-shared", "-fPIC"]
         + ["-Wno-override-module", "-rtlib=compiler-rt", "-lm", "-o", library],
-        translate(lowered.stdout),
+        code,
     )
 
 

@@ -1,6 +1,7 @@
 // Programs whose results upstream's canonicaliser, folds or lowerings change.
 // The random host programs of the differential test have many more.
 
+// RUN: export FOLDS_ARE_WRONG=1
 // DEFINE: %{run} = %everywhere %s
 // RUN: %{run} --entry slices --input 1x4x1xi32=-1,2,-3,4 --input 1x1x2xi32=7,8 --input 1x1x1x3xi32=0,0,0 | FileCheck %s --check-prefix=SLICES
 // RUN: %{run} --entry powers --input 4xf64=9,-inf,-0,-1 | FileCheck %s --check-prefix=POWERS
