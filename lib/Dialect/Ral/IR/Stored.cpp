@@ -36,7 +36,12 @@ disc_ral::verifyStoredAttribute(Operation *op, NamedAttribute attr) {
 
 DeviceAttr disc_ral::getStoredDevice(Operation *op) {
   auto name = op->getAttrOfType<StringAttr>(kDeviceAttr);
-  return name ? DeviceAttr::get(op->getContext(), name) : nullptr;
+  // Without the dialect's plugin, nothing has verified the name.
+  MLIRContext *context = op->getContext();
+  return name && context->getLoadedDialect<RalDialect>() &&
+                 findBackend(context, name, [&] { return op->emitError(); })
+             ? DeviceAttr::get(context, name)
+             : nullptr;
 }
 
 EntryAttr disc_ral::getStoredEntry(Operation *op) {
