@@ -12,7 +12,6 @@ add_mlir_library(DiscRalCompiler
   Libraries.cpp
   LinkedHandlers.cpp
   Object.cpp
-  PresentGpu.cpp
   Process.cpp
   Reproducers.cpp
   SmallFloats.cpp

@@ -2,12 +2,12 @@
 
 #include "Compilation.h"
 
-#include "disc-ral/Backends/CUDA/Passes.h"
+#include "disc-ral/Backends/Backend.h"
+#include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
 #include "disc-ral/Support/Verify.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Support/Program.h"
 
@@ -142,68 +142,24 @@ void Compilation::reportHostKernels(StringRef device) {
   }
 }
 
-LogicalResult Compilation::prepareCuda() {
-  auto kernels = llvm::filter_to_vector(
-      module.getOps<gpu::GPUModuleOp>(),
-      [](Operation *op) { return getKernelBackend(op) == &getCudaBackend(); });
-  bool hasPrecompiled = llvm::any_of(
-      *module.getBody(), [](Operation &op) { return isPrecompiled(&op); });
-  if (options.barePointers && !hasPrecompiled)
-    emitWarning(
-        nowhere,
-        "bare pointers are for precompiled kernels, and the module has none");
-  if (kernels.empty() && options.observer &&
-      options.observer->getDemand(Stage::Sass) ==
-          StageObserver::Demand::Required)
-    return emitError(nowhere)
-           << "the stage 'sass' is of kernels that are compiled for CUDA, but "
-           << (hasPrecompiled ? "the module's are precompiled"
-               : llvm::is_contained(options.devices, "cuda")
-                   ? "the module launches none"
-                   : "cuda is not among the devices");
-  if (kernels.empty())
-    return success();
-  CudaToolkit toolkit = CudaToolkit::locate(options.cudaToolkit);
-  llvm::append_values(dependencies, toolkit.ptxas, toolkit.libdevice);
-  for (gpu::GPUModuleOp own : kernels)
-    own->getAttrDictionary().walk([&](NVVM::NVVMTargetAttr target) {
-      if (ArrayAttr files = target.getLink())
-        for (Attribute file : files)
-          if (auto path = dyn_cast<StringAttr>(file))
-            dependencies.push_back(path.str());
-    });
-
-  if (options.optLevel >= 2)
-    return success();
-  MLIRContext *context = module.getContext();
-  context->loadDialect<NVVM::NVVMDialect>();
-  for (gpu::GPUModuleOp own : kernels) {
-    SmallVector<Attribute> targets;
-    for (Attribute attr :
-         own.getTargets().value_or(ArrayAttr::get(context, {})))
-      if (isa<NVVM::NVVMTargetAttr>(attr))
-        targets.push_back(attr);
-    if (targets.empty())
-      targets.push_back(NVVM::NVVMTargetAttr::get(context));
-    auto first = cast<NVVM::NVVMTargetAttr>(targets[0]);
-    targets[0] = NVVM::NVVMTargetAttr::get(
-        context, options.optLevel, first.getTriple(), first.getChip(),
-        first.getFeatures(), first.getFlags(), first.getLink());
-    own.setTargetsAttr(ArrayAttr::get(context, targets));
+LogicalResult Compilation::askBackends() {
+  for (const Backend *backend : getBackends()) {
+    if (failed(backend->checkOptions(module, options)))
+      return failure();
+    backend->addDependencies(module, options, dependencies);
   }
   return success();
 }
 
 LogicalResult Compilation::lower() {
   for (const Phase &phase : phasesLeft) {
-    if (phase.name == "cuda-kernels" && failed(prepareCuda()))
-      return failure();
     if (phase.name == kBundlePhase && linked)
       linked->findDirectCalls(module, pipeline);
     StringRef device = phase.name;
     mayBeInKernel = device.consume_back(kKernelsPhaseEnding);
     if (failed(run(phase)) ||
-        (phase.name == kPlacePhase && failed(readEntries())))
+        (phase.name == kPlacePhase &&
+         (failed(readEntries()) || failed(askBackends()))))
       return failure();
     if (mayBeInKernel && options.observer)
       reportHostKernels(device);

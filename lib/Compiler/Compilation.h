@@ -34,7 +34,7 @@ private:
   LogicalResult run(const Phase &phase);
   LogicalResult lower();
   LogicalResult readEntries();
-  LogicalResult prepareCuda();
+  LogicalResult askBackends();
   void reportHostKernels(StringRef device);
   LogicalResult translate();
 

@@ -125,7 +125,7 @@ LogicalResult DumpObserver::write(File file, StringRef extension,
     return failure();
   written.set(size_t(file.stage));
   files.push_back(file);
-  // After a crash, the index lacks at most the files of the CUDA modules.
+  // After a crash, the index lacks at most the files of the GPU modules.
   return file.unit.isHost() ? writeIndex() : success();
 }
 

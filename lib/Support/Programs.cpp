@@ -13,50 +13,6 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 namespace fs = llvm::sys::fs;
 
-static std::string findCudaRoot() {
-  for (StringRef variable : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"})
-    if (auto root = llvm::sys::Process::GetEnv(variable);
-        root && !root->empty())
-      return *root;
-  SmallString<128> ptxas;
-  llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName("ptxas");
-  if (!found || fs::real_path(*found, ptxas))
-    return "/usr/local/cuda";
-  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas))
-      .str();
-}
-
-CudaToolkit CudaToolkit::locate(StringRef named) {
-  std::string root = named.empty() ? findCudaRoot() : named.str();
-  return {root, root + "/bin/ptxas", root + "/nvvm/libdevice/libdevice.10.bc"};
-}
-
-FailureOr<CudaToolkit> CudaToolkit::find(Location loc, StringRef named) {
-  CudaToolkit toolkit = locate(named);
-  if (failed(toolkit.check(loc)))
-    return failure();
-  return toolkit;
-}
-
-std::optional<std::string> CudaToolkit::findDisassembler() const {
-  if (std::string own = root + "/bin/nvdisasm"; fs::can_execute(own))
-    return own;
-  if (llvm::ErrorOr<std::string> found =
-          llvm::sys::findProgramByName("nvdisasm"))
-    return *found;
-  return std::nullopt;
-}
-
-LogicalResult CudaToolkit::check(Location loc) const {
-  for (const std::string &file : {ptxas, libdevice})
-    if (!fs::exists(file))
-      return emitError(loc)
-             << "compiling kernels for CUDA needs the CUDA toolkit, but there "
-                "is no '"
-             << file << "'; install it, or set CUDA_ROOT to its folder";
-  return success();
-}
-
 FailureOr<std::string> disc_ral::runProgram(Location loc,
                                             ArrayRef<StringRef> command,
                                             const Twine &purpose) {

@@ -1,9 +1,10 @@
 //===- disc-compile.cpp - Compiles a program into a bundle ----------------===//
 
 #include "Progress.h"
+#include "disc-ral/Backends/Backend.h"
+#include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Compiler/Compiler.h"
 #include "disc-ral/Compiler/Dumps.h"
-#include "disc-ral/Compiler/PresentGpu.h"
 #include "disc-ral/Compiler/Process.h"
 #include "disc-ral/Support/CommandLine.h"
 #include "disc-ral/Support/Programs.h"
@@ -200,9 +201,11 @@ static LogicalResult compile(const Flags &flags, const CommandLine &command,
   options.reproducersFolder = flags.reproducersFolder;
   std::vector<std::string> dependencies = getLoadedFiles();
   llvm::append_range(dependencies, command.responseFiles);
-  if (flags.presentGpu.getNumOccurrences() &&
-      failed(adaptToGpu(module, flags.presentGpu, options, dependencies)))
-    return failure();
+  if (flags.presentGpu.getNumOccurrences())
+    for (const Backend *backend : getBackends())
+      if (failed(backend->adaptToGpu(module, flags.presentGpu, options,
+                                     dependencies)))
+        return failure();
   if (flags.afterCrash) {
     explainCrash(module, options);
     return failure();

@@ -3,9 +3,11 @@
 #ifndef DISC_RAL_BACKENDS_BACKEND_H
 #define DISC_RAL_BACKENDS_BACKEND_H
 
-#include "mlir/Support/LLVM.h"
+#include "mlir/IR/BuiltinOps.h"
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace mlir {
 class OpPassManager;
@@ -13,6 +15,7 @@ class OpPassManager;
 
 namespace mlir::disc_ral {
 
+struct CompileOptions;
 struct LowerToLLVMPipelineOptions;
 
 /// A device's folder has one object of this class, which `getBackends` lists.
@@ -48,6 +51,23 @@ public:
   /// them for its own passes.
   enum class Kept { Views, AtomicLoops, BFloatFma };
   virtual bool keeps(Kept ops) const = 0;
+
+  /// Fills in the devices and the chips, where `options` name none, for a
+  /// machine whose GPU is `gpu`. Adds the files that decided to `dependencies`.
+  virtual LogicalResult
+  adaptToGpu(ModuleOp module, StringRef gpu, CompileOptions &options,
+             std::vector<std::string> &dependencies) const {
+    return success();
+  }
+  /// The driver calls these two once the kernels have their devices. The first
+  /// reports the `options` that ask for what `module` does not have.
+  virtual LogicalResult checkOptions(ModuleOp module,
+                                     const CompileOptions &options) const {
+    return success();
+  }
+  /// The second adds the files that the back end's passes will read or run.
+  virtual void addDependencies(ModuleOp module, const CompileOptions &options,
+                               std::vector<std::string> &dependencies) const {}
 };
 
 } // namespace mlir::disc_ral

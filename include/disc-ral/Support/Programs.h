@@ -8,26 +8,9 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <optional>
 #include <string>
 
 namespace mlir::disc_ral {
-
-struct CudaToolkit {
-  std::string root, ptxas, libdevice;
-
-  /// The one `named`, else the one at CUDA_ROOT, CUDA_HOME or CUDA_PATH, else
-  /// the one whose `ptxas` is on the PATH, else /usr/local/cuda. Reports at
-  /// `loc` what it lacks.
-  static FailureOr<CudaToolkit> find(Location loc, StringRef named);
-
-  /// The two halves of `find`.
-  static CudaToolkit locate(StringRef named);
-  LogicalResult check(Location loc) const;
-
-  /// Its own `nvdisasm`, else the one on the PATH.
-  std::optional<std::string> findDisassembler() const;
-};
 
 /// Runs `command`, whose first word is a path, and returns what it printed. If
 /// it fails, reports at `loc` that it could not `purpose`, with that text.

@@ -17,8 +17,9 @@ const Backend &getCudaBackend();
 class StageObserver;
 
 /// As the pass with those options, but shows `observer` the kernels' stages.
-std::unique_ptr<Pass> createGPUToCUDAPass(GPUToCUDAPassOptions options,
-                                          StageObserver *observer);
+std::unique_ptr<Pass>
+createCUDAMakeBinariesPass(CUDAMakeBinariesPassOptions options,
+                           StageObserver *observer);
 
 } // namespace mlir::disc_ral
 

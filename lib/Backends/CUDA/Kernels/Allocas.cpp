@@ -6,13 +6,20 @@
 //===----------------------------------------------------------------------===//
 
 #include "disc-ral/Support/Allocas.h"
+#include "Backends/Common/KernelHeap.h"
 #include "Backends/Common/TypeLayout.h"
-#include "GPUToCUDA.h"
+#include "Kernels.h"
+#include "Modules.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/IR/Dominance.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDAPLACEALLOCATIONSPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -220,7 +227,8 @@ static bool canPlace(MemRefType type) {
          llvm::all_of(steps, [](int64_t step) { return step >= 0; });
 }
 
-void disc_ral::placeAllocas(gpu::GPUModuleOp module) {
+static void placeAllocas(gpu::GPUModuleOp module,
+                         const LLVMTypeConverter &converter) {
   IRRewriter rewriter(module);
   module.walk([&](memref::AllocaScopeOp scope) {
     Operation *end = scope.getBodyRegion().front().getTerminator();
@@ -240,41 +248,65 @@ void disc_ral::placeAllocas(gpu::GPUModuleOp module) {
 
   SmallVector<memref::AllocaOp> ops;
   module.walk([&](memref::AllocaOp op) { ops.push_back(op); });
-  if (ops.empty())
-    return;
-  std::unique_ptr<LLVMTypeConverter> converter =
-      createNVVMTypeConverter(module.getContext());
   DominanceInfo dominance;
   for (memref::AllocaOp op : ops)
     if (canPlace(op.getType()) && op->getParentOfType<FunctionOpInterface>() &&
-        converter->convertType(op.getType()))
-      rewriter.replaceOp(op, Placer(op, *converter, dominance).place());
+        converter.convertType(op.getType()))
+      rewriter.replaceOp(op, Placer(op, converter, dominance).place());
 }
 
-/// Whether `address` may outlive the next run of its op.
-static bool mayBeKept(Value address) {
-  return llvm::any_of(address.getUsers(), [&](Operation *user) {
-    if (auto store = dyn_cast<LLVM::StoreOp>(user))
-      return store.getValue() == address;
-    if (isa<LLVM::GEPOp, LLVM::AddrSpaceCastOp, LLVM::InsertValueOp,
-            LLVM::ExtractValueOp>(user))
-      return mayBeKept(user->getResult(0));
-    return !isa<LLVM::LoadOp, LLVM::CallOp, LLVM::MemcpyOp>(user);
-  });
-}
-
-void disc_ral::hoistLoweredAllocas(gpu::GPUModuleOp module) {
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
-    for (Block &block : llvm::drop_begin(function, !function.empty())) {
-      for (auto op :
-           llvm::make_early_inc_range(block.getOps<LLVM::AllocaOp>())) {
-        auto size = op.getArraySize().getDefiningOp<LLVM::ConstantOp>();
-        if (!size || mayBeKept(op))
-          continue;
-        op->moveBefore(&function.front(), function.front().begin());
-        op.getArraySizeMutable().assign(
-            OpBuilder(op).clone(*size)->getResult(0));
-      }
+/// Upstream has workgroup memory as attributions and globals only.
+static LogicalResult replaceWorkgroupAllocations(gpu::GPUModuleOp module) {
+  SymbolTable symbols(module);
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (freesWorkgroupMemory(op)) {
+      op->erase();
+      return success();
     }
-  }
+    if (!isa<memref::AllocOp, memref::AllocaOp>(op))
+      return success();
+    auto type = cast<MemRefType>(op->getResult(0).getType());
+    if (!isWorkgroupMemory(type))
+      return success();
+    if (!type.hasStaticShape())
+      return op->emitOpError("needs a static shape for workgroup memory");
+
+    OpBuilder builder(op->getContext());
+    auto global = memref::GlobalOp::create(
+        builder, op->getLoc(), "disc_ral_workgroup",
+        builder.getStringAttr("private"), type, builder.getUnitAttr(), false,
+        op->getAttrOfType<IntegerAttr>("alignment"));
+    symbols.insert(global, module.getBody()->begin());
+    builder.setInsertionPoint(op);
+    op->replaceAllUsesWith(memref::GetGlobalOp::create(builder, op->getLoc(),
+                                                       type, global.getName()));
+    op->erase();
+    return success();
+  });
+  return failure(result.wasInterrupted());
 }
+
+static LogicalResult placeAllocations(gpu::GPUModuleOp module) {
+  if (!findOp(module, llvm::IsaPred<memref::AllocOp, memref::AllocaOp,
+                                    memref::AllocaScopeOp, memref::DeallocOp>))
+    return success();
+  std::unique_ptr<LLVMTypeConverter> converter =
+      createNVVMTypeConverter(module.getContext());
+  placeAllocas(module, *converter);
+  if (failed(replaceWorkgroupAllocations(module)))
+    return failure();
+  assertAllocations(module, *converter);
+  return success();
+}
+
+namespace {
+struct CUDAPlaceAllocationsPass
+    : disc_ral::impl::CUDAPlaceAllocationsPassBase<CUDAPlaceAllocationsPass> {
+  void runOnOperation() override {
+    if (!isForCuda(getOperation()))
+      return markAllAnalysesPreserved();
+    if (failed(placeAllocations(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,8 +1,7 @@
 //===- Assemble.cpp - From PTX to a cubin, and on to SASS -----------------===//
 
-#include "GPUToCUDA.h"
-#include "Kernels.h"
-
+#include "Binaries.h"
+#include "disc-ral/Support/Programs.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Regex.h"
 

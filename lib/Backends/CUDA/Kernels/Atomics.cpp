@@ -7,10 +7,15 @@
 
 #include "Backends/Common/Expand/Atomics.h"
 
-#include "Backends/Common/TypeLayout.h"
-#include "GPUToCUDA.h"
 #include "Kernels.h"
+#include "Modules.h"
 #include "disc-ral/Support/MemorySpaces.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDALOWERATOMICSPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -142,7 +147,7 @@ static bool mayObserveAtomics(Operation *op) {
              LLVM::InlineAsmOp>(op);
 }
 
-void disc_ral::expandAtomicsForCuda(gpu::GPUModuleOp module) {
+static void expandAtomics(gpu::GPUModuleOp module) {
   expandPrivateAtomics(module);
 
   // Only a result can tell a thread that another's atomic has happened. In
@@ -177,37 +182,83 @@ void disc_ral::expandAtomicsForCuda(gpu::GPUModuleOp module) {
   }
 }
 
-/// LLVM updates the whole word around a narrow element, so that must exist.
-static void padToWords(gpu::GPUModuleOp module) {
-  TypeLayout layout(getCudaDataLayout());
-  for (auto global : module.getOps<LLVM::GlobalOp>()) {
-    if (global.getAddrSpace() != kWorkgroupSpace)
-      continue;
-    uint64_t bytes = layout.getSize(global.getType());
-    if (bytes % 4 == 0)
-      continue;
-    global.setGlobalType(LLVM::LLVMArrayType::get(Builder(module).getI8Type(),
-                                                  llvm::alignTo(bytes, 4)));
-    global.removeValueAttr();
-    global.getInitializerRegion().dropAllReferences();
-    global.getInitializerRegion().getBlocks().clear();
-  }
+/// Nothing for a kind that LLVM lacks.
+static std::optional<LLVM::AtomicBinOp> getInstruction(Kind kind) {
+  using Instruction = LLVM::AtomicBinOp;
+  static constexpr std::pair<Kind, Instruction> all[] = {
+      {Kind::addf, Instruction::fadd},
+      {Kind::addi, Instruction::add},
+      {Kind::andi, Instruction::_and},
+      {Kind::assign, Instruction::xchg},
+      {Kind::maxs, Instruction::max},
+      {Kind::maxu, Instruction::umax},
+      {Kind::mins, Instruction::min},
+      {Kind::minu, Instruction::umin},
+      {Kind::maximumf, Instruction::fmaximum},
+      {Kind::maxnumf, Instruction::fmax},
+      {Kind::minimumf, Instruction::fminimum},
+      {Kind::minnumf, Instruction::fmin},
+      {Kind::ori, Instruction::_or},
+      {Kind::xori, Instruction::_xor}};
+  for (auto [own, instruction] : all)
+    if (own == kind)
+      return instruction;
+  return std::nullopt;
 }
 
-void disc_ral::finishAtomics(gpu::GPUModuleOp module) {
-  bool isAnyNarrow = false;
-  module.walk([&](Operation *op) {
-    if (!isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op))
-      return;
-    Type type = op->getOperand(1).getType();
-    isAnyNarrow |= type.isIntOrFloat() && type.getIntOrFloatBitWidth() < 32;
-    auto rmw = dyn_cast<LLVM::AtomicRMWOp>(op);
-    if (!rmw || rmw.getOrdering() == Ordering::monotonic)
-      return;
-    rmw.setOrdering(Ordering::monotonic);
-    rmw.setSyncscope(
-        getScope(rmw.getPtr().getType().getAddressSpace() == kWorkgroupSpace));
-  });
-  if (isAnyNarrow)
-    padToWords(module);
+/// Upstream's lowering would give `op` an ordering, and the system's scope.
+static LogicalResult makeRelaxed(Operation *op,
+                                 const LLVMTypeConverter &converter) {
+  auto rmw = dyn_cast<memref::AtomicRMWOp>(op);
+  std::optional<LLVM::AtomicBinOp> instruction =
+      rmw ? getInstruction(rmw.getKind()) : std::nullopt;
+  MemRefType type = MemRefAtomic::match(op)->memref.getType();
+  if (!instruction || !type.isStrided() || !converter.convertType(type))
+    return emitError(op->getLoc()) << "cannot lower '" << op->getName()
+                                   << "' on " << type << " for CUDA";
+
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto cast = [&](Value value, Type to) {
+    return value.getType() == to
+               ? value
+               : UnrealizedConversionCastOp::create(b, to, value).getResult(0);
+  };
+  auto convert = [&](Value value) {
+    return cast(value, converter.convertType(value.getType()));
+  };
+  Value descriptor = convert(rmw.getMemref());
+  Value pointer = LLVM::getStridedElementPtr(
+      b, b.getLoc(), converter, type, descriptor,
+      llvm::map_to_vector(rmw.getIndices(), convert));
+  Value old = LLVM::AtomicRMWOp::create(
+      b, *instruction, pointer, convert(rmw.getValue()), Ordering::monotonic,
+      getScope(isWorkgroupMemory(type)));
+  rmw.replaceAllUsesWith(cast(old, rmw.getType()));
+  rmw.erase();
+  return success();
 }
+
+static LogicalResult lowerAtomics(gpu::GPUModuleOp module) {
+  expandAtomics(module);
+  std::unique_ptr<LLVMTypeConverter> converter;
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (!MemRefAtomic::match(op))
+      return success();
+    if (!converter)
+      converter = createNVVMTypeConverter(module.getContext());
+    return makeRelaxed(op, *converter);
+  });
+  return failure(result.wasInterrupted());
+}
+
+namespace {
+struct CUDALowerAtomicsPass
+    : disc_ral::impl::CUDALowerAtomicsPassBase<CUDALowerAtomicsPass> {
+  void runOnOperation() override {
+    if (!isForCuda(getOperation()))
+      return markAllAnalysesPreserved();
+    if (failed(lowerAtomics(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,9 +1,15 @@
 //===- Buffers.cpp - Where a kernel's own buffers lie ---------------------===//
 
+#include "Backends/CUDA/Chips.h"
 #include "Backends/Common/TypeLayout.h"
-#include "GPUToCUDA.h"
+#include "SharedMemory.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "mlir/IR/Matchers.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDALAYOUTBUFFERSPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -13,8 +19,6 @@ static constexpr uint64_t kVectorBytes = 16;
 /// What `wmma` asks of a tile, and the widest access of global memory.
 static constexpr uint64_t kTileBytes = 32;
 static constexpr uint64_t kTensorCopyBytes = 128;
-
-static constexpr int64_t kMaxStaticSharedBytes = 48 << 10;
 
 /// The alignment that `op` needs of a buffer, if that may be more than a
 /// vector's.
@@ -41,12 +45,11 @@ static uint64_t getNeededAlignment(Operation *op) {
 /// Views and calls let any access reach any buffer, so each gets the most that
 /// one in the module needs and that fits in it. Each states its alignment: if
 /// not, LLVM's optimizer assumes more than its back end declares.
-void disc_ral::alignBuffers(gpu::GPUModuleOp module) {
+static void alignBuffers(gpu::GPUModuleOp module, TypeLayout &layout) {
   uint64_t needed = kVectorBytes;
   module.walk([&](Operation *op) {
     needed = std::max(needed, getNeededAlignment(op));
   });
-  TypeLayout layout(getCudaDataLayout());
   // A count of zero is one that is not known.
   auto align = [&](auto op, Type element, uint64_t count) {
     uint64_t bytes = layout.getSize(element) * count;
@@ -65,178 +68,85 @@ void disc_ral::alignBuffers(gpu::GPUModuleOp module) {
   });
 }
 
-namespace {
-/// The workgroup memory of one kernel, and of the functions that it reaches.
-class SharedMemory {
-public:
-  SharedMemory(LLVM::LLVMFuncOp kernel, SymbolTable &symbols,
-               TypeLayout &layout);
+/// Whether `address` may outlive the next run of its op.
+static bool mayBeKept(Value address) {
+  return llvm::any_of(address.getUsers(), [&](Operation *user) {
+    if (auto store = dyn_cast<LLVM::StoreOp>(user))
+      return store.getValue() == address;
+    if (isa<LLVM::GEPOp, LLVM::AddrSpaceCastOp, LLVM::InsertValueOp,
+            LLVM::ExtractValueOp>(user))
+      return mayBeKept(user->getResult(0));
+    return !isa<LLVM::LoadOp, LLVM::CallOp, LLVM::MemcpyOp>(user);
+  });
+}
 
-  /// The most that ptxas can count, in whatever order it puts the buffers.
-  int64_t getStaticBytes() const;
-  /// Puts the static buffers at the start of dynamic shared memory, and returns
-  /// where the launch's own then begins.
-  FailureOr<int64_t> makeDynamic(ArrayRef<NVVM::NVVMTargetAttr> targets);
-
-private:
-  int64_t getSize(LLVM::GlobalOp global) const {
-    return layout.getSize(global.getType());
+/// Moves to the start of its function each `llvm.alloca` that lowering has put
+/// elsewhere.
+static void hoistAllocas(gpu::GPUModuleOp module) {
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    for (Block &block : llvm::drop_begin(function, !function.empty())) {
+      for (auto op :
+           llvm::make_early_inc_range(block.getOps<LLVM::AllocaOp>())) {
+        auto size = op.getArraySize().getDefiningOp<LLVM::ConstantOp>();
+        if (!size || mayBeKept(op))
+          continue;
+        op->moveBefore(&function.front(), function.front().begin());
+        op.getArraySizeMutable().assign(
+            OpBuilder(op).clone(*size)->getResult(0));
+      }
+    }
   }
-  LogicalResult checkFits(int64_t bytes, StringRef chip) const;
-  void copyFunctions();
+}
 
-  SymbolTable &symbols;
-  TypeLayout &layout;
-  /// The kernel is the first.
-  SetVector<LLVM::LLVMFuncOp> functions;
-  SetVector<LLVM::GlobalOp> buffers;
-  uint64_t alignment = 1;
+static bool isNarrowAtomic(Operation *op) {
+  if (!isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>(op))
+    return false;
+  Type type = op->getOperand(1).getType();
+  return type.isIntOrFloat() && type.getIntOrFloatBitWidth() < 32;
+}
+
+/// LLVM updates the whole word around a narrow element, so that must exist.
+static void padToWords(gpu::GPUModuleOp module, TypeLayout &layout) {
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
+    if (global.getAddrSpace() != kWorkgroupSpace)
+      continue;
+    uint64_t bytes = layout.getSize(global.getType());
+    if (bytes % 4 == 0)
+      continue;
+    global.setGlobalType(LLVM::LLVMArrayType::get(Builder(module).getI8Type(),
+                                                  llvm::alignTo(bytes, 4)));
+    global.removeValueAttr();
+    global.getInitializerRegion().dropAllReferences();
+    global.getInitializerRegion().getBlocks().clear();
+  }
+}
+
+static LogicalResult layOutBuffers(const KernelModule &kernels) {
+  gpu::GPUModuleOp module = kernels.module;
+  FailureOr<KernelLaunches> launched = getLoweredKernels(kernels);
+  if (failed(launched))
+    return failure();
+  FailureOr<SmallVector<NVVM::NVVMTargetAttr>> targets = getTargets(module);
+  if (failed(targets))
+    return failure();
+  TypeLayout layout(getCudaDataLayout());
+  if (findOp(module, isNarrowAtomic))
+    padToWords(module, layout);
+  hoistAllocas(module);
+  alignBuffers(module, layout);
+  return placeSharedMemory(module, *launched, *targets);
+}
+
+namespace {
+struct CUDALayOutBuffersPass
+    : disc_ral::impl::CUDALayOutBuffersPassBase<CUDALayOutBuffersPass> {
+  void runOnOperation() override {
+    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    if (all.empty())
+      return markAllAnalysesPreserved();
+    for (const KernelModule &kernels : all)
+      if (failed(layOutBuffers(kernels)))
+        return signalPassFailure();
+  }
 };
 } // namespace
-
-SharedMemory::SharedMemory(LLVM::LLVMFuncOp kernel, SymbolTable &symbols,
-                           TypeLayout &layout)
-    : symbols(symbols), layout(layout) {
-  auto add = [&](std::optional<StringRef> name) {
-    Operation *symbol = name ? symbols.lookup(*name) : nullptr;
-    if (auto function = dyn_cast_or_null<LLVM::LLVMFuncOp>(symbol);
-        function && !function.isExternal())
-      functions.insert(function);
-    if (auto global = dyn_cast_or_null<LLVM::GlobalOp>(symbol);
-        global && global.getAddrSpace() == kWorkgroupSpace) {
-      buffers.insert(global);
-      alignment = std::max(alignment, *global.getAlignment());
-    }
-  };
-  functions.insert(kernel);
-  for (size_t i = 0; i < functions.size(); ++i)
-    functions[i]->walk([&](Operation *op) {
-      if (auto call = dyn_cast<LLVM::CallOp>(op))
-        add(call.getCallee());
-      else if (auto address = dyn_cast<LLVM::AddressOfOp>(op))
-        add(address.getGlobalName());
-    });
-}
-
-int64_t SharedMemory::getStaticBytes() const {
-  int64_t bytes = 0;
-  for (LLVM::GlobalOp buffer : buffers)
-    bytes += llvm::alignTo(getSize(buffer), alignment);
-  return bytes;
-}
-
-LogicalResult SharedMemory::checkFits(int64_t bytes, StringRef chip) const {
-  int64_t limit = getMaxSharedBytes(chip);
-  if (bytes <= limit)
-    return success();
-  LLVM::GlobalOp largest =
-      *llvm::max_element(buffers, [&](LLVM::GlobalOp a, LLVM::GlobalOp b) {
-        return getSize(a) < getSize(b);
-      });
-  return emitError(largest.getLoc())
-         << "this buffer of " << getSize(largest)
-         << " bytes brings the workgroup memory of kernel '"
-         << LLVM::LLVMFuncOp(functions.front()).getName() << "' to " << bytes
-         << " bytes, over the limit of " << limit << " on " << chip;
-}
-
-/// Other kernels may call the same functions, and have the buffers elsewhere.
-void SharedMemory::copyFunctions() {
-  SmallVector<LLVM::LLVMFuncOp> own = functions.takeVector();
-  DenseMap<Attribute, FlatSymbolRefAttr> names;
-  for (LLVM::LLVMFuncOp &function : llvm::drop_begin(own)) {
-    auto name = FlatSymbolRefAttr::get(function);
-    function = function.clone();
-    names[name] = FlatSymbolRefAttr::get(symbols.insert(function));
-  }
-  AttrTypeReplacer replacer;
-  replacer.addReplacement(
-      [&](FlatSymbolRefAttr name) { return names.lookup_or(name, name); });
-  for (LLVM::LLVMFuncOp function : own) {
-    replacer.recursivelyReplaceElementsIn(function);
-    functions.insert(function);
-  }
-}
-
-FailureOr<int64_t>
-SharedMemory::makeDynamic(ArrayRef<NVVM::NVVMTargetAttr> targets) {
-  // In this order, little is lost to padding. What has no size is the launch's.
-  SmallVector<LLVM::GlobalOp> sorted(buffers.getArrayRef());
-  llvm::sort(sorted, [&](LLVM::GlobalOp a, LLVM::GlobalOp b) {
-    return std::tuple(getSize(a) != 0, *a.getAlignment(), a.getName()) >
-           std::tuple(getSize(b) != 0, *b.getAlignment(), b.getName());
-  });
-  llvm::StringMap<int64_t> offsets;
-  int64_t end = 0;
-  for (LLVM::GlobalOp buffer : sorted) {
-    end = offsets[buffer.getName()] =
-        llvm::alignTo(end, *buffer.getAlignment());
-    end += getSize(buffer);
-  }
-  for (NVVM::NVVMTargetAttr target : targets)
-    if (failed(checkFits(end, target.getChip())))
-      return failure();
-
-  copyFunctions();
-  OpBuilder b(symbols.getOp()->getContext());
-  auto whole = LLVM::GlobalOp::create(
-      b, functions.front()->getLoc(),
-      LLVM::LLVMArrayType::get(b.getI8Type(), 0),
-      /*isConstant=*/false, LLVM::Linkage::External, "disc_ral_shared",
-      Attribute(), alignment, kWorkgroupSpace);
-  symbols.insert(whole);
-  for (LLVM::LLVMFuncOp function : functions) {
-    function.walk([&](NVVM::DynamicSmemSize op) {
-      b.setInsertionPointAfter(op);
-      auto asked = LLVM::SubOp::create(
-          b, op.getLoc(), op,
-          LLVM::ConstantOp::create(b, op.getLoc(), op.getType(), end));
-      op.getResult().replaceAllUsesExcept(asked, asked);
-    });
-    function.walk([&](LLVM::AddressOfOp op) {
-      auto found = offsets.find(op.getGlobalName());
-      if (found == offsets.end())
-        return;
-      b.setInsertionPoint(op);
-      Value start = LLVM::AddressOfOp::create(b, op.getLoc(), whole);
-      op->replaceAllUsesWith(LLVM::GEPOp::create(
-          b, op.getLoc(), op.getType(), b.getI8Type(), start,
-          LLVM::GEPArg(static_cast<int32_t>(found->second))));
-      op.erase();
-    });
-  }
-  return end;
-}
-
-/// A size that the runtime will refuse stays as it is, for its message.
-static void askForMore(gpu::LaunchFuncOp launch, int64_t bytes) {
-  ImplicitLocOpBuilder b(launch.getLoc(), launch);
-  Value total = arith::ConstantIntOp::create(b, bytes, 32);
-  if (Value own = launch.getDynamicSharedMemorySize()) {
-    Value isSane = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::ult, own,
-        arith::ConstantIntOp::create(b, INT32_MAX - bytes, 32));
-    total = arith::SelectOp::create(b, isSane,
-                                    arith::AddIOp::create(b, own, total), own);
-  }
-  launch.getDynamicSharedMemorySizeMutable().assign(total);
-}
-
-LogicalResult
-disc_ral::placeSharedMemory(gpu::GPUModuleOp module,
-                            const KernelLaunches &kernels,
-                            ArrayRef<NVVM::NVVMTargetAttr> targets) {
-  SymbolTable symbols(module);
-  TypeLayout layout(getCudaDataLayout());
-  for (const auto &[kernel, launches] : kernels) {
-    SharedMemory memory(kernel, symbols, layout);
-    if (memory.getStaticBytes() <= kMaxStaticSharedBytes)
-      continue;
-    FailureOr<int64_t> bytes = memory.makeDynamic(targets);
-    if (failed(bytes))
-      return failure();
-    for (gpu::LaunchFuncOp launch : launches)
-      askForMore(launch, *bytes);
-  }
-  return success();
-}

@@ -186,7 +186,7 @@ static DenseMap<Operation *, Exits> findExits(gpu::GPUModuleOp module) {
   return exits;
 }
 
-/// Upstream's barrier is `.aligned`, which all threads must reach together.
+/// The usual barrier is `.aligned`, which all threads must reach together.
 static void lowerBarriers(Operation *function, Exits exits) {
   DenseMap<Block *, bool> convergent;
   function->walk([&](gpu::BarrierOp op) {
@@ -194,9 +194,11 @@ static void lowerBarriers(Operation *function, Exits exits) {
     if (isNew)
       found->second = isConvergent(op);
     bool isAligned = found->second && exits != Exits::ByChoice;
-    if (isAligned && exits == Exits::Never)
-      return;
     ImplicitLocOpBuilder b(op.getLoc(), op);
+    if (isAligned && exits == Exits::Never) {
+      NVVM::Barrier0Op::create(b);
+      return op.erase();
+    }
     Type i32 = b.getI32Type();
     Value zero = arith::ConstantIntOp::create(b, 0, 32);
     if (isAligned) {

@@ -8,8 +8,7 @@
 namespace mlir::disc_ral {
 
 /// Calls `lower` on each op that `isExchange`, with an i32 that has a bit for
-/// each lane that reaches it. Also lowers the barriers that need more than
-/// upstream gives them.
+/// each lane that reaches it. Also lowers the barriers.
 LogicalResult
 lowerCollectives(gpu::GPUModuleOp module,
                  function_ref<bool(Operation *)> isExchange,

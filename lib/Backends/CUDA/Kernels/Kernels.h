@@ -1,8 +1,4 @@
-//===- Kernels.h - Where CUDA must differ from upstream's lowering --------===//
-//
-// These steps make a kernel give what it gives on the CPU. They are in the
-// order in which lowerToNVVM takes them.
-//
+//===- Kernels.h - What the lowerings of kernels share --------------------===//
 
 #ifndef DISC_RAL_LIB_BACKENDS_CUDA_KERNELS_KERNELS_H
 #define DISC_RAL_LIB_BACKENDS_CUDA_KERNELS_KERNELS_H
@@ -15,12 +11,11 @@ namespace mlir::disc_ral {
 /// Whether `memref` is in a thread's own memory, if that is evident.
 std::optional<bool> isThreadPrivate(Value memref);
 
-/// Puts fences around the atomics of `module`, and makes loops of those that no
-/// instruction gets right.
-void expandAtomicsForCuda(gpu::GPUModuleOp module);
+/// Whether `op` is one of those that `disc-cuda-lower-warp-ops` lowers.
+bool isWarpOp(Operation *op);
 
-/// Rewrites the warp ops and the barriers of `module` for NVVM.
-LogicalResult lowerWarpOpsToNVVM(gpu::GPUModuleOp module);
+std::unique_ptr<LLVMTypeConverter>
+createNVVMTypeConverter(MLIRContext *context);
 
 /// Adds the patterns for the matrices of `module`, on sm_`chip` and later.
 LogicalResult populateMatrixPatterns(gpu::GPUModuleOp module, unsigned chip,
@@ -33,21 +28,9 @@ void populateTensorCorePatterns(gpu::GPUModuleOp module,
                                 const LLVMTypeConverter &converter,
                                 RewritePatternSet &patterns);
 
-/// Makes a conversion leave `cf.assert` and `gpu.printf` for lowerReports.
+/// Makes a conversion leave `cf.assert` and `gpu.printf` for a later pass.
 void deferReports(const LLVMTypeConverter &converter,
                   RewritePatternSet &patterns, ConversionTarget &target);
-
-/// Takes the ordering off upstream's lowered atomics, which have their fences.
-/// Pads workgroup memory for narrow ones.
-void finishAtomics(gpu::GPUModuleOp module);
-
-/// Makes the lowered kernels of `module` report their assertions, prints and
-/// recursion that goes too deep, and lists those on the `records`.
-void lowerReports(gpu::GPUModuleOp module, ArrayRef<KernelOp> records);
-
-/// Tells the `records` of kernels that recurse the stack frames in `log`,
-/// which is from `ptxas -v`.
-void recordStackFrames(ArrayRef<KernelOp> records, StringRef log);
 
 } // namespace mlir::disc_ral
 

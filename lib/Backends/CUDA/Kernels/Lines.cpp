@@ -1,6 +1,6 @@
 //===- Lines.cpp - The source lines of PTX --------------------------------===//
 
-#include "GPUToCUDA.h"
+#include "Binaries.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,9 +1,10 @@
 //===- NVVM.cpp - Lowers kernels to the NVVM dialect ----------------------===//
 
-#include "Backends/Common/KernelHeap.h"
+#include "Backends/CUDA/Chips.h"
+#include "Backends/Common/Expand/Expand.h"
 #include "Conversion/CorePatterns.h"
-#include "GPUToCUDA.h"
 #include "Kernels.h"
+#include "Modules.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
@@ -11,41 +12,16 @@
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/VectorPattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/IR/Verifier.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDALOWERTONVVMPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
-
-/// Upstream has workgroup memory as attributions and globals only.
-static LogicalResult replaceWorkgroupAllocations(gpu::GPUModuleOp module,
-                                                 SymbolTable &symbols) {
-  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (freesWorkgroupMemory(op)) {
-      op->erase();
-      return success();
-    }
-    if (!isa<memref::AllocOp, memref::AllocaOp>(op))
-      return success();
-    auto type = cast<MemRefType>(op->getResult(0).getType());
-    if (!isWorkgroupMemory(type))
-      return success();
-    if (!type.hasStaticShape())
-      return op->emitOpError("needs a static shape for workgroup memory");
-
-    OpBuilder builder(op->getContext());
-    auto global = memref::GlobalOp::create(
-        builder, op->getLoc(), "disc_ral_workgroup",
-        builder.getStringAttr("private"), type, builder.getUnitAttr(), false,
-        op->getAttrOfType<IntegerAttr>("alignment"));
-    symbols.insert(global, module.getBody()->begin());
-    builder.setInsertionPoint(op);
-    op->replaceAllUsesWith(memref::GetGlobalOp::create(builder, op->getLoc(),
-                                                       type, global.getName()));
-    op->erase();
-    return success();
-  });
-  return failure(result.wasInterrupted());
-}
 
 /// Upstream gives the dynamic shared memory a size of zero.
 static void sizeDynamicSharedMemory(gpu::DynamicSharedMemoryOp op) {
@@ -109,23 +85,26 @@ disc_ral::createNVVMTypeConverter(MLIRContext *context) {
   return converter;
 }
 
-LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module,
-                                    ArrayRef<KernelOp> records, unsigned chip) {
-  SymbolTableCollection symbolTables;
-  if (failed(replaceWorkgroupAllocations(module,
-                                         symbolTables.getSymbolTable(module))))
-    return failure();
-  dropImpossibleSizes(module);
-  module.walk(sizeDynamicSharedMemory);
-  MLIRContext *context = module.getContext();
-  std::unique_ptr<LLVMTypeConverter> owner = createNVVMTypeConverter(context);
-  LLVMTypeConverter &converter = *owner;
-  assertAllocations(module, converter);
-  expandAtomicsForCuda(module);
-  if (failed(lowerWarpOpsToNVVM(module)) ||
-      failed(lowerToBranches(module.getOperation())))
-    return failure();
+/// The pass that should have lowered `op`, which upstream's patterns would get
+/// wrong, or the empty string.
+static StringRef getEarlierPass(Operation *op, const TypeConverter &converter) {
+  if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
+    auto type = cast<MemRefType>(op->getResult(0).getType());
+    if (isWorkgroupMemory(type) ||
+        (isa<memref::AllocaOp>(op) && !type.hasStaticShape() &&
+         type.getLayout().isIdentity() && converter.convertType(type)))
+      return "disc-cuda-place-allocations";
+  }
+  if (isa<memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op))
+    return "disc-cuda-lower-atomics";
+  return isWarpOp(op) ? "disc-cuda-lower-warp-ops" : "";
+}
 
+/// Converts `module` for sm_`chip` and later.
+static LogicalResult convert(gpu::GPUModuleOp module, unsigned chip,
+                             LLVMTypeConverter &converter) {
+  MLIRContext *context = module.getContext();
+  SymbolTableCollection symbolTables;
   // The translation takes the alignment of an access from this layout.
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),
@@ -148,16 +127,65 @@ LogicalResult disc_ral::lowerToNVVM(gpu::GPUModuleOp module,
   target.addLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect>();
   target.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();
   deferReports(converter, patterns, target);
-  if (failed(convertWithoutFolds(module.getOperation(), target,
-                                 std::move(patterns))))
-    return failure();
-
-  finishAtomics(module);
-  lowerReports(module, records);
-  exposeDynamicSharedMemory(module);
-  return checkLowered(module, "CUDA", [](Operation *op) {
-    return isa<gpu::GPUModuleOp>(op) ||
-           isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(
-               op->getDialect());
-  });
+  return convertWithoutFolds(module.getOperation(), target,
+                             std::move(patterns));
 }
+
+/// Makes inline assembly of the NVVM ops that have no intrinsic.
+static LogicalResult writeAssembly(gpu::GPUModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](NVVM::BasicPtxBuilderInterface op) {
+    if (!op.hasIntrinsic())
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return success();
+  RewritePatternSet patterns(module.getContext());
+  populateNVVMToLLVMConversionPatterns(patterns);
+  ConversionTarget target(*module.getContext());
+  target.addLegalDialect<LLVM::LLVMDialect>();
+  return convertWithoutFolds(ops, target, std::move(patterns));
+}
+
+static LogicalResult lowerToNVVM(gpu::GPUModuleOp module) {
+  FailureOr<SmallVector<NVVM::NVVMTargetAttr>> targets = getTargets(module);
+  if (failed(targets))
+    return failure();
+  unsigned oldest = UINT_MAX;
+  for (NVVM::NVVMTargetAttr target : *targets)
+    oldest = std::min(oldest, getChipNumber(target.getChip()));
+  std::unique_ptr<LLVMTypeConverter> converter =
+      createNVVMTypeConverter(module.getContext());
+  if (Operation *early = findOp(module, [&](Operation *op) {
+        return !getEarlierPass(op, *converter).empty();
+      }))
+    return reportMissingPass(early, getEarlierPass(early, *converter));
+
+  // Before sm_80, LLVM's substitute for the instruction rounds twice.
+  if (oldest < 80)
+    module.walk(expandBFloatFma);
+  dropImpossibleSizes(module);
+  module.walk(sizeDynamicSharedMemory);
+  if (failed(lowerToBranches(module.getOperation())) ||
+      failed(convert(module, oldest, *converter)))
+    return failure();
+  exposeDynamicSharedMemory(module);
+  if (failed(checkLowered(module, "CUDA", [](Operation *op) {
+        return isLowered(op) || isReport(op);
+      })))
+    return failure();
+  // The verifier holds each op to the targets, which it cannot do for assembly.
+  return failure(failed(verify(module)) || failed(writeAssembly(module)));
+}
+
+namespace {
+struct CUDALowerToNVVMPass
+    : disc_ral::impl::CUDALowerToNVVMPassBase<CUDALowerToNVVMPass> {
+  void runOnOperation() override {
+    if (!isForCuda(getOperation()))
+      return markAllAnalysesPreserved();
+    if (failed(lowerToNVVM(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

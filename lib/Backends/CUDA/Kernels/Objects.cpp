@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPUToCUDA.h"
+#include "Binaries.h"
 #include "disc-ral/Support/BFloat.h"
 #include "disc-ral/Support/Child.h"
 #include "mlir/Target/LLVM/ModuleToObject.h"

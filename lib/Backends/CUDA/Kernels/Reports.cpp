@@ -6,11 +6,16 @@
 //
 
 #include "Kernels.h"
+#include "Modules.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Analysis/CallGraph.h"
 #include "disc-ral/Support/Printing.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDALOWERREPORTSPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -206,16 +211,10 @@ void disc_ral::deferReports(const LLVMTypeConverter &converter,
                             RewritePatternSet &patterns,
                             ConversionTarget &target) {
   patterns.add<PrintfWidening>(converter, /*benefit=*/20);
-  target.addLegalOp<cf::AssertOp>();
-  target.addDynamicallyLegalOp<gpu::PrintfOp>([](Operation *op) {
-    return llvm::all_of(op->getOperandTypes(), [](Type type) {
-      return type.isF64() || type.isSignlessInteger(64);
-    });
-  });
+  target.addDynamicallyLegalOp<cf::AssertOp, gpu::PrintfOp>(isReport);
 }
 
-void disc_ral::lowerReports(gpu::GPUModuleOp module,
-                            ArrayRef<KernelOp> records) {
+static void addReports(gpu::GPUModuleOp module, ArrayRef<KernelOp> records) {
   CallGraph calls(SymbolTable(module), /*throughPointers=*/true);
   SetVector<Operation *> reporting, printing;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
@@ -292,3 +291,30 @@ void disc_ral::lowerReports(gpu::GPUModuleOp module,
       record.setStackAttr(b.getDenseI64ArrayAttr({1, 0}));
   }
 }
+
+static LogicalResult lowerReports(const KernelModule &kernels) {
+  if (failed(getLoweredKernels(kernels, /*mayHaveReports=*/true)))
+    return failure();
+  // The kernels of a module that has been here have their parameters already.
+  if (llvm::none_of(kernels.records, [](KernelOp record) {
+        return bool(record.getAssertions());
+      }))
+    addReports(kernels.module, kernels.records);
+  else if (Operation *op = findOp(kernels.module, isReport))
+    return op->emitOpError("is in a module whose reports are lowered already");
+  return success();
+}
+
+namespace {
+struct CUDALowerReportsPass
+    : disc_ral::impl::CUDALowerReportsPassBase<CUDALowerReportsPass> {
+  void runOnOperation() override {
+    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    if (all.empty())
+      return markAllAnalysesPreserved();
+    for (const KernelModule &kernels : all)
+      if (failed(lowerReports(kernels)))
+        return signalPassFailure();
+  }
+};
+} // namespace

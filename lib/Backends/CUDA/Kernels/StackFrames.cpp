@@ -1,6 +1,6 @@
 //===- StackFrames.cpp - The stack of kernels that recurse ----------------===//
 
-#include "Kernels.h"
+#include "Binaries.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;

@@ -7,8 +7,13 @@
 #include "Backends/Common/Warps.h"
 #include "Divergence.h"
 #include "Kernels.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "Modules.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDALOWERWARPOPSPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -156,7 +161,11 @@ static bool isExchange(Operation *op) {
          getElementTypeOrSelf(op->getResult(0)).isSignlessIntOrIndexOrFloat();
 }
 
-LogicalResult disc_ral::lowerWarpOpsToNVVM(gpu::GPUModuleOp module) {
+bool disc_ral::isWarpOp(Operation *op) {
+  return isExchange(op) || isa<gpu::BarrierOp, gpu::SubgroupIdOp>(op);
+}
+
+static LogicalResult lowerWarpOps(gpu::GPUModuleOp module) {
   auto lower = [](Operation *op, Value members) {
     TypeSwitch<Operation *>(op)
         .Case<gpu::ShuffleOp, gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp,
@@ -169,3 +178,15 @@ LogicalResult disc_ral::lowerWarpOpsToNVVM(gpu::GPUModuleOp module) {
   module.walk([&](gpu::SubgroupIdOp op) { lower(op, nullptr); });
   return lowerCollectives(module, isExchange, lower);
 }
+
+namespace {
+struct CUDALowerWarpOpsPass
+    : disc_ral::impl::CUDALowerWarpOpsPassBase<CUDALowerWarpOpsPass> {
+  void runOnOperation() override {
+    if (!isForCuda(getOperation()))
+      return markAllAnalysesPreserved();
+    if (failed(lowerWarpOps(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

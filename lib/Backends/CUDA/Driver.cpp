@@ -1,13 +1,11 @@
-//===- PresentGpu.cpp - Compiles for the GPU that will run the code -------===//
+//===- Driver.cpp - What the driver asks of CUDA --------------------------===//
 
-#include "disc-ral/Compiler/PresentGpu.h"
+#include "Driver.h"
 
-#include "disc-ral/Dialect/Ral/IR/RalOps.h"
-#include "disc-ral/Support/Programs.h"
+#include "Target.h"
+#include "Toolkit.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
@@ -41,28 +39,23 @@ static StringRef findSpecificChip(ModuleOp module, unsigned gpu) {
   return "";
 }
 
-/// The newest architecture up to `gpu` that LLVM has and `ptxasHelp` lists.
-static unsigned findNewestArch(unsigned gpu, StringRef ptxasHelp) {
-  initializeLLVMTargets();
-  llvm::Triple triple("nvptx64-nvidia-cuda");
-  std::string unused;
-  const llvm::Target *nvptx =
-      llvm::TargetRegistry::lookupTarget(triple, unused);
-  if (!nvptx)
-    return 0;
-  std::unique_ptr<llvm::MCSubtargetInfo> chips(
-      nvptx->createMCSubtargetInfo(triple, "", ""));
+/// The newest of `archs` up to `gpu`, or zero.
+static unsigned findNewestArch(unsigned gpu, ArrayRef<StringRef> archs) {
   unsigned newest = 0;
-  for (const auto &chip : chips->getAllProcessorDescriptions())
-    if (unsigned arch = parseArch(chip.Key);
-        arch <= gpu && ptxasHelp.contains("'" + std::string(chip.Key) + "'"))
+  for (StringRef name : archs)
+    if (unsigned arch = parseArch(name); arch <= gpu)
       newest = std::max(newest, arch);
   return newest;
 }
 
-LogicalResult disc_ral::adaptToGpu(ModuleOp module, StringRef gpu,
-                                   CompileOptions &options,
-                                   std::vector<std::string> &dependencies) {
+static bool hasPrecompiled(ModuleOp module) {
+  return llvm::any_of(*module.getBody(),
+                      [](Operation &op) { return isPrecompiled(&op); });
+}
+
+LogicalResult disc_ral::adaptToCudaGpu(ModuleOp module, StringRef gpu,
+                                       CompileOptions &options,
+                                       std::vector<std::string> &dependencies) {
   Location nowhere = UnknownLoc::get(module.getContext());
   unsigned present = parseArch(gpu);
   if (!present)
@@ -84,19 +77,17 @@ LogicalResult disc_ral::adaptToGpu(ModuleOp module, StringRef gpu,
   dependencies.push_back(toolkit.ptxas);
   bool hasToolkit = llvm::sys::fs::exists(toolkit.ptxas);
   if (hasToolkit) {
-    FailureOr<std::string> help = runProgram(nowhere, {toolkit.ptxas, "--help"},
-                                             "list its architectures");
-    if (failed(help))
+    FailureOr<SmallVector<StringRef>> archs = toolkit.listArchs(nowhere);
+    if (failed(archs))
       return failure();
-    if (unsigned arch = findNewestArch(present, *help)) {
+    if (unsigned arch = findNewestArch(present, *archs)) {
       options.cudaArchs = {"sm_" + std::to_string(arch)};
       return success();
     }
   }
 
   // Precompiled kernels need no toolkit, and cannot run on the CPU.
-  if (llvm::any_of(*module.getBody(),
-                   [](Operation &op) { return isPrecompiled(&op); }))
+  if (hasPrecompiled(module))
     return success();
   if (isFree) {
     if (!hasToolkit)
@@ -110,4 +101,42 @@ LogicalResult disc_ral::adaptToGpu(ModuleOp module, StringRef gpu,
            << toolkit.ptxas << "'; use the CPU, or an older CUDA toolkit";
   }
   return success();
+}
+
+LogicalResult disc_ral::checkCudaOptions(ModuleOp module,
+                                         const CompileOptions &options) {
+  Location nowhere = UnknownLoc::get(module.getContext());
+  if (options.barePointers && !hasPrecompiled(module))
+    emitWarning(
+        nowhere,
+        "bare pointers are for precompiled kernels, and the module has none");
+  if (!options.observer ||
+      options.observer->getDemand(Stage::Sass) !=
+          StageObserver::Demand::Required ||
+      llvm::any_of(module.getOps<gpu::GPUModuleOp>(), isForCuda))
+    return success();
+  return emitError(nowhere)
+         << "the stage 'sass' is of kernels that are compiled for CUDA, but "
+         << (hasPrecompiled(module) ? "the module's are precompiled"
+             : llvm::is_contained(options.devices, "cuda")
+                 ? "the module launches none"
+                 : "cuda is not among the devices");
+}
+
+void disc_ral::addCudaDependencies(ModuleOp module,
+                                   const CompileOptions &options,
+                                   std::vector<std::string> &dependencies) {
+  auto kernels =
+      llvm::filter_to_vector(module.getOps<gpu::GPUModuleOp>(), isForCuda);
+  if (kernels.empty())
+    return;
+  CudaToolkit toolkit = CudaToolkit::locate(options.cudaToolkit);
+  llvm::append_values(dependencies, toolkit.ptxas, toolkit.libdevice);
+  for (gpu::GPUModuleOp own : kernels)
+    own->getAttrDictionary().walk([&](NVVM::NVVMTargetAttr target) {
+      if (ArrayAttr files = target.getLink())
+        for (Attribute file : files)
+          if (auto path = dyn_cast<StringAttr>(file))
+            dependencies.push_back(path.str());
+    });
 }

@@ -1,0 +1,85 @@
+//===- SelectTargets.cpp - The architectures of each module ---------------===//
+
+#include "Backends/CUDA/Chips.h"
+#include "Modules.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CUDASELECTTARGETSPASS
+#include "disc-ral/Backends/CUDA/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// A launch or an op that needs clusters, or null.
+static Operation *findClustered(const KernelModule &kernels) {
+  for (gpu::LaunchFuncOp launch : kernels.launches)
+    if (launch.hasClusterSize())
+      return launch;
+  return findOp(kernels.module,
+                llvm::IsaPred<gpu::ClusterIdOp, gpu::ClusterDimOp,
+                              gpu::ClusterBlockIdOp, gpu::ClusterDimBlocksOp>);
+}
+
+static bool isHandPicked(Operation *op) {
+  return llvm::is_contained({"nvvm", "nvgpu"},
+                            op->getName().getDialectNamespace()) ||
+         isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op);
+}
+
+static LogicalResult selectTargets(const KernelModule &kernels) {
+  gpu::GPUModuleOp module = kernels.module;
+  MLIRContext *context = module.getContext();
+  SmallVector<NVVM::NVVMTargetAttr> own;
+  if (ArrayAttr targets = module.getTargetsAttr())
+    for (Attribute attr : targets)
+      if (auto target = dyn_cast<NVVM::NVVMTargetAttr>(attr))
+        own.push_back(target);
+
+  DeviceAttr device = getDevice(module);
+  auto unset = NVVM::NVVMTargetAttr::get(context);
+  SetVector<StringRef> chips(llvm::from_range, device.getChipNames());
+  if (chips.empty())
+    for (NVVM::NVVMTargetAttr target : own)
+      if (target.getChip() != unset.getChip())
+        chips.insert(target.getChip());
+  Operation *clustered = findClustered(kernels);
+  if (chips.empty())
+    chips.insert(clustered ? "sm_90" : "sm_80");
+
+  NVVM::NVVMTargetAttr model = own.empty() ? unset : own.front();
+  SmallVector<Attribute> targets;
+  for (StringRef chip : chips) {
+    if (failed(checkCudaArch(module.getLoc(), chip)))
+      return failure();
+    if (clustered && getChipNumber(chip) < 90)
+      return emitError(clustered->getLoc())
+             << "clusters need sm_90 or later, but the kernel is compiled for "
+             << chip;
+    auto target = NVVM::NVVMTargetAttr::get(
+        context, getLowOptLevel(device).value_or(model.getO()), kCudaTriple,
+        chip, /*features=*/"", model.getFlags(), model.getLink());
+    if (failed(target.verifyTarget(module)))
+      return failure();
+    targets.push_back(target);
+  }
+  module.setTargetsAttr(ArrayAttr::get(context, targets));
+  // Once it is lowered, every kernel has such ops.
+  if (findOp(module, isHandPicked))
+    setDevice(module, withNewestPtx(device));
+  return success();
+}
+
+namespace {
+struct CUDASelectTargetsPass
+    : disc_ral::impl::CUDASelectTargetsPassBase<CUDASelectTargetsPass> {
+  void runOnOperation() override {
+    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    if (all.empty())
+      return markAllAnalysesPreserved();
+    for (const KernelModule &kernels : all)
+      if (failed(selectTargets(kernels)))
+        return signalPassFailure();
+  }
+};
+} // namespace
