@@ -8,7 +8,7 @@
 // RUN: disc-opt %s --strip-debuginfo --mlir-print-debuginfo -o %t/bare.mlir
 // RUN: disc-compile %t/bare.mlir -o %t/bare --device cuda --dump-dir %t/bare --dump isa
 // RUN: diff <(grep -v '\.loc\|\.file' %t/*.ptx) <(grep -v '\.loc\|\.file' %t/bare/*.ptx)
-// RUN: test "$(llvm-strings %t/lines.o | grep -c '^.target sm_80')" = 1
+// RUN: test "$(llvm-strings %t/ptx-lines.o | grep -c '^.target sm_80')" = 1
 
 func.func private @twice(%x: f32) -> f32 {
   %y = arith.addf %x, %x : f32 loc("odd \"{name\\\0A\C3\A9.py":7:3)

@@ -3,7 +3,7 @@
 // RUN: llvm-strings %t/program.o | FileCheck %s --implicit-check-not=positions
 
 // The oldest chip has no tensor cores for f64, and none has them for f32.
-// RUN: disc-compile %S/../../Conformance/Programs/tiles.mlir -o %t --name old --device cuda --cuda-arch sm_75
+// RUN: disc-compile %S/../../../Conformance/Programs/tiles.mlir -o %t --name old --device cuda --cuda-arch sm_75
 // RUN: llvm-strings %t/old.o | FileCheck %s --check-prefix=OLD --implicit-check-not=tf32 --implicit-check-not=m8n8k4
 // RUN: %standin DISC_RAL_STANDIN_ARCH=75 disc-run %t/libold.so --device cuda --entry wide_floats --input index=1 \
 // RUN:   | FileCheck %s --check-prefix=RIGHT

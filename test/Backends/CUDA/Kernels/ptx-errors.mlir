@@ -30,7 +30,7 @@ func.func @main(%x: memref<8x8xf64>) {
     %bits = arith.index_cast %address : index to i64
     %tile = llvm.inttoptr %bits : i64 to !llvm.ptr
     %pitch = arith.constant 8 : i32
-    // CHECK: back-end-errors.mlir:[[@LINE+1]]:5: error: LLVM cannot compile 'main_kernel_0' for sm_75, which may lack an instruction: {{.*}}wmma
+    // CHECK: ptx-errors.mlir:[[@LINE+1]]:5: error: LLVM cannot compile 'main_kernel_0' for sm_75, which may lack an instruction: {{.*}}wmma
     nvvm.wmma.store %tile, %pitch, %one, %one
         {eltype = #nvvm.mma_type<f64>, layout = #nvvm.mma_layout<col>, m = 8 : i32, n = 8 : i32, k = 4 : i32}
         : !llvm.ptr, f64, f64

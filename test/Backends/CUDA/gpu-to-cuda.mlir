@@ -6,6 +6,13 @@
 // RUN: not %{compile} --disc-gpu-to-cuda=cuda-arch=sm80 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // RUN: not %{compile} --disc-gpu-to-cuda=cuda-arch=sm_50 2>&1 | FileCheck %s --check-prefix=OLD
 // RUN: env CUDA_ROOT=%t.absent not %{compile} --disc-gpu-to-cuda 2>&1 | FileCheck %s --check-prefix=ABSENT
+// RUN: not %{compile} --disc-gpu-to-cuda=cuda-toolkit=%t.absent 2>&1 | FileCheck %s --check-prefix=ABSENT
+
+// The device may be a string, also in a plugin that is loaded for its passes alone.
+// RUN: disc-opt %s --disc-expand-ops | sed 's/gpu.module @kernels/& attributes {disc_ral.device = "cuda"}/' > %t.mlir
+// RUN: disc-opt %t.mlir --disc-gpu-to-cuda=cuda-arch=sm_86,sm_120 | FileCheck %s --check-prefix=TWO
+// RUN: mlir-opt --load-pass-plugin=%plugin %t.mlir \
+// RUN:   --pass-pipeline='builtin.module(disc-gpu-to-cuda{cuda-arch=sm_86,sm_120})' | FileCheck %s --check-prefix=TWO
 
 // TWO: "sm_86"{{.*}}bin = "\7FELF{{.*}}.target sm_86{{.*}}"sm_120"{{.*}}bin = "\7FELF{{.*}}.target sm_120
 // UNKNOWN: unknown CUDA architecture 'sm80'; did you mean 'sm_80'?
