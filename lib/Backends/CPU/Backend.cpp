@@ -18,7 +18,10 @@ struct CpuBackend final : Backend {
   /// Views are checked before they are expanded.
   bool keeps(Kept ops) const override { return ops == Kept::Views; }
 
-  void registerPasses() const override { registerCPUPasses(); }
+  void registerPasses() const override {
+    registerCPUPasses();
+    registerGPUToCPUPipeline();
+  }
   void addPasses(Point point, OpPassManager &pm,
                  const LowerToLLVMPipelineOptions &options) const override {
     switch (point) {
@@ -27,9 +30,7 @@ struct CpuBackend final : Backend {
           {options.getTriple(), options.cpu, options.features,
            llvm::to_vector(options.levels), options.checked}));
     case Point::Kernels:
-      return pm.addPass(createGPUToCPUPass(
-          {options.getTriple(), options.cpu, options.features,
-           llvm::to_vector(options.levels), options.checked}));
+      return addCpuKernelPasses(pm);
     }
   }
 };

@@ -5,19 +5,25 @@ add_mlir_library(DiscRalCPU
   Kernels/CheckBounds.cpp
   Kernels/CheckBuilder.cpp
   Kernels/Checks.cpp
+  Kernels/EmitWarps.cpp
   Kernels/Flatten.cpp
-  Kernels/FlattenLaunch.cpp
-  Kernels/FlattenMemory.cpp
-  Kernels/GPUToCPU.cpp
   Kernels/JamRows.cpp
-  Kernels/KernelFunctions.cpp
+  Kernels/KernelModule.cpp
+  Kernels/LowerLaunch.cpp
+  Kernels/LowerMemory.cpp
+  Kernels/LowerThreads.cpp
   Kernels/Matrices.cpp
+  Kernels/MoveToHost.cpp
   Kernels/NormalizeControlFlow.cpp
+  Kernels/PrintShapes.cpp
+  Kernels/ScalarKernel.cpp
   Kernels/Scalarize.cpp
   Kernels/ScalarizeMemory.cpp
   Kernels/ScalarizeValues.cpp
   Kernels/Schedule.cpp
   Kernels/Shapes.cpp
+  Kernels/Specialize.cpp
+  Kernels/Threads.cpp
   Kernels/VectorMath.cpp
   Kernels/WarpButterflies.cpp
   Kernels/WarpControl.cpp
@@ -25,6 +31,7 @@ add_mlir_library(DiscRalCPU
   Kernels/WarpMasks.cpp
   Kernels/WarpMemory.cpp
   Kernels/WarpValues.cpp
+  Pipeline.cpp
   Target.cpp
 
   ${DISC_RAL_LIBRARY}

@@ -33,9 +33,16 @@ disc_ral::createCpuMachine(Location loc, DeviceAttr device, size_t chip) {
     return nullptr;
   }
   StringAttr features = chip == 0 ? device.getFeatures() : nullptr;
-  return HostTarget{device.getTriple().str(), chips[chip].str(),
-                    features ? features.str() : ""}
-      .createMachine(loc);
+  StringRef own = features ? features.getValue() : "";
+  std::unique_ptr<llvm::TargetMachine> machine =
+      HostTarget{device.getTriple().str(), chips[chip].str(), own.str()}
+          .createMachine(loc);
+  // Resolved features start with the triple's defaults, which came in again.
+  StringRef defaults = machine ? machine->getTargetFeatureString() : "";
+  if (defaults.consume_back(own) && defaults.consume_back(",") &&
+      own.starts_with(defaults))
+    machine->setTargetFeatureString(own);
+  return machine;
 }
 
 bool disc_ral::isChecked(DeviceAttr device) {
@@ -61,11 +68,25 @@ DeviceAttr CPUConfigurePass::configure(DeviceAttr device) {
     chips.truncate(1);
     llvm::append_range(chips, levels);
   }
+  NamedAttrList options(device.getOptions());
+  if (checked)
+    options.set(kChecked, b.getUnitAttr());
   return DeviceAttr::get(
       &getContext(), device.getName(), ownTriple, b.getStrArrayAttr(chips),
       ownFeatures, device.getLibraries(),
-      checked ? b.getDictionaryAttr(b.getNamedAttr(kChecked, b.getUnitAttr()))
-              : device.getOptions());
+      options.empty() ? nullptr : options.getDictionary(&getContext()));
+}
+
+/// Whether `module` launches a kernel that is bound to some device.
+static bool launchesOnDevice(ModuleOp module) {
+  SymbolTable symbols(module);
+  auto visit = [&](gpu::LaunchFuncOp launch) {
+    Operation *container = symbols.lookup(launch.getKernelModuleName());
+    return container && (getDevice(container) || isPrecompiled(container))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return module.walk(visit).wasInterrupted();
 }
 
 void CPUConfigurePass::runOnOperation() {
@@ -79,4 +100,13 @@ void CPUConfigurePass::runOnOperation() {
       return signalPassFailure();
     setDevice(&op, result);
   }
+  if (!configured.empty())
+    return;
+  if ((checked || !levels.empty()) && launchesOnDevice(getOperation())) {
+    emitError(getOperation().getLoc())
+        << (checked ? "checked mode is" : "target levels are")
+        << " for CPU kernels, but cpu is not among the devices";
+    return signalPassFailure();
+  }
+  markAllAnalysesPreserved();
 }

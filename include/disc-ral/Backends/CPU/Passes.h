@@ -14,6 +14,12 @@ namespace mlir::disc_ral {
 
 const Backend &getCpuBackend();
 
+/// Adds the passes that compile the kernels of a configured CPU device.
+void addCpuKernelPasses(OpPassManager &pm);
+
+/// Registers `disc-gpu-to-cpu`, which configures the device and runs them.
+void registerGPUToCPUPipeline();
+
 } // namespace mlir::disc_ral
 
 #endif // DISC_RAL_BACKENDS_CPU_PASSES_H

@@ -115,9 +115,9 @@ void BlockEmitter::placeBuffers() {
       kernel.getBody(), [&](Operation &op) { return shapes.hasBarrier(&op); });
   int64_t stackBytes = 0;
   for (const Buffer &buffer : kernel.buffers) {
-    bool isPrivate = buffer.kind == Buffer::Private;
+    bool isPrivate = buffer.kind == CpuBufferKind::Private;
     int64_t bytes = buffer.bytes * (isPrivate ? schedule.width : 1);
-    if (buffer.kind == Buffer::Dynamic || buffer.argument.use_empty())
+    if (buffer.kind == CpuBufferKind::Dynamic || buffer.argument.use_empty())
       continue;
     bool fitsStack = !hasBarrier && stackBytes + bytes <= kMaxStackBytes;
     // To the checks, groups that take turns in scratch memory would be a race.
@@ -141,7 +141,7 @@ ScratchLayout BlockEmitter::emit() {
   // Where dynamic memory starts is known only once all slots are.
   auto dynamic = b.offset(scratch, b.i64(0)).getDefiningOp<LLVM::GEPOp>();
   for (const Buffer &buffer : kernel.buffers)
-    if (buffer.kind == Buffer::Dynamic)
+    if (buffer.kind == CpuBufferKind::Dynamic)
       warp.bind(buffer.argument, {dynamic});
 
   findKeptValues(kernel.getBody());

@@ -1,6 +1,7 @@
 //===- CheckBounds.cpp - Keeps accesses within their views and buffers ----===//
 
 #include "CheckBuilder.h"
+#include "Checks.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -5,10 +5,18 @@
 
 #include "Backends/Common/Builder.h"
 #include "Backends/Common/TypeLayout.h"
-#include "Checks.h"
 #include "LaunchLayout.h"
+#include "Strings.h"
+#include "Threads.h"
 
 namespace mlir::disc_ral {
+
+struct CheckContext {
+  const LLVMTypeConverter &converter;
+  StringTable &strings;
+  /// Those of the `disc_ral.cpu_kernel`, if the function has one.
+  ArrayRef<int64_t> bufferBytes;
+};
 
 /// What one thread touches at once.
 struct MemoryAccess {

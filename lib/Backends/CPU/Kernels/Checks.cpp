@@ -1,15 +1,30 @@
 //===- Checks.cpp - Which ops checked mode checks, and for what -----------===//
 
-#include "Checks.h"
-
 #include "Backends/Common/Matrices.h"
 #include "Backends/Common/Warps.h"
 #include "CheckBuilder.h"
+#include "KernelModule.h"
 #include "disc-ral/Support/MemorySpaces.h"
+#include "disc-ral/Support/Structure.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CPUINSERTCHECKSPASS
+#include "disc-ral/Backends/CPU/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+
+namespace {
+struct CPUInsertChecksPass
+    : KernelPass<disc_ral::impl::CPUInsertChecksPassBase<CPUInsertChecksPass>> {
+  CpuKernelForm getInputForm(DeviceAttr) const override {
+    return CpuKernelForm::Flat;
+  }
+  LogicalResult runOnKernels(KernelModule &module, Machines machines) override;
+};
+} // namespace
 
 /// The memref that `op` loads from or stores to, or null.
 static Value getAccessed(Operation *op) {
@@ -217,28 +232,47 @@ static void checkFunction(func::FuncOp function, bool isKernel,
   }
 }
 
-LogicalResult disc_ral::insertChecks(func::FuncOp kernel,
-                                     const CheckContext &context) {
-  auto module = kernel->getParentOfType<ModuleOp>();
-  WalkResult indirect = module.walk([](func::ConstantOp op) {
+LogicalResult CPUInsertChecksPass::runOnKernels(KernelModule &module,
+                                                Machines machines) {
+  if (!isChecked(module.device)) {
+    markAllAnalysesPreserved();
+    return success();
+  }
+  WalkResult indirect = module.op.walk([](func::ConstantOp op) {
     return WalkResult(op.emitOpError(
         "cannot be in a checked kernel, which must call functions by name"));
   });
-  if (indirect.wasInterrupted())
+  if (indirect.wasInterrupted() ||
+      failed(liftToStructuredControlFlow(module.op)))
     return failure();
 
-  SymbolTable symbols(module);
-  TypeLayout layout(context.converter.getDataLayout());
-  KernelBuilder b(kernel.getLoc(), kernel.getContext());
-  for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
-    if (function.isExternal())
-      continue;
-    if (function != kernel)
-      for (Type type : {b.getPointerType(), Type(b.getI32Type())})
-        if (failed(function.insertArgument(function.getNumArguments(), type,
-                                           nullptr, function.getLoc())))
-          return failure();
-    checkFunction(function, function == kernel, symbols, context, layout);
+  ThreadTypeConverter converter(&getContext(), machines[0]->createDataLayout());
+  TypeLayout layout(converter.getDataLayout());
+  StringTable strings(module.symbols);
+  DenseSet<Operation *> kernels;
+  for (CpuKernelOp kernel : module.kernels) {
+    auto function = module.getFunction<func::FuncOp>(kernel);
+    std::optional<ArrayRef<int64_t>> bytes = kernel.getBufferBytes();
+    if (!bytes || kNumIds + bytes->size() != function.getNumArguments())
+      return emitError(kernel.getLoc())
+             << "the checked kernel '" << kernel.getFunction()
+             << "' needs 'buffer_bytes' for each of its operands";
+    kernels.insert(function);
+    checkFunction(function, /*isKernel=*/true, module.symbols,
+                  {converter, strings, *bytes}, layout);
   }
+
+  KernelBuilder b(module.op.getLoc(), &getContext());
+  for (auto function : llvm::to_vector(module.op.getOps<func::FuncOp>())) {
+    if (function.isExternal() || kernels.contains(function))
+      continue;
+    for (Type type : {b.getPointerType(), Type(b.getI32Type())})
+      if (failed(function.insertArgument(function.getNumArguments(), type,
+                                         nullptr, function.getLoc())))
+        return failure();
+    checkFunction(function, /*isKernel=*/false, module.symbols,
+                  {converter, strings, {}}, layout);
+  }
+  module.setForm(CpuKernelForm::Checked);
   return success();
 }

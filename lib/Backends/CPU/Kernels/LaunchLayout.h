@@ -68,19 +68,13 @@ inline LLVM::LLVMStructType getLaunchType(Builder &b) {
                        pointer, pointer, sizes, pointer});
 }
 
-/// The address of `field`.
-inline Value getLaunchField(ImplicitLocOpBuilder &b, Value launch,
-                            LaunchField field) {
-  return LLVM::GEPOp::create(
-      b, launch.getType(), getLaunchType(b), launch,
-      ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(field)});
-}
-
 /// Loads `field`, or its element `axis` if it is an array.
 inline Value loadLaunchField(ImplicitLocOpBuilder &b, Value launch,
                              LaunchField field, int32_t axis = 0) {
   Type type = getLaunchType(b).getBody()[static_cast<int32_t>(field)];
-  Value address = getLaunchField(b, launch, field);
+  Value address = LLVM::GEPOp::create(
+      b, launch.getType(), getLaunchType(b), launch,
+      ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(field)});
   if (auto array = dyn_cast<LLVM::LLVMArrayType>(type)) {
     type = array.getElementType();
     address = LLVM::GEPOp::create(b, launch.getType(), type, address,
@@ -89,22 +83,17 @@ inline Value loadLaunchField(ImplicitLocOpBuilder &b, Value launch,
   return LLVM::LoadOp::create(b, type, address);
 }
 
-/// The address of `field`.
-inline Value getChecksField(ImplicitLocOpBuilder &b, Value checks,
-                            ChecksField field) {
+inline Value loadChecksField(ImplicitLocOpBuilder &b, Value checks,
+                             ChecksField field) {
   SmallVector<Type> fields(2, b.getI32Type());
   fields.resize(static_cast<size_t>(ChecksField::Proceed) + 1,
                 checks.getType());
-  return LLVM::GEPOp::create(
+  auto number = static_cast<int32_t>(field);
+  Value address = LLVM::GEPOp::create(
       b, checks.getType(),
       LLVM::LLVMStructType::getLiteral(b.getContext(), fields), checks,
-      ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(field)});
-}
-
-inline Value loadChecksField(ImplicitLocOpBuilder &b, Value checks,
-                             ChecksField field) {
-  Type type = field == ChecksField::Missing ? b.getI32Type() : checks.getType();
-  return LLVM::LoadOp::create(b, type, getChecksField(b, checks, field));
+      ArrayRef<LLVM::GEPArg>{0, number});
+  return LLVM::LoadOp::create(b, fields[number], address);
 }
 
 inline void storePlanField(ImplicitLocOpBuilder &b, Value plan, PlanField field,

@@ -4,18 +4,22 @@
 
 #include "Backends/Common/MatrixEmulation.h"
 #include "Backends/Common/Warps.h"
-#include "ScalarKernel.h"
+#include "ThreadLowering.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-/// Lays the whole matrix out in memory, as `wide` elements.
-static Value share(MatrixBuilder &b, gpu::MMAMatrixType type, Value part,
-                   Type wide) {
-  Value memory = b.allocate(LLVM::LLVMArrayType::get(
-      wide, ShapedType::getNumElements(type.getShape())));
-  memory.getDefiningOp()->setAttr(kBufferKindAttr,
-                                  b.getI32IntegerAttr(Buffer::Workgroup));
+/// Lays the whole matrix out in memory of `function`, as `wide` elements.
+static Value share(MatrixBuilder &b, FunctionOpInterface function,
+                   gpu::MMAMatrixType type, Value part, Type wide) {
+  Value memory;
+  {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(&function.front());
+    memory = CpuBufferOp::create(
+        b, b.getPointerType(), CpuBufferKind::Workgroup,
+        ShapedType::getNumElements(type.getShape()), wide, /*alignment=*/1);
+  }
   b.forEachElement(type, [&](int64_t k, Value, Value) {
     LLVM::StoreOp::create(
         b, b.widen(b.extract(part, k), type.getElementType(), wide),
@@ -50,8 +54,9 @@ struct CpuMatrices final : MatrixDevice {
       return math::FmaOp::create(b, x, y, sum);
     };
 
-    Value lefts = share(b, left, leftPart, wide);
-    Value rights = share(b, right, rightPart, wide);
+    auto function = op->getParentOfType<FunctionOpInterface>();
+    Value lefts = share(b, function, left, leftPart, wide);
+    Value rights = share(b, function, right, rightPart, wide);
     int64_t depth = left.getShape()[1];
     state.insert(state.begin(), b.i64(0));
     state = b.whileLoop(

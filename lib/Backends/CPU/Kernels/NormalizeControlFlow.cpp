@@ -1,6 +1,6 @@
 //===- NormalizeControlFlow.cpp - Only scf.if and scf.while ---------------===//
 
-#include "ScalarKernel.h"
+#include "ThreadLowering.h"
 #include "disc-ral/Support/Structure.h"
 
 using namespace mlir;

@@ -1,11 +1,28 @@
 //===- Scalarize.cpp - Splits a thread's vectors and aggregates -----------===//
 
+#include "KernelModule.h"
 #include "Scalarizer.h"
+#include "Threads.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CPUSCALARIZEPASS
+#include "disc-ral/Backends/CPU/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 using Predicate = LLVM::ICmpPredicate;
+
+namespace {
+struct CPUScalarizePass
+    : KernelPass<disc_ral::impl::CPUScalarizePassBase<CPUScalarizePass>> {
+  CpuKernelForm getInputForm(DeviceAttr) const override {
+    return CpuKernelForm::Lowered;
+  }
+  LogicalResult runOnKernels(KernelModule &module, Machines machines) override;
+};
+} // namespace
 
 Values Scalarizer::get(ValueRange values) {
   Values flat;
@@ -84,6 +101,10 @@ Values Scalarizer::copy(Operation *op) {
                        : refuse(op, "the two types differ");
           })
       .Case([&](LLVM::AllocaOp op) { return copyAlloca(op); })
+      .Case([&](CpuBufferOp op) {
+        return Values{addBuffer(op.getKind(), op.getElement(), op.getCount(),
+                                op.getAlignment())};
+      })
       .Case([&](LLVM::AddressOfOp op) { return copyGlobal(op); })
       .Case([&](LLVM::ExtractValueOp op) {
         auto [first, count] =
@@ -149,13 +170,31 @@ Values Scalarizer::copyBlock(Block &block, ValueRange arguments) {
   return get(block.getTerminator()->getOperands());
 }
 
-FailureOr<ScalarKernel> Scalarizer::run() {
-  kernel.function = func::FuncOp::create(source.getLoc(), source.getName(),
-                                         b.getFunctionType({}, {}));
-  Block *body = kernel.function->addEntryBlock();
+OwningOpRef<func::FuncOp> Scalarizer::run() {
+  if (failed(restoreThreadOps(source)))
+    return nullptr;
+  WalkResult foreign = source.walk<WalkOrder::PreOrder>([](Operation *op) {
+    if (isThreadOp(op) || isa<UnrealizedConversionCastOp>(op))
+      return WalkResult::advance();
+    return WalkResult(emitError(op->getLoc())
+                      << "cannot lower '" << op->getName()
+                      << "' for the CPU: it is not as 'disc-cpu-lower-threads' "
+                         "leaves a thread's ops");
+  });
+  if (foreign.wasInterrupted())
+    return nullptr;
+
+  OwningOpRef<func::FuncOp> function = func::FuncOp::create(
+      source.getLoc(), source.getName(),
+      b.getFunctionType(source.getArgumentTypes().take_front(kNumIds), {}));
+  kernel.function = *function;
+  Block *body = &function->getBody().emplaceBlock();
   for (auto [index, type] : llvm::enumerate(source.getArgumentTypes())) {
-    if (isPackedVector(type))
-      return source.emitError() << "a kernel on the CPU cannot take a " << type;
+    if (isPackedVector(type)) {
+      emitError(source.getLoc())
+          << "a kernel on the CPU cannot take a " << type;
+      return nullptr;
+    }
     for (Leaf leaf : layout.getLeaves(type)) {
       Value argument = body->addArgument(leaf.type, source.getLoc());
       if (index >= kNumIds)
@@ -167,21 +206,22 @@ FailureOr<ScalarKernel> Scalarizer::run() {
   b.setInsertionPointToStart(body);
   copyBlock(source.front(), Values(body->getArguments()));
   func::ReturnOp::create(b);
-  if (refused)
-    return failure();
-  return std::move(kernel);
+  if (refused || failed(checkBuffers()))
+    return nullptr;
+  kernel.close();
+  return function;
 }
 
-FailureOr<ScalarKernel> disc_ral::scalarize(LLVM::LLVMFuncOp function,
-                                            const llvm::DataLayout &layout) {
-  return Scalarizer(function, layout).run();
-}
-
-const Buffer *ScalarKernel::findBuffer(Value pointer) const {
-  while (auto address = pointer.getDefiningOp<LLVM::GEPOp>())
-    pointer = address.getBase();
-  const auto *found = llvm::find_if(buffers, [&](const Buffer &buffer) {
-    return buffer.argument == pointer;
-  });
-  return found == buffers.end() ? nullptr : found;
+LogicalResult CPUScalarizePass::runOnKernels(KernelModule &module,
+                                             Machines machines) {
+  TypeLayout layout(machines[0]->createDataLayout());
+  for (CpuKernelOp kernel : module.kernels) {
+    auto source = module.getFunction<LLVM::LLVMFuncOp>(kernel);
+    OwningOpRef<func::FuncOp> function = Scalarizer(source, layout).run();
+    if (!function)
+      return failure();
+    module.replaceFunction(source, function.release());
+  }
+  module.setForm(CpuKernelForm::Scalar);
+  return success();
 }

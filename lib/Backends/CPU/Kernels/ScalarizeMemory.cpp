@@ -7,7 +7,11 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-Value Scalarizer::addBuffer(Buffer::Kind kind, Type type, int64_t count,
+/// CUDA's limit for a thread, and for a block far more than any GPU has.
+static constexpr int64_t kMaxPrivateBytes = 512 * 1024;
+static constexpr int64_t kMaxWorkgroupBytes = 256 * 1024 * 1024;
+
+Value Scalarizer::addBuffer(CpuBufferKind kind, Type type, int64_t count,
                             uint64_t alignment) {
   alignment = std::max(alignment, layout.getAlignment(type));
   Value argument = kernel.getBody().addArgument(b.getPointerType(), b.getLoc());
@@ -20,14 +24,29 @@ Value Scalarizer::addBuffer(Buffer::Kind kind, Type type, int64_t count,
   return argument;
 }
 
+LogicalResult Scalarizer::checkBuffers() {
+  for (auto [kind, limit] :
+       {std::pair(CpuBufferKind::Private, kMaxPrivateBytes),
+        std::pair(CpuBufferKind::Workgroup, kMaxWorkgroupBytes)}) {
+    int64_t bytes = 0;
+    for (const Buffer &buffer : kernel.buffers)
+      bytes += buffer.kind == kind ? buffer.bytes : 0;
+    if (bytes > limit)
+      return emitError(source.getLoc())
+             << "the kernel needs more than the limit of " << limit
+             << " bytes of "
+             << (kind == CpuBufferKind::Private ? "private" : "workgroup")
+             << " memory";
+  }
+  return success();
+}
+
 Values Scalarizer::copyAlloca(LLVM::AllocaOp op) {
   std::optional<int64_t> count = getConstantIntValue(op.getArraySize());
   if (!count)
     return refuse(op, "a thread's memory needs a static size");
-  auto kind = op->getAttrOfType<IntegerAttr>(kBufferKindAttr);
-  return {addBuffer(kind ? static_cast<Buffer::Kind>(kind.getInt())
-                         : Buffer::Private,
-                    op.getElemType(), *count, op.getAlignment().value_or(1))};
+  return {addBuffer(CpuBufferKind::Private, op.getElemType(), *count,
+                    op.getAlignment().value_or(1))};
 }
 
 Values Scalarizer::copyGlobal(LLVM::AddressOfOp op) {
@@ -37,10 +56,10 @@ Values Scalarizer::copyGlobal(LLVM::AddressOfOp op) {
       op, op.getGlobalNameAttr());
   Value &buffer = sharedGlobals[op.getGlobalNameAttr()];
   if (!buffer)
-    buffer =
-        addBuffer(layout.getSize(global.getType()) == 0 ? Buffer::Dynamic
-                                                        : Buffer::Workgroup,
-                  global.getType(), 1, global.getAlignment().value_or(1));
+    buffer = addBuffer(layout.getSize(global.getType()) == 0
+                           ? CpuBufferKind::Dynamic
+                           : CpuBufferKind::Workgroup,
+                       global.getType(), 1, global.getAlignment().value_or(1));
   return {buffer};
 }
 

@@ -13,10 +13,11 @@ namespace mlir::disc_ral {
 /// What copies an op returns the scalars of its results.
 class Scalarizer {
 public:
-  Scalarizer(LLVM::LLVMFuncOp source, const llvm::DataLayout &layout)
+  Scalarizer(LLVM::LLVMFuncOp source, TypeLayout &layout)
       : source(source), layout(layout),
         b(source.getLoc(), source.getContext()) {}
-  FailureOr<ScalarKernel> run();
+  /// Null after an error.
+  OwningOpRef<func::FuncOp> run();
 
 private:
   // Control flow and aggregates: Scalarize.cpp
@@ -40,8 +41,9 @@ private:
 
   // Memory: ScalarizeMemory.cpp
 
-  Value addBuffer(Buffer::Kind kind, Type type, int64_t count,
+  Value addBuffer(CpuBufferKind kind, Type type, int64_t count,
                   uint64_t alignment);
+  LogicalResult checkBuffers();
   Values copyAlloca(LLVM::AllocaOp op);
   Values copyGlobal(LLVM::AddressOfOp op);
   Values copyAddress(LLVM::GEPOp op);
@@ -53,7 +55,7 @@ private:
   uint64_t getLeafAlignment(std::optional<uint64_t> whole, const Leaf &leaf);
 
   LLVM::LLVMFuncOp source;
-  TypeLayout layout;
+  TypeLayout &layout;
   KernelBuilder b;
   ScalarKernel kernel;
   DenseMap<Value, Values> scalars;

@@ -4,6 +4,12 @@
 
 #include "Backends/Common/Builder.h"
 #include "Backends/Common/Warps.h"
+#include "KernelModule.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CPUCHOOSELANESPASS
+#include "disc-ral/Backends/CPU/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -11,6 +17,21 @@ using namespace mlir::disc_ral;
 /// An access that is not one vector is code for every lane, and LLVM's time
 /// grows with the square of that. A kernel with more is compiled for size.
 static constexpr int64_t kMaxLaneAccesses = 8192;
+
+namespace {
+struct CPUChooseLanesPass
+    : KernelPass<disc_ral::impl::CPUChooseLanesPassBase<CPUChooseLanesPass>> {
+  CpuKernelForm getInputForm(DeviceAttr) const override {
+    return CpuKernelForm::Scalar;
+  }
+  LogicalResult runOnKernels(KernelModule &module, Machines machines) override;
+};
+} // namespace
+
+Schedule Schedule::read(CpuKernelOp kernel) {
+  return {static_cast<unsigned>(*kernel.getAxis()), *kernel.getWidth(),
+          kernel.getFlattensBlock(), kernel.getCompact()};
+}
 
 int64_t disc_ral::getAccessBytes(Operation *access, int64_t pointerBytes) {
   Type type =
@@ -31,7 +52,7 @@ ShapeAnalysis disc_ral::analyzeShapes(const ScalarKernel &kernel,
   shapes[kLaneId] = Shape::linear(1);
   shapes[schedule.laneId] = Shape::linear(schedule.width == 1 ? 0 : 1);
   for (const Buffer &buffer : kernel.buffers)
-    if (buffer.kind == Buffer::Private)
+    if (buffer.kind == CpuBufferKind::Private)
       shapes[cast<BlockArgument>(buffer.argument).getArgNumber()] =
           Shape::linear(buffer.laneStride);
   return {body, shapes, schedule.width};
@@ -69,7 +90,8 @@ static double getCost(Operation *op, const ShapeAnalysis &shapes,
       return 2.0 * width;
     return shapes.getDefined(op->getOperands().back()).stride == 0 ? 1 : vector;
   }
-  if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp, LLVM::CallOp>(op))
+  if (isa<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp, LLVM::CallOp, CpuStopOp>(
+          op))
     return 20.0 * width;
   if (op->getNumResults() == 0 || op->hasTrait<OpTrait::ConstantLike>())
     return 0;
@@ -81,7 +103,7 @@ static double getCost(Operation *op, const ShapeAnalysis &shapes,
 double disc_ral::estimateCost(const ScalarKernel &kernel,
                               const ShapeAnalysis &shapes, unsigned width,
                               double loopTrips) {
-  return getCost(kernel.function.get(), shapes, width, loopTrips);
+  return getCost(kernel.function, shapes, width, loopTrips);
 }
 
 static bool hasWarpOps(const ScalarKernel &kernel) {
@@ -115,7 +137,7 @@ static Schedule chooseSchedule(const ScalarKernel &kernel) {
 
   bool acrossBlocks = block == Extents{1, 1, 1} && !kernel.checked &&
                       llvm::none_of(kernel.buffers, [](const Buffer &buffer) {
-                        return buffer.kind == Buffer::Dynamic;
+                        return buffer.kind == CpuBufferKind::Dynamic;
                       });
   Schedule best;
   double bestCost = INFINITY;
@@ -279,7 +301,20 @@ static bool hasBarrierBeforeElse(const ScalarKernel &kernel) {
   return kernel.getBody().walk(visit).wasInterrupted();
 }
 
-Schedule disc_ral::applySchedule(ScalarKernel &kernel) {
+void disc_ral::eraseNeedlessBarriers(ScalarKernel &kernel,
+                                     const Schedule &schedule) {
+  int64_t threads = kernel.block[0] * kernel.block[1] * kernel.block[2];
+  bool isOneGroup =
+      threads == 1 || (threads != 0 && threads == getExtent(kernel, schedule) &&
+                       threads <= schedule.width);
+  // Those that put the two sides of a branch in order must stay.
+  if (isOneGroup && !kernel.checked &&
+      (threads == 1 || !hasBarrierBeforeElse(kernel)))
+    kernel.getBody().walk([](gpu::BarrierOp barrier) { barrier.erase(); });
+}
+
+/// Picks the cheapest schedule, and rewrites `kernel` for it.
+static Schedule applySchedule(ScalarKernel &kernel) {
   eraseDeadOps(kernel.getBody());
   Schedule schedule = chooseSchedule(kernel);
   if (isBetterAlone(kernel, schedule))
@@ -290,22 +325,30 @@ Schedule disc_ral::applySchedule(ScalarKernel &kernel) {
     schedule.width = 1;
   jamRows(kernel, schedule);
 
-  // The lanes of one group are in step, so a block that is no more needs no
-  // barriers, but for those that put the two sides of a branch in order.
-  int64_t threads = kernel.block[0] * kernel.block[1] * kernel.block[2];
-  bool isOneGroup =
-      threads == 1 || (threads != 0 && threads == getExtent(kernel, schedule) &&
-                       threads <= schedule.width);
-  if (isOneGroup && !kernel.checked &&
-      (threads == 1 || !hasBarrierBeforeElse(kernel)))
-    kernel.getBody().walk([](gpu::BarrierOp barrier) { barrier.erase(); });
-
   for (Buffer &buffer : kernel.buffers) {
     if (schedule.isAcrossBlocks())
-      buffer.kind = Buffer::Private;
-    if (buffer.kind == Buffer::Private)
+      buffer.kind = CpuBufferKind::Private;
+    if (buffer.kind == CpuBufferKind::Private)
       layOutPrivateMemory(buffer, schedule.width);
   }
   addPrologue(kernel, schedule);
   return schedule;
+}
+
+LogicalResult CPUChooseLanesPass::runOnKernels(KernelModule &module, Machines) {
+  for (CpuKernelOp record : module.kernels) {
+    FailureOr<ScalarKernel> kernel = ScalarKernel::open(module, record);
+    if (failed(kernel))
+      return failure();
+    Schedule schedule = applySchedule(*kernel);
+    kernel->close();
+    record.setForm(CpuKernelForm::Grouped);
+    record.setAxis(static_cast<CpuLaneAxis>(schedule.laneId));
+    record.setWidth(schedule.width);
+    record.setFlattensBlock(schedule.flattensBlock);
+    record.setCompact(schedule.isCompact);
+    if (record.getBlock() != ArrayRef(kernel->block))
+      record.setJammedBlock(kernel->block);
+  }
+  return success();
 }

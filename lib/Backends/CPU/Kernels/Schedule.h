@@ -10,6 +10,9 @@ namespace mlir::disc_ral {
 /// A group is the threads that run as one vector: `width` neighbours along one
 /// axis. A kernel with warp ops has its warps as groups.
 struct Schedule {
+  /// What `disc-cpu-choose-lanes` has chosen for `kernel`.
+  static Schedule read(CpuKernelOp kernel);
+
   /// The id that counts up across lanes: of the thread, or of the block.
   unsigned laneId = kThreadId;
   unsigned width = 1;
@@ -22,9 +25,9 @@ struct Schedule {
   unsigned getAxis() const { return laneId % 3; }
 };
 
-/// Picks the cheapest schedule, and rewrites `kernel` for it: lanes past the
-/// end of the axis do nothing, and private memory is laid out for vectors.
-Schedule applySchedule(ScalarKernel &kernel);
+/// Erases the barriers of a block that is one group, whose lanes are in step.
+/// No pass may see the result, since it could then reorder the lanes' work.
+void eraseNeedlessBarriers(ScalarKernel &kernel, const Schedule &schedule);
 
 /// Where it pays, gives each thread the work of several that are neighbours
 /// across the lanes' axis, and shrinks the kernel's block to match.

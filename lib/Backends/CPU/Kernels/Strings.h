@@ -11,7 +11,16 @@ namespace mlir::disc_ral {
 /// Adds one global to a module for each different string.
 class StringTable {
 public:
-  explicit StringTable(SymbolTable &symbols) : symbols(symbols) {}
+  /// Takes over the strings of an earlier pass.
+  explicit StringTable(SymbolTable &symbols) : symbols(symbols) {
+    for (auto global : symbols.getOp()->getRegion(0).getOps<LLVM::GlobalOp>()) {
+      auto value = dyn_cast_if_present<StringAttr>(global.getValueOrNull());
+      StringRef text = value ? value.getValue() : "";
+      if (global.getSymName().starts_with(kPrefix) && global.getConstant() &&
+          global.getAddrSpace() == 0 && text.consume_back(StringRef("", 1)))
+        globals[text] = global;
+    }
+  }
 
   /// The address of `text`, with a NUL after it.
   Value get(KernelBuilder &b, StringRef text) {
@@ -22,7 +31,7 @@ public:
           detached, b.getLoc(),
           LLVM::LLVMArrayType::get(b.getI8Type(), text.size() + 1),
           /*isConstant=*/true, LLVM::Linkage::Internal,
-          ("disc_ral_text_" + Twine(globals.size())).str(),
+          (kPrefix + Twine(globals.size())).str(),
           b.getStringAttr(text.str() + '\0'));
       symbols.insert(global);
     }
@@ -36,6 +45,8 @@ public:
   }
 
 private:
+  static constexpr llvm::StringLiteral kPrefix = "disc_ral_text_";
+
   SymbolTable &symbols;
   llvm::StringMap<LLVM::GlobalOp> globals;
 };

@@ -6,10 +6,17 @@
 // its f64 code, and f64 functions that it computes too loosely stay scalar.
 //
 
+#include "VectorMath.h"
+
 #include "Backends/Common/Builder.h"
-#include "KernelFunctions.h"
+#include "KernelModule.h"
 #include "disc-ral/Support/Symbols.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CPUVECTORMATHPASS
+#include "disc-ral/Backends/CPU/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -26,6 +33,14 @@ struct MathFunction {
 struct VectorLibrary {
   char letter;
   unsigned bits;
+};
+
+struct CPUVectorMathPass
+    : KernelPass<disc_ral::impl::CPUVectorMathPassBase<CPUVectorMathPass>> {
+  CpuKernelForm getInputForm(DeviceAttr) const override {
+    return CpuKernelForm::Emitted;
+  }
+  LogicalResult runOnKernels(KernelModule &module, Machines machines) override;
 };
 } // namespace
 
@@ -193,14 +208,23 @@ static Value callLongDouble(KernelBuilder &b, SymbolTable &symbols,
       b, x.getType(), LLVM::CallOp::create(b, function, argument).getResult());
 }
 
-void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
-                               const llvm::TargetMachine &machine) {
+/// Whether `type` is a vector as `disc-cpu-emit-warps` makes them.
+static bool isGroup(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && vector.getRank() == 1 && !vector.isScalable() &&
+         llvm::isPowerOf2_64(vector.getNumElements());
+}
+
+static void lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
+                            const llvm::TargetMachine &machine) {
   std::optional<VectorLibrary> library = findLibrary(machine);
   function.walk([&](Operation *op) {
-    if (!isa<math::MathDialect>(op->getDialect()))
+    if (!isa_and_present<math::MathDialect>(op->getDialect()))
       return;
     Type type = op->getResult(0).getType(),
          element = getElementTypeOrSelf(type);
+    if (isa<ShapedType>(type) && !isGroup(type))
+      return;
     KernelBuilder b(op->getLoc(), op);
     auto replace = [&](Value result) {
       op->getResult(0).replaceAllUsesWith(result);
@@ -238,4 +262,20 @@ void disc_ral::lowerVectorMath(LLVM::LLVMFuncOp function, SymbolTable &symbols,
       result = LLVM::FPTruncOp::create(b, type, result);
     replace(result);
   });
+}
+
+LogicalResult CPUVectorMathPass::runOnKernels(KernelModule &module,
+                                              Machines machines) {
+  for (CpuKernelOp kernel : module.kernels) {
+    ArrayAttr runs = kernel.getRunsAttr();
+    if (runs.size() != machines.size())
+      return emitError(kernel.getLoc())
+             << "the kernel '" << kernel.getFunction()
+             << "' was emitted for other chips than its device has";
+    for (auto [run, machine] :
+         llvm::zip_equal(runs.getAsRange<FlatSymbolRefAttr>(), machines))
+      lowerVectorMath(module.symbols.lookup<LLVM::LLVMFuncOp>(run.getAttr()),
+                      module.symbols, *machine);
+  }
+  return success();
 }

@@ -27,8 +27,8 @@ Values WarpEmitter::emitConsecutive(const Access &access, Value address) {
   // No other host thread uses our own memory, and it has room around it, so
   // the lanes that are off can touch it too. Masked stores are slow.
   const Buffer *buffer = kernel.findBuffer(access.address);
-  bool isOurs =
-      buffer && (buffer->kind != Buffer::Private || buffer->isInterleaved);
+  bool isOurs = buffer && (buffer->kind != CpuBufferKind::Private ||
+                           buffer->isInterleaved);
   if (!mask.isFull() && !isOurs) {
     if (stored) {
       LLVM::MaskedStoreOp::create(b, stored, address, mask.lanes,

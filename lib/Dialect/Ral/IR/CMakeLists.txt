@@ -1,5 +1,6 @@
 add_mlir_dialect_library(DiscRalIR
   CallNames.cpp
+  CpuOps.cpp
   RalDialect.cpp
   RalOps.cpp
   Stored.cpp

@@ -1,6 +1,6 @@
-//===- FlattenMemory.cpp - A kernel's own buffers, and its views ----------===//
+//===- LowerMemory.cpp - A kernel's own buffers ---------------------------===//
 
-#include "Flattener.h"
+#include "ThreadLowering.h"
 #include "disc-ral/Support/Allocas.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
@@ -8,42 +8,17 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-FailureOr<Value> Flattener::createBuffer(Location loc, MemRefType type,
-                                         Buffer::Kind kind,
-                                         uint64_t alignment) {
-  SmallVector<int64_t> strides;
-  int64_t last;
-  Type element = converter.convertType(type.getElementType());
-  if (!element || !type.hasStaticShape() ||
-      failed(type.getStridesAndOffset(strides, last)) || last < 0 ||
-      llvm::any_of(strides, [](int64_t stride) { return stride < 0; }))
-    return emitError(loc) << "a kernel's own memory needs a static shape and "
-                             "layout, but this is a "
-                          << type;
-  for (auto [size, stride] : llvm::zip_equal(type.getShape(), strides))
-    last += (size - 1) * stride;
-
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(&function.front());
-  auto memory = LLVM::AllocaOp::create(
-      b, loc, b.getPointerType(), element,
-      b.i64(type.getNumElements() == 0 ? 0 : last + 1), alignment);
-  memory->setAttr(kBufferKindAttr, b.getI32IntegerAttr(kind));
-  return b.bridge(
-      MemRefDescriptor::fromStaticShape(b, loc, converter, type, memory), type);
-}
-
 /// Each run of an allocation gives new memory. What an earlier run gave can be
 /// alive only as a value that a loop carries, so with one buffer more than
 /// there are such values, one is always free.
-FailureOr<Value> Flattener::createFreshBuffer(Operation *op) {
+FailureOr<Value> ThreadLowering::createFreshBuffer(Operation *op) {
   auto type = cast<MemRefType>(op->getResult(0).getType());
   auto alignment = op->getAttrOfType<IntegerAttr>("alignment");
   auto create = [&] {
-    return createBuffer(op->getLoc(), type,
-                        isWorkgroupMemory(type) ? Buffer::Workgroup
-                                                : Buffer::Private,
-                        alignment ? alignment.getInt() : 0);
+    return createBuffer(function, converter, op->getLoc(), type,
+                        isWorkgroupMemory(type) ? CpuBufferKind::Workgroup
+                                                : CpuBufferKind::Private,
+                        alignment ? alignment.getInt() : 1);
   };
   FailureOr<Value> first = create();
   if (failed(first) || !mayLeaveBlock(op->getResult(0)))
@@ -77,7 +52,7 @@ FailureOr<Value> Flattener::createFreshBuffer(Operation *op) {
       type);
 }
 
-LogicalResult Flattener::replaceMemory(Operation *op) {
+LogicalResult ThreadLowering::replaceMemory(Operation *op) {
   b.setInsertionPoint(op);
   b.setLoc(op->getLoc());
   if (freesWorkgroupMemory(op)) {
@@ -93,19 +68,20 @@ LogicalResult Flattener::replaceMemory(Operation *op) {
 
   FailureOr<Value> buffer;
   if (auto get = dyn_cast<memref::GetGlobalOp>(op)) {
-    auto global = kernelSymbols.lookup<memref::GlobalOp>(get.getName());
+    auto global = symbols.lookup<memref::GlobalOp>(get.getName());
     Value &shared = sharedBuffers[get.getNameAttr()];
     // An empty global stands for dynamic shared memory, as in CUDA.
-    buffer = shared
-                 ? shared
-                 : createBuffer(op->getLoc(), type,
-                                type.getNumElements() == 0 ? Buffer::Dynamic
-                                                           : Buffer::Workgroup,
-                                global.getAlignment().value_or(0));
+    buffer = shared ? shared
+                    : createBuffer(function, converter, op->getLoc(), type,
+                                   type.getNumElements() == 0
+                                       ? CpuBufferKind::Dynamic
+                                       : CpuBufferKind::Workgroup,
+                                   global.getAlignment().value_or(1));
     shared = buffer.value_or(nullptr);
   } else if (isa<gpu::DynamicSharedMemoryOp>(op)) {
-    Value empty = *createBuffer(op->getLoc(), type.clone(ArrayRef<int64_t>{0}),
-                                Buffer::Dynamic);
+    Value empty =
+        *createBuffer(function, converter, op->getLoc(),
+                      type.clone(ArrayRef<int64_t>{0}), CpuBufferKind::Dynamic);
     MemRefDescriptor descriptor(empty.getDefiningOp()->getOperand(0));
     descriptor.setSize(b, b.getLoc(), 0, function.getArgument(kDynamicBytes));
     buffer = b.bridge(descriptor, type);

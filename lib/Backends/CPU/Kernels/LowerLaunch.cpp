@@ -1,29 +1,31 @@
-//===- FlattenLaunch.cpp - What a kernel asks of its launch ---------------===//
+//===- LowerLaunch.cpp - What a kernel asks of its launch -----------------===//
 
-#include "Flattener.h"
 #include "LaunchLayout.h"
+#include "ThreadLowering.h"
 #include "disc-ral/Support/Printing.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-Value Flattener::getId(unsigned id, int64_t known) {
+Value ThreadLowering::getId(unsigned id, int64_t known) {
   if (known >= 0)
     return arith::ConstantIndexOp::create(b, known);
   return arith::IndexCastOp::create(b, b.getIndexType(),
                                     function.getArgument(id));
 }
 
-void Flattener::replaceId(Operation *op) {
+void ThreadLowering::replaceId(Operation *op) {
   b.setInsertionPoint(op);
   b.setLoc(op->getLoc());
-  const Extents &block = options.block, &grid = options.grid;
-  auto position = [&](unsigned id, Extents sizes, gpu::Dimension dimension) {
+  ArrayRef<int64_t> block = kernel.getBlock(), grid = kernel.getGrid();
+  auto position = [&](unsigned id, ArrayRef<int64_t> sizes,
+                      gpu::Dimension dimension) {
     auto axis = static_cast<unsigned>(dimension);
     return getId(id + axis, sizes[axis] == 1 ? 0 : -1);
   };
-  auto size = [&](unsigned id, Extents sizes, gpu::Dimension dimension) {
+  auto size = [&](unsigned id, ArrayRef<int64_t> sizes,
+                  gpu::Dimension dimension) {
     auto axis = static_cast<unsigned>(dimension);
     return getId(id + axis, sizes[axis] > 0 ? sizes[axis] : -1);
   };
@@ -73,16 +75,12 @@ void Flattener::replaceId(Operation *op) {
 }
 
 /// Prints and failed assertions call back into the runtime.
-void Flattener::replaceReport(Operation *op) {
+void ThreadLowering::replaceReport(Operation *op, StringTable &strings) {
   if (!isa<gpu::PrintfOp, cf::AssertOp>(op))
     return;
   b.setInsertionPoint(op);
   b.setLoc(op->getLoc());
   Value launch = function.getArgument(kLaunch);
-  auto callBack = [&](LaunchField field, Values operands) {
-    operands.insert(operands.begin(), launch);
-    return b.callPointer(loadLaunchField(b, launch, field), operands);
-  };
 
   if (auto print = dyn_cast<gpu::PrintfOp>(op)) {
     std::string kinds;
@@ -95,16 +93,18 @@ void Flattener::replaceReport(Operation *op) {
                                   type.isUnsignedInteger(), kinds);
       LLVM::StoreOp::create(b, word, b.offset(words, 8 * i));
     }
-    callBack(LaunchField::Print,
-             {strings.get(b, print.getFormat()), strings.get(b, kinds), words});
+    Values operands{launch, strings.get(b, print.getFormat()),
+                    strings.get(b, kinds), words};
+    b.callPointer(loadLaunchField(b, launch, LaunchField::Print), operands);
   } else {
     auto check = cast<cf::AssertOp>(op);
     Value holds = check.getArg();
     b.ifThen(b.compare(LLVM::ICmpPredicate::eq, holds, b.zero(holds.getType())),
              [&] {
-               callBack(LaunchField::Fail, {strings.get(b, check.getMsg()),
-                                            strings.getLocation(b)})
-                   ->setAttr(kStopsAttr, b.getUnitAttr());
+               Values operands{launch, strings.get(b, check.getMsg()),
+                               strings.getLocation(b)};
+               CpuStopOp::create(
+                   b, loadLaunchField(b, launch, LaunchField::Fail), operands);
              });
   }
   op->erase();

@@ -1,22 +1,38 @@
-//===- KernelFunctions.cpp - The functions that the runtime calls ---------===//
-
-#include "KernelFunctions.h"
+//===- EmitWarps.cpp - The functions that the runtime calls ---------------===//
 
 #include "BlockEmitter.h"
-#include "Checks.h"
 #include "Conversion/CorePatterns.h"
+#include "KernelModule.h"
 #include "LaunchLayout.h"
+#include "VectorMath.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/Symbols.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_CPUEMITWARPSPASS
+#include "disc-ral/Backends/CPU/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 using Predicate = LLVM::ICmpPredicate;
 
-/// CUDA's limit for a thread, and for a block far more than any GPU has.
-static constexpr int64_t kMaxPrivateBytes = 512 * 1024;
-static constexpr int64_t kMaxWorkgroupBytes = 256 * 1024 * 1024;
+namespace {
+struct KernelFunctions {
+  /// As in `disc_ral_kernel_t`.
+  LLVM::LLVMFuncOp plan, run;
+  DictionaryAttr figures;
+};
+
+struct CPUEmitWarpsPass
+    : KernelPass<disc_ral::impl::CPUEmitWarpsPassBase<CPUEmitWarpsPass>> {
+  CpuKernelForm getInputForm(DeviceAttr) const override {
+    return CpuKernelForm::Grouped;
+  }
+  LogicalResult runOnKernels(KernelModule &module, Machines machines) override;
+};
+} // namespace
 
 static LLVM::LLVMFuncOp startFunction(KernelBuilder &b, SymbolTable &symbols,
                                       const Twine &name, ArrayRef<Type> inputs,
@@ -90,18 +106,17 @@ static void forEachItem(KernelBuilder &b, const std::array<Value, 3> &counts,
       });
 }
 
-/// Returns from `function` after each call that stops the block.
-static void insertStops(LLVM::LLVMFuncOp function) {
-  SmallVector<Operation *> stops;
-  function.walk([&](LLVM::CallOp call) {
-    if (call->removeAttr(kStopsAttr))
-      stops.push_back(call);
-  });
-  for (Operation *call : stops) {
+/// Makes each `disc_ral.cpu_stop` a call, and returns from `function` after it.
+static void lowerStops(LLVM::LLVMFuncOp function) {
+  SmallVector<CpuStopOp> stops;
+  function.walk([&](CpuStopOp stop) { stops.push_back(stop); });
+  for (CpuStopOp stop : stops) {
+    KernelBuilder b(stop.getLoc(), stop);
+    Operation *call = b.callPointer(stop.getCallee(), stop.getArgs());
+    stop.erase();
     Block *block = call->getBlock();
     Block *rest = block->splitBlock(std::next(call->getIterator()));
     Block *exit = block->splitBlock(block->end());
-    KernelBuilder b(call->getLoc(), call->getContext());
     b.setInsertionPointToEnd(exit);
     LLVM::ReturnOp::create(b, ValueRange());
     // The rest stays reachable until LLVM folds this, so its uses stay valid.
@@ -150,49 +165,35 @@ static void keepLoopsRolled(LLVM::LLVMFuncOp function, bool all) {
   }
 }
 
-static LogicalResult checkBuffers(const ScalarKernel &kernel) {
-  for (auto [kind, limit] :
-       {std::pair(Buffer::Private, kMaxPrivateBytes),
-        std::pair(Buffer::Workgroup, kMaxWorkgroupBytes)}) {
-    int64_t bytes = 0;
-    for (const Buffer &buffer : kernel.buffers)
-      bytes += buffer.kind == kind ? buffer.bytes : 0;
-    if (bytes > limit)
-      return emitError(kernel.function.get().getLoc())
-             << "the kernel needs more than the limit of " << limit
-             << " bytes of "
-             << (kind == Buffer::Private ? "private" : "workgroup")
-             << " memory";
-  }
-  return success();
+/// How well a kernel vectorised. It counts the ops of one thread's scalar code:
+/// the loads and stores that are not one vector, and what else goes lane by
+/// lane.
+static DictionaryAttr countFigures(const ScalarKernel &kernel,
+                                   const ShapeAnalysis &shapes,
+                                   const WarpEmitter &warp, unsigned width,
+                                   const llvm::TargetMachine &machine) {
+  int64_t gathers = 0, scalarizedOps = 0;
+  if (width != 1)
+    kernel.getBody().walk([&](Operation *op) {
+      if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
+        gathers += warp.scalarized.contains(op);
+      else
+        scalarizedOps += warp.scalarized.contains(op) ||
+                         (isScalarMath(op, machine) &&
+                          shapes[op->getResult(0)].kind == Shape::Varying);
+    });
+  Builder b(kernel.function);
+  return b.getDictionaryAttr(
+      {b.getNamedAttr("vector_width", b.getI64IntegerAttr(width)),
+       b.getNamedAttr("gathers", b.getI64IntegerAttr(gathers)),
+       b.getNamedAttr("scalarized_ops", b.getI64IntegerAttr(scalarizedOps))});
 }
 
-static KernelReport makeReport(const ScalarKernel &kernel,
-                               const ShapeAnalysis &shapes,
-                               const WarpEmitter &warp, unsigned width,
-                               const llvm::TargetMachine &machine) {
-  KernelReport report{width};
-  if (width == 1)
-    return report;
-  kernel.getBody().walk([&](Operation *op) {
-    if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
-      report.gathers += warp.scalarized.contains(op);
-    else
-      report.scalarizedOps += warp.scalarized.contains(op) ||
-                              (isScalarMath(op, machine) &&
-                               shapes[op->getResult(0)].kind == Shape::Varying);
-  });
-  return report;
-}
-
-FailureOr<KernelFunctions>
-disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
-                              StringTable &strings, const Twine &name,
-                              const llvm::TargetMachine &machine) {
-  if (failed(checkBuffers(kernel)))
-    return failure();
-  Schedule schedule = applySchedule(kernel);
-  ShapeAnalysis shapes = analyzeShapes(kernel, schedule);
+/// Vectorises `kernel` into two new functions of `symbols`, named after `name`.
+static FailureOr<KernelFunctions>
+emitFunctions(const ScalarKernel &kernel, const Schedule &schedule,
+              const ShapeAnalysis &shapes, SymbolTable &symbols,
+              const Twine &name, const llvm::TargetMachine &machine) {
   Location loc = kernel.function->getLoc();
   KernelBuilder b(loc, loc.getContext());
   Type pointer = b.getPointerType(), i64 = b.getI64Type();
@@ -201,7 +202,7 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                                        {pointer, i64, i64, pointer}, machine);
   run.setArgAttr(3, LLVM::LLVMDialect::getNoAliasAttrName(), b.getUnitAttr());
   ScratchLayout layout;
-  KernelReport report;
+  DictionaryAttr figures;
   {
     bool hasAvx512 = machine.getTargetTriple().isX86() &&
                      machine.getMCSubtargetInfo()->checkFeatures("+avx512f");
@@ -225,13 +226,12 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
                 });
     b.setLoc(loc);
     LLVM::ReturnOp::create(b, ValueRange());
-    report = makeReport(kernel, shapes, warp, schedule.width, machine);
+    figures = countFigures(kernel, shapes, warp, schedule.width, machine);
   }
-  lowerVectorMath(run, symbols, machine);
   if (failed(lowerToBranches(run.getOperation())))
     return failure();
   keepLoopsRolled(run, schedule.isCompact);
-  insertStops(run);
+  lowerStops(run);
 
   LLVM::LLVMFuncOp plan =
       startFunction(b, symbols, name + "_plan", {pointer, pointer}, machine);
@@ -241,19 +241,67 @@ disc_ral::emitKernelFunctions(ScalarKernel &kernel, SymbolTable &symbols,
   double cost = estimateCost(kernel, shapes, schedule.width, /*loopTrips=*/256);
   Value nanoseconds = b.i64(std::clamp(cost / 4, 1.0, 1e6));
   Value result = plan.getArgument(1);
-  auto storePlan = [&] {
-    storePlanField(b, result, PlanField::Items, geometry.numItems);
-    storePlanField(b, result, PlanField::ScratchBytes,
-                   layout.getSize(b, geometry));
-    storePlanField(b, result, PlanField::ItemCost,
-                   b.mul(nanoseconds, geometry.numGroups));
-  };
-  if (kernel.checked)
-    beginChecks(b, strings, plan.getArgument(0), storePlan);
-  else
-    storePlan();
+  if (kernel.checked) {
+    Value launch = plan.getArgument(0);
+    Value checks = loadLaunchField(b, launch, LaunchField::Checks);
+    b.callPointer(loadChecksField(b, checks, ChecksField::Begin), launch);
+  }
+  storePlanField(b, result, PlanField::Items, geometry.numItems);
+  storePlanField(b, result, PlanField::ScratchBytes,
+                 layout.getSize(b, geometry));
+  storePlanField(b, result, PlanField::ItemCost,
+                 b.mul(nanoseconds, geometry.numGroups));
   LLVM::ReturnOp::create(b, ValueRange());
-  if (failed(lowerToBranches(plan.getOperation())))
-    return failure();
-  return KernelFunctions{plan, run, report};
+  return KernelFunctions{plan, run, figures};
+}
+
+static LLVM::TargetFeaturesAttr
+listFeatures(MLIRContext *context, const llvm::TargetMachine &machine) {
+  SmallVector<StringAttr> features;
+  for (const llvm::SubtargetFeatureKV &feature :
+       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())
+    features.push_back(StringAttr::get(context, Twine("+") + feature.Key));
+  return LLVM::TargetFeaturesAttr::get(context, features);
+}
+
+LogicalResult CPUEmitWarpsPass::runOnKernels(KernelModule &module,
+                                             Machines machines) {
+  OpBuilder b(&getContext());
+  for (CpuKernelOp record : module.kernels) {
+    FailureOr<ScalarKernel> kernel = ScalarKernel::open(module, record);
+    if (failed(kernel))
+      return failure();
+    Schedule schedule = Schedule::read(record);
+    eraseNeedlessBarriers(*kernel, schedule);
+    ShapeAnalysis shapes = analyzeShapes(*kernel, schedule);
+
+    SmallVector<Attribute> plans, runs;
+    for (auto [chip, machine] : llvm::enumerate(machines)) {
+      std::string name = record.getOriginal().str();
+      if (chip != 0)
+        name += "_" + toIdentifier(machine->getTargetCPU());
+      FailureOr<KernelFunctions> functions = emitFunctions(
+          *kernel, schedule, shapes, module.symbols, name, *machine);
+      if (failed(functions))
+        return failure();
+      plans.push_back(SymbolRefAttr::get(functions->plan));
+      runs.push_back(SymbolRefAttr::get(functions->run));
+      if (chip == 0) {
+        record.setFiguresAttr(functions->figures);
+        continue;
+      }
+      // A function that lists no features gets those of the base target.
+      for (LLVM::LLVMFuncOp function : {functions->plan, functions->run})
+        function.setTargetFeaturesAttr(listFeatures(&getContext(), *machine));
+    }
+    record.setForm(CpuKernelForm::Emitted);
+    record.setPlansAttr(b.getArrayAttr(plans));
+    record.setRunsAttr(b.getArrayAttr(runs));
+    module.replaceFunction(
+        kernel->function,
+        LLVM::LLVMFuncOp::create(
+            b, record.getLoc(), record.getFunction(),
+            LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), {})));
+  }
+  return success();
 }
