@@ -16,6 +16,8 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -77,6 +79,11 @@ void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
                                                         /*benefit=*/2);
   populateFuncToLLVMConversionPatterns(converter, patterns, &symbolTables);
   populateVectorToLLVMConversionPatterns(converter, patterns);
+  // Upstream's canonicalization makes these ops of the ones that are expanded.
+  vector::populateVectorBroadcastLoweringPatterns(patterns);
+  vector::populateVectorFromElementsUnrollPatterns(patterns);
+  vector::populateVectorInsertExtractStridedSliceTransforms(patterns);
+  vector::populateVectorShapeCastLoweringPatterns(patterns);
 }
 
 /// Lowering an op moves all that follows it to a new block, which takes

@@ -9,10 +9,9 @@
 // CHECK: llvm.mlir.global internal @m_scale(
 // CHECK-NOT: llvm.mlir.global
 
-// CHECK: llvm.func @k()
-// CHECK-SAME: levels = [{plan = "m_k_x86_64_v3_plan", run = "m_k_x86_64_v3_run"},
-// CHECK-SAME: {plan = "m_k_x86_64_v4_plan", run = "m_k_x86_64_v4_run"}]
-// CHECK-SAME: plan = "m_k_plan"
+// CHECK: disc_ral.kernel @m::@k
+// CHECK-SAME: plans = [@m_k_plan, @m_k_x86_64_v3_plan, @m_k_x86_64_v4_plan]
+// CHECK-SAME: runs = [@m_k_run, @m_k_x86_64_v3_run, @m_k_x86_64_v4_run]
 
 // CHECK-LABEL: llvm.func internal @m_k_run(
 // CHECK-SAME: target_cpu = "x86-64"

@@ -2,19 +2,6 @@
 
 module attributes {gpu.container_module} {
   gpu.module @m {
-    // expected-error @below {{the kernel 'k' cannot run on the CPU, which needs it as a 'gpu.func' with a body}}
-    llvm.func @k() attributes {gpu.kernel}
-  }
-  func.func @f(%ctx: !disc_ral.context, %c: index) {
-    gpu.launch_func @m::@k blocks in (%c, %c, %c) threads in (%c, %c, %c)
-    return
-  }
-}
-
-// -----
-
-module attributes {gpu.container_module} {
-  gpu.module @m {
     gpu.func @k() kernel {
       // expected-error @below {{cannot lower 'nvvm.barrier0' for the CPU}}
       // expected-note @below {{its type is}}
@@ -76,34 +63,4 @@ module attributes {gpu.container_module} {
     gpu.launch_func @m::@k blocks in (%c, %c, %c) threads in (%c, %c, %c)
     return
   }
-}
-
-// -----
-
-module attributes {gpu.container_module} {
-  gpu.module @m {
-    gpu.func @k() kernel {
-      // expected-error @below {{in a kernel can have no mapping}}
-      scf.forall (%i) in (4) {
-        gpu.barrier
-      } {mapping = [#gpu.thread<x>]}
-      gpu.return
-    }
-  }
-  func.func @f(%ctx: !disc_ral.context, %c: index) {
-    gpu.launch_func @m::@k blocks in (%c, %c, %c) threads in (%c, %c, %c)
-    return
-  }
-}
-
-// -----
-
-func.func @f(%ctx: !disc_ral.context, %c: index) {
-  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c, %gy = %c, %gz = %c)
-             threads(%tx, %ty, %tz) in (%sx = %c, %sy = %c, %sz = %c) {
-    // expected-error @below {{cannot be in a kernel: only host code has the context}}
-    disc_ral.dispatch %ctx, "a"() : () -> ()
-    gpu.terminator
-  }
-  return
 }

@@ -4,9 +4,9 @@
 module attributes {gpu.container_module} {
   gpu.module @m attributes {disc_ral.device = "cpu"} {
     // The loop over lanes for when the i32 index wraps is not counted.
-    // CHECK-LABEL: llvm.func @plain()
-    // MVEC-SAME: report = {gathers = 0 : i64, scalarized_ops = 0 : i64, vector_width = 16 : i64}
-    // LIBM-SAME: report = {gathers = 0 : i64, scalarized_ops = 1 : i64, vector_width = 16 : i64}
+    // CHECK-LABEL: disc_ral.kernel @m::@plain
+    // MVEC-SAME: figures = {gathers = 0 : i64, scalarized_ops = 0 : i64, vector_width = 16 : i64}
+    // LIBM-SAME: figures = {gathers = 0 : i64, scalarized_ops = 1 : i64, vector_width = 16 : i64}
     gpu.func @plain(%x: memref<?xf32>, %first: i32) kernel {
       %t = gpu.thread_id x
       %narrow = arith.index_cast %t : index to i32
@@ -21,8 +21,8 @@ module attributes {gpu.container_module} {
 
     // An indirect load and a store to a column; an atomic and an f64 sine. Each
     // counts once, though the branch has a masked and an unmasked copy.
-    // CHECK-LABEL: llvm.func @slow()
-    // CHECK-SAME: report = {gathers = 2 : i64, scalarized_ops = 2 : i64, vector_width = 32 : i64}
+    // CHECK-LABEL: disc_ral.kernel @m::@slow
+    // CHECK-SAME: figures = {gathers = 2 : i64, scalarized_ops = 2 : i64, vector_width = 32 : i64}
     gpu.func @slow(%at: memref<?xindex>, %x: memref<?x100xf64>, %n: index) kernel {
       %t = gpu.thread_id x
       %inside = arith.cmpi ult, %t, %n : index

@@ -1,0 +1,36 @@
+// RUN: disc-opt %s --disc-cpu-insert-checks --split-input-file --verify-diagnostics
+
+#cpu = #disc_ral.device<"cpu", triple = "x86_64-linux-gnu", chips = ["haswell"]>
+gpu.module @m attributes {disc_ral.device = #cpu} {
+  // expected-error @below {{the kernel 'k' is in the form 'specialized', but this pass needs 'flat', as 'disc-cpu-flatten' leaves it}}
+  disc_ral.cpu_kernel @k "k" specialized {block = array<i64: 32, 1, 1>, grid = array<i64: 1, 1, 1>}
+  gpu.func @k() kernel {
+    gpu.return
+  }
+}
+
+// -----
+
+#cpu = #disc_ral.device<"cpu", triple = "x86_64-linux-gnu", chips = ["haswell"], options = {checked}>
+gpu.module @m attributes {disc_ral.device = #cpu} {
+  // expected-error @below {{the checked kernel 'k' needs 'buffer_bytes' for each of its operands}}
+  disc_ral.cpu_kernel @k "k" flat {block = array<i64: 32, 1, 1>, grid = array<i64: 1, 1, 1>}
+  func.func @k(%tx: i64, %ty: i64, %tz: i64, %bx: i64, %by: i64, %bz: i64, %sx: i64, %sy: i64, %sz: i64,
+      %gx: i64, %gy: i64, %gz: i64, %lane: i64, %warp: i64, %bytes: i64, %launch: !llvm.ptr, %x: memref<f32>) attributes {gpu.kernel} {
+    return
+  }
+}
+
+// -----
+
+#cpu = #disc_ral.device<"cpu", triple = "x86_64-linux-gnu", chips = ["haswell"], options = {checked}>
+gpu.module @m attributes {disc_ral.device = #cpu} {
+  disc_ral.cpu_kernel @k "k" flat {block = array<i64: 32, 1, 1>, grid = array<i64: 1, 1, 1>}
+  func.func private @f()
+  func.func @k(%tx: i64, %ty: i64, %tz: i64, %bx: i64, %by: i64, %bz: i64, %sx: i64, %sy: i64, %sz: i64,
+      %gx: i64, %gy: i64, %gz: i64, %lane: i64, %warp: i64, %bytes: i64, %launch: !llvm.ptr) attributes {gpu.kernel} {
+    // expected-error @below {{cannot be in a checked kernel, which must call functions by name}}
+    %f = func.constant @f : () -> ()
+    return
+  }
+}
