@@ -83,6 +83,7 @@ void disc_ral::populateCorePatterns(const LLVMTypeConverter &converter,
   PatternBenefit last = 0;
   vector::populateVectorBroadcastLoweringPatterns(patterns, last);
   vector::populateVectorFromElementsUnrollPatterns(patterns, last);
+  vector::populateVectorInsertExtractStridedSliceTransforms(patterns, last);
   vector::populateVectorShapeCastLoweringPatterns(patterns, last);
   vector::populateVectorToElementsUnrollPatterns(patterns, last);
 }
