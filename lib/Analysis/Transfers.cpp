@@ -4,7 +4,7 @@
 
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
-#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -16,6 +16,8 @@ static constexpr int64_t kMaxTransfers = 65536;
 std::optional<Transfer> Transfer::match(Operation *op) {
   auto dispatch = dyn_cast<DispatchOp>(op);
   StringRef target = dispatch ? dispatch.getCallTargetName() : "";
+  if (auto call = dyn_cast<CallOp>(op))
+    target = call.getCallee();
   if (isa<RecvInputOp>(op) || target == DISC_RAL_TARGET_RECV_INPUT)
     return Transfer{op, true, op->getOperand(1), op->getResult(0)};
   if (isa<SendOutputOp>(op) || target == DISC_RAL_TARGET_SEND_OUTPUT)

@@ -1,21 +1,24 @@
 add_mlir_conversion_library(DiscRalConversion
   CorePatterns.cpp
+  RalToCalls/RalToCalls.cpp
+  RalToCalls/Rewrites.cpp
+  RalToLLVM/Calls.cpp
+  RalToLLVM/Casts.cpp
   RalToLLVM/Cleanup.cpp
   RalToLLVM/Descriptor.cpp
-  RalToLLVM/Dispatch.cpp
   RalToLLVM/Functions.cpp
-  RalToLLVM/Globals.cpp
+  RalToLLVM/HandlerResults.cpp
   RalToLLVM/Images.cpp
-  RalToLLVM/Launch.cpp
+  RalToLLVM/Kernels.cpp
   RalToLLVM/Libm.cpp
-  RalToLLVM/Memory.cpp
   RalToLLVM/ModuleData.cpp
   RalToLLVM/Preconditions.cpp
-  RalToLLVM/Print.cpp
   RalToLLVM/RalToLLVM.cpp
   RalToLLVM/Records.cpp
   RalToLLVM/RuntimeCall.cpp
   RalToLLVM/Standalone.cpp
+  RalToLLVM/Target.cpp
+  RalToLLVM/Weights.cpp
   RalToLLVM/WideCalls.cpp
 
   ${DISC_RAL_LIBRARY}

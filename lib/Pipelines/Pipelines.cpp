@@ -77,6 +77,7 @@ static void prepareBundle(OpPassManager &pm, const Options &options) {
 }
 
 static void lowerHost(OpPassManager &pm, const Options &options) {
+  pm.addPass(createRalToCallsPass());
   pm.addPass(createRalToLLVMPass(
       {options.getTriple(), options.cpu, options.features, options.barePointers,
        options.standalone, llvm::to_vector(options.levels)}));

@@ -5,18 +5,48 @@
 
 include "disc-ral/Support/PassBase.td"
 
+def RalToCallsPass : Pass<"disc-ral-to-calls", "::mlir::ModuleOp"> {
+  let summary = "Rewrites the ops that need the runtime into calls of it";
+  let description = [{
+    Rewrites the host code's dispatches, transfers, launches, allocations,
+    copies, placed globals, waits, assertions and prints into `disc_ral.call`
+    ops. Their functions must have a context. Buffers stay memrefs, and kernels
+    and globals stay symbols.
+
+    On a device with memory of its own, an asynchronous op stands between calls
+    of `async_begin` and `async_end`. On any other, it runs at once, and its
+    token is a `disc_ral.null_token`. A `memref.copy` between contiguous buffers
+    of a static shape is left, to become a `memcpy`.
+
+    ```mlir
+    %x = gpu.alloc (%n) : memref<?xf32>
+    ```
+
+    becomes
+
+    ```mlir
+    %x = disc_ral.call %ctx, "alloc_device" [0](%n) : (index) -> memref<?xf32>
+    ```
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::disc_ral::RalDialect"];
+}
+
 def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Lowers host code to LLVM and calls of the runtime";
   let description = [{
-    Lowers dispatches, launches, allocations, copies and assertions to calls of
-    `disc_ral_call`, and the rest of the host code to the LLVM dialect. Embeds
-    the kernels' binaries, and emits the module's descriptor. A function that
-    takes a context gains a first result, its status, and returns a non-zero
-    status at once.
+    Does what `disc-ral-to-calls` does, if that has not run. Then lowers each
+    `disc_ral.call` to a call of `disc_ral_call`, and the rest of the host code
+    to the LLVM dialect. Embeds the kernels' binaries, and emits the module's
+    descriptor. A function that takes a context gains a first result, its
+    status, and returns a non-zero status at once.
 
     The kernels must be compiled: a `gpu.binary`, or a `gpu.module` with a
     `gpu.binary_blob` attribute and declarations only. If no function is marked
     as an entry, the public ones that take only a context are.
+
+    If the device whose kernels are host code has been configured, it gives the
+    target and the levels. An option that contradicts it is an error.
   }];
   let options = HostTargetOptions # [
     Option<"barePointers", "kernel-bare-ptr-calling-convention", "bool",
@@ -25,7 +55,7 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
     Option<"standalone", "standalone", "bool", "false",
            "Make each entry without inputs callable as it is, by mlir-runner">,
     ListOption<"levels", "levels", "std::string",
-               "The levels that disc-gpu-to-cpu was given">,
+               "The kernels' levels; by default, those of their device">,
   ];
   let dependentDialects = CoreDialects # ["::mlir::disc_ral::RalDialect"];
 }

@@ -19,12 +19,14 @@ namespace mlir::disc_ral {
 ///   patterns.add<MyLowering>(conversion->getTypeConverter());
 ///   return conversion->apply(std::move(patterns));
 ///
-/// A pattern may create `disc_ral.dispatch` ops, on the context that its op has
-/// as an operand. The pass must depend on the
-/// dialects that `createRalToLLVMPass()` depends on.
+/// A pattern may create any op that `disc-ral-to-calls` rewrites, such as a
+/// `memref.alloc`, a `cf.assert`, or a `disc_ral.dispatch` on the context that
+/// its op has as an operand. The pass must depend on the dialects that
+/// `createRalToLLVMPass()` depends on.
 class RalToLLVMConversion {
 public:
-  /// Checks `module` and prepares its functions. Returns null after an error.
+  /// Checks `module`, does what `disc-ral-to-calls` does, and prepares the
+  /// functions. Returns null after an error.
   static std::unique_ptr<RalToLLVMConversion>
   create(ModuleOp module, const RalToLLVMPassOptions &options);
   virtual ~RalToLLVMConversion() = default;

@@ -14,6 +14,8 @@ using namespace mlir::disc_ral;
 static_assert(DISC_RAL_DYNAMIC == ShapedType::kDynamic);
 
 namespace {
+using Binaries = llvm::MapVector<Operation *, SmallVector<BinaryImage>>;
+
 /// Each `emit` method returns the name of a new or shared global that holds an
 /// array, or null for an empty one.
 class DescriptorEmitter {
@@ -39,11 +41,11 @@ private:
                          std::optional<size_t> level = {});
   StringAttr emitLevels();
   StringAttr emitWeights();
-  StringAttr emitBinaries();
+  StringAttr emitBinaries(const DeviceCode &code);
   StringAttr emitGlobals(const DeviceCode &code);
 
   Value createType(Initializer &b, Type type);
-  Value createDevice(Initializer &b, int32_t device);
+  Value createDevice(Initializer &b, const DeviceCode &code);
   Value getString(Initializer &b, StringRef text) {
     return data.getString(b, loc, text);
   }
@@ -52,7 +54,8 @@ private:
   ModuleData &data;
   Location loc;
   DenseMap<Attribute, StringAttr> shared;
-  llvm::MapVector<Operation *, SmallVector<BinaryImage>> binaries;
+  /// For each device, the images of each container that it launches from.
+  DenseMap<const DeviceCode *, Binaries> deviceBinaries;
 };
 } // namespace
 
@@ -201,10 +204,11 @@ StringAttr DescriptorEmitter::emitPrints(ArrayRef<Attribute> prints) {
 
 StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                           std::optional<size_t> level) {
+  const Binaries &binaries = deviceBinaries[&code];
   return emitArray(
       "kernels", code.kernels, [&](Initializer &b, const KernelRecord &kernel) {
         KernelOp op = kernel.compiled;
-        bool cpu = op && op.getRuns();
+        bool onHost = !code.kind.runsBinaries;
         auto getFunction = [&](ArrayAttr names) {
           return b.getAddress(
               cast<FlatSymbolRefAttr>(names[level ? *level + 1 : 0]).getAttr());
@@ -224,15 +228,16 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
                                            kernel.parameters.asArrayRef())))
             .set(&T::name, getString(b, kernel.name))
             .set(&T::location, data.getLocation(b, kernel.loc))
-            .set(&T::block, cpu ? *op.getBlock() : ArrayRef(anyBlock))
+            .set(&T::block, onHost ? *op.getBlock() : ArrayRef(anyBlock))
             .set(&T::binary,
-                 cpu ? 0 : binaries.find(kernel.container) - binaries.begin())
+                 onHost ? 0
+                        : binaries.find(kernel.container) - binaries.begin())
             .set(&T::symbol,
-                 cpu ? b.getAddress(nullptr) : getString(b, kernel.symbol))
+                 onHost ? b.getAddress(nullptr) : getString(b, kernel.symbol))
             .set(&T::plan,
-                 cpu ? getFunction(*op.getPlans()) : b.getAddress(nullptr))
+                 onHost ? getFunction(*op.getPlans()) : b.getAddress(nullptr))
             .set(&T::run,
-                 cpu ? getFunction(*op.getRuns()) : b.getAddress(nullptr))
+                 onHost ? getFunction(*op.getRuns()) : b.getAddress(nullptr))
             .set(&T::num_assertions, assertions.size())
             .set(&T::assertions, b.getAddress(emitAssertions(assertions)))
             .set(&T::signature, kernel.signature
@@ -246,7 +251,8 @@ StringAttr DescriptorEmitter::emitKernels(const DeviceCode &code,
       });
 }
 
-StringAttr DescriptorEmitter::emitBinaries() {
+StringAttr DescriptorEmitter::emitBinaries(const DeviceCode &code) {
+  const Binaries &binaries = deviceBinaries[&code];
   SmallVector<std::pair<Operation *, BinaryImage>> all;
   for (const auto &[container, images] : binaries)
     for (const BinaryImage &image : images)
@@ -288,17 +294,18 @@ StringAttr DescriptorEmitter::emitBinaries() {
 }
 
 StringAttr DescriptorEmitter::emitLevels() {
-  return emitArray("levels", lowering.levels,
-                   [&](Initializer &b, const TargetRecord &level) {
-                     size_t index = &level - lowering.levels.data();
-                     using T = disc_ral_level_t;
-                     return Record<T>(b)
-                         .set(&T::cpu, getString(b, level.cpu))
-                         .set(&T::features, getString(b, level.features))
-                         .set(&T::kernels,
-                              b.getAddress(emitKernels(lowering.cpu, index)))
-                         .get();
-                   });
+  return emitArray(
+      "levels", lowering.target.levels,
+      [&](Initializer &b, const TargetRecord &level) {
+        size_t index = &level - lowering.target.levels.data();
+        using T = disc_ral_level_t;
+        return Record<T>(b)
+            .set(&T::cpu, getString(b, level.cpu))
+            .set(&T::features, getString(b, level.features))
+            .set(&T::kernels,
+                 b.getAddress(emitKernels(*lowering.findHostDevice(), index)))
+            .get();
+      });
 }
 
 StringAttr DescriptorEmitter::emitWeights() {
@@ -341,21 +348,19 @@ StringAttr DescriptorEmitter::emitGlobals(const DeviceCode &code) {
   });
 }
 
-Value DescriptorEmitter::createDevice(Initializer &b, int32_t device) {
-  bool cuda = device == DISC_RAL_DEVICE_CUDA;
-  const DeviceCode &code = cuda ? lowering.cuda : lowering.cpu;
+Value DescriptorEmitter::createDevice(Initializer &b, const DeviceCode &code) {
   using T = disc_ral_device_code_t;
   return Record<T>(b)
-      .set(&T::device, device)
+      .set(&T::device, code.kind.runtimeDevice)
       .set(&T::num_entries, code.entries.size())
       .set(&T::num_imports, code.imports.size())
       .set(&T::num_kernels, code.kernels.size())
-      .set(&T::num_binaries, cuda ? binaries.size() : 0)
+      .set(&T::num_binaries, deviceBinaries[&code].size())
       .set(&T::num_globals, code.globals.size())
       .set(&T::entries, b.getAddress(emitEntries(code)))
       .set(&T::imports, b.getAddress(emitImports(code)))
       .set(&T::kernels, b.getAddress(emitKernels(code)))
-      .set(&T::binaries, b.getAddress(cuda ? emitBinaries() : nullptr))
+      .set(&T::binaries, b.getAddress(emitBinaries(code)))
       .set(&T::globals, b.getAddress(emitGlobals(code)))
       .get();
 }
@@ -365,31 +370,21 @@ LogicalResult DescriptorEmitter::emit() {
     return existing->emitError()
            << "the name '" DISC_RAL_MODULE_SYMBOL
               "' is the module descriptor's; is the module lowered already?";
-  for (const KernelRecord &kernel : lowering.cuda.kernels) {
-    if (binaries.contains(kernel.container))
-      continue;
-    FailureOr<SmallVector<BinaryImage>> images = getImages(kernel.container);
-    if (failed(images))
-      return failure();
-    binaries[kernel.container] = std::move(*images);
+  for (const DeviceCode &code : llvm::make_second_range(lowering.devices)) {
+    Binaries &binaries = deviceBinaries[&code];
+    for (const KernelRecord &kernel : code.kernels) {
+      if (!code.kind.runsBinaries || binaries.contains(kernel.container))
+        continue;
+      FailureOr<SmallVector<BinaryImage>> images = getImages(kernel.container);
+      if (failed(images))
+        return failure();
+      binaries[kernel.container] = std::move(*images);
+    }
   }
-
-  for (const KernelRecord &kernel : lowering.cpu.kernels) {
-    if (KernelOp(kernel.compiled).getRuns()->size() !=
-        lowering.levels.size() + 1)
-      return emitError(
-          kernel.loc,
-          "the kernel was compiled for other levels than this pass was given");
-  }
-
-  SmallVector<int32_t> devices;
-  if (lowering.hasCpu)
-    devices.push_back(DISC_RAL_DEVICE_CPU);
-  if (lowering.hasCuda)
-    devices.push_back(DISC_RAL_DEVICE_CUDA);
-  StringAttr code = emitArray("devices", devices, [&](Initializer &b, auto d) {
-    return createDevice(b, d);
-  });
+  StringAttr code = emitArray("devices", lowering.devices,
+                              [&](Initializer &b, const auto &device) {
+                                return createDevice(b, device.second);
+                              });
 
   Initializer b(loc, lowering.layout);
   using T = disc_ral_module_descriptor_t;
@@ -398,17 +393,17 @@ LogicalResult DescriptorEmitter::emit() {
           .set(&T::magic, DISC_RAL_MODULE_MAGIC)
           .set(&T::abi_version, DISC_RAL_ABI_VERSION)
           .set(&T::flags, lowering.flags)
-          .set(&T::num_devices, devices.size())
+          .set(&T::num_devices, lowering.devices.size())
           .set(&T::num_externals, lowering.externals.size())
           .set(&T::num_names, data.getNumNames())
           .set(&T::names_bytes, data.getNameTableBytes())
           .set(&T::names, data.getNameTable(b, loc))
           .set(&T::devices, b.getAddress(code))
           .set(&T::externals, b.getAddress(emitExternals()))
-          .set(&T::triple, getString(b, lowering.target.triple))
-          .set(&T::cpu, getString(b, lowering.target.cpu))
-          .set(&T::features, getString(b, lowering.target.features))
-          .set(&T::num_levels, lowering.levels.size())
+          .set(&T::triple, getString(b, lowering.target.base.triple))
+          .set(&T::cpu, getString(b, lowering.target.base.cpu))
+          .set(&T::features, getString(b, lowering.target.base.features))
+          .set(&T::num_levels, lowering.target.levels.size())
           .set(&T::levels, b.getAddress(emitLevels()))
           .set(&T::weights, b.getAddress(emitWeights()))
           .set(&T::register_handlers, b.getAddress(nullptr))

@@ -3,7 +3,6 @@
 #include "Lowering.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Analysis/Transfers.h"
-#include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Support/Symbols.h"
 
 using namespace mlir;
@@ -11,26 +10,31 @@ using namespace mlir::disc_ral;
 
 static constexpr llvm::StringLiteral kCallFunction = "disc_ral_call";
 
-ModuleLowering::ModuleLowering(ModuleOp module, const llvm::DataLayout &layout)
-    : module(module), layout(layout),
+ModuleLowering::ModuleLowering(ModuleOp module, const LoweringTarget &target,
+                               const llvm::DataLayout &layout)
+    : module(module), target(target), layout(layout),
       symbols(symbolTables.getSymbolTable(module)), data(module, symbols) {
-  // Code that no pass gave a device serves the one that its kernels need.
-  bool precompiled = llvm::any_of(
-      *module.getBody(), [](Operation &op) { return isPrecompiled(&op); });
-  for (auto function : module.getOps<func::FuncOp>()) {
-    DeviceAttr device = getDevice(function);
-    function->removeAttr(kDeviceAttr);
-    function->removeAttr(kOriginalAttr);
-    Value context = getContextArgument(function);
-    if (!context)
-      continue;
-    bool onCuda = device ? device.getBackend().runsBinaries() : precompiled;
-    (onCuda ? hasCuda : hasCpu) = true;
-    frames[function.getSymNameAttr()] = {context, {}, 0, onCuda ? &cuda : &cpu};
-  }
-  hasCpu |= !hasCuda;
+  auto getCode = [&](DeviceKind kind) {
+    DeviceCode &code = devices[kind.runtimeDevice];
+    code.kind = kind;
+    return &code;
+  };
+  DeviceKinds kinds(module);
+  for (auto function : module.getOps<func::FuncOp>())
+    if (Value context = getContextArgument(function))
+      frames[function.getSymNameAttr()] = {
+          context, {}, {}, getCode(kinds.get(function))};
+  if (devices.empty())
+    getCode(kDeviceForHostCode);
   for (auto kernel : module.getOps<KernelOp>())
-    kernels[kernel.getKernel()] = kernel;
+    kernels.try_emplace(kernel.getKernel(), kernel);
+}
+
+const DeviceCode *ModuleLowering::findHostDevice() const {
+  for (const DeviceCode &code : llvm::make_second_range(devices))
+    if (!code.kind.runsBinaries)
+      return &code;
+  return nullptr;
 }
 
 Frame *ModuleLowering::getFrame(Operation *op) {
@@ -39,11 +43,12 @@ Frame *ModuleLowering::getFrame(Operation *op) {
   return found == frames.end() ? nullptr : &found->second;
 }
 
-static LogicalResult collectEntries(ModuleLowering &lowering) {
+LogicalResult disc_ral::collectEntries(ModuleLowering &lowering) {
   auto functions = lowering.module.getOps<func::FuncOp>();
   bool marked = llvm::any_of(
       functions, [](Operation *op) { return op->hasAttr(kEntryAttr); });
-  TransferFinder finder(lowering.symbols);
+  // It walks the module, which entries that have their signatures save.
+  std::optional<TransferFinder> finder;
   DenseSet<std::pair<const void *, StringAttr>> taken;
   for (func::FuncOp function : functions) {
     EntryAttr entry = getEntry(function);
@@ -55,10 +60,13 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
                                   "and the type (!disc_ral.context) -> ()");
 
     FailureOr<FunctionType> signature;
-    if (entry && entry.getSignature())
+    if (entry && entry.getSignature()) {
       signature = entry.getSignature();
-    else
-      signature = finder.inferSignature(function);
+    } else {
+      if (!finder)
+        finder.emplace(lowering.symbols);
+      signature = finder->inferSignature(function);
+    }
     if (failed(signature))
       return failure();
     StringAttr symbol = function.getSymNameAttr();
@@ -80,10 +88,6 @@ static LogicalResult collectEntries(ModuleLowering &lowering) {
 
 /// Notes the external functions that `op` refers to.
 static void collectExternals(ModuleLowering &lowering, Operation *op) {
-  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
-      launch && !lowering.kernels.contains(launch.getKernel()))
-    lowering.flags |= DISC_RAL_MODULE_PRECOMPILED;
-
   FlatSymbolRefAttr name;
   if (auto constant = dyn_cast<func::ConstantOp>(op))
     name = constant.getValueAttr();
@@ -118,14 +122,29 @@ static void addStatusToCall(func::CallOp call) {
   call.erase();
 }
 
-static void createFrame(func::FuncOp function, Frame &frame) {
+/// Its size is set when all calls are lowered.
+static Pack createPack(func::FuncOp function) {
   auto builder =
       ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
   Value size = LLVM::ConstantOp::create(builder, builder.getI32Type(), 0);
-  frame.pack =
-      LLVM::AllocaOp::create(builder, builder.getType<LLVM::LLVMPointerType>(),
-                             builder.getI8Type(), size, /*alignment=*/8);
+  return {LLVM::AllocaOp::create(builder,
+                                 builder.getType<LLVM::LLVMPointerType>(),
+                                 builder.getI8Type(), size, /*alignment=*/8)};
+}
 
+static void finishPack(Pack pack) {
+  if (!pack.space)
+    return;
+  auto size = pack.space.getArraySize().getDefiningOp<LLVM::ConstantOp>();
+  size.setValueAttr(IntegerAttr::get(size.getType(), pack.bytes));
+  if (pack.space->use_empty()) {
+    pack.space.erase();
+    size.erase();
+  }
+}
+
+static void addStatusResult(func::FuncOp function) {
+  ImplicitLocOpBuilder builder(function.getLoc(), function.getContext());
   (void)function.insertResult(0, builder.getI32Type(), {});
   for (Block &block : function) {
     if (auto ret = dyn_cast<func::ReturnOp>(block.getTerminator())) {
@@ -134,32 +153,31 @@ static void createFrame(func::FuncOp function, Frame &frame) {
       ret->insertOperands(0, ok);
     }
   }
-  function->removeAttr(kEntryAttr);
 }
 
-static void findPreheaders(ModuleLowering &lowering, Region &region) {
+/// Returns whether there is any.
+static bool findPreheaders(ModuleLowering &lowering, Region &region) {
+  bool found = false;
   for (Operation &op : region.getOps()) {
     if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp>(op))
       continue;
     SmallVector<Operation *> calls;
-    op.walk([&](Operation *nested) {
-      if (needsRuntime(nested) || isa<memref::CopyOp, vector::PrintOp>(nested))
-        calls.push_back(nested);
+    op.walk([&](CallOp call) {
+      calls.push_back(call);
       return calls.size() > 1 ? WalkResult::interrupt() : WalkResult::advance();
     });
-    // An asynchronous op makes several calls.
-    if (calls.size() == 1 && !isa<scf::IfOp>(op) &&
-        llvm::none_of(calls[0]->getResultTypes(),
-                      llvm::IsaPred<gpu::AsyncTokenType>)) {
+    if (calls.size() == 1 && !isa<scf::IfOp>(op)) {
       // It outlasts the loop's lowering, and goes with the other unused ops.
       OpBuilder builder(&op);
       lowering.preheaders[calls[0]] =
           LLVM::PoisonOp::create(builder, op.getLoc(), builder.getI1Type());
+      found = true;
     } else if (!calls.empty()) {
       for (Region &nested : op.getRegions())
-        findPreheaders(lowering, nested);
+        found |= findPreheaders(lowering, nested);
     }
   }
+  return found;
 }
 
 static LogicalResult declareCallFunction(ModuleLowering &lowering) {
@@ -178,20 +196,32 @@ static LogicalResult declareCallFunction(ModuleLowering &lowering) {
 }
 
 LogicalResult disc_ral::prepareFunctions(ModuleLowering &lowering) {
-  if (failed(collectEntries(lowering)) || failed(declareCallFunction(lowering)))
+  if (failed(declareCallFunction(lowering)))
     return failure();
   for (auto function : lowering.module.getOps<FunctionOpInterface>()) {
-    function.walk([&](Operation *op) {
+    WalkResult result = function.walk([&](Operation *op) {
+      if (failed(checkOp(lowering, op)))
+        return WalkResult::interrupt();
       collectExternals(lowering, op);
-      if (auto call = dyn_cast<func::CallOp>(op);
-          call && lowering.frames.contains(call.getCalleeAttr().getAttr()))
+      if (isa<CallOp>(op))
+        lowering.preheaders[op] = nullptr;
+      else if (auto call = dyn_cast<func::CallOp>(op);
+               call && lowering.frames.contains(call.getCalleeAttr().getAttr()))
         addStatusToCall(call);
+      return WalkResult::advance();
     });
+    if (result.wasInterrupted())
+      return failure();
     auto found = lowering.frames.find(function.getNameAttr());
     if (found != lowering.frames.end()) {
-      createFrame(cast<func::FuncOp>(*function), found->second);
-      findPreheaders(lowering, function.getFunctionBody());
+      auto own = cast<func::FuncOp>(*function);
+      found->second.pack = createPack(own);
+      addStatusResult(own);
+      if (findPreheaders(lowering, own.getBody()))
+        found->second.sparePack = createPack(own);
     }
+    for (StringRef name : {kDeviceAttr, kEntryAttr, kOriginalAttr})
+      function->removeAttr(name);
     if (isa<func::FuncOp>(*function) && !function.isExternal() &&
         !function.isPublic() && !function->hasAttr("llvm.linkage"))
       function->setAttr("llvm.linkage",
@@ -222,13 +252,8 @@ void disc_ral::finishFunction(ModuleLowering &lowering,
   auto found = lowering.frames.find(function.getSymNameAttr());
   if (found == lowering.frames.end())
     return;
-  Frame &frame = found->second;
-  auto size = frame.pack.getArraySize().getDefiningOp<LLVM::ConstantOp>();
-  size.setValueAttr(IntegerAttr::get(size.getType(), frame.packBytes));
-  if (frame.pack->use_empty()) {
-    frame.pack.erase();
-    size.erase();
-  }
+  finishPack(found->second.pack);
+  finishPack(found->second.sparePack);
 
   SmallVector<LLVM::CallOp> calls;
   function.walk([&](LLVM::CallOp call) {

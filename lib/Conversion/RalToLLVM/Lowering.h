@@ -3,10 +3,14 @@
 #ifndef DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
 #define DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
 
+#include "Conversion/DeviceKind.h"
 #include "ModuleData.h"
-#include "disc-ral/Conversion/Passes.h"
+#include "Target.h"
+#include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "llvm/ADT/MapVector.h"
+
+#include <map>
 
 namespace mlir::disc_ral {
 
@@ -40,13 +44,9 @@ struct WeightRecord {
   int64_t offset, bytes, alignment;
 };
 
-/// What the descriptor will say about a target or one of its levels.
-struct TargetRecord {
-  std::string triple, cpu, features;
-};
-
 /// What the descriptor will say about one device.
 struct DeviceCode {
+  DeviceKind kind;
   SmallVector<EntryRecord> entries;
   /// By import index.
   llvm::MapVector<uint32_t, ImportRecord> imports;
@@ -57,13 +57,21 @@ struct DeviceCode {
   llvm::MapVector<StringAttr, Memory> globals;
 };
 
+/// Space in a function's entry block, for the arguments of runtime calls.
+struct Pack {
+  LLVM::AllocaOp space;
+  int64_t bytes = 0;
+};
+
 /// A function that takes a context, and so returns a status.
 struct Frame {
   /// The argument as it was before conversion.
   Value context;
-  /// The entry-block space that the function's runtime calls share.
-  LLVM::AllocaOp pack;
-  int64_t packBytes = 0;
+  /// The function's calls share it.
+  Pack pack;
+  /// If a call counts on having `pack` to itself in a loop, the calls that
+  /// patterns create share this one.
+  Pack sparePack;
   DeviceCode *device = nullptr;
 };
 
@@ -75,12 +83,21 @@ struct PackLayout {
 };
 
 struct ModuleLowering {
-  ModuleLowering(ModuleOp module, const llvm::DataLayout &layout);
+  ModuleLowering(ModuleOp module, const LoweringTarget &target,
+                 const llvm::DataLayout &layout);
 
   /// The frame of the function around `op`, or null if it has no context.
   Frame *getFrame(Operation *op);
+  /// The code of the device whose kernels are host code, or null.
+  const DeviceCode *findHostDevice() const;
+  /// For a pattern that has reported an error: makes the conversion fail.
+  LogicalResult fail() {
+    hasFailed = true;
+    return failure();
+  }
 
   ModuleOp module;
+  const LoweringTarget &target;
   const llvm::DataLayout &layout;
   SymbolTableCollection symbolTables;
   SymbolTable &symbols;
@@ -88,8 +105,7 @@ struct ModuleLowering {
   /// The declaration of `disc_ral_call`, once something calls it.
   LLVM::LLVMFuncOp callFunction;
   bool barePointers = false;
-  TargetRecord target;
-  SmallVector<TargetRecord> levels;
+  bool hasFailed = false;
   DenseMap<StringAttr, WeightRecord> weights;
   WeightsOp weightsFile;
   /// By the reference that launches it.
@@ -97,11 +113,12 @@ struct ModuleLowering {
 
   DenseMap<StringAttr, Frame> frames;
   DenseMap<std::pair<Type, Attribute>, PackLayout> packLayouts;
-  /// For a runtime call that is the only one in a loop, a place in front of the
-  /// loop. Nothing else writes the pack from there on.
+  /// Has each call that no pattern created. For one that is the only one in a
+  /// loop, it has a place in front of the loop. Nothing else writes the pack
+  /// from there on.
   DenseMap<Operation *, Operation *> preheaders;
-  DeviceCode cpu, cuda;
-  bool hasCpu = false, hasCuda = false;
+  /// By DISC_RAL_DEVICE number. There is at least one.
+  std::map<int32_t, DeviceCode> devices;
   /// DISC_RAL_MODULE bits.
   uint32_t flags = 0;
   /// The names of external functions, each with its first use.
@@ -119,24 +136,42 @@ struct RalPattern : ConvertOpToLLVMPattern<Op> {
 
 using PopulateFn = void(const LLVMTypeConverter &, RewritePatternSet &,
                         ModuleLowering &);
-PopulateFn populateDispatchPatterns, populateLaunchPatterns,
-    populateMemoryPatterns, populateGlobalPatterns, populatePrintPatterns,
-    populateLibmPatterns;
+PopulateFn populateCallPatterns, populateCastPatterns, populateLibmPatterns,
+    populateWeightPatterns;
 
-/// Whether `op` cannot be lowered without a call of the runtime.
-bool needsRuntime(Operation *op);
+/// These report what no pattern will be able to lower, in the user's terms: in
+/// the module's own ops, in one op of a function, and in one call.
+LogicalResult checkModule(ModuleLowering &lowering);
+LogicalResult checkOp(ModuleLowering &lowering, Operation *op);
+LogicalResult checkCall(ModuleLowering &lowering, CallOp call);
 
-/// Reports what no pattern will be able to lower, in the user's terms.
-LogicalResult checkPreconditions(ModuleLowering &lowering);
-
-/// Finds the entries and externals, and gives each function with a context its
-/// frame and its status result.
-LogicalResult prepareFunctions(ModuleLowering &lowering);
+/// Gives each device the records of its entries.
+LogicalResult collectEntries(ModuleLowering &lowering);
 
 /// Takes the globals that are in the weights file out of the module.
-void takeWeights(ModuleLowering &lowering);
+LogicalResult takeWeights(ModuleLowering &lowering);
 
-/// After conversion: sizes `function`'s pack, and returns each failed status.
+/// Finds the externals, and gives each function with a context its packs and
+/// its status result.
+LogicalResult prepareFunctions(ModuleLowering &lowering);
+
+/// Null unless `call` is a launch.
+SymbolRefAttr getLaunchedKernel(CallOp call);
+
+/// Whether `call` launches a kernel that takes each memref as one pointer.
+bool takesBarePointers(ModuleLowering &lowering, CallOp call);
+
+/// Finds or adds the record of the kernel, whose parameters have the LLVM
+/// `types`, on the launching function's device.
+uint32_t getKernelIndex(ModuleLowering &lowering, CallOp launch,
+                        TypeRange types);
+
+/// A call name says only a memref's rank, so this asserts that the descriptor
+/// `value` has the sizes and the layout that the code takes `result` to have.
+void checkHandlerResult(OpBuilder &builder, OpResult result, Value value,
+                        StringRef target);
+
+/// After conversion: sizes `function`'s packs, and returns each failed status.
 void finishFunction(ModuleLowering &lowering, LLVM::LLVMFuncOp function);
 
 /// Shares constants, and drops descriptors that are built only to be taken

@@ -1,7 +1,7 @@
 //===- Preconditions.cpp - What the lowering refuses ----------------------===//
 
+#include "Conversion/RalToCalls/RalToCalls.h"
 #include "Lowering.h"
-#include "disc-ral/Dialect/Ral/IR/CallNames.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -36,103 +36,91 @@ static LogicalResult checkKernelModule(ModuleLowering &lowering,
   return success();
 }
 
-static LogicalResult checkLaunch(ModuleLowering &lowering,
-                                 gpu::LaunchFuncOp op) {
-  if (op.getAsyncObject())
-    return op.emitOpError("cannot name a stream: the execution owns it");
-  for (auto [i, type] : llvm::enumerate(op.getKernelOperands().getTypes()))
-    if (isa<UnrankedMemRefType, ContextType>(type))
-      return op.emitOpError() << "cannot pass its operand " << i << ", of type "
-                              << type << ", which points into host memory";
+/// The `gpu.binary`, or the `gpu.module` that has `kernel`. Otherwise null.
+static Operation *findContainer(ModuleLowering &lowering,
+                                SymbolRefAttr kernel) {
+  Operation *container = lowering.symbols.lookup(kernel.getRootReference());
+  if (isa_and_present<gpu::GPUModuleOp>(container) &&
+      lowering.symbolTables.lookupSymbolIn<FunctionOpInterface>(
+          container, kernel.getLeafReference()))
+    return container;
+  return dyn_cast_if_present<gpu::BinaryOp>(container);
+}
 
-  Operation *container = lowering.symbols.lookup(op.getKernelModuleName());
-  bool onCuda = lowering.getFrame(op)->device == &lowering.cuda;
-  if (isPrecompiled(container) != onCuda)
+static LogicalResult checkKernel(ModuleLowering &lowering, KernelOp op) {
+  SymbolRefAttr kernel = op.getKernel();
+  Operation *container = findContainer(lowering, kernel);
+  if (!container)
+    return op.emitOpError() << "names " << kernel << ", which is not a kernel";
+  if (lowering.kernels.lookup(kernel) != op)
+    return op.emitOpError() << "describes " << kernel << " a second time";
+  if (!op.getRuns())
+    return success();
+  if (isPrecompiled(container))
     return op.emitOpError()
-           << "is in host code for " << (onCuda ? "CUDA" : "the CPU")
-           << ", but " << op.getKernel() << " is compiled for the other device";
+           << "has 'runs', but " << kernel << " is in a binary";
+  for (ArrayAttr names : {*op.getPlans(), *op.getRuns()})
+    for (auto name : names.getAsRange<FlatSymbolRefAttr>())
+      if (!lowering.symbols.lookup<FunctionOpInterface>(name.getAttr()))
+        return op.emitOpError()
+               << "names " << name << ", which is not a function";
+  if (op.getRuns()->size() != lowering.target.levels.size() + 1)
+    return emitError(
+        op.getLoc(),
+        "the kernel was compiled for other levels than this pass was given");
   return success();
 }
 
-static LogicalResult checkDispatch(DispatchOp op) {
-  for (Type type : llvm::concat<Type>(llvm::to_vector(op.getArgs().getTypes()),
-                                      llvm::to_vector(op.getResultTypes())))
-    if (!getTypeSpelling(type))
-      return op.emitOpError()
-             << "cannot pass a " << type
-             << ": handlers take scalars, pointers and ranked, strided memrefs "
-                "of scalars";
+LogicalResult disc_ral::checkModule(ModuleLowering &lowering) {
+  if (!lowering.target.levels.empty() && !lowering.findHostDevice())
+    return emitError(lowering.module.getLoc(),
+                     "levels are given, but none of the devices runs its "
+                     "kernels on the host");
+  for (auto kernel : lowering.module.getOps<KernelOp>())
+    if (failed(checkKernel(lowering, kernel)))
+      return failure();
+  for (auto kernels : lowering.module.getOps<gpu::GPUModuleOp>())
+    if (failed(checkKernelModule(lowering, kernels)))
+      return failure();
+  for (auto global : lowering.module.getOps<memref::GlobalOp>())
+    if (global.isExternal() && !global.isPublic())
+      return global.emitOpError()
+             << "'" << global.getSymName()
+             << "' has no initial value, and is private, so that no library "
+                "can define it; give it one, or 'uninitialized'";
   return success();
 }
 
-bool disc_ral::needsRuntime(Operation *op) {
-  return isa<AllocOp, CopyOp, DispatchOp, GetContextOp, GetGlobalOp,
-             RecvInputOp, SendOutputOp, WaitOp, memref::AllocOp,
-             memref::DeallocOp, cf::AssertOp, gpu::LaunchFuncOp, gpu::AllocOp,
-             gpu::DeallocOp, gpu::MemcpyOp, gpu::MemsetOp, gpu::WaitOp,
-             gpu::HostRegisterOp, gpu::HostUnregisterOp, gpu::PrintfOp,
-             gpu::SetDefaultDeviceOp>(op);
-}
-
-static LogicalResult checkOp(ModuleLowering &lowering, Operation *op) {
-  if (isa<gpu::LaunchOp>(op))
-    return op->emitOpError(
-        "is not compiled; use the 'disc-lower-to-llvm' pipeline");
-  auto isSparseHandle =
-      llvm::IsaPred<gpu::SparseDnTensorHandleType, gpu::SparseSpMatHandleType,
-                    gpu::SparseSpGEMMOpHandleType>;
-  if (isa_and_present<gpu::GPUDialect>(op->getDialect()) &&
-      (llvm::any_of(op->getOperandTypes(), isSparseHandle) ||
-       llvm::any_of(op->getResultTypes(), isSparseHandle)))
-    return op->emitOpError(
-        "is one of the sparse library ops, which are not supported; dispatch "
-        "to a handler that calls the library instead");
-  if (needsRuntime(op) && !lowering.getFrame(op)) {
-    InFlightDiagnostic error =
-        op->emitOpError("needs the runtime, but its function has no context");
-    error.attachNote() << "'disc-ral-inject-execution-context' gives one to "
-                          "each func.func, unless its address is taken or a "
-                          "kernel calls it";
-    return error;
-  }
-  if (isa<AllocOp, memref::AllocOp, gpu::AllocOp>(op)) {
-    auto type = cast<MemRefType>(op->getResult(0).getType());
-    if (!type.getLayout().isIdentity())
-      return op->emitOpError()
-             << "needs the identity layout, but allocates a " << type;
-  }
+LogicalResult disc_ral::checkOp(ModuleLowering &lowering, Operation *op) {
   if (auto constant = dyn_cast<func::ConstantOp>(op);
       constant && lowering.frames.contains(constant.getValueAttr().getAttr()))
     return op->emitOpError("cannot take the address of a function that takes a "
                            "context, since that function returns a status");
-  if (auto global = dyn_cast<memref::GlobalOp>(op);
-      global && global.isExternal() && !global.isPublic())
-    return op->emitOpError()
-           << "'" << global.getSymName()
-           << "' has no initial value, and is private, so that no library can "
-              "define it; give it one, or 'uninitialized'";
-  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
-    return checkLaunch(lowering, launch);
-  if (auto dispatch = dyn_cast<DispatchOp>(op))
-    return checkDispatch(dispatch);
+  if (auto get = dyn_cast<memref::GetGlobalOp>(op);
+      get && lowering.weights.contains(get.getNameAttr().getAttr()) &&
+      !lowering.getFrame(op))
+    return op->emitOpError() << "reads " << get.getNameAttr()
+                             << " from the weights file, but its function has "
+                                "no context";
   return success();
 }
 
-LogicalResult disc_ral::checkPreconditions(ModuleLowering &lowering) {
-  for (auto kernels : lowering.module.getOps<gpu::GPUModuleOp>())
-    if (failed(checkKernelModule(lowering, kernels)))
-      return failure();
-
-  for (Operation &op : *lowering.module.getBody()) {
-    if (isa<gpu::GPUModuleOp>(op))
-      continue;
-    if (isa<ModuleOp>(op))
-      return op.emitOpError("cannot be nested in the module that is lowered");
-    WalkResult result = op.walk<WalkOrder::PreOrder>([&](Operation *nested) {
-      return WalkResult(checkOp(lowering, nested));
-    });
-    if (result.wasInterrupted())
-      return failure();
-  }
+LogicalResult disc_ral::checkCall(ModuleLowering &lowering, CallOp call) {
+  Frame *frame = lowering.getFrame(call);
+  if (!frame)
+    return reportNoContext(call);
+  SymbolRefAttr kernel = getLaunchedKernel(call);
+  if (!kernel)
+    return success();
+  Operation *container = findContainer(lowering, kernel);
+  if (!container)
+    return call.emitOpError()
+           << "names " << kernel << ", which is not a kernel";
+  bool isBinary = isPrecompiled(container);
+  if (isBinary != frame->device->kind.runsBinaries)
+    return emitError(call.getLoc())
+           << "the kernel " << kernel << " is "
+           << (isBinary ? "in a binary" : "host code")
+           << ", which the device of this launch cannot run";
   return success();
 }

@@ -3,6 +3,7 @@
 #include "disc-ral/Conversion/RalToLLVM.h"
 
 #include "Conversion/CorePatterns.h"
+#include "Conversion/RalToCalls/RalToCalls.h"
 #include "WideCalls.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Support/HostTarget.h"
@@ -11,7 +12,6 @@
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_RALTOLLVMPASS
@@ -43,7 +43,7 @@ struct RalToLLVMPass : disc_ral::impl::RalToLLVMPassBase<RalToLLVMPass> {
 
 struct Conversion final : RalToLLVMConversion {
   Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
-             std::unique_ptr<llvm::TargetMachine> target);
+             LoweringTarget chosen);
 
   LogicalResult prepare();
   LLVMTypeConverter &getTypeConverter() override { return converter; }
@@ -52,7 +52,7 @@ struct Conversion final : RalToLLVMConversion {
   LogicalResult finish();
 
   RalToLLVMPassOptions options;
-  std::unique_ptr<llvm::TargetMachine> machine;
+  LoweringTarget host;
   llvm::DataLayout layout;
   ModuleLowering lowering;
   LLVMTypeConverter converter;
@@ -64,11 +64,6 @@ static bool isDescribed(Operation *op) {
   return isa<gpu::GPUModuleOp, gpu::BinaryOp, KernelOp, WeightsOp>(op);
 }
 
-static TargetRecord describe(const llvm::TargetMachine &machine) {
-  return {machine.getTargetTriple().str(), machine.getTargetCPU().str(),
-          llvm::join(getCheckedFeatures(*machine.getMCSubtargetInfo()), ",")};
-}
-
 static LowerToLLVMOptions getTypeOptions(MLIRContext *context,
                                          const llvm::DataLayout &layout) {
   LowerToLLVMOptions options(context);
@@ -78,13 +73,12 @@ static LowerToLLVMOptions getTypeOptions(MLIRContext *context,
 }
 
 Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
-                       std::unique_ptr<llvm::TargetMachine> target)
-    : options(options), machine(std::move(target)),
-      layout(machine->createDataLayout()), lowering(module, layout),
+                       LoweringTarget chosen)
+    : options(options), host(std::move(chosen)),
+      layout(host.machine->createDataLayout()), lowering(module, host, layout),
       converter(module.getContext(),
                 getTypeOptions(module.getContext(), layout)) {
   lowering.barePointers = options.barePointers;
-  lowering.target = describe(*machine);
   MLIRContext *context = module.getContext();
   Type pointer = LLVM::LLVMPointerType::get(context);
   converter.addConversion([=](ContextType) { return pointer; });
@@ -95,29 +89,9 @@ Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
 }
 
 LogicalResult Conversion::prepare() {
-  Location loc = lowering.module.getLoc();
-  if (!options.levels.empty() && !lowering.hasCpu)
-    return emitError(loc, "levels are given, but cpu is not among the devices");
-  for (const std::string &level : options.levels) {
-    if (level.empty() || llvm::count(options.levels, level) > 1)
-      return emitError(loc)
-             << "the level '" << level << "' is empty or given twice";
-    std::unique_ptr<llvm::TargetMachine> own =
-        HostTarget{lowering.target.triple, level, ""}.createMachine(loc);
-    if (!own)
-      return failure();
-    if (getCheckedFeatures(*own->getMCSubtargetInfo()).size() <
-        getCheckedFeatures(*machine->getMCSubtargetInfo()).size())
-      return emitError(loc)
-             << "the level '" << level << "' would never be picked: it has "
-             << "fewer features than the target's own CPU, '"
-             << lowering.target.cpu << "'";
-    lowering.levels.push_back(describe(*own));
-  }
-  if (failed(checkPreconditions(lowering)))
-    return failure();
-  takeWeights(lowering);
-  if (failed(prepareFunctions(lowering)))
+  if (failed(checkModule(lowering)) || failed(collectEntries(lowering)) ||
+      failed(rewriteToCalls(lowering.module)) ||
+      failed(takeWeights(lowering)) || failed(prepareFunctions(lowering)))
     return failure();
   narrowWideCalls(lowering, converter);
   return success();
@@ -126,13 +100,11 @@ LogicalResult Conversion::prepare() {
 std::unique_ptr<RalToLLVMConversion>
 RalToLLVMConversion::create(ModuleOp module,
                             const RalToLLVMPassOptions &options) {
-  std::unique_ptr<llvm::TargetMachine> machine =
-      HostTarget{options.triple, options.cpu, options.features}.createMachine(
-          module.getLoc());
-  if (!machine || failed(convertStoredAttributes(module)))
+  FailureOr<LoweringTarget> target = LoweringTarget::choose(module, options);
+  if (failed(target) || failed(convertStoredAttributes(module)))
     return nullptr;
   auto conversion =
-      std::make_unique<Conversion>(module, options, std::move(machine));
+      std::make_unique<Conversion>(module, options, std::move(*target));
   return succeeded(conversion->prepare()) ? std::move(conversion) : nullptr;
 }
 
@@ -140,9 +112,8 @@ void Conversion::populatePatterns(RewritePatternSet &patterns) {
   populateCorePatterns(converter, patterns, lowering.symbolTables);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);
-  for (PopulateFn *populate : {populateDispatchPatterns, populateLaunchPatterns,
-                               populateMemoryPatterns, populateGlobalPatterns,
-                               populatePrintPatterns, populateLibmPatterns})
+  for (PopulateFn *populate : {populateCallPatterns, populateCastPatterns,
+                               populateLibmPatterns, populateWeightPatterns})
     populate(converter, patterns, lowering);
 }
 
@@ -156,7 +127,8 @@ LogicalResult Conversion::apply(const FrozenRewritePatternSet &patterns) {
     ArrayRef<Operation *> batch = rest.take_front(kBatchSize);
     rest = rest.drop_front(batch.size());
     if (failed(lowerToBranches(batch)) ||
-        failed(convertWithoutFolds(batch, target, patterns)))
+        failed(convertWithoutFolds(batch, target, patterns)) ||
+        lowering.hasFailed)
       return failure();
   }
   return finish();
@@ -164,9 +136,6 @@ LogicalResult Conversion::apply(const FrozenRewritePatternSet &patterns) {
 
 LogicalResult Conversion::finish() {
   ModuleOp module = lowering.module;
-  // Otherwise the choice is left to whoever compiles the LLVM IR.
-  bool namesTarget = !options.triple.empty() || !options.cpu.empty() ||
-                     !options.features.empty();
   for (Operation &op : *module.getBody()) {
     if (isDescribed(&op))
       continue;
@@ -179,8 +148,8 @@ LogicalResult Conversion::finish() {
       continue;
     finishFunction(lowering, function);
     removeRedundantOps(function.getBody());
-    if (namesTarget && !function.getTargetCpu())
-      setTargetAttributes(function, *machine);
+    if (host.isNamed && !function.getTargetCpu())
+      setTargetAttributes(function, *host.machine);
   }
 
   if (failed(emitDescriptor(lowering)) ||
@@ -194,7 +163,7 @@ LogicalResult Conversion::finish() {
   Builder builder(module);
   module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
-                  builder.getStringAttr(machine->getTargetTriple().str()));
+                  builder.getStringAttr(host.machine->getTargetTriple().str()));
   module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
                   builder.getStringAttr(layout.getStringRepresentation()));
   return success();

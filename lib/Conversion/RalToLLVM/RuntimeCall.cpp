@@ -62,28 +62,35 @@ struct PackWriter {
 };
 } // namespace
 
-RuntimeCall::RuntimeCall(ModuleLowering &lowering, Operation *op,
+RuntimeCall::RuntimeCall(ModuleLowering &lowering, CallOp op,
                          ConversionPatternRewriter &rewriter, Value context)
-    : lowering(lowering), rewriter(rewriter), loc(op->getLoc()),
-      frame(*lowering.getFrame(op)), preheader(lowering.preheaders.lookup(op)) {
-  lowering.preheaders.erase(op);
-  add(context ? context : rewriter.getRemappedValue(frame.context));
+    : lowering(lowering), rewriter(rewriter), op(op), loc(op.getLoc()),
+      frame(*lowering.getFrame(op)), pack(&frame.pack) {
+  if (auto found = lowering.preheaders.find(op);
+      found != lowering.preheaders.end()) {
+    preheader = found->second;
+    lowering.preheaders.erase(found);
+  } else if (frame.sparePack.space &&
+             // No call follows a failed assertion, so it may use any pack.
+             op.getSignature().parameters[0] != Parameter::Assertion) {
+    pack = &frame.sparePack;
+  }
+  add(context);
 }
 
-RuntimeCall &RuntimeCall::add(Form form, ValueRange operands) {
+void RuntimeCall::add(Form form, ValueRange operands) {
   llvm::append_range(values, operands);
   forms.append(
       {static_cast<int32_t>(form), static_cast<int32_t>(operands.size())});
-  return *this;
 }
 
-RuntimeCall &RuntimeCall::addInteger(unsigned width, int64_t value) {
-  return add(LLVM::ConstantOp::create(rewriter, loc,
-                                      rewriter.getIntegerType(width), value));
+void RuntimeCall::addInteger(unsigned width, int64_t value) {
+  add(LLVM::ConstantOp::create(rewriter, loc, rewriter.getIntegerType(width),
+                               value));
 }
 
-RuntimeCall &RuntimeCall::addString(StringRef text) {
-  return add(lowering.data.getString(rewriter, loc, text));
+void RuntimeCall::addString(StringRef text) {
+  add(lowering.data.getString(rewriter, loc, text));
 }
 
 /// The function takes the pack, the location and the values, and returns
@@ -91,7 +98,7 @@ RuntimeCall &RuntimeCall::addString(StringRef text) {
 PackLayout RuntimeCall::createFiller(TypeRange inputs, TypeRange results,
                                      bool refills) {
   ImplicitLocOpBuilder b(lowering.module.getLoc(), loc.getContext());
-  Type pointer = frame.pack.getType();
+  Type pointer = pack->space.getType();
   PackLayout layout;
   layout.filler = LLVM::LLVMFuncOp::create(
       b, lowering.data.getUnusedName("disc_ral_pack"),
@@ -168,9 +175,9 @@ SmallVector<Value> RuntimeCall::emitLinked(StringRef name, TypeRange results,
     Value slot;
     {
       OpBuilder::InsertionGuard guard(b);
-      b.setInsertionPoint(frame.pack);
+      b.setInsertionPoint(pack->space);
       slot = LLVM::AllocaOp::create(
-          b, frame.pack.getType(), b.getI8Type(),
+          b, pack->space.getType(), b.getI8Type(),
           LLVM::ConstantOp::create(b, b.getI32Type(), bytes), kWordBytes);
     }
     LLVM::LifetimeStartOp::create(b, slot);
@@ -200,8 +207,8 @@ SmallVector<Value> RuntimeCall::emitLinked(StringRef name, TypeRange results,
   return loaded;
 }
 
-SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
-  SmallVector<Value> operands{frame.pack,
+SmallVector<Value> RuntimeCall::emitPacked(StringRef name, TypeRange results) {
+  SmallVector<Value> operands{pack->space,
                               lowering.data.getLocation(rewriter, loc)};
   llvm::append_range(operands, values);
   // In a loop of its own, a call stores only its operands each time round.
@@ -211,14 +218,14 @@ SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
     OpBuilder::InsertionGuard guard(rewriter);
     rewriter.setInsertionPoint(preheader);
     SmallVector<Value> fixed{
-        frame.pack, lowering.data.getLocation(rewriter, loc), values[0]};
+        pack->space, lowering.data.getLocation(rewriter, loc), values[0]};
     for (Value value : llvm::drop_begin(values))
       fixed.push_back(LLVM::PoisonOp::create(rewriter, loc, value.getType()));
     LLVM::CallOp::create(rewriter, loc, getLayout(fixed, results, false).filler,
                          fixed);
   }
   const PackLayout &layout = getLayout(operands, results, refills);
-  frame.packBytes = std::max(frame.packBytes, layout.bytes);
+  pack->bytes = std::max(pack->bytes, layout.bytes);
 
   uint32_t index = lowering.data.getImportIndex(name);
   frame.device->imports.try_emplace(index, ImportRecord{loc});
@@ -232,6 +239,16 @@ SmallVector<Value> RuntimeCall::emit(StringRef name, TypeRange results) {
   for (auto [type, offset] : llvm::zip_equal(results, layout.resultOffsets))
     loaded.push_back(loadResult(
         rewriter, loc, type,
-        getElement(rewriter, loc, frame.pack, rewriter.getI8Type(), offset)));
+        getElement(rewriter, loc, pack->space, rewriter.getI8Type(), offset)));
   return loaded;
+}
+
+SmallVector<Value> RuntimeCall::emit(TypeRange results) {
+  HandlerFlags flags = op.getFlags().value_or(HandlerFlags::none);
+  if (!bitEnumContainsAll(flags, HandlerFlags::linked))
+    return emitPacked(op.getCallName(), results);
+  bool hasData = bitEnumContainsAll(flags, HandlerFlags::has_data);
+  return emitLinked(op.getCallName(), results,
+                    DISC_RAL_IMPORT_LINKED |
+                        (hasData ? DISC_RAL_IMPORT_HAS_DATA : 0));
 }

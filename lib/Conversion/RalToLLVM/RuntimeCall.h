@@ -14,30 +14,28 @@ namespace mlir::disc_ral {
 /// function that does it, which LLVM inlines.
 class RuntimeCall {
 public:
-  /// `context` defaults to the function's own.
-  RuntimeCall(ModuleLowering &lowering, Operation *op,
-              ConversionPatternRewriter &rewriter, Value context = nullptr);
+  RuntimeCall(ModuleLowering &lowering, CallOp op,
+              ConversionPatternRewriter &rewriter, Value context);
 
-  RuntimeCall &add(Value operand) { return add(Form::Itself, operand); }
-  RuntimeCall &addInteger(unsigned width, int64_t value);
-  RuntimeCall &addString(StringRef text);
+  void add(Value operand) { add(Form::Itself, operand); }
+  void addInteger(unsigned width, int64_t value);
+  void addString(StringRef text);
   /// Adds the address of an array of `values`, in which each takes eight bytes
   /// or, if it is the last, more.
-  RuntimeCall &addArray(ValueRange values) { return add(Form::Array, values); }
+  void addArray(ValueRange values) { add(Form::Array, values); }
   /// Adds the address of an array with the address of each of `values`.
-  RuntimeCall &addAddresses(ValueRange values) {
-    return add(Form::Addresses, values);
-  }
+  void addAddresses(ValueRange values) { add(Form::Addresses, values); }
 
-  SmallVector<Value> emit(StringRef name, TypeRange results = {});
+  SmallVector<Value> emit(TypeRange results);
+
+private:
+  enum class Form { Itself, Array, Addresses };
+  void add(Form form, ValueRange operands);
   /// For a handler that will be inlined, with plain operands. Each value has a
   /// slot of its own, which no other call sees, so LLVM keeps it in a register.
   SmallVector<Value> emitLinked(StringRef name, TypeRange results,
                                 uint32_t flags);
-
-private:
-  enum class Form { Itself, Array, Addresses };
-  RuntimeCall &add(Form form, ValueRange operands);
+  SmallVector<Value> emitPacked(StringRef name, TypeRange results);
   /// A filler that `refills` leaves the pointers and the context as they are.
   PackLayout createFiller(TypeRange inputs, TypeRange results, bool refills);
   const PackLayout &getLayout(ValueRange operands, TypeRange results,
@@ -45,9 +43,11 @@ private:
 
   ModuleLowering &lowering;
   ConversionPatternRewriter &rewriter;
+  CallOp op;
   Location loc;
   Frame &frame;
-  Operation *preheader;
+  Pack *pack;
+  Operation *preheader = nullptr;
   /// The values of all operands; the first is the context.
   SmallVector<Value> values;
   /// For each operand, its Form and its number of values.

@@ -27,7 +27,7 @@ static void freeName(ModuleLowering &lowering, StringAttr name,
 
 LogicalResult disc_ral::emitStandaloneEntries(ModuleLowering &lowering) {
   auto entries = llvm::filter_to_vector(
-      (lowering.hasCpu ? lowering.cpu : lowering.cuda).entries, canStandAlone);
+      lowering.devices.begin()->second.entries, canStandAlone);
   if (entries.empty())
     return emitError(
         lowering.module.getLoc(),

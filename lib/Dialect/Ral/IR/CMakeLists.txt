@@ -1,7 +1,9 @@
 add_mlir_dialect_library(DiscRalIR
   CallNames.cpp
+  CallOps.cpp
   RalDialect.cpp
   RalOps.cpp
+  Signatures.cpp
   Stored.cpp
 
   ${DISC_RAL_LIBRARY}

@@ -2,6 +2,7 @@
 
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -51,6 +52,10 @@ void RalDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "disc-ral/Dialect/Ral/IR/RalOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "disc-ral/Dialect/Ral/IR/CallOps.cpp.inc"
       >();
   addInterfaces<RalAsmInterface, RalInlinerInterface>();
 }

@@ -4,6 +4,7 @@
 
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
@@ -53,29 +54,35 @@ void DispatchOp::addHandlerFlags(HandlerFlags flags) {
                                      getContext(), getHandlerFlags() | flags));
 }
 
-LogicalResult DispatchOp::verify() {
-  StringRef target = getCallTargetName();
+LogicalResult disc_ral::verifyHandlerCall(Operation *op, StringRef target,
+                                          StringRef device, StringRef config) {
   if (target.empty())
-    return emitOpError("needs a 'call_target_name' that is not empty");
-  for (StringRef part : {target, getDeviceOrDefault()})
+    return op->emitOpError("needs a 'call_target_name' that is not empty");
+  for (StringRef part : {target, device})
     if (part.contains("___") || part.contains('\0'))
-      return emitOpError("cannot have '___' or a NUL in its target or device, "
-                         "since they delimit the call name");
-  if (getBackendConfig().value_or("").contains('\0'))
-    return emitOpError("cannot have a NUL in its 'backend_config', which "
-                       "reaches the handler as a C string");
+      return op->emitOpError("cannot have '___' or a NUL in its target or "
+                             "device, since they delimit the call name");
+  if (config.contains('\0'))
+    return op->emitOpError("cannot have a NUL in its 'backend_config', which "
+                           "reaches the handler as a C string");
 
   bool receives = target == DISC_RAL_TARGET_RECV_INPUT;
   if (!receives && target != DISC_RAL_TARGET_SEND_OUTPUT)
     return success();
-  if (getArgs().size() != (receives ? 1 : 2) ||
-      getNumResults() != (receives ? 1 : 0) ||
-      !(getArgs()[0].getType().isIndex() ||
-        getArgs()[0].getType().isInteger(64)))
-    return emitOpError() << "to '" << target << "' must have the type "
-                         << (receives ? "(index) -> T" : "(index, T) -> ()");
-  return verifyTransfer(*this, getArgs()[0],
-                        (receives ? getResult(0) : getArgs()[1]).getType());
+  ValueRange args = op->getOperands().drop_front();
+  if (args.size() != (receives ? 1 : 2) ||
+      op->getNumResults() != (receives ? 1 : 0) ||
+      !(args[0].getType().isIndex() || args[0].getType().isInteger(64)))
+    return op->emitOpError()
+           << "to '" << target << "' must have the type "
+           << (receives ? "(index) -> T" : "(index, T) -> ()");
+  return verifyTransfer(op, args[0],
+                        (receives ? op->getResult(0) : args[1]).getType());
+}
+
+LogicalResult DispatchOp::verify() {
+  return verifyHandlerCall(*this, getCallTargetName(), getDeviceOrDefault(),
+                           getBackendConfig().value_or(""));
 }
 
 void DispatchOp::getEffects(

@@ -2,10 +2,10 @@
 
 #include "disc-ral/Analysis/Transfers.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Dialect/Ral/IR/RuntimeOps.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace mlir::disc_ral {
@@ -25,13 +25,6 @@ struct InjectExecutionContextPass
   FailureOr<SmallVector<func::FuncOp>> selectEntries();
 };
 } // namespace
-
-static bool needsRuntime(Operation *op) {
-  return isa_and_present<gpu::GPUDialect>(op->getDialect()) ||
-         isa<AllocOp, CopyOp, GetContextOp, GetGlobalOp, WaitOp,
-             memref::AllocOp, memref::DeallocOp, memref::ReallocOp,
-             memref::CopyOp, cf::AssertOp, vector::PrintOp>(op);
-}
 
 /// The functions that gain a context.
 static CallGraph::Functions findInjected(ModuleOp module,

@@ -1,5 +1,10 @@
 add_mlir_dialect(RalOps disc_ral)
 
+set(LLVM_TARGET_DEFINITIONS CallOps.td)
+mlir_tablegen(CallOps.h.inc -gen-op-decls)
+mlir_tablegen(CallOps.cpp.inc -gen-op-defs)
+add_mlir_dialect_tablegen_target(DiscRalCallOpsIncGen)
+
 set(LLVM_TARGET_DEFINITIONS RalBase.td)
 mlir_tablegen(RalOpsAttributes.h.inc -gen-attrdef-decls)
 mlir_tablegen(RalOpsAttributes.cpp.inc -gen-attrdef-defs)

@@ -1,7 +1,6 @@
-//===- Globals.cpp - Globals that are not in the object -------------------===//
+//===- Weights.cpp - Globals that are in the weights file -----------------===//
 
-#include "RuntimeCall.h"
-#include "disc-ral-c/module.h"
+#include "Lowering.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
@@ -25,42 +24,32 @@ static void inlineBooleans(memref::GlobalOp global) {
       DenseElementsAttr::get(resource.getType(), values));
 }
 
-void disc_ral::takeWeights(ModuleLowering &lowering) {
-  for (auto file : lowering.module.getOps<WeightsOp>())
+LogicalResult disc_ral::takeWeights(ModuleLowering &lowering) {
+  for (auto file : lowering.module.getOps<WeightsOp>()) {
+    if (lowering.weightsFile)
+      return file.emitOpError("is the second one, but a module has one file");
     lowering.weightsFile = file;
+  }
   if (WeightsOp file = lowering.weightsFile) {
     for (auto [name, offset, size] :
          llvm::zip_equal(file.getGlobals().getAsRange<FlatSymbolRefAttr>(),
                          file.getOffsets(), file.getSizes())) {
+      if (lowering.weights.contains(name.getAttr()))
+        return file.emitOpError() << "lists " << name << " twice";
       auto global = lowering.symbols.lookup<memref::GlobalOp>(name.getAttr());
+      if (!global)
+        return file.emitOpError()
+               << "needs " << name << " to be a constant 'memref.global'";
       lowering.weights[name.getAttr()] = {
           offset, size, int64_t(global.getAlignment().value_or(0))};
       lowering.symbols.erase(global);
     }
   }
   llvm::for_each(lowering.module.getOps<memref::GlobalOp>(), inlineBooleans);
+  return success();
 }
 
 namespace {
-struct GetCopyLowering : RalPattern<GetGlobalOp> {
-  using RalPattern::RalPattern;
-
-  LogicalResult
-  matchAndRewrite(GetGlobalOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    auto &globals = lowering.getFrame(op)->device->globals;
-    auto *found =
-        globals.try_emplace(op.getNameAttr().getAttr(), op.getMemory()).first;
-    Value copy = RuntimeCall(lowering, op, rewriter)
-                     .addInteger(32, found - globals.begin())
-                     .emit(DISC_RAL_CALL_GET_GLOBAL, getPtrType())[0];
-    rewriter.replaceOp(op, Value(MemRefDescriptor::fromStaticShape(
-                               rewriter, op.getLoc(), *getTypeConverter(),
-                               op.getType(), copy)));
-    return success();
-  }
-};
-
 struct GetWeightLowering : RalPattern<memref::GetGlobalOp> {
   using RalPattern::RalPattern;
 
@@ -99,8 +88,8 @@ struct GetWeightLowering : RalPattern<memref::GetGlobalOp> {
 };
 } // namespace
 
-void disc_ral::populateGlobalPatterns(const LLVMTypeConverter &converter,
+void disc_ral::populateWeightPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       ModuleLowering &lowering) {
-  patterns.add<GetCopyLowering, GetWeightLowering>(converter, lowering);
+  patterns.add<GetWeightLowering>(converter, lowering);
 }

@@ -1,0 +1,29 @@
+//===- RalToCalls.h - Rewrites ops into calls of the runtime --------------===//
+
+#ifndef DISC_RAL_LIB_CONVERSION_RALTOCALLS_RALTOCALLS_H
+#define DISC_RAL_LIB_CONVERSION_RALTOCALLS_RALTOCALLS_H
+
+#include "Conversion/DeviceKind.h"
+#include "disc-ral/Dialect/Ral/IR/RuntimeOps.h"
+
+namespace mlir::disc_ral {
+
+/// Whether `op` is one of the RuntimeOps, and is not left to upstream's
+/// lowering.
+bool becomesCalls(Operation *op, bool hasContext);
+
+/// Replaces `op`, which `becomesCalls`, or reports why it cannot. `context` is
+/// that of its function, or null. `hasStream` says whether the function's
+/// device can run work asynchronously.
+LogicalResult replaceWithCalls(RewriterBase &rewriter, Operation *op,
+                               Value context, bool hasStream);
+
+/// Reports that `op` is in a function without a context.
+LogicalResult reportNoContext(Operation *op);
+
+/// Does that to all the host code of `module`.
+LogicalResult rewriteToCalls(ModuleOp module);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_LIB_CONVERSION_RALTOCALLS_RALTOCALLS_H

@@ -1,0 +1,68 @@
+//===- Kernels.cpp - The records of the kernels that are launched ---------===//
+
+#include "Lowering.h"
+#include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+static std::optional<std::string> spellOperands(CallOp launch) {
+  SmallVector<std::string> spellings;
+  for (Value operand : launch.getArgs().drop_front(
+           launch.getSignature().getNumFixedOperands())) {
+    std::optional<std::string> spelling = getTypeSpelling(operand.getType());
+    if (!spelling)
+      return std::nullopt;
+    spellings.push_back(std::move(*spelling));
+  }
+  return llvm::join(spellings, "_");
+}
+
+SymbolRefAttr disc_ral::getLaunchedKernel(CallOp call) {
+  if (call.getSignature().parameters[0] != Parameter::Kernel)
+    return nullptr;
+  return cast<SymbolRefAttr>(call.getConstantList()[0]);
+}
+
+bool disc_ral::takesBarePointers(ModuleLowering &lowering, CallOp call) {
+  SymbolRefAttr kernel =
+      lowering.barePointers ? getLaunchedKernel(call) : nullptr;
+  return kernel && !lowering.kernels.contains(kernel);
+}
+
+uint32_t disc_ral::getKernelIndex(ModuleLowering &lowering, CallOp launch,
+                                  TypeRange types) {
+  auto sizes = llvm::map_to_vector(types, [](Type type) -> int32_t {
+    return isa<LLVM::LLVMPointerType>(type)
+               ? DISC_RAL_PARAMETER_POINTER
+               : DataLayout().getTypeSize(type).getFixedValue();
+  });
+  auto parameters = DenseI32ArrayAttr::get(launch.getContext(), sizes);
+  SymbolRefAttr kernel = getLaunchedKernel(launch);
+  DeviceCode &device = *lowering.getFrame(launch)->device;
+  auto [found, added] = device.kernelIndices.try_emplace({kernel, parameters},
+                                                         device.kernels.size());
+  if (!added)
+    return found->second;
+
+  StringAttr name = kernel.getLeafReference();
+  Operation *container = lowering.symbols.lookup(kernel.getRootReference());
+  Operation *declaration =
+      isa<gpu::BinaryOp>(container)
+          ? nullptr
+          : lowering.symbolTables.lookupSymbolIn(container, name);
+  KernelOp compiled = lowering.kernels.lookup(kernel);
+  if (!compiled)
+    lowering.flags |= DISC_RAL_MODULE_PRECOMPILED;
+  Operation *definition = compiled      ? compiled.getOperation()
+                          : declaration ? declaration
+                                        : launch.getOperation();
+  device.kernels.push_back(
+      {compiled ? compiled.getSourceName().str()
+                : getSourceName(container, name),
+       definition->getLoc(), container, name, compiled, parameters,
+       takesBarePointers(lowering, launch) ? std::nullopt
+                                           : spellOperands(launch)});
+  return found->second;
+}
