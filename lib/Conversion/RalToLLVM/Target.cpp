@@ -54,6 +54,15 @@ static HostTarget overlay(DeviceAttr device, HostTarget others) {
   return others;
 }
 
+static LogicalResult contradict(Operation *function, StringRef option,
+                                StringRef given, StringRef has) {
+  return emitError(function->getLoc())
+         << "the option " << option << "=" << given
+         << " contradicts the device "
+         << getDevice(function).getName().getValue() << ", which has '" << has
+         << "'";
+}
+
 /// Makes `target`, which is that of `options` alone, that of `function` too.
 static LogicalResult join(LoweringTarget &target, const HostTarget &options,
                           Operation *function) {
@@ -66,31 +75,32 @@ static LogicalResult join(LoweringTarget &target, const HostTarget &options,
     return success();
 
   Location loc = function->getLoc();
-  auto either = [](const std::string &first, const std::string &second) {
-    return first.empty() ? second : first;
-  };
   Machine configured = own.createMachine(loc);
-  Machine asked = !configured
-                      ? nullptr
-                      : HostTarget{either(options.triple, own.triple),
-                                   either(options.cpu, own.cpu),
-                                   either(options.features, own.features)}
-                            .createMachine(loc);
-  if (!asked)
+  if (!configured)
     return failure();
-  auto contradict = [&](StringRef option, StringRef given, StringRef has) {
-    return emitError(loc) << "the option " << option << "=" << given
-                          << " contradicts the device "
-                          << device.getName().getValue() << ", which has '"
-                          << has << "'";
+  // An option agrees if it gives the same machine, in whatever words.
+  auto check = [&](StringRef name, const std::string &given,
+                   const std::string &has, const HostTarget &asked) {
+    if (given.empty() || given == has)
+      return success();
+    Machine machine = asked.createMachine(loc);
+    if (!machine)
+      return failure();
+    if (machine->getTargetTriple() == configured->getTargetTriple() &&
+        (name == "triple" ||
+         (machine->getTargetCPU() == configured->getTargetCPU() &&
+          machine->getMCSubtargetInfo()->getFeatureBits() ==
+              configured->getMCSubtargetInfo()->getFeatureBits())))
+      return success();
+    return contradict(function, name, given, has);
   };
-  if (asked->getTargetTriple() != configured->getTargetTriple())
-    return contradict("triple", options.triple, own.triple);
-  if (asked->getTargetCPU() != configured->getTargetCPU())
-    return contradict("cpu", options.cpu, own.cpu);
-  if (asked->getMCSubtargetInfo()->getFeatureBits() !=
-      configured->getMCSubtargetInfo()->getFeatureBits())
-    return contradict("features", options.features, own.features);
+  if (failed(check("triple", options.triple, own.triple,
+                   {options.triple, "", ""})) ||
+      failed(check("cpu", options.cpu, own.cpu,
+                   {own.triple, options.cpu, own.features})) ||
+      failed(check("features", options.features, own.features,
+                   {own.triple, own.cpu, options.features})))
+    return failure();
   target.machine = std::move(configured);
   target.isNamed = true;
   return success();
@@ -144,10 +154,8 @@ LoweringTarget::choose(ModuleOp module, const RalToLLVMPassOptions &options) {
       !chips.empty()) {
     chips.erase(chips.begin());
     if (!levels.empty() && levels != chips)
-      return emitError(function->getLoc())
-             << "the option levels=" << llvm::join(levels, ",")
-             << " contradicts the device " << device.getName().getValue()
-             << ", which has '" << llvm::join(chips, ",") << "'";
+      return contradict(function, "levels", llvm::join(levels, ","),
+                        llvm::join(chips, ","));
     levels = chips;
   }
   if (failed(addLevels(target, levels, module.getLoc())))

@@ -1,4 +1,5 @@
 // RUN: disc-opt %s --disc-ral-to-llvm -o %t
+// RUN: disc-opt %s --disc-ral-to-calls | disc-opt --disc-ral-to-llvm | FileCheck %s
 // RUN: FileCheck %s < %t
 // RUN: FileCheck %s --check-prefix=NAMES < %t
 

@@ -66,59 +66,11 @@ module attributes {gpu.container_module} {
 
 module attributes {gpu.container_module} {
   gpu.binary @m [#gpu.object<#nvvm.target, "code">]
-  func.func @f(%ctx: !disc_ral.context, %c: index, %x: memref<*xf32>) {
-    // expected-error @below {{cannot pass its operand 0}}
-    gpu.launch_func @m::@k blocks in (%c, %c, %c) threads in (%c, %c, %c) args(%x : memref<*xf32>)
-    return
-  }
-}
-
-// -----
-
-module attributes {gpu.container_module} {
-  gpu.binary @m [#gpu.object<#nvvm.target, "code">]
-  func.func @f(%ctx: !disc_ral.context, %c: index, %s: !llvm.ptr) {
-    // expected-error @below {{cannot name a stream}}
-    gpu.launch_func <%s : !llvm.ptr> @m::@k blocks in (%c, %c, %c) threads in (%c, %c, %c)
-    return
-  }
-}
-
-// -----
-
-module attributes {gpu.container_module} {
-  gpu.binary @m [#gpu.object<#nvvm.target, "code">]
-  func.func @f(%ctx: !disc_ral.context, %c: index) attributes {disc_ral.device = "cpu"} {
-    // expected-error @below {{is in host code for the CPU, but @m::@k is compiled for the other device}}
+  func.func @f(%ctx: !disc_ral.context, %c: index) attributes {disc_ral.device = #disc_ral.device<"cpu">} {
+    // expected-error @below {{the kernel @m::@k is in a binary, which the device of this launch cannot run}}
     gpu.launch_func @m::@k blocks in (%c, %c, %c) threads in (%c, %c, %c)
     return
   }
-}
-
-// -----
-
-func.func @f(%ctx: !disc_ral.context, %n: index) {
-  // expected-error @below {{is not compiled; use the 'disc-lower-to-llvm' pipeline}}
-  gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
-    gpu.terminator
-  }
-  return
-}
-
-// -----
-
-func.func @f(%ctx: !disc_ral.context, %v: vector<4xf32>) {
-  // expected-error @below {{cannot pass a 'vector<4xf32>'}}
-  disc_ral.dispatch %ctx, "a"(%v) : (vector<4xf32>) -> ()
-  return
-}
-
-// -----
-
-func.func @f(%ctx: !disc_ral.context) {
-  // expected-error @below {{needs the identity layout}}
-  %x = memref.alloc() : memref<4xf32, strided<[2]>>
-  return
 }
 
 // -----
@@ -131,28 +83,10 @@ func.func @f(%ctx: !disc_ral.context) {
 
 // -----
 
-func.func @f() {
-  // expected-error @below {{needs the runtime, but its function has no context}}
-  // expected-note @below {{'disc-ral-inject-execution-context' gives one}}
-  %x = memref.alloc() : memref<f32>
-  return
-}
-
-// -----
-
 func.func @f(%ctx: !disc_ral.context) {
   // expected-note @+2 {{tensors must be bufferized first}}
   // expected-error @below {{cannot lower 'tensor.empty' for the host}}
   %t = tensor.empty() : tensor<4xf32>
-  return
-}
-
-// -----
-
-func.func @f(%ctx: !disc_ral.context) {
-  %i = arith.constant 0 : index
-  // expected-error @below {{passes a 'tensor<4xf32>'; bufferize the program first}}
-  %t = disc_ral.recv_input %ctx[%i] : tensor<4xf32>
   return
 }
 
@@ -175,13 +109,116 @@ func.func @f() attributes {disc_ral.entry = "f"} {
 
 // -----
 
-module {
-  // expected-error @below {{cannot be nested in the module that is lowered}}
-  module {
-  }
+// expected-error @below {{'g' has no initial value, and is private}}
+memref.global "private" @g : memref<4xf32>
+
+// -----
+
+// expected-error @below {{names @m::@k, which is not a kernel}}
+disc_ral.kernel @m::@k "k"
+
+// -----
+
+gpu.module @m {
+  llvm.func @k() attributes {gpu.kernel}
+}
+// expected-error @below {{names @m::@other, which is not a kernel}}
+disc_ral.kernel @m::@other "k"
+
+// -----
+
+gpu.module @m {
+  llvm.func @k() attributes {gpu.kernel}
+}
+llvm.func @code()
+// expected-error @below {{names @missing, which is not a function}}
+disc_ral.kernel @m::@k "k" {plans = [@code], runs = [@missing], block = array<i32: 0, 0, 0>}
+
+// -----
+
+gpu.module @m {
+  llvm.func @k() attributes {gpu.kernel}
+}
+llvm.func @code()
+disc_ral.kernel @m::@k "k" {plans = [@code], runs = [@code], block = array<i32: 0, 0, 0>}
+// expected-error @below {{describes @m::@k a second time}}
+disc_ral.kernel @m::@k "k" {plans = [@code], runs = [@code], block = array<i32: 0, 0, 0>}
+
+// -----
+
+gpu.binary @m [#gpu.object<#nvvm.target, "code">]
+llvm.func @code()
+// expected-error @below {{has 'runs', but @m::@k is in a binary}}
+disc_ral.kernel @m::@k "k" {plans = [@code], runs = [@code], block = array<i32: 0, 0, 0>}
+
+// -----
+
+gpu.module @m {
+  llvm.func @k() attributes {gpu.kernel}
+}
+llvm.func @code()
+// expected-error @below {{was compiled for other levels}}
+disc_ral.kernel @m::@k "k" {plans = [@code, @code], runs = [@code, @code], block = array<i32: 0, 0, 0>}
+
+// -----
+
+gpu.module @m {
+  llvm.func @k() attributes {gpu.kernel}
+}
+llvm.func @code()
+disc_ral.kernel @m::@k "k" {plans = [@code], runs = [@code], block = array<i32: 0, 0, 0>}
+func.func @f(%ctx: !disc_ral.context, %c: i32) attributes {disc_ral.device = #disc_ral.device<"cuda">} {
+  // expected-error @below {{the kernel @m::@k is host code, which the device of this launch cannot run}}
+  disc_ral.call %ctx, "launch" [@m::@k](%c, %c, %c, %c, %c, %c, %c) : (i32, i32, i32, i32, i32, i32, i32) -> ()
+  return
 }
 
 // -----
 
-// expected-error @below {{'g' has no initial value, and is private}}
-memref.global "private" @g : memref<4xf32>
+// expected-error @below {{needs @missing to be a constant 'memref.global'}}
+disc_ral.weights "w" [@missing] {offsets = array<i64: 4096>, sizes = array<i64: 4>, bytes = 4100, digest = array<i64: 1, 2>}
+
+// -----
+
+memref.global "private" constant @w : memref<4xi8> = dense<1>
+// expected-error @below {{lists @w twice}}
+disc_ral.weights "w" [@w, @w] {offsets = array<i64: 4096, 4096>, sizes = array<i64: 4, 4>, bytes = 4100, digest = array<i64: 1, 2>}
+
+// -----
+
+memref.global "private" constant @w : memref<4xi8> = dense<1>
+disc_ral.weights "w" [@w] {offsets = array<i64: 4096>, sizes = array<i64: 4>, bytes = 4100, digest = array<i64: 1, 2>}
+// expected-error @below {{is the second one}}
+disc_ral.weights "w" [@w] {offsets = array<i64: 4096>, sizes = array<i64: 4>, bytes = 4100, digest = array<i64: 1, 2>}
+
+// -----
+
+memref.global "private" constant @w : memref<4xi8> = dense<1>
+disc_ral.weights "w" [@w] {offsets = array<i64: 4096>, sizes = array<i64: 4>, bytes = 4100, digest = array<i64: 1, 2>}
+func.func @f() {
+  // expected-error @below {{reads @w from the weights file, but its function has no context}}
+  %w = memref.get_global @w : memref<4xi8>
+  return
+}
+
+// -----
+
+func.func private @make() -> !disc_ral.context
+func.func @f() {
+  %ctx = call @make() : () -> !disc_ral.context
+  // expected-note @+2 {{gives one}}
+  // expected-error @below {{needs the runtime, but its function has no context}}
+  disc_ral.call %ctx, "wait"() : () -> ()
+  return
+}
+
+// -----
+
+// expected-note @below {{and that of this one has another}}
+func.func @aarch64(%ctx: !disc_ral.context) attributes {disc_ral.device = #disc_ral.device<"cpu", triple = "aarch64-linux-gnu">} {
+  return
+}
+// expected-error @below {{the host code has two targets}}
+func.func @x86_64(%ctx: !disc_ral.context) attributes {disc_ral.device = #disc_ral.device<"cpu", triple = "x86_64-linux-gnu">} {
+  return
+}
