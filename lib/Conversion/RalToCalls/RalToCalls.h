@@ -21,7 +21,7 @@ LogicalResult replaceWithCalls(RewriterBase &rewriter, Operation *op,
 /// Reports that `op` is in a function without a context.
 LogicalResult reportNoContext(Operation *op);
 
-/// Does that to all the host code of `module`.
+/// Replaces each op of the host code of `module` that `becomesCalls`.
 LogicalResult rewriteToCalls(ModuleOp module);
 
 } // namespace mlir::disc_ral
