@@ -12,6 +12,7 @@ generate() {
 {
   echo '<!-- Made by generate-reference.sh; edit the TableGen files instead. -->'
   generate -gen-dialect-doc Dialect/Ral/IR/RalOps.td
+  generate -gen-op-doc Dialect/Ral/IR/CallOps.td
   printf '\n## Operations of the CPU back end\n\n'
   generate -gen-op-doc Dialect/Ral/IR/CpuOps.td
   printf '\n## Passes\n\n'

@@ -1,8 +1,10 @@
 add_mlir_dialect_library(DiscRalIR
   CallNames.cpp
+  CallOps.cpp
   CpuOps.cpp
   RalDialect.cpp
   RalOps.cpp
+  Signatures.cpp
   Stored.cpp
 
   ${DISC_RAL_LIBRARY}
