@@ -77,7 +77,7 @@ static SmallVector<CodeReport> listKernels(gpu::GPUModuleOp module,
 }
 
 /// Adds a job for each target of the module.
-static LogicalResult addJobs(const KernelModule &kernels,
+static LogicalResult addJobs(const CudaModule &kernels,
                              const CudaToolkit &toolkit,
                              SmallVectorImpl<PtxJob> &jobs) {
   gpu::GPUModuleOp module = kernels.module;
@@ -134,7 +134,7 @@ CUDAMakeBinariesPass::replaceByBinaries(MutableArrayRef<PtxJob> jobs,
 }
 
 void CUDAMakeBinariesPass::runOnOperation() {
-  SmallVector<KernelModule> all = findKernelModules(getOperation());
+  SmallVector<CudaModule> all = findKernelModules(getOperation());
   if (all.empty())
     return markAllAnalysesPreserved();
 
@@ -144,7 +144,7 @@ void CUDAMakeBinariesPass::runOnOperation() {
   if (!observer && failed(toolkit.check(first)))
     return signalPassFailure();
   SmallVector<PtxJob> jobs;
-  bool ok = llvm::all_of(all, [&](const KernelModule &kernels) {
+  bool ok = llvm::all_of(all, [&](const CudaModule &kernels) {
     return succeeded(addJobs(kernels, toolkit, jobs));
   });
   if (ok || observer)

@@ -22,7 +22,7 @@ static int64_t getMostThreads(gpu::LaunchFuncOp launch) {
   return std::min(threads, kMaxThreads);
 }
 
-static LogicalResult boundBlockSizes(const KernelModule &kernels) {
+static LogicalResult boundBlockSizes(const CudaModule &kernels) {
   using NVVM::NVVMDialect;
   FailureOr<KernelLaunches> launched = getLoweredKernels(kernels);
   if (failed(launched))
@@ -46,10 +46,10 @@ namespace {
 struct CUDABoundBlockSizesPass
     : disc_ral::impl::CUDABoundBlockSizesPassBase<CUDABoundBlockSizesPass> {
   void runOnOperation() override {
-    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    SmallVector<CudaModule> all = findKernelModules(getOperation());
     if (all.empty())
       return markAllAnalysesPreserved();
-    for (const KernelModule &kernels : all)
+    for (const CudaModule &kernels : all)
       if (failed(boundBlockSizes(kernels)))
         return signalPassFailure();
   }

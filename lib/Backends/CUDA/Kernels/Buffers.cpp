@@ -121,7 +121,7 @@ static void padToWords(gpu::GPUModuleOp module, TypeLayout &layout) {
   }
 }
 
-static LogicalResult layOutBuffers(const KernelModule &kernels) {
+static LogicalResult layOutBuffers(const CudaModule &kernels) {
   gpu::GPUModuleOp module = kernels.module;
   FailureOr<KernelLaunches> launched = getLoweredKernels(kernels);
   if (failed(launched))
@@ -141,10 +141,10 @@ namespace {
 struct CUDALayOutBuffersPass
     : disc_ral::impl::CUDALayOutBuffersPassBase<CUDALayOutBuffersPass> {
   void runOnOperation() override {
-    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    SmallVector<CudaModule> all = findKernelModules(getOperation());
     if (all.empty())
       return markAllAnalysesPreserved();
-    for (const KernelModule &kernels : all)
+    for (const CudaModule &kernels : all)
       if (failed(layOutBuffers(kernels)))
         return signalPassFailure();
   }

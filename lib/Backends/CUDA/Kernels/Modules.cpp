@@ -5,8 +5,8 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-SmallVector<KernelModule> disc_ral::findKernelModules(ModuleOp host) {
-  SmallVector<KernelModule> all;
+SmallVector<CudaModule> disc_ral::findKernelModules(ModuleOp host) {
+  SmallVector<CudaModule> all;
   DenseMap<StringAttr, size_t> indices;
   for (auto module : host.getOps<gpu::GPUModuleOp>()) {
     if (!isForCuda(module))
@@ -22,12 +22,12 @@ SmallVector<KernelModule> disc_ral::findKernelModules(ModuleOp host) {
     return found == indices.end() ? nullptr : &all[found->second];
   };
   host.walk([&](gpu::LaunchFuncOp launch) {
-    KernelModule *kernels = find(launch.getKernel());
+    CudaModule *kernels = find(launch.getKernel());
     if (kernels && launch->getParentOfType<ModuleOp>() == host)
       kernels->launches.push_back(launch);
   });
   for (auto record : host.getOps<KernelOp>())
-    if (KernelModule *kernels = find(record.getKernel()))
+    if (CudaModule *kernels = find(record.getKernel()))
       kernels->records.push_back(record);
   return all;
 }
@@ -73,7 +73,7 @@ bool disc_ral::isReport(Operation *op) {
 }
 
 FailureOr<KernelLaunches>
-disc_ral::getLoweredKernels(const KernelModule &kernels, bool mayHaveReports) {
+disc_ral::getLoweredKernels(const CudaModule &kernels, bool mayHaveReports) {
   gpu::GPUModuleOp module = kernels.module;
   if (!module->hasAttr(LLVM::LLVMDialect::getDataLayoutAttrName()))
     return reportMissingPass(module, "disc-cuda-lower-to-nvvm");

@@ -10,13 +10,13 @@
 namespace mlir::disc_ral {
 
 /// A `gpu.module` for CUDA, with the ops of the host that refer to it.
-struct KernelModule {
+struct CudaModule {
   gpu::GPUModuleOp module;
   SmallVector<gpu::LaunchFuncOp> launches;
   SmallVector<KernelOp, 0> records;
 };
 
-SmallVector<KernelModule> findKernelModules(ModuleOp host);
+SmallVector<CudaModule> findKernelModules(ModuleOp host);
 
 /// The first op of `module` that `matches`, outer ones first, or null.
 Operation *findOp(gpu::GPUModuleOp module,
@@ -40,7 +40,7 @@ using KernelLaunches =
 
 /// The kernels that are launched, each with its launches. Reports a module that
 /// is not lowered, or that still has reports, unless it `mayHaveReports`.
-FailureOr<KernelLaunches> getLoweredKernels(const KernelModule &kernels,
+FailureOr<KernelLaunches> getLoweredKernels(const CudaModule &kernels,
                                             bool mayHaveReports = false);
 
 } // namespace mlir::disc_ral

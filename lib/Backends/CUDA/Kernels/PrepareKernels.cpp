@@ -22,7 +22,7 @@ struct CUDAPrepareKernelsPass
 
 /// Gives each launched kernel a record, and a name that PTX can have. Erases
 /// the other kernels.
-static LogicalResult describeKernels(const KernelModule &kernels) {
+static LogicalResult describeKernels(const CudaModule &kernels) {
   gpu::GPUModuleOp module = kernels.module;
   SymbolTable symbols(module);
   DenseMap<StringAttr, SymbolRefAttr> references;
@@ -108,10 +108,10 @@ void CUDAPrepareKernelsPass::runOnOperation() {
                              "but cuda is not among the devices");
     return signalPassFailure();
   }
-  SmallVector<KernelModule> all = findKernelModules(host);
+  SmallVector<CudaModule> all = findKernelModules(host);
   if (all.empty())
     return markAllAnalysesPreserved();
-  for (const KernelModule &kernels : all) {
+  for (const CudaModule &kernels : all) {
     if (failed(describeKernels(kernels)))
       return signalPassFailure();
     widenParameters(kernels.module, kernels.launches);

@@ -292,7 +292,7 @@ static void addReports(gpu::GPUModuleOp module, ArrayRef<KernelOp> records) {
   }
 }
 
-static LogicalResult lowerReports(const KernelModule &kernels) {
+static LogicalResult lowerReports(const CudaModule &kernels) {
   if (failed(getLoweredKernels(kernels, /*mayHaveReports=*/true)))
     return failure();
   // The kernels of a module that has been here have their parameters already.
@@ -309,10 +309,10 @@ namespace {
 struct CUDALowerReportsPass
     : disc_ral::impl::CUDALowerReportsPassBase<CUDALowerReportsPass> {
   void runOnOperation() override {
-    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    SmallVector<CudaModule> all = findKernelModules(getOperation());
     if (all.empty())
       return markAllAnalysesPreserved();
-    for (const KernelModule &kernels : all)
+    for (const CudaModule &kernels : all)
       if (failed(lowerReports(kernels)))
         return signalPassFailure();
   }

@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 
 /// A launch or an op that needs clusters, or null.
-static Operation *findClustered(const KernelModule &kernels) {
+static Operation *findClustered(const CudaModule &kernels) {
   for (gpu::LaunchFuncOp launch : kernels.launches)
     if (launch.hasClusterSize())
       return launch;
@@ -27,7 +27,7 @@ static bool isHandPicked(Operation *op) {
          isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op);
 }
 
-static LogicalResult selectTargets(const KernelModule &kernels) {
+static LogicalResult selectTargets(const CudaModule &kernels) {
   gpu::GPUModuleOp module = kernels.module;
   MLIRContext *context = module.getContext();
   SmallVector<NVVM::NVVMTargetAttr> own;
@@ -74,10 +74,10 @@ namespace {
 struct CUDASelectTargetsPass
     : disc_ral::impl::CUDASelectTargetsPassBase<CUDASelectTargetsPass> {
   void runOnOperation() override {
-    SmallVector<KernelModule> all = findKernelModules(getOperation());
+    SmallVector<CudaModule> all = findKernelModules(getOperation());
     if (all.empty())
       return markAllAnalysesPreserved();
-    for (const KernelModule &kernels : all)
+    for (const CudaModule &kernels : all)
       if (failed(selectTargets(kernels)))
         return signalPassFailure();
   }
