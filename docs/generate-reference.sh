@@ -12,6 +12,7 @@ generate() {
 {
   echo '<!-- Made by generate-reference.sh; edit the TableGen files instead. -->'
   generate -gen-dialect-doc Dialect/Ral/IR/RalOps.td
+  generate -gen-op-doc Dialect/Ral/IR/TensorOps.td
   printf '\n## Passes\n\n'
   for folder in Tensor Dialect/Ral/Transforms Backends Backends/{Common,CPU,CUDA} Conversion; do
     generate -gen-pass-doc $folder/Passes.td

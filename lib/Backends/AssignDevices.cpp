@@ -119,13 +119,20 @@ void AssignDevicesPass::runOnOperation() {
   CallGraph::Functions pinned;
   if (tensors)
     pinned = CallGraph(symbols).findPinned();
+  DenseSet<StringAttr> served;
+  for (func::FuncOp function : functions)
+    if (DeviceAttr device = getDevice(function))
+      served.insert(device.getName());
   Copies copies(symbols);
-  for (func::FuncOp function : llvm::to_vector(functions))
-    if (!getDevice(function) &&
-        (tensors ? !function.isExternal() && !pinned.contains(function)
-                 : bool(getContextArgument(function))))
-      for (DeviceAttr device : *chosen)
+  for (func::FuncOp function : llvm::to_vector(functions)) {
+    bool isNew = !getDevice(function);
+    if (isNew && (tensors ? function.isExternal() || pinned.contains(function)
+                          : !getContextArgument(function)))
+      continue;
+    for (DeviceAttr device : *chosen)
+      if (isNew || (served.size() == 1 && !served.contains(device.getName())))
         copies.claim(function, device);
+  }
 
   // Each device's code refers to its own.
   for (DeviceAttr device : *chosen) {

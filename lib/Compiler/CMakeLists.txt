@@ -9,6 +9,7 @@ add_mlir_library(DiscRalCompiler
   Dumps.cpp
   Header.cpp
   IndexedFolder.cpp
+  InstalledLibraries.cpp
   Libraries.cpp
   LinkedHandlers.cpp
   Object.cpp
@@ -20,7 +21,7 @@ add_mlir_library(DiscRalCompiler
   Workarounds.cpp
 
   ${DISC_RAL_LIBRARY}
-  LINK_LIBS PUBLIC DiscRalPipelines)
+  LINK_LIBS PUBLIC DiscRalPipelines ${CMAKE_DL_LIBS})
 
 include(${PROJECT_SOURCE_DIR}/cmake/DiscRalSystemHeaders.cmake)
 list(JOIN system_headers "/" joined)

@@ -2,6 +2,7 @@
 
 #include "Compilation.h"
 
+#include "InstalledLibraries.h"
 #include "disc-ral/Backends/CUDA/Passes.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
@@ -26,6 +27,7 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
   pipeline.features = options.target.features;
   pipeline.levels = options.levels;
   pipeline.vendorLibraries = options.vendorLibraries;
+  pipeline.installedLibraries = findInstalledLibraries();
   pipeline.checked = options.checked;
   pipeline.barePointers = options.barePointers;
   pipeline.optLevel = options.optLevel;

@@ -1,6 +1,6 @@
 //===- Calls.h - The dispatches that tensor ops become --------------------===//
 //
-// lib/Conversion/LinalgToRal/Dispatch.cpp emits these, so bundles hold them:
+// lib/Backends/Common/Schedules/Dispatch.cpp emits these, so bundles hold them:
 // change a call only under a new name.
 //
 //===----------------------------------------------------------------------===//

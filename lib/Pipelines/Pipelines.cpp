@@ -31,10 +31,62 @@ static void addBackendPasses(Backend::Point point, OpPassManager &pm,
 }
 
 static void lowerTensors(OpPassManager &pm, const Options &options) {
-  pm.addPass(createLinalgToRalPass({llvm::to_vector(options.devices),
-                                    llvm::to_vector(options.vendorLibraries),
-                                    options.getTriple(), options.cpu,
-                                    options.features}));
+  pm.addPass(createTensorInlinePass());
+  pm.addPass(createTensorNormalizePass());
+  pm.addPass(createTensorSimplifySizesPass());
+  pm.addPass(createTensorFoldConstantsPass());
+
+  pm.addPass(createAssignDevicesPass(
+      {llvm::to_vector(options.devices), /*tensors=*/true}));
+  addBackendPasses(Backend::Point::Configure, pm, options);
+  TensorChooseLibrariesPassOptions libraries;
+  libraries.vendorLibraries = llvm::to_vector(options.vendorLibraries);
+  // What is installed here says nothing of another machine.
+  if (options.getTriple().empty())
+    libraries.installedLibraries = llvm::to_vector(options.installedLibraries);
+  pm.addPass(createTensorChooseLibrariesPass(libraries));
+
+  pm.addPass(createTensorChooseLayoutsPass());
+  pm.addPass(createTensorChooseMethodsPass());
+  pm.addPass(createTensorFormFusionsPass());
+  addBackendPasses(Backend::Point::Schedule, pm, options);
+  pm.addPass(createTensorBufferizePass());
+}
+
+namespace {
+struct LinalgToRalOptions : PassPipelineOptions<LinalgToRalOptions> {
+  ListOption<std::string> devices{
+      *this, "devices", llvm::cl::desc("Any of cpu and cuda; by default cpu")};
+  ListOption<std::string> vendorLibraries{
+      *this, "vendor-libraries",
+      llvm::cl::desc("none, or any of onednn, cublas and cudnn")};
+  ListOption<std::string> installedLibraries{
+      *this, "installed-libraries",
+      llvm::cl::desc(
+          "The vendor libraries that may be chosen where none is named")};
+  Option<std::string> triple{
+      *this, "triple",
+      llvm::cl::desc("The host's triple; by default, this machine's")};
+  Option<std::string> cpu{
+      *this, "cpu",
+      llvm::cl::desc("The host's CPU; by default this machine's, unless a "
+                     "triple is given")};
+  Option<std::string> features{
+      *this, "features",
+      llvm::cl::desc("The host's features, such as +avx2,-fma")};
+};
+} // namespace
+
+static void buildLinalgToRal(OpPassManager &pm,
+                             const LinalgToRalOptions &given) {
+  Options options;
+  options.devices = llvm::to_vector(given.devices);
+  options.vendorLibraries = llvm::to_vector(given.vendorLibraries);
+  options.installedLibraries = llvm::to_vector(given.installedLibraries);
+  options.triple = given.triple.getValue();
+  options.cpu = given.cpu.getValue();
+  options.features = given.features.getValue();
+  lowerTensors(pm, options);
 }
 
 static void outline(OpPassManager &pm, const Options &) {
@@ -142,6 +194,10 @@ void disc_ral::registerPassesAndPipelines() {
   disc_ral::registerCommonPasses();
   for (const Backend *backend : getBackends())
     backend->registerPasses();
+  PassPipelineRegistration<LinalgToRalOptions>(
+      "disc-linalg-to-ral",
+      "Lowers linalg and TOSA on tensors to launches and dispatches",
+      buildLinalgToRal);
   registerPassPipeline(
       "disc-lower-to-llvm",
       "Lowers host code and gpu kernels to LLVM and calls of the runtime",

@@ -1,21 +1,44 @@
-//===- Bufferize.cpp - The other tensors, and deallocation ----------------===//
+//===- Bufferize.cpp - From tensors to buffers ----------------------------===//
+
+#include "Bufferize.h"
 
 #include "Checks.h"
-#include "Lowering.h"
-#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "Contraction.h"
+#include "LongChains.h"
+#include "TensorPass.h"
 #include "disc-ral/Support/Rewrites.h"
-#include "disc-ral/Support/Structure.h"
-#include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
-#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Transforms/Passes.h"
 
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_TENSORBUFFERIZEPASS
+#include "disc-ral/Tensor/Passes.h.inc"
+} // namespace mlir::disc_ral
+
 using namespace mlir;
 using namespace mlir::disc_ral;
 using bufferization::BufferizationDialect;
+
+namespace {
+struct TensorBufferizePass
+    : disc_ral::impl::TensorBufferizePassBase<TensorBufferizePass> {
+  void runOnOperation() override;
+  LogicalResult bufferize(ArrayRef<func::FuncOp> functions);
+};
+} // namespace
+
+static LogicalResult checkScheduled(func::FuncOp function) {
+  WalkResult result = function.walk([](FusionOp op) {
+    if (requireDevice(op))
+      emitError(op.getLoc(), "this fusion has no schedule; run its back end's "
+                             "pass on it first");
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
 
 static LogicalResult checkSupported(Operation *root) {
   auto isTensor = llvm::IsaPred<TensorType>;
@@ -74,100 +97,6 @@ static void keepRanksOfSlices(func::FuncOp function) {
   });
 }
 
-static void setManual(Operation *op) {
-  op->setAttr(BufferizationDialect::kManualDeallocation,
-              UnitAttr::get(op->getContext()));
-}
-
-void disc_ral::keepOwnAllocations(func::FuncOp function) {
-  function.walk([](Operation *op) {
-    if (isa<memref::AllocOp, memref::DeallocOp, gpu::AllocOp, gpu::DeallocOp>(
-            op))
-      setManual(op);
-  });
-}
-
-/// Frees each buffer that stays in its block after its last use, so that the
-/// runtime's allocator can hand it out again. Returns whether any is left that
-/// could pile up: one that a loop or a branch yields.
-static bool freeLocalBuffers(func::FuncOp function) {
-  BufferViewFlowAnalysis flow(function);
-  bool mayPileUp = false;
-  SmallVector<std::pair<memref::AllocOp, Operation *>> frees;
-  function.walk([&](memref::AllocOp alloc) {
-    if (alloc->hasAttr(BufferizationDialect::kManualDeallocation))
-      return;
-    Block *block = alloc->getBlock();
-    Operation *last = alloc;
-    for (Value alias : flow.resolve(alloc)) {
-      for (Operation *user : alias.getUsers()) {
-        Operation *here = block->findAncestorOpInBlock(*user);
-        // The execution releases what it is sent.
-        if (isa<SendOutputOp>(user))
-          return setManual(alloc);
-        if (!here || here == block->getTerminator() ||
-            (isa<CallOpInterface, DispatchOp>(user) &&
-             llvm::any_of(user->getResultTypes(),
-                          llvm::IsaPred<BaseMemRefType>))) {
-          mayPileUp |= block != &function.front();
-          return;
-        }
-        last = last->isBeforeInBlock(here) ? here : last;
-      }
-    }
-    frees.emplace_back(alloc, last);
-  });
-  for (auto [alloc, last] : frees) {
-    ImplicitLocOpBuilder b(alloc.getLoc(), alloc.getContext());
-    b.setInsertionPointAfter(last);
-    setManual(memref::DeallocOp::create(b, alloc));
-    setManual(alloc);
-  }
-  return mayPileUp;
-}
-
-/// Has upstream track who owns each buffer at run time. Where it cannot, the
-/// buffers last until the run ends.
-static void freeYieldedBuffers(func::FuncOp function) {
-  OwningOpRef<func::FuncOp> attempt = function.clone();
-  SymbolTableCollection symbols;
-  {
-    ScopedDiagnosticHandler silence(function.getContext(),
-                                    [](Diagnostic &) { return success(); });
-    function->getBlock()->push_back(*attempt);
-    LogicalResult result =
-        bufferization::deallocateBuffersOwnershipBased(*attempt, {}, symbols);
-    attempt.get()->remove();
-    if (failed(result))
-      return;
-  }
-  function.getBody().takeBody(attempt->getBody());
-  RewritePatternSet patterns(function.getContext());
-  bufferization::DeallocOp::getCanonicalizationPatterns(patterns,
-                                                        function.getContext());
-  simplify(function, std::move(patterns));
-}
-
-static LogicalResult lowerDeallocations(ModuleOp module) {
-  bufferization::DeallocHelperMap helpers;
-  module.walk([&](bufferization::DeallocOp op) {
-    if (op.getMemrefs().size() <= 1)
-      return WalkResult::advance();
-    SymbolTable symbols(module);
-    auto b = OpBuilder::atBlockBegin(module.getBody());
-    helpers[module] = bufferization::buildDeallocationLibraryFunction(
-        b, module.getLoc(), symbols);
-    return WalkResult::interrupt();
-  });
-  RewritePatternSet patterns(module.getContext());
-  bufferization::populateBufferizationDeallocLoweringPattern(patterns, helpers);
-  ConversionTarget target(*module.getContext());
-  target.addIllegalOp<bufferization::DeallocOp>();
-  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  return convertWithoutFolds(module.getOperation(), target,
-                             std::move(patterns));
-}
-
 /// The caller's tensors keep their values: the function writes none, and no
 /// memref that it writes may overlap one.
 static void protectArguments(func::FuncOp function) {
@@ -185,9 +114,14 @@ static void protectArguments(func::FuncOp function) {
   }
 }
 
-LogicalResult disc_ral::bufferize(ModuleOp module,
-                                  ArrayRef<func::FuncOp> functions,
-                                  RunPipeline run) {
+LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
+  ModuleOp module = getOperation();
+  for (func::FuncOp function : functions) {
+    if (failed(checkScheduled(function)))
+      return failure();
+    keepOwnAllocations(function);
+  }
+  bufferizeComputes(module, functions);
   for (func::FuncOp function : functions) {
     checkRemainingPads(function);
     keepRanksOfSlices(function);
@@ -218,20 +152,19 @@ LogicalResult disc_ral::bufferize(ModuleOp module,
   // No earlier, since each `to_buffer` tells upstream when its tensor is read.
   OpPassManager share(func::FuncOp::getOperationName());
   share.addPass(createCSEPass());
-  bool tracksOwners = false;
-  for (func::FuncOp function : functions) {
-    if (failed(run(share, function)))
-      return failure();
-    if (!freeLocalBuffers(function))
-      continue;
-    tracksOwners = true;
-    freeYieldedBuffers(function);
-  }
-  if (tracksOwners && failed(lowerDeallocations(module)))
-    return failure();
   for (func::FuncOp function : functions)
-    function.walk([](Operation *op) {
-      op->removeAttr(BufferizationDialect::kManualDeallocation);
-    });
-  return success();
+    if (failed(runPipeline(share, function)))
+      return failure();
+  return deallocate(module, functions);
+}
+
+void TensorBufferizePass::runOnOperation() {
+  auto functions =
+      llvm::filter_to_vector(getOperation().getOps<func::FuncOp>(), hasTensors);
+  if (functions.empty())
+    return markAllAnalysesPreserved();
+  llvm::erase_if(functions,
+                 [](func::FuncOp function) { return function.isExternal(); });
+  if (failed(bufferize(functions)))
+    signalPassFailure();
 }

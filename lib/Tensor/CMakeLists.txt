@@ -2,34 +2,33 @@ add_mlir_library(DiscRalTensor
   Activations.cpp
   Bufferize.cpp
   Checks.cpp
+  ChooseLayouts.cpp
+  ChooseLibraries.cpp
+  ChooseMethods.cpp
   Complex.cpp
+  Computes.cpp
   Constants.cpp
   Contraction.cpp
   Counters.cpp
-  Dispatch.cpp
-  Elements.cpp
+  Deallocate.cpp
   Epilogue.cpp
-  Fusion.cpp
+  FoldConstants.cpp
+  FormFusions.cpp
   Graph.cpp
   Images.cpp
-  KernelEmitter.cpp
+  Inline.cpp
   Library.cpp
-  LinalgToRal.cpp
   LongChains.cpp
   LowerStructuredOps.cpp
-  Lowering.cpp
-  Math.cpp
   Normalize.cpp
-  Products.cpp
-  RowKernel.cpp
+  Outline.cpp
+  Planner.cpp
+  Rows.cpp
   SimplifySizes.cpp
-  Sizes.cpp
-  Target.cpp
-  TileKernel.cpp
   Tosa.cpp
   TosaOps.cpp
   Winograd.cpp
 
   ${DISC_RAL_LIBRARY}
-  LINK_LIBS PUBLIC DiscRalDialect ${CMAKE_DL_LIBS})
+  LINK_LIBS PUBLIC DiscRalDialect)
 target_precompile_headers(DiscRalTensor PRIVATE Dialects.h)

@@ -283,6 +283,14 @@ void disc_ral::checkAccesses(func::FuncOp function) {
   });
 }
 
+LogicalResult disc_ral::checkNoFusions(func::FuncOp function) {
+  WalkResult result = function.walk([](FusionOp op) {
+    emitError(op.getLoc(), "this pass must run before fusions are formed");
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
+
 void disc_ral::checkRemainingPads(func::FuncOp function) {
   function.walk([](tensor::PadOp op) { Checker(op).checkPad(op); });
 }

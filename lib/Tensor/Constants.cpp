@@ -1,17 +1,12 @@
-//===- Constants.cpp - Reads, folds and lays out constants ----------------===//
+//===- Constants.cpp - Reads and lays out constants -----------------------===//
 
 #include "Constants.h"
-
-#include "disc-ral/Support/Rewrites.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
-
-/// Folding goes through attributes, at about a microsecond for each op.
-static constexpr int64_t kMaxFoldedElements = 1 << 14;
 
 static unsigned getBytes(Type element) {
   return element.isIndex()
@@ -72,103 +67,6 @@ TypedAttr disc_ral::getSplat(Graph &graph, const Node &node) {
                  matchPattern(value, m_Constant(&splat))
              ? splat
              : nullptr;
-}
-
-/// Runs `body` on the values in `known`, and returns what it yields first.
-static Attribute interpret(Block &body, ArrayRef<int64_t> loops,
-                           DenseMap<Value, Attribute> &known) {
-  auto get = [&](Value value) {
-    Attribute attribute = known.lookup(value);
-    if (!attribute)
-      matchPattern(value, m_Constant(&attribute));
-    return attribute;
-  };
-  for (Operation &op : body.without_terminator()) {
-    if (auto index = dyn_cast<linalg::IndexOp>(op)) {
-      known[index] = IntegerAttr::get(index.getType(), loops[index.getDim()]);
-      continue;
-    }
-    auto operands = llvm::map_to_vector(op.getOperands(), get);
-    if (isa<cf::AssertOp>(op)) {
-      if (!operands[0] || !matchPattern(operands[0], m_One()))
-        return nullptr;
-      continue;
-    }
-    SmallVector<OpFoldResult> results;
-    // Upstream folds neither of these, though every batch norm has one.
-    if (isa<math::RsqrtOp, math::SqrtOp>(op) && operands[0]) {
-      double root = std::sqrt(cast<FloatAttr>(operands[0]).getValueAsDouble());
-      results.push_back(FloatAttr::get(
-          op.getResult(0).getType(), isa<math::SqrtOp>(op) ? root : 1 / root));
-    } else if (llvm::is_contained(operands, nullptr) || !hasTrustedFold(&op) ||
-               failed(op.fold(operands, results)) || results.empty()) {
-      return nullptr;
-    }
-    for (auto [value, result] : llvm::zip_equal(op.getResults(), results)) {
-      Attribute folded = isa<Value>(result) ? get(cast<Value>(result))
-                                            : cast<Attribute>(result);
-      if (!isa_and_present<IntegerAttr, FloatAttr>(folded))
-        return nullptr;
-      known[value] = folded;
-    }
-  }
-  return get(body.back().getOperand(0));
-}
-
-ElementsAttr disc_ral::foldConstant(Graph &graph, const Node &node) {
-  auto op = dyn_cast<linalg::GenericOp>(node.getOp());
-  auto type = cast<RankedTensorType>(node.value.getType());
-  if (!op || node.kind != Node::Map || op->getNumResults() != 1 ||
-      !type.hasStaticShape() || type.getNumElements() > kMaxFoldedElements ||
-      !type.getElementType().isIntOrIndexOrFloat() ||
-      !op.getIndexingMapsArray().back().isIdentity() || getSplat(graph, node))
-    return nullptr;
-
-  struct Input {
-    Value argument;
-    ElementsAttr elements;
-    int64_t offset;
-    SmallVector<int64_t> strides;
-  };
-  SmallVector<Input> inputs;
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!op.payloadUsesValueFromOperand(&operand))
-      continue;
-    std::optional<View> view = graph.getLoopView(operand);
-    if (!view || !view->base->constant || !view->offset.getConstant())
-      return nullptr;
-    Input &input =
-        inputs.emplace_back(Input{op.getMatchingBlockArgument(&operand),
-                                  view->base->constant,
-                                  *view->offset.getConstant(),
-                                  {}});
-    for (const Size &stride : view->strides) {
-      if (!stride.getConstant())
-        return nullptr;
-      input.strides.push_back(*stride.getConstant());
-    }
-  }
-
-  SmallVector<Attribute> elements;
-  SmallVector<int64_t> loops(type.getRank());
-  DenseMap<Value, Attribute> known;
-  for (int64_t i = 0; i < type.getNumElements(); ++i) {
-    for (const Input &input : inputs) {
-      int64_t position = input.offset;
-      for (auto [index, stride] : llvm::zip_equal(loops, input.strides))
-        position += index * stride;
-      if (position < 0 || position >= input.elements.getNumElements())
-        return nullptr;
-      known[input.argument] = getElement(input.elements, position);
-    }
-    elements.push_back(interpret(*op.getBody(), loops, known));
-    if (!elements.back())
-      return nullptr;
-    for (int64_t axis = type.getRank() - 1;
-         axis >= 0 && ++loops[axis] == type.getDimSize(axis); --axis)
-      loops[axis] = 0;
-  }
-  return DenseElementsAttr::get(type, elements);
 }
 
 ElementsAttr disc_ral::createVector(Type element, ArrayRef<double> values) {

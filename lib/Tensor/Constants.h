@@ -1,4 +1,4 @@
-//===- Constants.h - Reads, folds and lays out constants ------------------===//
+//===- Constants.h - Reads and lays out constants -------------------------===//
 
 #ifndef DISC_RAL_LIB_TENSOR_CONSTANTS_H
 #define DISC_RAL_LIB_TENSOR_CONSTANTS_H
@@ -15,9 +15,6 @@ TypedAttr getElement(ElementsAttr elements, int64_t position);
 
 /// The value of all of `node`'s elements, if it plainly has just one.
 TypedAttr getSplat(Graph &graph, const Node &node);
-
-/// The elements of `node`, if its op is small and has constant operands.
-ElementsAttr foldConstant(Graph &graph, const Node &node);
 
 /// `values` as a tensor of f32 or f64.
 ElementsAttr createVector(Type element, ArrayRef<double> values);

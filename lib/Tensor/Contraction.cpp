@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Library.h"
+#include "disc-ral/Backends/Backend.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -25,8 +26,11 @@ AffineExpr disc_ral::findChannelLoop(linalg::GenericOp op) {
   return nullptr;
 }
 
-static bool isSumOfProducts(linalg::GenericOp op) {
-  if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1)
+bool disc_ral::isSumOfProducts(Graph &graph, Operation *candidate) {
+  auto op = dyn_cast_or_null<linalg::GenericOp>(candidate);
+  if (!op || !graph.owns(op) || op.getNumDpsInputs() != 2 ||
+      op.getNumDpsInits() != 1 ||
+      graph[op.getResult(0)].kind != Node::Reduction)
     return false;
   Block &body = *op.getBody();
   Type type = body.getArgument(2).getType();
@@ -101,28 +105,23 @@ static bool classifyLoops(Graph &graph, Contraction &c) {
   return true;
 }
 
-static Target::Tile chooseTile(const Contraction &c, Target::Tile tile,
-                               Type element) {
-  if (element.isF64())
-    (tile.groups > 1 ? tile.groups : tile.lanes) /= 2;
-  std::optional<int64_t> columns = c.columns.size.getConstant();
-  // A narrower tile loads more for each product, so it must save a lot.
-  if (tile.groups > 1 && columns &&
-      llvm::alignTo(*columns, tile.lanes) * 8 <
-          llvm::alignTo(*columns, tile.getWidth()) * 7)
-    tile = {tile.lanes, 1, 8};
-  Size rows = 1;
-  for (const Loop &loop : c.rows)
-    rows = rows * loop.size;
-  if (int64_t count = rows.getConstant().value_or(0); count > 0)
-    tile.rows = llvm::divideCeil(count, llvm::divideCeil(count, tile.rows));
-  return tile;
+std::optional<Contraction>
+disc_ral::matchContraction(Graph &graph, linalg::GenericOp op, bool isSwapped) {
+  Contraction c;
+  c.op = op;
+  c.leftOperand = op.getDpsInputOperand(isSwapped);
+  c.rightOperand = op.getDpsInputOperand(!isSwapped);
+  if (!classifyLoops(graph, c))
+    return std::nullopt;
+  findInitialValue(graph, c);
+  return c;
 }
 
 /// A kernel reads whole panels of the right operand, with adjacent columns.
-static bool prepareRightOperand(Graph &graph, Contraction &c) {
+static bool prepareRightOperand(Graph &graph, Contraction &c, Copies copies) {
+  int64_t width = c.tile.getWidth();
   if (c.hasConstantWeights() ||
-      (c.columns.right == 1 && c.columns.size.divide(c.tile.getWidth())))
+      (c.columns.right == 1 && c.columns.size.divide(width)))
     return true;
   std::optional<unsigned> dimension =
       c.op.getMatchingIndexingMap(c.rightOperand)
@@ -130,74 +129,74 @@ static bool prepareRightOperand(Graph &graph, Contraction &c) {
               getAffineDimExpr(c.columns.position, c.op.getContext()));
   if (!dimension)
     return false;
+  const Node &right = graph[c.rightOperand->get()];
+  if (right.innermost != *dimension || right.multiple % width != 0) {
+    if (copies == Copies::Refuse)
+      return false;
+    graph.insertCopy(*c.rightOperand, *dimension, width);
+  }
   unsigned columns = c.columns.position;
-  graph.insertCopy(*c.rightOperand, *dimension, c.tile.getWidth());
   return classifyLoops(graph, c) && c.columns.position == columns &&
          c.columns.right == 1;
 }
 
-static std::unique_ptr<Contraction>
-matchContraction(Graph &graph, linalg::GenericOp op, const Target &target) {
-  auto c = std::make_unique<Contraction>();
-  c->op = op;
-  c->leftOperand = op.getDpsInputOperand(0);
-  c->rightOperand = op.getDpsInputOperand(1);
-  if (llvm::any_of(op.getDpsInputs(), [](Value input) {
-        return !isa<TensorType>(input.getType());
-      }))
-    return nullptr;
-  auto isConstant = [&](OpOperand *operand) -> bool {
-    return graph[operand->get()].view.base->constant != nullptr;
+bool disc_ral::matchTiles(Graph &graph, Contraction &c, Copies copies) {
+  c.buffered = {c.leftOperand, c.rightOperand};
+  return prepareRightOperand(graph, c, copies);
+}
+
+DeviceAttr disc_ral::requireDevice(Operation *op) {
+  auto function = op->getParentOfType<func::FuncOp>();
+  if (DeviceAttr device = getDevice(function))
+    return device;
+  InFlightDiagnostic error =
+      emitError(op->getLoc())
+      << "this op on tensors is in a function without a device";
+  error.attachNote(function.getLoc())
+      << "'disc-ral-assign-devices' gives it one, unless a kernel calls it or "
+         "its address is taken";
+  return nullptr;
+}
+
+void disc_ral::warnOfPlainReduction(ProductOp decision) {
+  emitWarning(decision.getLoc(), "this product does not suit the method that "
+                                 "was chosen, so it runs as a plain reduction");
+}
+
+LogicalResult disc_ral::readContraction(Graph &graph, ProductOp decision,
+                                        std::optional<Contraction> &c) {
+  DeviceAttr device = requireDevice(decision);
+  if (!device)
+    return failure();
+  const TensorBackend &backend = device.getBackend().getTensorBackend();
+  std::optional<StringRef> name = decision.getLibrary();
+  const VendorLibrary *library = name ? backend.findLibrary(*name) : nullptr;
+  if (name ? !library : decision.getWinograd() && !backend.hasWinograd())
+    return emitError(decision.getLoc())
+           << "the device " << device.getName().getValue()
+           << " cannot compute a product with " << name.value_or("winograd");
+
+  auto match = [&] {
+    if (library)
+      return matchLibraryCall(graph, *c, *library, Copies::Refuse);
+    ArrayRef<int64_t> tile = *decision.getTile();
+    c->tile = {tile[0], tile[1], tile[2]};
+    if (!decision.getWinograd())
+      return matchTiles(graph, *c, Copies::Refuse);
+    if (!matchWinograd(graph, *c, Copies::Refuse))
+      return false;
+    c->winograd->size = *decision.getWinograd();
+    return true;
   };
-  if (isConstant(c->leftOperand) && !isConstant(c->rightOperand))
-    std::swap(c->leftOperand, c->rightOperand);
-  if (!classifyLoops(graph, *c)) {
-    std::swap(c->leftOperand, c->rightOperand);
-    // The filter of a depthwise convolution has no columns, but its image does.
-    if (findChannelLoop(op) || !classifyLoops(graph, *c))
-      return nullptr;
+  Operation *op = decision.getTensor().getDefiningOp();
+  if (isSumOfProducts(graph, op))
+    c = matchContraction(graph, cast<linalg::GenericOp>(op),
+                         decision.getSwapped());
+  if (c && match()) {
+    c->decision = decision;
+    return success();
   }
-  findInitialValue(graph, *c);
-  if (std::unique_ptr<LibraryCall> call = matchLibraryCall(graph, *c, target)) {
-    call->input.view.base->isStored = c->right.base->isStored = true;
-    c->call = graph.calls.emplace_back(std::move(call)).get();
-    return c;
-  }
-  c->tile =
-      chooseTile(*c, target.tile, graph[op.getResult(0)].getElementType());
-  if (target.hasCpu && (c->winograd = matchWinograd(graph, *c))) {
-    c->winograd->input->view.base->isStored = true;
-    return c;
-  }
-  if (!prepareRightOperand(graph, *c))
-    return nullptr;
-  c->left.base->isStored = c->right.base->isStored = true;
-  return c;
-}
-
-/// A depthwise convolution is a plain reduction, with a channel in each lane.
-static void alignFilterWithLanes(Graph &graph, linalg::GenericOp op) {
-  AffineExpr channels = findChannelLoop(op);
-  OpOperand *filter = op.getDpsInputOperand(1);
-  std::optional<unsigned> dimension =
-      channels ? op.getMatchingIndexingMap(filter).getResultPosition(channels)
-               : std::nullopt;
-  if (dimension && graph[filter->get()].view.strides[*dimension] != 1)
-    graph.insertCopy(*filter, *dimension);
-}
-
-void disc_ral::findContractions(Graph &graph, const Target &target) {
-  for (Operation *op : graph.getOps()) {
-    auto generic = dyn_cast<linalg::GenericOp>(op);
-    if (!generic || graph.isDead(op) || !isSumOfProducts(generic) ||
-        graph[op->getResult(0)].kind != Node::Reduction)
-      continue;
-    if (auto contraction = matchContraction(graph, generic, target))
-      graph.contractions.push_back(std::move(contraction));
-    else
-      alignFilterWithLanes(graph, generic);
-  }
-  // Of two that are added together, the later one does the adding.
-  for (const auto &contraction : llvm::reverse(graph.contractions))
-    findEpilogue(graph, *contraction, target);
+  c.reset();
+  warnOfPlainReduction(decision);
+  return success();
 }

@@ -4,16 +4,41 @@
 #define DISC_RAL_LIB_TENSOR_CONTRACTION_H
 
 #include "Images.h"
-#include "Target.h"
+#include "disc-ral/Backends/TensorBackend.h"
 
 namespace mlir::disc_ral {
 
 /// A 3x3 convolution that is computed in patches of `size` by `size` results.
 struct Winograd {
+  /// The transforms take all of a patch at once, so they use narrow vectors.
+  static constexpr int64_t kLanes = 16;
+  /// With fewer channels, the transforms cost what the matmuls save.
+  static constexpr int64_t kMinChannels = 64;
+
   Image image;
   /// Without its padding.
   Node *input;
   int64_t size;
+};
+
+/// A dispatch that stores one node. lib/Handlers/Calls.h has its other side.
+struct LibraryCall {
+  /// A strided view of a stored node.
+  struct Operand {
+    View view;
+    Shape shape;
+  };
+
+  const VendorLibrary *library = nullptr;
+  bool isConvolution = false;
+  /// For a matmul, [batch, rows, columns]. Otherwise [n, c, h, w], with the
+  /// channels adjacent. The output's view has no base.
+  Operand input, weights, output;
+  /// Laid out as the output is.
+  std::optional<View> addend;
+  StringRef activation = "none";
+  /// As an Image's.
+  SmallVector<int64_t> window;
 };
 
 /// A sum of products of two operands, with the elementwise ops that follow.
@@ -31,7 +56,7 @@ struct Contraction {
   /// right one alone along `columns`.
   SmallVector<Loop> outer, rows, sums;
   Loop columns;
-  Target::Tile tile;
+  Tile tile;
 
   /// The elements of `start` are the sum times `scales`, plus `bias`, plus
   /// `initial`. Each of these may be absent. The scales go into the weights.
@@ -42,9 +67,13 @@ struct Contraction {
   Node *end = nullptr;
 
   /// If a library computes it.
-  LibraryCall *call = nullptr;
-
+  std::optional<LibraryCall> call;
   std::optional<Winograd> winograd;
+  /// The operands whose tensors must be stored, or views of stored ones. They
+  /// belong to `op`, to the pad under it, or to the op that adds a tensor.
+  SmallVector<OpOperand *> buffered;
+  /// The op that it was read from.
+  ProductOp decision;
 
   bool hasConstantWeights() const;
   /// With a constant filter, whose output channels are the columns.
@@ -54,16 +83,39 @@ struct Contraction {
 /// The loop over the channels of a convolution's result, or null.
 AffineExpr findChannelLoop(linalg::GenericOp op);
 
-/// Fills `graph.contractions`, and marks what they read and write as stored.
-void findContractions(Graph &graph, const Target &target);
+/// Whether `op` is a `linalg.generic` of the graph that sums products of
+/// floats.
+bool isSumOfProducts(Graph &graph, Operation *op);
 
-std::optional<Winograd> matchWinograd(Graph &graph, Contraction &contraction);
+/// Sorts the loops of such an op, where the columns are those of its second
+/// input, or of the first if it `isSwapped`. Fails if that has none.
+std::optional<Contraction> matchContraction(Graph &graph, linalg::GenericOp op,
+                                            bool isSwapped);
+
+/// Whether a match may add a `disc_ral.relayout` of an operand that does not
+/// lie as the method needs it.
+enum class Copies { Insert, Refuse };
+
+/// Each returns whether the method can compute `contraction`, and fills it in.
+bool matchTiles(Graph &graph, Contraction &contraction, Copies copies);
+bool matchWinograd(Graph &graph, Contraction &contraction, Copies copies);
 
 /// Sets `bias` or `initial` from the op's own initial value.
 void findInitialValue(Graph &graph, Contraction &contraction);
 
 /// Folds what follows into `contraction`, and sets its `start` and `end`.
-void findEpilogue(Graph &graph, Contraction &contraction, const Target &target);
+void findEpilogue(Graph &graph, Contraction &contraction);
+
+/// The contraction that `decision` is about, without its epilogue. It is an
+/// error if the device lacks the method. If the op does not suit the method,
+/// there is a warning and no contraction.
+LogicalResult readContraction(Graph &graph, ProductOp decision,
+                              std::optional<Contraction> &contraction);
+
+void warnOfPlainReduction(ProductOp decision);
+
+/// The device of the function that holds `op`, or null after an error.
+DeviceAttr requireDevice(Operation *op);
 
 } // namespace mlir::disc_ral
 

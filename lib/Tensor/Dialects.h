@@ -1,8 +1,9 @@
-//===- Dialects.h - What every file of this pass includes -----------------===//
+//===- Dialects.h - What every file on tensors includes -------------------===//
 
 #ifndef DISC_RAL_LIB_TENSOR_DIALECTS_H
 #define DISC_RAL_LIB_TENSOR_DIALECTS_H
 
+#include "disc-ral/Dialect/Ral/IR/TensorOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"

@@ -194,9 +194,9 @@ growEpilogue(Graph &graph, Node &start,
   return nodes;
 }
 
-/// The tensor that the last of `chain` adds to the one before, if it does no
+/// The operand that the last of `chain` adds to the one before, if it does no
 /// more and nothing else comes between.
-static Node *findAddend(Graph &graph, ArrayRef<Node *> chain) {
+static OpOperand *findAddend(Graph &graph, ArrayRef<Node *> chain) {
   auto op = dyn_cast<linalg::GenericOp>(chain.back()->getOp());
   if (!op || op.getNumDpsInputs() != 2 ||
       op.getBody()->getOperations().size() != 2 ||
@@ -212,34 +212,29 @@ static Node *findAddend(Graph &graph, ArrayRef<Node *> chain) {
       llvm::is_contained(chain, &graph[other.get()]) ||
       !followInStep(graph, other))
     return nullptr;
-  return &graph[other.get()];
+  return &other;
 }
 
-static bool canFold(const Activation &activation, LibraryOp op,
-                    const Target &target) {
-  // NVIDIA's libraries have no exact GELU, and no SiLU.
+static bool canFold(const Activation &activation,
+                    const VendorLibrary &library) {
   if (activation.name != "relu")
-    return !activation.name.empty() && !target.hasCuda;
-  // No library says what its ReLU makes of a NaN, and oneDNN's may multiply an
-  // infinity by zero. cuDNN's handler has a ReLU of its own.
+    return !activation.name.empty() && library.hasSmoothActivations;
   return activation.nan == Activation::Nan::Anything ||
-         (activation.nan == Activation::Nan::Keep &&
-          op == LibraryOp::Convolution && !target.hasCpu);
+         (activation.nan == Activation::Nan::Keep && library.hasExactRelu);
 }
 
 /// A library adds one more tensor, and applies one of a few activations.
-static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c,
-                                               const Target &target) {
+static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c) {
   SmallVector<Node *> nodes = growEpilogue(graph, *c.start, [&](auto chain) {
     return !c.call->addend && findAddend(graph, chain);
   });
   if (nodes.size() > 1) {
-    c.call->addend = findAddend(graph, nodes)->view;
-    c.call->addend->base->isStored = true;
+    c.buffered.push_back(findAddend(graph, nodes));
+    c.call->addend = graph[c.buffered.back()->get()].view;
   }
   nodes.append(growEpilogue(graph, *nodes.pop_back_val(), [&](auto chain) {
     Activation activation = matchActivation(graph, chain);
-    if (!canFold(activation, c.call->op, target))
+    if (!canFold(activation, *c.call->library))
       return false;
     c.call->activation = activation.name;
     return true;
@@ -258,18 +253,14 @@ void disc_ral::findInitialValue(Graph &graph, Contraction &c) {
     c.initial = &graph[init.get()];
 }
 
-void disc_ral::findEpilogue(Graph &graph, Contraction &c,
-                            const Target &target) {
+void disc_ral::findEpilogue(Graph &graph, Contraction &c) {
   c.start = &graph[c.op.getResult(0)];
   if (c.columns.size.getConstant())
     foldColumnOps(graph, c);
   SmallVector<Node *> nodes =
-      c.call ? growLibraryEpilogue(graph, c, target)
+      c.call ? growLibraryEpilogue(graph, c)
              : growEpilogue(graph, *c.start, [](auto) { return true; });
   c.end = nodes.pop_back_val();
   for (Node *node : nodes)
     node->isInEpilogue = true;
-  c.end->isStored = true;
-  c.end->contraction = &c;
-  c.end->call = c.call;
 }

@@ -3,7 +3,7 @@
 #include "Graph.h"
 
 #include "Constants.h"
-#include "Library.h"
+#include "disc-ral/Analysis/SizeRules.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -23,8 +23,8 @@ bool disc_ral::hasSameLayout(const Node &a, const Node &b) {
 }
 
 bool disc_ral::isReshape(Operation *op) {
-  return isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
-             tensor::ReshapeOp>(op);
+  return isa<RelayoutOp, tensor::CastOp, tensor::CollapseShapeOp,
+             tensor::ExpandShapeOp, tensor::ReshapeOp>(op);
 }
 
 SmallVector<unsigned> disc_ral::getReducedLoops(linalg::GenericOp op,
@@ -35,8 +35,9 @@ SmallVector<unsigned> disc_ral::getReducedLoops(linalg::GenericOp op,
       [&](unsigned loop) { return !map.isFunctionOfDim(loop); });
 }
 
-void Node::layOut(Sizes &sizes, unsigned dimension, int64_t multiple) {
+void Node::layOut(Sizes &sizes, unsigned dimension, int64_t padding) {
   innermost = dimension;
+  multiple = padding;
   view = {this, 0, Shape(shape.size(), 1)};
   paddedSize = capacity =
       shape.empty() ? 1 : sizes.ceilDiv(shape[innermost], multiple) * multiple;
@@ -48,8 +49,28 @@ void Node::layOut(Sizes &sizes, unsigned dimension, int64_t multiple) {
   }
 }
 
-/// Whether a kernel can compute any one element of `op`'s results.
-static bool canFuse(Operation *op) {
+LayoutAttrs Node::getLayout() const {
+  if (multiple == 1 && innermost == getLastRealDimension(shape))
+    return {};
+  Builder b(value.getContext());
+  return {b.getI64IntegerAttr(innermost),
+          multiple == 1 ? nullptr : b.getI64IntegerAttr(multiple)};
+}
+
+SmallVector<Block *> disc_ral::getHostBlocks(func::FuncOp function) {
+  SmallVector<Block *> blocks;
+  function.walk([&](Block *block) {
+    Operation *parent = block->getParentOp();
+    if (isa<func::FuncOp, scf::ExecuteRegionOp, scf::ForOp, scf::IfOp,
+            scf::IndexSwitchOp, scf::WhileOp>(parent) &&
+        !parent->getParentOfType<gpu::LaunchOp>() &&
+        !parent->getParentOfType<scf::ForallOp>())
+      blocks.push_back(block);
+  });
+  return blocks;
+}
+
+bool disc_ral::canFuse(Operation *op) {
   auto isPlain = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && !tensor.getEncoding() && tensor.getRank() < 64 &&
@@ -86,34 +107,32 @@ static bool canFuse(Operation *op) {
                           std::get<1>(pair) == 1;
                  });
     });
+  if (auto reshape = dyn_cast<tensor::ReshapeOp>(op))
+    return getListedSizes(reshape.getShape()).has_value();
   return isReshape(op) ||
          isa<tensor::ConcatOp, tensor::EmptyOp, tensor::ExtractSliceOp,
              tensor::FromElementsOp, tensor::GenerateOp, tensor::PadOp,
              tensor::SplatOp>(op);
 }
 
-Graph::Graph(Block &block, Sizes &sizes) : block(block), sizes(sizes) {
+Graph::Graph(Block &block, Sizes &sizes,
+             function_ref<void(Graph &, Node &)> visit)
+    : block(block), sizes(sizes) {
   for (Operation &op : llvm::reverse(block))
-    if (wouldOpBeTriviallyDead(&op) &&
-        llvm::all_of(op.getUsers(),
-                     [&](Operation *user) { return dead.contains(user); }))
+    if (llvm::all_of(op.getUsers(),
+                     [&](Operation *user) { return isDead(user); }) &&
+        wouldOpBeTriviallyDead(&op))
       dead.insert(&op);
 
-  SmallVector<Value> results;
   for (Operation &op : block) {
     if (!canFuse(&op))
       continue;
     owned.insert(&op);
-    for (OpResult result : op.getResults()) {
-      add(result);
-      results.push_back(result);
-    }
+    for (OpResult result : op.getResults())
+      if (Node &node = add(result); visit && node.kind != Node::Alias)
+        visit(*this, node);
   }
-  for (Value result : results)
-    storeEscaping((*this)[result]);
 }
-
-Graph::~Graph() = default;
 
 Node &Graph::operator[](Value tensor) {
   if (Node *known = nodes.lookup(tensor))
@@ -127,6 +146,8 @@ Node &Graph::operator[](Value tensor) {
       matchPattern(tensor, m_Constant(&elements)) && isReadable(elements)) {
     node.kind = Node::Constant;
     node.constant = elements;
+  } else if (auto view = tensor.getDefiningOp<ViewOp>()) {
+    node.layOutAs(sizes, view);
   }
   return node;
 }
@@ -139,7 +160,7 @@ SmallVector<Operation *> Graph::getOps() const {
 SmallVector<OpOperand *> Graph::getLiveUses(const Node &node) const {
   return llvm::filter_to_vector(
       llvm::make_pointer_range(node.value.getUses()),
-      [&](OpOperand *use) { return !dead.contains(use->getOwner()); });
+      [&](OpOperand *use) { return !isDead(use->getOwner()); });
 }
 
 Shape Graph::getLoopSizes(linalg::GenericOp op) {
@@ -226,6 +247,8 @@ static std::optional<Shape> reshapeStrides(const Node &source,
 
 std::optional<View> Graph::findView(Node &node) {
   Operation *op = node.getOp();
+  if (isa<RelayoutOp>(op))
+    return std::nullopt;
   if (isReshape(op)) {
     const Node &source = (*this)[op->getOperand(0)];
     if (std::optional<Shape> strides = reshapeStrides(source, node.shape))
@@ -265,46 +288,7 @@ std::optional<View> Graph::findView(Node &node) {
   return view;
 }
 
-/// Follows the layout of an input that is as large, so that no op transposes
-/// unless a user needs it to.
-void Graph::chooseLayout(Node &node) {
-  Operation *op = node.getOp();
-  unsigned innermost = getLastRealDimension(node.shape);
-  if (isa<tensor::PadOp, tensor::ConcatOp>(op)) {
-    for (Value operand : llvm::reverse(op->getOperands()))
-      if (isa<TensorType>(operand.getType()) && (*this)[operand].hasChannels) {
-        innermost = (*this)[operand].innermost;
-        node.hasChannels = true;
-      }
-  } else if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
-    AffineMap own =
-        generic.getIndexingMapMatchingResult(cast<OpResult>(node.value));
-    auto follow = [&](AffineExpr loop, bool isChannels) {
-      std::optional<unsigned> position = own.getResultPosition(loop);
-      if (!position || node.shape[*position] == 1 || node.hasChannels)
-        return;
-      innermost = *position;
-      node.hasChannels = isChannels;
-    };
-    if (AffineExpr channels = findChannelLoop(generic))
-      follow(channels, true);
-    SmallVector<OpOperand *> inputs = generic.getDpsInputOperands();
-    for (OpOperand *operand : llvm::reverse(inputs)) {
-      if (generic.getRank(operand) == 0)
-        continue;
-      const Node &input = (*this)[operand->get()];
-      if (input.hasChannels ||
-          (node.kind == Node::Map && !input.view.base->constant &&
-           product(input.shape) == product(node.shape)))
-        follow(
-            generic.getMatchingIndexingMap(operand).getResult(input.innermost),
-            input.hasChannels);
-    }
-  }
-  node.layOut(sizes, innermost);
-}
-
-void Graph::add(OpResult result) {
+Node &Graph::add(OpResult result) {
   Node &node = (*this)[result];
   auto generic = dyn_cast<linalg::GenericOp>(result.getOwner());
   node.isStored = false;
@@ -315,67 +299,35 @@ void Graph::add(OpResult result) {
   if (std::optional<View> view = findView(node)) {
     node.kind = Node::Alias;
     node.view = *view;
-    for (auto [i, stride] : llvm::enumerate(view->strides)) {
-      if (stride != 1 || node.shape[i] == 1)
-        continue;
-      node.innermost = i;
-      node.hasChannels = view->base->hasChannels;
-    }
-  } else if ((node.constant = foldConstant(*this, node))) {
-    node.kind = Node::Constant;
-    node.isStored = true;
-  } else {
-    chooseLayout(node);
+    for (auto [i, stride] : llvm::enumerate(view->strides))
+      if (stride == 1 && node.shape[i] != 1)
+        node.innermost = i;
+  } else if (auto copy = result.getDefiningOp<RelayoutOp>()) {
+    node.layOutAs(sizes, copy);
+  } else if (auto layout = findDecision<LayoutOp>(result)) {
+    node.layOut(sizes, layout.getInnermost());
   }
+  return node;
 }
 
 Node &Graph::insertCopy(OpOperand &use, unsigned innermost, int64_t multiple) {
   Value source = use.get();
   ImplicitLocOpBuilder b(source.getLoc(), source.getContext());
-  if (source.getParentBlock() == &block)
+  // Never ahead of the assertions at the function's start.
+  if (source.getDefiningOp() && source.getParentBlock() == &block &&
+      !(*this)[source].constant)
     b.setInsertionPointAfterValue(source);
   else
     b.setInsertionPoint(use.getOwner());
-  Value copy = tensor::CastOp::create(b, source.getType(), source);
+  auto copy = RelayoutOp::create(b, source.getType(), source, IntegerAttr(),
+                                 IntegerAttr());
   sizes.setShape(copy, (*this)[source].shape);
   use.set(copy);
-  owned.insert(copy.getDefiningOp());
+  owned.insert(copy);
   Node &node = (*this)[copy];
   node.kind = Node::Map;
   node.layOut(sizes, innermost, multiple);
+  copy.setInnermostAttr(node.getLayout().innermost);
+  copy.setMultipleAttr(node.getLayout().multiple);
   return node;
-}
-
-/// Upstream may write into the buffer of a tensor that it made, once it sees no
-/// more reads, and it does not see those through a view of ours.
-static bool mayBeOverwritten(const Node &node) {
-  if (node.kind != Node::Outside)
-    return false;
-  if (Operation *op = node.getOp())
-    return !canFuse(op);
-  Block *block = cast<BlockArgument>(node.value).getOwner();
-  return !block->isEntryBlock() || !isa<func::FuncOp>(block->getParentOp());
-}
-
-/// Ops that are left to upstream get dense, row-major tensors.
-void Graph::storeEscaping(Node &node) {
-  SmallVector<OpOperand *> uses =
-      llvm::filter_to_vector(getLiveUses(node), [&](OpOperand *use) {
-        return !owns(block.findAncestorOpInBlock(*use->getOwner()));
-      });
-  if (uses.empty())
-    return;
-  bool isDense =
-      node.view.offset == 0 && node.view.base->capacity == product(node.shape);
-  for (auto [i, stride] : llvm::enumerate(node.view.strides))
-    isDense &= node.shape[i] == 1 ||
-               stride == product(ArrayRef(node.shape).drop_front(i + 1));
-  if (isDense && !mayBeOverwritten(*node.view.base)) {
-    node.escapes = node.view.base->isStored = true;
-    return;
-  }
-  Node &copy = insertCopy(*uses[0], getLastRealDimension(node.shape));
-  copy.escapes = true;
-  for (OpOperand *use : uses)
-    use->set(copy.value);
 }

@@ -3,17 +3,19 @@
 #ifndef DISC_RAL_LIB_TENSOR_GRAPH_H
 #define DISC_RAL_LIB_TENSOR_GRAPH_H
 
-#include "Sizes.h"
+#include "Dialects.h"
+#include "disc-ral/Analysis/Sizes.h"
 
 namespace mlir::disc_ral {
 
-/// A kernel branches for each input of a concatenation, so one of this many is
-/// not computed inside another.
-constexpr size_t kConcatGroupSize = 8;
-
 struct Contraction;
-struct LibraryCall;
 struct Node;
+
+/// Whether `op` only says something about a tensor, and does not read it.
+inline bool isDecision(Operation *op) { return isa<LayoutOp, ProductOp>(op); }
+
+/// The last dimension that may have more than one element.
+unsigned getLastRealDimension(ArrayRef<Size> shape);
 
 /// Where a tensor's elements lie in the flat buffer of `base`.
 struct View {
@@ -22,10 +24,16 @@ struct View {
   Shape strides;
 };
 
+/// The attributes by which an op gives a layout. Both are null for row-major.
+struct LayoutAttrs {
+  IntegerAttr innermost, multiple;
+};
+
 /// One tensor. It is either stored, or computed wherever an element is needed.
 struct Node {
   enum Kind {
-    /// Made by an op that is left to upstream, or in another block.
+    /// Made by an op that is left to upstream, in another block, or in another
+    /// fusion.
     Outside,
     Constant,
     /// The elements of another node, under other indices.
@@ -39,8 +47,15 @@ struct Node {
   }
   Operation *getOp() const { return value.getDefiningOp(); }
   /// Lays the node out densely, with `dimension` innermost and padded with
-  /// zeros to a multiple of `multiple`.
-  void layOut(Sizes &sizes, unsigned dimension, int64_t multiple = 1);
+  /// zeros to a multiple of `padding`.
+  void layOut(Sizes &sizes, unsigned dimension, int64_t padding = 1);
+  /// As `op`, a relayout, a view or a yield, says.
+  template <typename Op>
+  void layOutAs(Sizes &sizes, Op op) {
+    layOut(sizes, op.getInnermost().value_or(getLastRealDimension(shape)),
+           op.getMultiple().value_or(1));
+  }
+  LayoutAttrs getLayout() const;
 
   Kind kind = Outside;
   Value value;
@@ -48,8 +63,7 @@ struct Node {
   View view;
   /// The dimension along which elements are adjacent.
   unsigned innermost = 0;
-  /// `innermost` comes from a convolution's channels, and should be kept.
-  bool hasChannels = false;
+  int64_t multiple = 1;
   /// The size of the innermost dimension with its padding, and of the buffer.
   Size paddedSize, capacity;
   ElementsAttr constant;
@@ -59,26 +73,29 @@ struct Node {
   bool escapes = false;
   /// If stored: the contraction that its kernel starts with, if any.
   Contraction *contraction = nullptr;
-  /// If stored: the call that takes the place of its kernel, if any.
-  LibraryCall *call = nullptr;
   /// Between a contraction and the node that its kernel stores.
   bool isInEpilogue = false;
   /// If stored: its kernel sums along rows, so that a warp takes a whole one.
   bool hasRowReduction = false;
-  Value buffer;
 };
 
+/// The tensors of a block, with the layouts that its ops give them. Each pass
+/// builds its own from the IR.
 class Graph {
 public:
-  /// Adds the ops of `block` that can be fused, and folds the constant ones.
-  Graph(Block &block, Sizes &sizes);
-  ~Graph();
+  /// Adds the ops of `block` that can be fused. `visit` may change each Map and
+  /// Reduction before its users are added.
+  Graph(Block &block, Sizes &sizes,
+        function_ref<void(Graph &, Node &)> visit = nullptr);
 
   Node &operator[](Value tensor);
   /// The graph's ops, in order.
   SmallVector<Operation *> getOps() const;
   bool owns(Operation *op) const { return owned.contains(op); }
-  bool isDead(Operation *op) const { return dead.contains(op); }
+  /// Whether no result needs `op`.
+  bool isDead(Operation *op) const {
+    return isDecision(op) || dead.contains(op);
+  }
   /// The uses of `node` whose results are needed.
   SmallVector<OpOperand *> getLiveUses(const Node &node) const;
   /// The sizes of the loops of `op`.
@@ -90,22 +107,30 @@ public:
 
   Block &block;
   Sizes &sizes;
-  std::vector<std::unique_ptr<Contraction>> contractions;
-  std::vector<std::unique_ptr<LibraryCall>> calls;
 
 private:
-  void add(OpResult result);
+  Node &add(OpResult result);
   std::optional<View> findView(Node &node);
-  void chooseLayout(Node &node);
-  void storeEscaping(Node &node);
 
   std::deque<Node> storage;
   DenseMap<Value, Node *> nodes;
   DenseSet<Operation *> owned, dead;
 };
 
-/// The last dimension that may have more than one element.
-unsigned getLastRealDimension(ArrayRef<Size> shape);
+/// The blocks of `function` whose ops may be fused, the inner ones first.
+SmallVector<Block *> getHostBlocks(func::FuncOp function);
+
+/// Whether a kernel can compute any one element of `op`'s results.
+bool canFuse(Operation *op);
+
+/// The decision of this kind about `tensor`, or null.
+template <typename Op>
+Op findDecision(Value tensor) {
+  for (Operation *user : tensor.getUsers())
+    if (auto op = dyn_cast<Op>(user))
+      return op;
+  return nullptr;
+}
 
 /// Whether `a` and `b` have the same shape and strides.
 bool hasSameLayout(const Node &a, const Node &b);
@@ -115,28 +140,6 @@ bool isReshape(Operation *op);
 
 /// The loops of `op` that do not index its result number `result`.
 SmallVector<unsigned> getReducedLoops(linalg::GenericOp op, unsigned result);
-
-/// The op that joins each term to the one result of `op`, if nothing else uses
-/// the running value.
-Operation *findCombiner(linalg::GenericOp op);
-
-/// How the lanes of a warp share a reduction.
-struct RowReduction {
-  /// The loop along which the input's elements are adjacent.
-  unsigned loop;
-  /// Takes the running value and one more.
-  Operation *combiner;
-  gpu::AllReduceOperation kind;
-};
-
-std::optional<RowReduction> matchRowReduction(Graph &graph, const Node &node);
-
-/// The dimensions of a stored `node` that its kernel's lanes run over, from
-/// outer to inner. With none, a warp computes one element.
-SmallVector<unsigned> getLaneDimensions(Graph &graph, const Node &node);
-
-/// Decides which of the nodes are stored.
-void planFusion(Graph &graph);
 
 } // namespace mlir::disc_ral
 

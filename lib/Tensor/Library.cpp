@@ -48,7 +48,7 @@ static bool isMatrix(LibraryCall::Operand &operand) {
          (strides[1] == 1 || strides[2] == 1);
 }
 
-static std::unique_ptr<LibraryCall> matchMatmul(Graph &graph, Contraction &c) {
+static std::optional<LibraryCall> matchMatmul(Graph &graph, Contraction &c) {
   const Node &result = graph[c.op.getResult(0)];
   std::optional<Merged> batch = merge(c.outer, c, result);
   std::optional<Merged> m = merge(c.rows, c, result);
@@ -58,19 +58,19 @@ static std::unique_ptr<LibraryCall> matchMatmul(Graph &graph, Contraction &c) {
       !llvm::all_of(c.op.getIndexingMapsArray(), [](AffineMap map) {
         return map.isProjectedPermutation(/*allowZeroInResults=*/true);
       }))
-    return nullptr;
-  auto call = std::make_unique<LibraryCall>();
-  call->op = LibraryOp::Matmul;
-  call->input = {{c.left.base, c.left.offset, {batch->left, m->left, k->left}},
-                 {batch->size, m->size, k->size}};
-  call->weights = {
+    return std::nullopt;
+  LibraryCall call;
+  call.input = {{c.left.base, c.left.offset, {batch->left, m->left, k->left}},
+                {batch->size, m->size, k->size}};
+  call.weights = {
       {c.right.base, c.right.offset, {batch->right, k->right, n->right}},
       {batch->size, k->size, n->size}};
-  call->output = {{nullptr, 0, {batch->result, m->result, 1}},
-                  {batch->size, m->size, n->size}};
-  if (!isMatrix(call->input) || !isMatrix(call->output) ||
-      (!isMatrix(call->weights) && !c.hasConstantWeights()))
-    return nullptr;
+  call.output = {{nullptr, 0, {batch->result, m->result, 1}},
+                 {batch->size, m->size, n->size}};
+  if (!isMatrix(call.input) || !isMatrix(call.output) ||
+      (!isMatrix(call.weights) && !c.hasConstantWeights()))
+    return std::nullopt;
+  c.buffered = {c.leftOperand, c.rightOperand};
   return call;
 }
 
@@ -88,15 +88,15 @@ static bool isImage(const Node &node, ArrayRef<unsigned> order) {
       });
 }
 
-static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
-                                                     Contraction &c) {
+static std::optional<LibraryCall> matchConvolution(Graph &graph, Contraction &c,
+                                                   Copies copies) {
   if (!c.isPlainConvolution())
-    return nullptr;
+    return std::nullopt;
   linalg::GenericOp op = c.op;
   std::optional<Image> image = matchImage(graph, op);
   const Node &result = graph[op.getResult(0)];
   if (!image || !isImage(result, image->result))
-    return nullptr;
+    return std::nullopt;
   // The libraries derive the result's size, which linalg leaves free.
   for (unsigned axis = 2; axis < 4; ++axis) {
     const int64_t *part = &image->window[4 * (axis - 2)];
@@ -106,7 +106,7 @@ static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
          ((part[0] - 1) * part[2] + 1))
             .getConstant();
     if (!unused || *unused < 0 || *unused >= part[1])
-      return nullptr;
+      return std::nullopt;
   }
 
   // A library skips the padding, whose zeros make NaNs of infinite weights.
@@ -114,38 +114,44 @@ static std::unique_ptr<LibraryCall> matchConvolution(Graph &graph,
                        ? absorbPadding(graph, op->getOpOperand(0), *image)
                        : op->getOpOperand(0);
   Node *input = &graph[use.get()];
-  if (!isImage(*input, image->input))
+  if (!isImage(*input, image->input)) {
+    if (copies == Copies::Refuse)
+      return std::nullopt;
     input = &graph.insertCopy(use, image->input[1]);
-  auto call = std::make_unique<LibraryCall>();
-  call->op = LibraryOp::Convolution;
-  call->window = image->window;
+  }
+  c.buffered = {&use, c.rightOperand};
+  LibraryCall call;
+  call.isConvolution = true;
+  call.window = image->window;
   Shape in = permute(input->shape, image->input);
   Shape out = permute(result.shape, image->result);
-  call->input = {{input->view.base, input->view.offset, getImageStrides(in)},
-                 in};
-  call->output = {{nullptr, 0, getImageStrides(out)}, out};
+  call.input = {{input->view.base, input->view.offset, getImageStrides(in)},
+                in};
+  call.output = {{nullptr, 0, getImageStrides(out)}, out};
   Shape sizes = graph.getLoopSizes(c.op);
   SmallVector<unsigned, 4> loops = image->filterLoops;
-  call->weights = {
+  call.weights = {
       {c.right.base, c.right.offset, permute(c.right.strides, loops)},
       permute(sizes, loops)};
   return call;
 }
 
-std::unique_ptr<LibraryCall>
-disc_ral::matchLibraryCall(Graph &graph, Contraction &c, const Target &target) {
+bool disc_ral::matchLibraryCall(Graph &graph, Contraction &c,
+                                const VendorLibrary &library, Copies copies) {
   const Node &result = graph[c.op.getResult(0)];
   bool isConvolution = findChannelLoop(c.op) != nullptr;
   if (!result.getElementType().isF32() ||
-      !target.getLibrary(isConvolution ? LibraryOp::Convolution
-                                       : LibraryOp::Matmul) ||
+      !(isConvolution ? library.hasConvolution : library.hasMatmul) ||
       (c.initial && !hasSameLayout(*c.initial, result)))
-    return nullptr;
-  std::unique_ptr<LibraryCall> call =
-      isConvolution ? matchConvolution(graph, c) : matchMatmul(graph, c);
-  if (call && c.initial) {
-    call->addend = c.initial->view;
-    c.initial->view.base->isStored = true;
+    return false;
+  c.call = isConvolution ? matchConvolution(graph, c, copies)
+                         : matchMatmul(graph, c);
+  if (!c.call)
+    return false;
+  c.call->library = &library;
+  if (c.initial) {
+    c.call->addend = c.initial->view;
+    c.buffered.push_back(c.op.getDpsInitOperand(0));
   }
-  return call;
+  return true;
 }

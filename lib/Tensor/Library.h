@@ -7,29 +7,10 @@
 
 namespace mlir::disc_ral {
 
-/// A dispatch that stores one node. lib/Handlers/Calls.h has its other side.
-struct LibraryCall {
-  /// A strided view of a stored node.
-  struct Operand {
-    View view;
-    Shape shape;
-  };
-
-  LibraryOp op;
-  /// For a matmul, [batch, rows, columns]. Otherwise [n, c, h, w], with the
-  /// channels adjacent. The output's view has no base.
-  Operand input, weights, output;
-  /// Laid out as the output is.
-  std::optional<View> addend;
-  StringRef activation = "none";
-  /// As an Image's.
-  SmallVector<int64_t> window;
-};
-
-/// Returns null, and changes nothing, unless a library of `target` can compute
-/// the sums of `contraction`.
-std::unique_ptr<LibraryCall>
-matchLibraryCall(Graph &graph, Contraction &contraction, const Target &target);
+/// Sets `contraction.call`, if `library` can compute its sums. Otherwise it
+/// changes nothing.
+bool matchLibraryCall(Graph &graph, Contraction &contraction,
+                      const VendorLibrary &library, Copies copies);
 
 struct Activation {
   /// What a ReLU must make of a NaN. With `Anything`, neither do an infinity

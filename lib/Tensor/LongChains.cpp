@@ -1,6 +1,6 @@
 //===- LongChains.cpp - Keeps compile time linear in long chains ----------===//
 
-#include "Lowering.h"
+#include "LongChains.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;

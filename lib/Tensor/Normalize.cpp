@@ -1,14 +1,47 @@
 //===- Normalize.cpp - Brings tensor ops into a few forms -----------------===//
 
 #include "Checks.h"
+#include "Constants.h"
+#include "LongChains.h"
+#include "TensorPass.h"
 #include "Tosa.h"
-#include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Transforms/Passes.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_TENSORNORMALIZEPASS
+#include "disc-ral/Tensor/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+
+namespace {
+struct TensorNormalizePass
+    : TensorPass<disc_ral::impl::TensorNormalizePassBase<TensorNormalizePass>> {
+  LogicalResult runOnFunction(func::FuncOp function) override;
+};
+} // namespace
+
+/// A resource that was elided, or cut short, would be read past its end.
+static LogicalResult checkResources(func::FuncOp function) {
+  WalkResult result = function.walk([](Operation *op) {
+    DenseResourceElementsAttr resource;
+    if (!op->hasTrait<OpTrait::ConstantLike>() ||
+        !matchPattern(op, m_Constant(&resource)) ||
+        !resource.getElementType().isIntOrIndexOrFloat() ||
+        isReadable(resource))
+      return WalkResult::advance();
+    emitError(op->getLoc())
+        << "the resource '" << resource.getRawHandle().getKey() << "' has "
+        << resource.getData().size() << " bytes, which is not the size of "
+        << resource.getType();
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
 
 /// Upstream folds only exact truncations, and importers write constants in f64.
 static LogicalResult foldTruncation(arith::TruncFOp op,
@@ -100,10 +133,13 @@ static void detachFromBuffers(func::FuncOp function) {
   });
 }
 
-LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
+LogicalResult TensorNormalizePass::runOnFunction(func::FuncOp function) {
+  if (failed(checkNoFusions(function)) || failed(checkResources(function)))
+    return failure();
   transferBuffers(function);
   detachFromBuffers(function);
   checkAccesses(function);
+  auto run = [&](OpPassManager &pm) { return runPipeline(pm, function); };
   if (failed(lowerTosa(function, run)))
     return failure();
 
@@ -121,5 +157,8 @@ LogicalResult disc_ral::normalize(func::FuncOp function, RunPipeline run) {
 
   OpPassManager pm(func::FuncOp::getOperationName());
   pm.addPass(createCSEPass());
-  return run(pm, function);
+  if (failed(run(pm)))
+    return failure();
+  splitLongConcats(function);
+  return success();
 }

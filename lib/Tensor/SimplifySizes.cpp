@@ -1,7 +1,14 @@
 //===- SimplifySizes.cpp - Finds, checks and rewrites sizes ---------------===//
 
 #include "Checks.h"
-#include "Sizes.h"
+#include "Graveyard.h"
+#include "TensorPass.h"
+#include "disc-ral/Support/Rewrites.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_TENSORSIMPLIFYSIZESPASS
+#include "disc-ral/Tensor/Passes.h.inc"
+} // namespace mlir::disc_ral
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -10,9 +17,10 @@ using Predicate = arith::CmpIPredicate;
 namespace {
 class Simplifier {
 public:
-  Simplifier(func::FuncOp function, Sizes &sizes, Graveyard &graveyard)
-      : sizes(sizes), graveyard(graveyard), entry(function.front()),
+  explicit Simplifier(func::FuncOp function)
+      : rules(sizes), entry(function.front()),
         top(function.getLoc(), &entry.front()) {
+    rules.addArguments(function);
     // Early ops go before this, which stays in place while others are replaced.
     top.setInsertionPoint(arith::ConstantIndexOp::create(top, 0));
   }
@@ -22,12 +30,8 @@ private:
   void visitInteger(Operation *op);
   void visitAssertion(cf::AssertOp op);
   void visitTensorOp(Operation *op);
-  std::optional<Size> evaluate(Operation *op);
-  std::optional<bool> compare(Predicate predicate, const Size &a,
-                              const Size &b);
   Size makeUnknown(Operation *op);
-  std::optional<Shape> findShape(Value value);
-  std::optional<Shape> inferShape(Operation *op);
+  void checkInputs(tensor::ConcatOp op);
   void checkLoops(linalg::LinalgOp op);
   void checkNewShape(Operation *op, ArrayRef<Size> shape);
   void require(Operation *op, Predicate predicate, const Size &a, const Size &b,
@@ -37,26 +41,22 @@ private:
   }
   Value emit(Operation *before, const Size &size);
 
-  Sizes &sizes;
-  Graveyard &graveyard;
+  Sizes sizes;
+  SizeRules rules;
+  Graveyard graveyard;
   Block &entry;
   ImplicitLocOpBuilder top;
   std::map<Size, Value> emitted;
-  /// Early ops that have no polynomial, by name and operands.
-  std::map<std::pair<StringRef, Shape>, Size> opaque;
-  std::set<std::tuple<Predicate, Size, Size>> asserted;
   /// The conditions that the entry block has asserted so far.
   std::set<Size> holding;
 };
+
+struct TensorSimplifySizesPass
+    : TensorPass<disc_ral::impl::TensorSimplifySizesPassBase<
+          TensorSimplifySizesPass>> {
+  LogicalResult runOnFunction(func::FuncOp function) override;
+};
 } // namespace
-
-static bool isSizeType(Type type) {
-  return type.isIndex() || type.isSignlessInteger(64);
-}
-
-static bool isDim(Operation *op) {
-  return isa<tensor::DimOp, memref::DimOp>(op);
-}
 
 static bool isConnective(Operation *op) {
   return isa<arith::AndIOp, arith::OrIOp>(op) &&
@@ -69,19 +69,6 @@ static Value foldConnective(Operation *op) {
     if (std::optional<int64_t> bit = getConstantIntValue(op->getOperand(i)))
       return op->getOperand((*bit != 0) == isa<arith::OrIOp>(op) ? i : 1 - i);
   return nullptr;
-}
-
-/// The shape of a tensor, or of a buffer that stands between two.
-std::optional<Shape> Simplifier::findShape(Value value) {
-  if (auto buffer = value.getDefiningOp<bufferization::ToBufferOp>())
-    value = buffer.getTensor();
-  if (isa<RankedTensorType>(value.getType()))
-    return sizes.getShape(value);
-  if (auto alloc = value.getDefiningOp<memref::AllocOp>())
-    return llvm::map_to_vector<4>(
-        alloc.getMixedSizes(),
-        [&](OpFoldResult size) { return sizes.get(size); });
-  return std::nullopt;
 }
 
 Value Simplifier::emit(Operation *before, const Size &size) {
@@ -97,143 +84,19 @@ Value Simplifier::emit(Operation *before, const Size &size) {
   return value;
 }
 
-std::optional<bool> Simplifier::compare(Predicate predicate, const Size &a,
-                                        const Size &b) {
-  std::optional<int64_t> left = a.getConstant(), right = b.getConstant();
-  if (left && right)
-    return arith::applyCmpPredicate(predicate, APInt(64, *left, true),
-                                    APInt(64, *right, true));
-  if (asserted.count({predicate, a, b}))
-    return true;
-  // Importers end an open slice at the greatest integer.
-  auto isAtMost = [&](const Size &low, const Size &high) {
-    return sizes.isSmall(low) &&
-           (high.getConstant() >= INT64_MAX / 2 ||
-            (sizes.isSmall(high) && sizes.isNonNegative(high - low)));
-  };
-  auto isLess = [&](const Size &low, const Size &high) -> std::optional<bool> {
-    if (isAtMost(low + 1, high))
-      return true;
-    return isAtMost(high, low) ? std::optional(false) : std::nullopt;
-  };
-  switch (predicate) {
-  case Predicate::eq:
-    if (isAtMost(a + 1, b) || isAtMost(b + 1, a))
-      return false;
-    return a == b ? std::optional(true) : std::nullopt;
-  case Predicate::ult:
-  case Predicate::ugt:
-    if (!sizes.isNonNegative(a) || !sizes.isNonNegative(b))
-      return std::nullopt;
-    return predicate == Predicate::ult ? isLess(a, b) : isLess(b, a);
-  case Predicate::slt:
-    return isLess(a, b);
-  case Predicate::sgt:
-    return isLess(b, a);
-  default:
-    std::optional<bool> inverse =
-        compare(arith::invertPredicate(predicate), a, b);
-    return inverse ? std::optional(!*inverse) : std::nullopt;
-  }
-}
-
-/// The polynomial of `op`'s result, where an i1 is 0 or 1.
-std::optional<Size> Simplifier::evaluate(Operation *op) {
-  if (isDim(op)) {
-    std::optional<int64_t> index = getConstantIntValue(op->getOperand(1));
-    std::optional<Shape> shape = findShape(op->getOperand(0));
-    if (!index || !shape || uint64_t(*index) >= shape->size())
-      return std::nullopt;
-    return (*shape)[*index];
-  }
-  if (isa<arith::SelectOp, arith::ExtUIOp>(op) &&
-      op->getOperand(0).getType().isInteger(1)) {
-    std::optional<int64_t> bit = getConstantIntValue(op->getOperand(0));
-    if (isa<arith::ExtUIOp>(op))
-      return bit ? std::optional<Size>(*bit != 0) : std::nullopt;
-    if (!isSizeType(op->getResult(0).getType()))
-      return std::nullopt;
-    Size a = sizes.get(op->getOperand(1)), b = sizes.get(op->getOperand(2));
-    return bit || a == b ? std::optional(bit == 0 ? b : a) : std::nullopt;
-  }
-  if (op->getNumOperands() == 0 ||
-      !llvm::all_of(op->getOperandTypes(), isSizeType))
-    return std::nullopt;
-
-  Size a = sizes.get(op->getOperand(0));
-  Size b = sizes.get(op->getOperands().back());
-  if (auto comparison = dyn_cast<arith::CmpIOp>(op)) {
-    std::optional<bool> holds = compare(comparison.getPredicate(), a, b);
-    return holds ? std::optional<Size>(*holds) : std::nullopt;
-  }
-  auto pick = [&](Predicate keepsFirst) -> std::optional<Size> {
-    if (compare(arith::invertPredicate(keepsFirst), a, b) == false)
-      return a;
-    return compare(keepsFirst, b, a) == true ? std::optional(b) : std::nullopt;
-  };
-  if (!isSizeType(op->getResult(0).getType()))
-    return std::nullopt;
-  return TypeSwitch<Operation *, std::optional<Size>>(op)
-      .Case<arith::IndexCastOp, arith::IndexCastUIOp>([&](auto) { return a; })
-      .Case([&](arith::AddIOp) { return a + b; })
-      .Case([&](arith::SubIOp) { return a - b; })
-      .Case([&](arith::MulIOp) { return a * b; })
-      .Case<arith::DivSIOp, arith::FloorDivSIOp, arith::CeilDivSIOp>(
-          [&](auto) { return sizes.isSmall(a) ? a.divide(b) : std::nullopt; })
-      .Case<arith::DivUIOp, arith::CeilDivUIOp>([&](auto) {
-        return sizes.isNonNegative(a) && sizes.isNonNegative(b) ? a.divide(b)
-                                                                : std::nullopt;
-      })
-      .Case([&](arith::MinSIOp) { return pick(Predicate::sle); })
-      .Case([&](arith::MaxSIOp) { return pick(Predicate::sge); })
-      .Case([&](arith::MinUIOp) { return pick(Predicate::ule); })
-      .Case([&](arith::MaxUIOp) { return pick(Predicate::uge); })
-      .Default([](Operation *) { return std::nullopt; });
-}
-
-/// Gives the result of `op`, which has no polynomial, an unknown of its own.
+/// As the rules do, but an early op also moves to the function's start.
 Size Simplifier::makeUnknown(Operation *op) {
-  Shape operands;
-  for (Value operand : op->getOperands())
-    operands.push_back(sizes.get(operand));
-  auto all = [&](bool (Sizes::*test)(const Size &) const) {
-    return llvm::all_of(operands,
-                        [&](const Size &size) { return (sizes.*test)(size); });
-  };
-  Sizes::Unknown unknown;
-  unknown.value = op->getResult(0);
-  unknown.isEarly =
-      all(&Sizes::isEarly) && (op->getBlock() == &entry || isPure(op));
-  bool staysInRange =
-      isa<arith::SelectOp, arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp,
-          arith::MaxUIOp, arith::DivSIOp, arith::FloorDivSIOp,
-          arith::CeilDivSIOp, arith::RemSIOp>(op);
-  unknown.isSmall = all(&Sizes::isSmall) &&
-                    (staysInRange || unknown.value.getType().isInteger(1));
-  unknown.isNonNegative =
-      unknown.isSmall &&
-      (all(&Sizes::isNonNegative) || unknown.value.getType().isInteger(1) ||
-       (isa<arith::MaxSIOp>(op) && (sizes.isNonNegative(operands[0]) ||
-                                    sizes.isNonNegative(operands[1]))));
-  if (!unknown.isEarly)
-    return sizes.add(unknown);
-
-  op->moveBefore(&entry, top.getInsertionPoint());
-  for (OpOperand &operand : op->getOpOperands()) {
-    Operation *definition = operand.get().getDefiningOp();
-    if (definition->hasTrait<OpTrait::ConstantLike>())
-      operand.set(OpBuilder(op).clone(*definition)->getResult(0));
+  bool isEarly =
+      rules.hasEarlyOperands(op) && (op->getBlock() == &entry || isPure(op));
+  if (isEarly) {
+    op->moveBefore(&entry, top.getInsertionPoint());
+    for (OpOperand &operand : op->getOpOperands()) {
+      Operation *definition = operand.get().getDefiningOp();
+      if (definition->hasTrait<OpTrait::ConstantLike>())
+        operand.set(OpBuilder(op).clone(*definition)->getResult(0));
+    }
   }
-  StringRef name = op->getName().getStringRef();
-  if (auto comparison = dyn_cast<arith::CmpIOp>(op))
-    name = arith::stringifyCmpIPredicate(comparison.getPredicate());
-  else if (!isConnective(op) &&
-           (!staysInRange || !isSizeType(unknown.value.getType())))
-    return sizes.add(unknown);
-  auto [found, added] = opaque.try_emplace({name, operands});
-  if (added)
-    found->second = sizes.add(unknown);
-  return sizes.resolve(found->second);
+  return rules.makeUnknown(op, isEarly);
 }
 
 void Simplifier::visitInteger(Operation *op) {
@@ -242,14 +105,7 @@ void Simplifier::visitInteger(Operation *op) {
     result.replaceAllUsesWith(same);
     return graveyard.bury(op);
   }
-  std::optional<Size> size = evaluate(op);
-  // The degree of a hash function's polynomial would grow without end.
-  if (size && !isDim(op) &&
-      ((!sizes.isSmall(*size) && !size->getConstant()) ||
-       size->getTerms().size() > 16 ||
-       llvm::any_of(size->getTerms(),
-                    [](const auto &term) { return term.first.size() > 8; })))
-    size = std::nullopt;
+  std::optional<Size> size = rules.evaluate(op);
   if (!size) {
     if (llvm::all_of(op->getOperandTypes(),
                      [](Type type) { return type.isSignlessIntOrIndex(); }))
@@ -259,7 +115,7 @@ void Simplifier::visitInteger(Operation *op) {
 
   // A kernel can be given the size, but not the tensor.
   if (Operation *parent = op->getParentOp();
-      isDim(op) &&
+      isa<tensor::DimOp, memref::DimOp>(op) &&
       isa<linalg::GenericOp, tensor::GenerateOp, tensor::PadOp>(parent) &&
       op->getOperand(0).getParentBlock() != op->getBlock())
     op->moveBefore(parent);
@@ -285,22 +141,15 @@ void Simplifier::visitAssertion(cf::AssertOp op) {
   holding.insert(condition);
   if (!sizes.isEarly(condition))
     return;
-  auto comparison = op.getArg().getDefiningOp<arith::CmpIOp>();
-  if (comparison && isSizeType(comparison.getLhs().getType())) {
-    Size a = sizes.get(comparison.getLhs()), b = sizes.get(comparison.getRhs());
-    if (compare(comparison.getPredicate(), a, b) == true)
-      return graveyard.bury(op);
-    asserted.insert({comparison.getPredicate(), a, b});
-    if (comparison.getPredicate() == Predicate::eq && sizes.isSmall(a - b))
-      sizes.learnZero(a - b);
-  }
+  if (!rules.assume(op))
+    return graveyard.bury(op);
   op->moveBefore(&entry, top.getInsertionPoint());
 }
 
 void Simplifier::require(Operation *op, Predicate predicate, const Size &first,
                          const Size &second, StringRef message) {
   Size a = sizes.resolve(first), b = sizes.resolve(second);
-  if (compare(predicate, a, b) == true)
+  if (rules.compare(predicate, a, b) == true)
     return;
   Value left = emit(op, a), right = emit(op, b);
   ImplicitLocOpBuilder builder(op->getLoc(), op);
@@ -353,71 +202,40 @@ void Simplifier::checkLoops(linalg::LinalgOp op) {
   }
 }
 
-std::optional<Shape> Simplifier::inferShape(Operation *op) {
-  auto getAll = [&](auto &&integers) {
-    return llvm::map_to_vector<4>(
-        integers, [&](OpFoldResult integer) { return sizes.get(integer); });
-  };
-  auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  if (isa<tensor::EmptyOp, tensor::GenerateOp, tensor::SplatOp>(op))
-    return getAll(getMixedValues(
-        type.getShape(), op->getOperands().take_back(type.getNumDynamicDims()),
-        op->getContext()));
-  if (isa<bufferization::ToTensorOp>(op))
-    return findShape(op->getOperand(0));
-  if (op->getNumOperands() == 0 ||
-      !isa<RankedTensorType>(op->getOperand(0).getType()))
-    return std::nullopt;
+void Simplifier::checkInputs(tensor::ConcatOp op) {
+  Shape first = sizes.getShape(op.getInputs()[0]);
+  for (Value input : op.getInputs().drop_front())
+    for (auto [i, size] : llvm::enumerate(sizes.getShape(input)))
+      if (i != op.getDim())
+        requireEqual(op, first[i], size);
+}
 
-  Shape source = sizes.getShape(op->getOperand(0)), shape;
-  if (isa<tensor::CastOp, bufferization::AllocTensorOp>(op))
-    return source;
-  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
-    return getAll(expand.getMixedOutputShape());
-  if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    for (int64_t i = 0; i < type.getRank(); ++i)
-      shape.push_back(sizes.get(b.createOrFold<tensor::ExtractOp>(
-          reshape.getShape(),
-          arith::ConstantIndexOp::create(b, i).getResult())));
-  } else if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
-    for (const ReassociationIndices &group : collapse.getReassociationIndices())
-      shape.push_back(product(ArrayRef(source).slice(group[0], group.size())));
-  } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
-    llvm::SmallBitVector dropped = slice.getDroppedDims();
-    for (auto [i, size] : llvm::enumerate(slice.getMixedSizes()))
-      if (!dropped[i])
-        shape.push_back(sizes.get(size));
-  } else if (auto pad = dyn_cast<tensor::PadOp>(op)) {
-    for (auto [size, low, high] :
-         llvm::zip(source, pad.getMixedLowPad(), pad.getMixedHighPad()))
-      shape.push_back(size + sizes.get(low) + sizes.get(high));
-  } else if (auto concat = dyn_cast<tensor::ConcatOp>(op)) {
-    shape = source;
-    for (Value input : concat.getInputs().drop_front())
-      for (auto [i, size] : llvm::enumerate(sizes.getShape(input)))
-        if (i == concat.getDim())
-          shape[i] = shape[i] + size;
-        else
-          requireEqual(op, shape[i], size);
-  } else {
-    return std::nullopt;
-  }
-  return shape;
+/// Gives each size of the result a value of its own.
+static void listSizes(tensor::ReshapeOp op) {
+  auto type = dyn_cast<RankedTensorType>(op.getType());
+  if (!type || getListedSizes(op.getShape()))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  SmallVector<Value> list;
+  for (int64_t i = 0; i < type.getRank(); ++i)
+    list.push_back(b.createOrFold<tensor::ExtractOp>(
+        op.getShape(), arith::ConstantIndexOp::create(b, i).getResult()));
+  op.getShapeMutable().set(
+      tensor::FromElementsOp::create(b, op.getShape().getType(), list));
 }
 
 void Simplifier::visitTensorOp(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     checkLoops(structured);
+  else if (auto concat = dyn_cast<tensor::ConcatOp>(op))
+    checkInputs(concat);
+  else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op))
+    listSizes(reshape);
   for (OpResult result : op->getResults()) {
     auto type = dyn_cast<RankedTensorType>(result.getType());
     if (!type)
       continue;
-    std::optional<Shape> shape;
-    if (auto tied = dyn_cast<DestinationStyleOpInterface>(op))
-      shape = sizes.getShape(tied.getTiedOpOperand(result)->get());
-    else if (op->getNumResults() == 1)
-      shape = inferShape(op);
+    std::optional<Shape> shape = rules.inferShape(result);
     if (!shape)
       continue;
     if (isa<tensor::EmptyOp, tensor::ExpandShapeOp, tensor::GenerateOp,
@@ -442,10 +260,7 @@ void Simplifier::visit(Block &block) {
       continue;
     if (auto assertion = dyn_cast<cf::AssertOp>(op)) {
       visitAssertion(assertion);
-    } else if ((isDim(op) ||
-                isa_and_present<arith::ArithDialect>(op->getDialect())) &&
-               op->getNumResults() == 1 &&
-               op->getResult(0).getType().isSignlessIntOrIndex()) {
+    } else if (SizeRules::isIntegerOp(op)) {
       visitInteger(op);
     } else {
       visitTensorOp(op);
@@ -456,13 +271,15 @@ void Simplifier::visit(Block &block) {
   }
 }
 
-void disc_ral::simplifySizes(func::FuncOp function, Sizes &sizes,
-                             Graveyard &graveyard) {
-  // First, so that others are expressed in the arguments' sizes.
-  for (Value argument : function.getArguments())
-    if (isa<RankedTensorType>(argument.getType()))
-      sizes.getShape(argument);
-  Simplifier simplifier(function, sizes, graveyard);
+LogicalResult TensorSimplifySizesPass::runOnFunction(func::FuncOp function) {
+  if (failed(checkNoFusions(function)))
+    return failure();
+  // Upstream's canonicalization writes the sizes of reshapes in this way.
+  auto find = [](affine::AffineApplyOp) { return WalkResult::interrupt(); };
+  if (function.walk(find).wasInterrupted() && failed(lowerAffine(function)))
+    return failure();
+  Simplifier simplifier(function);
   for (Block &block : function)
     simplifier.visit(block);
+  return success();
 }

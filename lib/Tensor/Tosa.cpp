@@ -115,7 +115,9 @@ static void alignControlFlow(Operation *op) {
   }
 }
 
-LogicalResult disc_ral::lowerTosa(func::FuncOp function, RunPipeline run) {
+LogicalResult
+disc_ral::lowerTosa(func::FuncOp function,
+                    function_ref<LogicalResult(OpPassManager &)> run) {
   bool hasTosa = false;
   WalkResult checked = function.walk([&](Operation *op) {
     if (!isa_and_present<tosa::TosaDialect>(op->getDialect()))
@@ -136,7 +138,7 @@ LogicalResult disc_ral::lowerTosa(func::FuncOp function, RunPipeline run) {
   simplify(function, std::move(early));
   OpPassManager pm(func::FuncOp::getOperationName());
   pm.addPass(tosa::createTosaInferShapesPass());
-  if (failed(run(pm, function)))
+  if (failed(run(pm)))
     return failure();
 
   TypeConverter same;

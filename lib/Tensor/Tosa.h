@@ -3,13 +3,14 @@
 #ifndef DISC_RAL_LIB_TENSOR_TOSA_H
 #define DISC_RAL_LIB_TENSOR_TOSA_H
 
-#include "Lowering.h"
+#include "Dialects.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 namespace mlir::disc_ral {
 
-/// Lowers the TOSA ops of `function`, if it has any.
-LogicalResult lowerTosa(func::FuncOp function, RunPipeline run);
+/// Lowers the TOSA ops of `function`, if it has any. `run` runs passes on it.
+LogicalResult lowerTosa(func::FuncOp function,
+                        function_ref<LogicalResult(OpPassManager &)> run);
 
 /// Lowers `op` if upstream would pad its weights with zeros, which make NaNs of
 /// infinite inputs.

@@ -14,6 +14,7 @@ class OpPassManager;
 namespace mlir::disc_ral {
 
 struct LowerToLLVMPipelineOptions;
+class TensorBackend;
 
 /// A device's folder has one object of this class, which `getBackends` lists.
 /// Shared passes reach it through the DeviceAttr of the code at hand.
@@ -24,6 +25,8 @@ public:
   enum class Point {
     /// Fills in the DeviceAttr, once code has been given one.
     Configure,
+    /// Replaces each `disc_ral.fusion` by a `disc_ral.compute`.
+    Schedule,
     /// Compiles each `gpu.module`, and adds a `disc_ral.kernel` per kernel.
     Kernels,
   };
@@ -43,6 +46,7 @@ public:
   virtual bool hasOwnMemory() const = 0;
   /// Whether kernels are loaded from binaries, and so may be precompiled.
   virtual bool runsBinaries() const = 0;
+  virtual const TensorBackend &getTensorBackend() const = 0;
 
   /// Ops of kernels that `disc-expand-ops` expands unless the back end keeps
   /// them for its own passes.

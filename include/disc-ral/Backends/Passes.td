@@ -10,7 +10,8 @@ def AssignDevicesPass : Pass<"disc-ral-assign-devices", "::mlir::ModuleOp"> {
   let description = [{
     Gives a `disc_ral.device` to each function that takes a context, and to each
     `gpu.module` with bodies that is launched. The first device takes the
-    original, and each other gets a copy. What has a device keeps it.
+    original, and each other gets a copy. What has a device keeps it. If all
+    of that has one device, any other that is named gets a copy of it.
 
     The schedules of tensor ops follow from the device, so a program with
     tensors is copied earlier, with `tensors`: that takes each function which a

@@ -1,4 +1,4 @@
-//===- Passes.h - The pass that lowers tensors ----------------------------===//
+//===- Passes.h - The passes on tensors -----------------------------------===//
 
 #ifndef DISC_RAL_TENSOR_PASSES_H
 #define DISC_RAL_TENSOR_PASSES_H

@@ -2,6 +2,7 @@
 
 #include "disc-ral/Backends/Backend.h"
 
+#include "Schedules/Tuning.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Backends/CPU/Passes.h"
 #include "disc-ral/Pipelines/Pipelines.h"
@@ -13,6 +14,9 @@ namespace {
 struct CpuBackend final : Backend {
   StringRef getName() const override { return "cpu"; }
   int32_t getRuntimeDevice() const override { return DISC_RAL_DEVICE_CPU; }
+  const TensorBackend &getTensorBackend() const override {
+    return getCpuTensorBackend();
+  }
   bool hasOwnMemory() const override { return false; }
   bool runsBinaries() const override { return false; }
   /// Views are checked before they are expanded.
@@ -26,6 +30,8 @@ struct CpuBackend final : Backend {
       return pm.addPass(createCPUConfigurePass(
           {options.getTriple(), options.cpu, options.features,
            llvm::to_vector(options.levels), options.checked}));
+    case Point::Schedule:
+      return pm.addPass(createCPUScheduleFusionsPass());
     case Point::Kernels:
       return pm.addPass(createGPUToCPUPass(
           {options.getTriple(), options.cpu, options.features,

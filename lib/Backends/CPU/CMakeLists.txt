@@ -25,7 +25,10 @@ add_mlir_library(DiscRalCPU
   Kernels/WarpMasks.cpp
   Kernels/WarpMemory.cpp
   Kernels/WarpValues.cpp
+  Schedules/ScheduleFusions.cpp
+  Schedules/Tuning.cpp
+  Schedules/Winograd.cpp
   Target.cpp
 
   ${DISC_RAL_LIBRARY}
-  LINK_LIBS PUBLIC DiscRalBackendsCommon)
+  LINK_LIBS PUBLIC DiscRalBackendsCommon DiscRalSchedules)

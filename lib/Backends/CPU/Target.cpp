@@ -79,4 +79,6 @@ void CPUConfigurePass::runOnOperation() {
       return signalPassFailure();
     setDevice(&op, result);
   }
+  if (configured.empty())
+    markAllAnalysesPreserved();
 }

@@ -2,6 +2,7 @@
 
 #include "disc-ral/Backends/Backend.h"
 
+#include "Schedules/Tuning.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Backends/CUDA/Passes.h"
 #include "disc-ral/Pipelines/Pipelines.h"
@@ -13,6 +14,9 @@ namespace {
 struct CudaBackend final : Backend {
   StringRef getName() const override { return "cuda"; }
   int32_t getRuntimeDevice() const override { return DISC_RAL_DEVICE_CUDA; }
+  const TensorBackend &getTensorBackend() const override {
+    return getCudaTensorBackend();
+  }
   bool hasOwnMemory() const override { return true; }
   bool runsBinaries() const override { return true; }
   /// An atomic's loop depends on which results are used, and bf16 on the chip.
@@ -24,6 +28,8 @@ struct CudaBackend final : Backend {
     switch (point) {
     case Point::Configure:
       return;
+    case Point::Schedule:
+      return pm.addPass(createCUDAScheduleFusionsPass());
     case Point::Kernels:
       return pm.addPass(createGPUToCUDAPass(
           {llvm::to_vector(options.cudaArchs), options.cudaToolkit},

@@ -16,6 +16,8 @@ add_mlir_library(DiscRalCUDA
   Kernels/StackFrames.cpp
   Kernels/TensorCores.cpp
   Kernels/WarpOps.cpp
+  Schedules/ScheduleFusions.cpp
+  Schedules/Tuning.cpp
 
   ${DISC_RAL_LIBRARY}
-  LINK_LIBS PUBLIC DiscRalBackendsCommon)
+  LINK_LIBS PUBLIC DiscRalBackendsCommon DiscRalSchedules)

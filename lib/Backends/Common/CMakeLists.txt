@@ -1,3 +1,5 @@
+add_subdirectory(Schedules)
+
 add_mlir_library(DiscRalBackendsCommon
   Builder.cpp
   Expand/Accesses.cpp

@@ -37,4 +37,21 @@ def GPUToCPUPass : Pass<"disc-gpu-to-cpu", "::mlir::ModuleOp"> {
   let dependentDialects = CoreDialects # ["::mlir::disc_ral::RalDialect"];
 }
 
+def CPUScheduleFusionsPass
+    : Pass<"disc-cpu-schedule-fusions", "::mlir::ModuleOp"> {
+  let summary = "Turns the fusions of the device cpu into launches and dispatches";
+  let description = [{
+    Replaces each `disc_ral.fusion` by a `disc_ral.compute` of a function on
+    buffers. Equal fusions share their function.
+
+    A product becomes a dispatch to oneDNN, a kernel with a tile in registers
+    that prefetches its weights, or the three kernels of Winograd's method, as
+    its `disc_ral.product` says. Constant weights are packed for that.
+    In any other fusion, a warp takes a row of the result.
+  }];
+  let dependentDialects = CoreDialects # [
+    "::mlir::disc_ral::RalDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
 #endif // DISC_RAL_BACKENDS_CPU_PASSES_TD

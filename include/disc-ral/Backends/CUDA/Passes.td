@@ -25,4 +25,21 @@ def GPUToCUDAPass : Pass<"disc-gpu-to-cuda", "::mlir::ModuleOp"> {
   ];
 }
 
+def CUDAScheduleFusionsPass
+    : Pass<"disc-cuda-schedule-fusions", "::mlir::ModuleOp"> {
+  let summary = "Turns the fusions of the device cuda into launches and dispatches";
+  let description = [{
+    Replaces each `disc_ral.fusion` by a `disc_ral.compute` of a function on
+    buffers. Equal fusions share their function.
+
+    A product becomes a dispatch to cuBLAS or cuDNN, or a kernel in which each
+    of a block's four warps has a tile in registers, as its `disc_ral.product`
+    says. Constant weights are packed for that.
+    In any other fusion, a warp takes a row of the result.
+  }];
+  let dependentDialects = CoreDialects # [
+    "::mlir::disc_ral::RalDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
 #endif // DISC_RAL_BACKENDS_CUDA_PASSES_TD

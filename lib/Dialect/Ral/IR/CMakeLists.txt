@@ -3,6 +3,7 @@ add_mlir_dialect_library(DiscRalIR
   RalDialect.cpp
   RalOps.cpp
   Stored.cpp
+  TensorOps.cpp
 
   ${DISC_RAL_LIBRARY}
   LINK_LIBS PUBLIC DiscRalSupport)

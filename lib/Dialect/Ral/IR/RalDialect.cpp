@@ -4,6 +4,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
+#include "disc-ral/Dialect/Ral/IR/TensorOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -47,6 +48,10 @@ void RalDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
 #include "disc-ral/Dialect/Ral/IR/RalOpsAttributes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "disc-ral/Dialect/Ral/IR/TensorOps.cpp.inc"
       >();
   addOperations<
 #define GET_OP_LIST

@@ -1,6 +1,10 @@
 //===- Sizes.cpp - Sizes as polynomials -----------------------------------===//
 
-#include "Sizes.h"
+#include "disc-ral/Analysis/Sizes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 #include <numeric>
 
@@ -243,15 +247,4 @@ Value Sizes::emit(ImplicitLocOpBuilder &b, const Size &size,
     sum = sum ? arith::AddIOp::create(b, term, sum) : term;
   }
   return sum ? sum : arith::ConstantIndexOp::create(b, 0);
-}
-
-Graveyard::~Graveyard() {
-  for (Operation *op : ops)
-    op->destroy();
-}
-
-void Graveyard::bury(Operation *op) {
-  op->remove();
-  op->dropAllReferences();
-  ops.push_back(op);
 }

@@ -1,9 +1,7 @@
 //===- Dispatch.cpp - Emits the calls of vendor libraries -----------------===//
 
-#include "Constants.h"
-#include "KernelEmitter.h"
-#include "Library.h"
-#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "Schedules.h"
+#include "Tensor/Constants.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/xxhash.h"
 
@@ -24,7 +22,7 @@ static Value createView(KernelEmitter &e, Value buffer, const View &view,
 }
 
 /// Lays constant weights out with each output channel's in one piece, scaled.
-static ElementsAttr packWeights(const Contraction &c, LibraryOp op,
+static ElementsAttr packWeights(const Contraction &c,
                                 LibraryCall::Operand &weights) {
   auto step = [&](unsigned i) {
     return Step{*weights.shape[i].getConstant(),
@@ -34,7 +32,7 @@ static ElementsAttr packWeights(const Contraction &c, LibraryOp op,
   packing.offset = *weights.view.offset.getConstant();
   packing.scales = c.scales;
   SmallVector<unsigned> order{0, 2, 1};
-  if (op == LibraryOp::Matmul) {
+  if (!c.call->isConvolution) {
     packing.outer = {step(0)};
     packing.columns = step(2);
     packing.inner = {step(1)};
@@ -58,7 +56,7 @@ static void addFactors(KernelEmitter &e, const Contraction &c,
   Value buffer;
   uint64_t fingerprint = 0;
   if (c.hasConstantWeights()) {
-    ElementsAttr packed = packWeights(c, call.op, weights);
+    ElementsAttr packed = packWeights(c, weights);
     ArrayRef<char> bytes = cast<DenseResourceElementsAttr>(packed).getData();
     fingerprint = llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size())) | 1;
     buffer = e.getBuffer(packed);
@@ -84,25 +82,23 @@ static void addFactors(KernelEmitter &e, const Contraction &c,
                  addend.view, addend.shape));
 }
 
-StringRef disc_ral::emitDispatch(KernelEmitter &e, Node &node) {
-  const LibraryCall &call = *node.call;
-  Value output = e.getBuffer(node);
+StringRef disc_ral::emitDispatch(KernelEmitter &e) {
+  const Contraction &c = *e.fusion.contraction;
+  const LibraryCall &call = *c.call;
+  Value output = e.getBuffer(*e.fusion.root);
   Values operands{createView(e, output, call.output.view, call.output.shape),
                   createView(e, e.getBuffer(*call.input.view.base),
                              call.input.view, call.input.shape)};
-  addFactors(e, *node.contraction, call, output, operands);
+  addFactors(e, c, call, output, operands);
   for (int64_t number : call.window)
     operands.push_back(e.constant(e.getI64IntegerAttr(number)));
 
-  StringRef name = call.op == LibraryOp::Matmul ? "matmul" : "conv";
-  auto getTarget = [&](StringRef library) {
-    return e.getStringAttr("ral_" + library + "_" + name);
-  };
-  Target::Library library = *e.lowering.target.getLibrary(call.op);
+  StringRef name = call.isConvolution ? "conv" : "matmul";
   auto dispatch = DispatchOp::create(
       e, TypeRange(), GetContextOp::create(e), operands,
-      getTarget(library.cpu.empty() ? library.cuda : library.cpu),
-      e.getStringAttr("gpu"), nullptr, e.getStringAttr(call.activation));
+      e.getStringAttr("ral_" + call.library->name + "_" + name),
+      e.getStringAttr(kKernelDispatch), nullptr,
+      e.getStringAttr(call.activation));
   dispatch.addHandlerFlags(HandlerFlags::writes_first);
   return name;
 }

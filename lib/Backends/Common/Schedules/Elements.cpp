@@ -1,7 +1,7 @@
 //===- Elements.cpp - Computes one element of a tensor --------------------===//
 
-#include "Constants.h"
 #include "KernelEmitter.h"
+#include "Tensor/Constants.h"
 #include "disc-ral/Dialect/Ral/Transforms/Divisions.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "llvm/Support/SaveAndRestore.h"

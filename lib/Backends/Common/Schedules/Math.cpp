@@ -1,6 +1,6 @@
 //===- Math.cpp - Math functions as inline code ---------------------------===//
 
-#include "Lowering.h"
+#include "Schedules.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
 

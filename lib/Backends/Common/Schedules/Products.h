@@ -1,9 +1,9 @@
 //===- Products.h - Kernels that sum products -----------------------------===//
 
-#ifndef DISC_RAL_LIB_TENSOR_PRODUCTS_H
-#define DISC_RAL_LIB_TENSOR_PRODUCTS_H
+#ifndef DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_PRODUCTS_H
+#define DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_PRODUCTS_H
 
-#include "KernelEmitter.h"
+#include "Schedules.h"
 
 namespace mlir::disc_ral {
 
@@ -11,7 +11,8 @@ namespace mlir::disc_ral {
 struct Product {
   SmallVector<Contraction::Loop> outer, rows, sums;
   Size columns;
-  Target::Tile tile;
+  Tile tile;
+  TileStyle style;
   Value left, right;
   Size leftOffset, rightOffset;
   /// From one tile's columns of the right operand to the next one's.
@@ -51,4 +52,4 @@ private:
 
 } // namespace mlir::disc_ral
 
-#endif // DISC_RAL_LIB_TENSOR_PRODUCTS_H
+#endif // DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_PRODUCTS_H

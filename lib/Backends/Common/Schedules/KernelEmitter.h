@@ -1,16 +1,18 @@
 //===- KernelEmitter.h - Builds the function of one kernel ----------------===//
 
-#ifndef DISC_RAL_LIB_TENSOR_KERNELEMITTER_H
-#define DISC_RAL_LIB_TENSOR_KERNELEMITTER_H
+#ifndef DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_KERNELEMITTER_H
+#define DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_KERNELEMITTER_H
 
-#include "Lowering.h"
+#include "Fusion.h"
+#include "Tensor/Rows.h"
 
 namespace mlir::disc_ral {
 
 using Values = SmallVector<Value>;
 
-/// Builds a function that takes what it uses as arguments, and its call. Index
-/// arithmetic is shared, and goes as far out as its operands allow.
+/// Builds a function that takes what it uses as arguments, after the buffer
+/// that it fills. Index arithmetic is shared, and goes as far out as its
+/// operands allow.
 class KernelEmitter : public ImplicitLocOpBuilder {
 public:
   /// A block that is being filled.
@@ -28,11 +30,14 @@ public:
   };
 
   /// `caller` stands where the call will be.
-  KernelEmitter(Lowering &lowering, Graph &graph, ImplicitLocOpBuilder &caller);
-  void finish(StringRef name);
+  KernelEmitter(Fusion &fusion, ImplicitLocOpBuilder &caller);
+  OwningOpRef<func::FuncOp> finish(StringRef name);
+  /// What the caller must pass for the arguments after the first.
+  ValueRange getOperands() const { return operands; }
 
   /// The function's own copy of a value of the caller's.
   Value capture(Value value);
+  /// The flat buffer of a stored node, or of a new constant.
   Value getBuffer(Node &node);
   Value getBuffer(ElementsAttr constant);
   Value constant(TypedAttr value);
@@ -85,7 +90,7 @@ public:
   Scope &findScope(ArrayRef<Value> indices);
   Value emitIn(Scope &scope, function_ref<Value()> body);
 
-  Lowering &lowering;
+  Fusion &fusion;
   Graph &graph;
 
 private:
@@ -189,4 +194,4 @@ constexpr int64_t kLanes = 32;
 
 } // namespace mlir::disc_ral
 
-#endif // DISC_RAL_LIB_TENSOR_KERNELEMITTER_H
+#endif // DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_KERNELEMITTER_H

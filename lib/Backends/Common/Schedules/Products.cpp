@@ -47,10 +47,9 @@ private:
 
   KernelEmitter &e;
   Product &p;
-  Target::Tile tile;
+  Tile tile;
   Type type;
   int64_t bytes;
-  bool isCpu;
   Shape rowShape;
   Size rows, tiles, depth;
   /// The elements of the next panel that a tile prefetches in each step.
@@ -79,7 +78,7 @@ void Product::setPacked(Sizes &sizes) {
 TileEmitter::TileEmitter(KernelEmitter &e, Product &p)
     : e(e), p(p), tile(p.tile),
       type(cast<MemRefType>(p.left.getType()).getElementType()),
-      bytes(type.getIntOrFloatBitWidth() / 8), isCpu(e.lowering.target.hasCpu),
+      bytes(type.getIntOrFloatBitWidth() / 8),
       rowShape(collect(p.rows, &Loop::size)), rows(product(rowShape)),
       tiles(e.graph.sizes.ceilDiv(rows, tile.rows)),
       depth(product(collect(p.sums, &Loop::size))) {}
@@ -126,7 +125,7 @@ Values TileEmitter::sum(ArrayRef<Loop> loops, Cursor at, ValueRange running) {
 void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
                            Value lane, Value turn) {
   Value height = e.index(tile.rows), firstRow = e.mul(rowTile, height), isFull;
-  if (isCpu && tile.rows - kShortBy >= kMinShortRows &&
+  if (p.style.hasShortTiles && tile.rows - kShortBy >= kMinShortRows &&
       !rows.divide(tile.rows)) {
     Value by = e.index(kShortBy), all = e.size(tiles);
     Value spare = e.size(tiles * tile.rows - rows);
@@ -148,7 +147,7 @@ void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
     Values indices = e.split(row, rowShape);
     rowStarts.push_back(
         e.add(e.dot(indices, collect(p.rows, &Loop::left)), leftStart));
-    for (int64_t j = 0; isCpu && j < tile.getWidth();
+    for (int64_t j = 0; p.style.prefetches && j < tile.getWidth();
          j += kCacheLineBytes / bytes)
       p.prefetch(outer, indices, e.add(firstColumn, e.index(j)));
   }
@@ -210,7 +209,7 @@ void TileEmitter::launchInBlocks(const Size &count, const Size &panels,
       kCachedBytes / std::max<int64_t>(estimate(depth) * bytes * tile.rows, 1));
   Size blocks = e.graph.sizes.ceilDiv(tiles, most);
   Value turns = e.ceilDiv(e.size(tiles), e.size(blocks));
-  if (p.isPacked && isCpu)
+  if (p.isPacked && p.style.prefetches)
     fetched =
         e.min(e.ceilDiv(e.index(tile.getWidth()), turns),
               e.index(std::min(kCacheLineBytes / bytes, tile.getWidth())));
@@ -229,7 +228,7 @@ void TileEmitter::launchInBlocks(const Size &count, const Size &panels,
 void TileEmitter::launch() {
   Size count = product(collect(p.outer, &Loop::size));
   Size panels = e.graph.sizes.ceilDiv(p.columns, tile.getWidth());
-  int64_t warps = isCpu ? 1 : 4;
+  int64_t warps = p.style.warpsPerBlock;
   if (estimate(depth) * estimate(p.columns) * bytes *
           (p.isPacked ? estimate(count) : 1) >
       kCachedBytes)

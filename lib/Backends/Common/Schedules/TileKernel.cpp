@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Constants.h"
 #include "Products.h"
+#include "Tensor/Constants.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -60,16 +60,15 @@ void Epilogue::store(Value sum, ArrayRef<Value> indices, Value column) {
                           e.address(c.end->view, own));
 }
 
-StringRef disc_ral::emitTileKernel(KernelEmitter &e, Node &node) {
-  Contraction &c = *node.contraction;
-  if (c.winograd)
-    return emitWinograd(e, c);
+StringRef disc_ral::emitTileKernel(KernelEmitter &e, TileStyle style) {
+  Contraction &c = *e.fusion.contraction;
   Product p;
   p.outer = c.outer;
   p.rows = c.rows;
   p.sums = c.sums;
   p.columns = c.columns.size;
   p.tile = c.tile;
+  p.style = style;
   p.left = e.getBuffer(*c.left.base);
   p.leftOffset = c.left.offset;
   if (c.hasConstantWeights()) {

@@ -5,10 +5,9 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-KernelEmitter::KernelEmitter(Lowering &lowering, Graph &graph,
-                             ImplicitLocOpBuilder &caller)
+KernelEmitter::KernelEmitter(Fusion &fusion, ImplicitLocOpBuilder &caller)
     : ImplicitLocOpBuilder(caller.getLoc(), caller.getContext()),
-      lowering(lowering), graph(graph), caller(caller),
+      fusion(fusion), graph(*fusion.graph), caller(caller),
       function(func::FuncOp::create(getLoc(), "", getFunctionType({}, {}))) {
   function->setPrivate();
   // A model's one long function would take LLVM far longer than these do.
@@ -18,13 +17,14 @@ KernelEmitter::KernelEmitter(Lowering &lowering, Graph &graph,
       Scope{nullptr, 0, 0, func::ReturnOp::create(*this), true, {}});
   scopes[&function->front()] = current;
   setInsertionPoint(current->end);
+  captured[fusion.root] = function->front().addArgument(
+      getBufferType(fusion.root->value.getType()), getLoc());
 }
 
-void KernelEmitter::finish(StringRef name) {
+OwningOpRef<func::FuncOp> KernelEmitter::finish(StringRef name) {
   function->setName(name);
   function->setType(getFunctionType(function->front().getArgumentTypes(), {}));
-  func::CallOp::create(caller, lowering.addFunction(std::move(function)),
-                       operands);
+  return std::move(function);
 }
 
 Value KernelEmitter::capture(Value value) {
@@ -35,7 +35,8 @@ Value KernelEmitter::capture(Value value) {
   Value &argument = captured[value.getAsOpaquePointer()];
   if (!argument) {
     operands.push_back(value);
-    argument = function->front().addArgument(value.getType(), getLoc());
+    argument =
+        function->front().addArgument(getBufferType(value.getType()), getLoc());
   }
   return argument;
 }
@@ -48,12 +49,16 @@ Value KernelEmitter::pass(TypedAttr value) {
 Value KernelEmitter::getBuffer(Node &node) {
   if (Value known = captured.lookup(&node))
     return known;
-  Value argument = capture(lowering.getBuffer(caller, graph, node));
+  Value argument;
+  if (node.constant)
+    argument = capture(caller.clone(*node.getOp())->getResult(0));
+  else
+    argument = capture(cast<ViewOp>(node.getOp()).getStorage());
   return captured[&node] = argument;
 }
 
 Value KernelEmitter::getBuffer(ElementsAttr constant) {
-  return capture(lowering.getBuffer(caller, constant));
+  return capture(arith::ConstantOp::create(caller, cast<TypedAttr>(constant)));
 }
 
 Value KernelEmitter::constant(TypedAttr value) {

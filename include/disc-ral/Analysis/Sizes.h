@@ -7,10 +7,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef DISC_RAL_LIB_TENSOR_SIZES_H
-#define DISC_RAL_LIB_TENSOR_SIZES_H
+#ifndef DISC_RAL_ANALYSIS_SIZES_H
+#define DISC_RAL_ANALYSIS_SIZES_H
 
-#include "Dialects.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/OpDefinition.h"
+
+#include <map>
 
 namespace mlir::disc_ral {
 
@@ -111,23 +114,6 @@ private:
   std::map<std::pair<Size, int64_t>, Size> quotients;
 };
 
-/// Ops that have left the IR. They are destroyed last, because the analyses are
-/// keyed by address.
-class Graveyard {
-public:
-  ~Graveyard();
-  void bury(Operation *op);
-
-private:
-  SmallVector<Operation *> ops;
-};
-
-/// Fills `sizes`, and recomputes each size of `function` from its polynomial.
-/// Asserts that the operands of each op agree and that its result can exist,
-/// and drops each assertion that is known to hold. What depends only on the
-/// arguments' sizes moves to the function's start.
-void simplifySizes(func::FuncOp function, Sizes &sizes, Graveyard &graveyard);
-
 } // namespace mlir::disc_ral
 
-#endif // DISC_RAL_LIB_TENSOR_SIZES_H
+#endif // DISC_RAL_ANALYSIS_SIZES_H

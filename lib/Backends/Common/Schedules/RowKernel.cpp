@@ -1,6 +1,6 @@
 //===- RowKernel.cpp - Elementwise ops and reductions ---------------------===//
 
-#include "KernelEmitter.h"
+#include "Schedules.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -13,7 +13,7 @@ namespace {
 /// A warp stores a row of a node, or a piece of a long one.
 class RowKernel {
 public:
-  RowKernel(KernelEmitter &e, Node &node);
+  RowKernel(KernelEmitter &e, bool mayHalveWarps);
   void emit();
 
 private:
@@ -29,8 +29,8 @@ private:
 };
 } // namespace
 
-RowKernel::RowKernel(KernelEmitter &e, Node &node)
-    : e(e), node(node), laneDims(getLaneDimensions(e.graph, node)) {
+RowKernel::RowKernel(KernelEmitter &e, bool mayHalveWarps)
+    : e(e), node(*e.fusion.root), laneDims(getLaneDimensions(e.graph, node)) {
   for (unsigned i : laneDims)
     laneShape.push_back(node.shape[i]);
   for (auto [i, size] : llvm::enumerate(node.shape)) {
@@ -41,9 +41,8 @@ RowKernel::RowKernel(KernelEmitter &e, Node &node)
   }
   columns = product(laneShape);
   width = laneDims.size() == 1 ? node.paddedSize : columns;
-  // A CPU is slow to store half a warp under a mask.
-  if (e.lowering.target.hasCpu && !node.hasRowReduction &&
-      !width.divide(kLanes) && width.divide(kLanes / 2))
+  if (mayHalveWarps && !node.hasRowReduction && !width.divide(kLanes) &&
+      width.divide(kLanes / 2))
     lanes = kLanes / 2;
 }
 
@@ -89,8 +88,9 @@ void RowKernel::emit() {
   });
 }
 
-StringRef disc_ral::emitRowKernel(KernelEmitter &e, Node &node) {
-  RowKernel(e, node).emit();
+StringRef disc_ral::emitRowKernel(KernelEmitter &e, bool mayHalveWarps) {
+  RowKernel(e, mayHalveWarps).emit();
+  const Node &node = *e.fusion.root;
   return node.hasRowReduction || node.kind == Node::Reduction ? "reduce"
                                                               : "map";
 }

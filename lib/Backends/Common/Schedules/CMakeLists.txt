@@ -1,0 +1,14 @@
+add_mlir_library(DiscRalSchedules
+  Dispatch.cpp
+  Elements.cpp
+  Fusion.cpp
+  KernelEmitter.cpp
+  Math.cpp
+  Products.cpp
+  RowKernel.cpp
+  Schedules.cpp
+  TileKernel.cpp
+
+  ${DISC_RAL_LIBRARY}
+  LINK_LIBS PUBLIC DiscRalTensor)
+target_precompile_headers(DiscRalSchedules REUSE_FROM DiscRalTensor)

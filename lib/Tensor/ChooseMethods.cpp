@@ -1,0 +1,118 @@
+//===- ChooseMethods.cpp - How each product is computed -------------------===//
+
+#include "Library.h"
+#include "TensorPass.h"
+#include "disc-ral/Backends/Backend.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_TENSORCHOOSEMETHODSPASS
+#include "disc-ral/Tensor/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+using Loop = Contraction::Loop;
+
+namespace {
+struct TensorChooseMethodsPass
+    : TensorPass<disc_ral::impl::TensorChooseMethodsPassBase<
+          TensorChooseMethodsPass>> {
+  LogicalResult runOnFunction(func::FuncOp function) override;
+};
+} // namespace
+
+static Tile chooseTile(const Contraction &c, Tile tile, Type element) {
+  if (element.isF64())
+    (tile.groups > 1 ? tile.groups : tile.lanes) /= 2;
+  std::optional<int64_t> columns = c.columns.size.getConstant();
+  // A narrower tile loads more for each product, so it must save a lot.
+  if (tile.groups > 1 && columns &&
+      llvm::alignTo(*columns, tile.lanes) * 8 <
+          llvm::alignTo(*columns, tile.getWidth()) * 7)
+    tile = {8, 1, tile.lanes};
+  Size rows = 1;
+  for (const Loop &loop : c.rows)
+    rows = rows * loop.size;
+  if (int64_t count = rows.getConstant().value_or(0); count > 0)
+    tile.rows = llvm::divideCeil(count, llvm::divideCeil(count, tile.rows));
+  return tile;
+}
+
+/// A depthwise convolution is a plain reduction, with a channel in each lane.
+static void alignFilterWithLanes(Graph &graph, linalg::GenericOp op) {
+  AffineExpr channels = findChannelLoop(op);
+  OpOperand *filter = op.getDpsInputOperand(1);
+  std::optional<unsigned> dimension =
+      channels ? op.getMatchingIndexingMap(filter).getResultPosition(channels)
+               : std::nullopt;
+  if (dimension && graph[filter->get()].view.strides[*dimension] != 1)
+    graph.insertCopy(*filter, *dimension);
+}
+
+/// A constant is best on the right, where it is packed.
+static std::optional<Contraction> orderOperands(Graph &graph,
+                                                linalg::GenericOp op) {
+  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+    return std::nullopt;
+  auto isConstant = [&](unsigned i) -> bool {
+    return graph[op.getOperand(i)].view.base->constant != nullptr;
+  };
+  bool isSwapped = isConstant(0) && !isConstant(1);
+  std::optional<Contraction> c = matchContraction(graph, op, isSwapped);
+  // The filter of a depthwise convolution has no columns, but its image does.
+  if (c || findChannelLoop(op))
+    return c;
+  return matchContraction(graph, op, !isSwapped);
+}
+
+/// Adds a `disc_ral.product` for `op`, or returns false if no method suits it.
+static bool chooseMethod(Graph &graph, linalg::GenericOp op, DeviceAttr device,
+                         Tile largest) {
+  std::optional<Contraction> c = orderOperands(graph, op);
+  if (!c)
+    return false;
+  ImplicitLocOpBuilder b(op.getLoc(), op->getNextNode());
+  auto decide = [&](StringAttr library, DenseI64ArrayAttr tile) {
+    ProductOp::create(b, op.getResult(0), library, tile,
+                      c->winograd ? b.getI64IntegerAttr(c->winograd->size)
+                                  : nullptr,
+                      c->leftOperand->getOperandNumber() != 0);
+    return true;
+  };
+  const TensorBackend &backend = device.getBackend().getTensorBackend();
+  for (const VendorLibrary &library : backend.getLibraries())
+    if (device.hasLibrary(library.name) &&
+        matchLibraryCall(graph, *c, library, Copies::Insert))
+      return decide(b.getStringAttr(library.name), nullptr);
+
+  Tile tile = c->tile =
+      chooseTile(*c, largest, graph[op.getResult(0)].getElementType());
+  if ((backend.hasWinograd() && matchWinograd(graph, *c, Copies::Insert)) ||
+      matchTiles(graph, *c, Copies::Insert))
+    return decide(nullptr,
+                  b.getDenseI64ArrayAttr({tile.rows, tile.groups, tile.lanes}));
+  return false;
+}
+
+LogicalResult TensorChooseMethodsPass::runOnFunction(func::FuncOp function) {
+  Sizes sizes = inferSizes(function);
+  FailureOr<ProductTuning> tuning;
+  for (Block *block : getHostBlocks(function)) {
+    Graph graph(*block, sizes);
+    for (Operation *op : graph.getOps()) {
+      if (graph.isDead(op) || !isSumOfProducts(graph, op) ||
+          findDecision<ProductOp>(op->getResult(0)))
+        continue;
+      DeviceAttr device = requireDevice(op);
+      if (device && failed(tuning))
+        tuning = device.getBackend().getTensorBackend().getTuning(
+            function.getLoc(), device);
+      if (failed(tuning))
+        return failure();
+      auto generic = cast<linalg::GenericOp>(op);
+      if (!chooseMethod(graph, generic, device, tuning->tile))
+        alignFilterWithLanes(graph, generic);
+    }
+  }
+  return success();
+}

@@ -1,0 +1,123 @@
+//===- Deallocate.cpp - Frees the buffers that bufferization makes --------===//
+
+#include "Bufferize.h"
+#include "disc-ral/Support/Rewrites.h"
+#include "mlir/Dialect/Bufferization/IR/BufferDeallocationOpInterface.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+using bufferization::BufferizationDialect;
+
+static void setManual(Operation *op) {
+  op->setAttr(BufferizationDialect::kManualDeallocation,
+              UnitAttr::get(op->getContext()));
+}
+
+void disc_ral::keepOwnAllocations(func::FuncOp function) {
+  function.walk([](Operation *op) {
+    if (isa<memref::AllocOp, memref::DeallocOp, gpu::AllocOp, gpu::DeallocOp>(
+            op))
+      setManual(op);
+  });
+}
+
+/// Frees each buffer that stays in its block after its last use, so that the
+/// runtime's allocator can hand it out again. Returns whether any is left that
+/// could pile up: one that a loop or a branch yields.
+static bool freeLocalBuffers(func::FuncOp function) {
+  BufferViewFlowAnalysis flow(function);
+  bool mayPileUp = false;
+  SmallVector<std::pair<memref::AllocOp, Operation *>> frees;
+  function.walk([&](memref::AllocOp alloc) {
+    if (alloc->hasAttr(BufferizationDialect::kManualDeallocation))
+      return;
+    Block *block = alloc->getBlock();
+    Operation *last = alloc;
+    for (Value alias : flow.resolve(alloc)) {
+      for (Operation *user : alias.getUsers()) {
+        Operation *here = block->findAncestorOpInBlock(*user);
+        // The execution releases what it is sent.
+        if (isa<SendOutputOp>(user))
+          return setManual(alloc);
+        if (!here || here == block->getTerminator() ||
+            (isa<CallOpInterface, DispatchOp>(user) &&
+             llvm::any_of(user->getResultTypes(),
+                          llvm::IsaPred<BaseMemRefType>))) {
+          mayPileUp |= block != &function.front();
+          return;
+        }
+        last = last->isBeforeInBlock(here) ? here : last;
+      }
+    }
+    frees.emplace_back(alloc, last);
+  });
+  for (auto [alloc, last] : frees) {
+    ImplicitLocOpBuilder b(alloc.getLoc(), alloc.getContext());
+    b.setInsertionPointAfter(last);
+    setManual(memref::DeallocOp::create(b, alloc));
+    setManual(alloc);
+  }
+  return mayPileUp;
+}
+
+/// Has upstream track who owns each buffer at run time. Where it cannot, the
+/// buffers last until the run ends.
+static void freeYieldedBuffers(func::FuncOp function) {
+  OwningOpRef<func::FuncOp> attempt = function.clone();
+  SymbolTableCollection symbols;
+  {
+    ScopedDiagnosticHandler silence(function.getContext(),
+                                    [](Diagnostic &) { return success(); });
+    function->getBlock()->push_back(*attempt);
+    LogicalResult result =
+        bufferization::deallocateBuffersOwnershipBased(*attempt, {}, symbols);
+    attempt.get()->remove();
+    if (failed(result))
+      return;
+  }
+  function.getBody().takeBody(attempt->getBody());
+  RewritePatternSet patterns(function.getContext());
+  bufferization::DeallocOp::getCanonicalizationPatterns(patterns,
+                                                        function.getContext());
+  simplify(function, std::move(patterns));
+}
+
+static LogicalResult lowerDeallocations(ModuleOp module) {
+  bufferization::DeallocHelperMap helpers;
+  module.walk([&](bufferization::DeallocOp op) {
+    if (op.getMemrefs().size() <= 1)
+      return WalkResult::advance();
+    SymbolTable symbols(module);
+    auto b = OpBuilder::atBlockBegin(module.getBody());
+    helpers[module] = bufferization::buildDeallocationLibraryFunction(
+        b, module.getLoc(), symbols);
+    return WalkResult::interrupt();
+  });
+  RewritePatternSet patterns(module.getContext());
+  bufferization::populateBufferizationDeallocLoweringPattern(patterns, helpers);
+  ConversionTarget target(*module.getContext());
+  target.addIllegalOp<bufferization::DeallocOp>();
+  target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+  return convertWithoutFolds(module.getOperation(), target,
+                             std::move(patterns));
+}
+
+LogicalResult disc_ral::deallocate(ModuleOp module,
+                                   ArrayRef<func::FuncOp> functions) {
+  bool tracksOwners = false;
+  for (func::FuncOp function : functions) {
+    if (!freeLocalBuffers(function))
+      continue;
+    tracksOwners = true;
+    freeYieldedBuffers(function);
+  }
+  if (tracksOwners && failed(lowerDeallocations(module)))
+    return failure();
+  for (func::FuncOp function : functions)
+    function.walk([](Operation *op) {
+      op->removeAttr(BufferizationDialect::kManualDeallocation);
+    });
+  return success();
+}

@@ -1,0 +1,31 @@
+//===- Rows.h - How a warp takes a row of a tensor ------------------------===//
+
+#ifndef DISC_RAL_LIB_TENSOR_ROWS_H
+#define DISC_RAL_LIB_TENSOR_ROWS_H
+
+#include "Graph.h"
+
+namespace mlir::disc_ral {
+
+/// The op that joins each term to the one result of `op`, if nothing else uses
+/// the running value.
+Operation *findCombiner(linalg::GenericOp op);
+
+/// How the lanes of a warp share a reduction.
+struct RowReduction {
+  /// The loop along which the input's elements are adjacent.
+  unsigned loop;
+  /// Takes the running value and one more.
+  Operation *combiner;
+  gpu::AllReduceOperation kind;
+};
+
+std::optional<RowReduction> matchRowReduction(Graph &graph, const Node &node);
+
+/// The dimensions of a stored `node` that its kernel's lanes run over, from
+/// outer to inner. With none, a warp computes one element.
+SmallVector<unsigned> getLaneDimensions(Graph &graph, const Node &node);
+
+} // namespace mlir::disc_ral
+
+#endif // DISC_RAL_LIB_TENSOR_ROWS_H
