@@ -299,7 +299,7 @@ public:
 private:
   void visitInteger(Operation *op);
   void visitOther(Operation *op);
-  std::optional<Size> findDimension(Operation *op);
+  void addWrapping(Operation *op);
 
   Sizes &sizes;
   SizeRules rules;
@@ -313,14 +313,12 @@ private:
 };
 } // namespace
 
-/// The polynomial of `op`, if that is the size of a tensor. It has then been
-/// checked, so it can be trusted though it is not small.
-std::optional<Size> Inference::findDimension(Operation *op) {
+void Inference::addWrapping(Operation *op) {
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, arith::IndexCastOp>(
           op) ||
       !isSizeType(op->getOperand(0).getType()) ||
       !isSizeType(op->getResult(0).getType()))
-    return std::nullopt;
+    return;
   auto get = [&](Value value) {
     return wrapping.contains(value) ? wrapping.at(value) : sizes.get(value);
   };
@@ -329,17 +327,14 @@ std::optional<Size> Inference::findDimension(Operation *op) {
               : isa<arith::SubIOp>(op) ? a - b
               : isa<arith::MulIOp>(op) ? a * b
                                        : a;
-  if (dimensions.count(size))
-    return size;
   if (isShort(size))
     wrapping[op->getResult(0)] = size;
-  return std::nullopt;
 }
 
 void Inference::visitInteger(Operation *op) {
   std::optional<Size> size = rules.evaluate(op);
-  if (!size && !dimensions.empty())
-    size = findDimension(op);
+  if (!size)
+    addWrapping(op);
   if (!size && llvm::all_of(op->getOperandTypes(), [](Type type) {
         return type.isSignlessIntOrIndex();
       }))
@@ -350,6 +345,12 @@ void Inference::visitInteger(Operation *op) {
 }
 
 void Inference::visitOther(Operation *op) {
+  // The size of a tensor has been checked, so its polynomial can be trusted
+  // though it is not small.
+  for (Value operand : op->getOperands())
+    if (auto found = wrapping.find(operand);
+        found != wrapping.end() && dimensions.count(found->second))
+      sizes.set(operand, found->second);
   rules.addShapes(op);
   isAtStart &= op->getNumRegions() == 0;
   for (Value result : op->getResults()) {

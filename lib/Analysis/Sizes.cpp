@@ -114,6 +114,12 @@ Size Sizes::add(Unknown unknown) {
 }
 
 Size Sizes::resolve(const Size &size) const {
+  if (llvm::none_of(size.getTerms(), [&](const auto &term) {
+        return llvm::any_of(term.first, [&](unsigned index) {
+          return unknowns[index].equals.has_value();
+        });
+      }))
+    return size;
   Size sum;
   for (const auto &[product, factor] : size.getTerms()) {
     Size term = factor;

@@ -76,6 +76,18 @@ static void generalize(func::FuncOp function) {
   });
 }
 
+/// Upstream folds away a pad that keeps its shape, though it may have cropped
+/// one side and added to the other.
+static void keepCroppingPads(func::FuncOp function) {
+  function.walk([](tensor::PadOp op) {
+    // A dynamic amount is negative here.
+    if (llvm::any_of(
+            llvm::concat<const int64_t>(op.getStaticLow(), op.getStaticHigh()),
+            [](int64_t amount) { return amount < 0; }))
+      op.setNofold(true);
+  });
+}
+
 /// An entry that takes only a context receives and sends buffers.
 static void transferBuffers(func::FuncOp function) {
   auto toBuffer = [](Value value) {
@@ -160,5 +172,6 @@ LogicalResult TensorNormalizePass::runOnFunction(func::FuncOp function) {
   if (failed(run(pm)))
     return failure();
   splitLongConcats(function);
+  keepCroppingPads(function);
   return success();
 }

@@ -115,6 +115,21 @@ static void alignControlFlow(Operation *op) {
   }
 }
 
+/// Upstream gives the result a dynamic size wherever an operand has one, even
+/// if the result's type is static there.
+static void alignGather(tosa::GatherOp op) {
+  auto result = dyn_cast<RankedTensorType>(op.getType());
+  for (int64_t axis = 0; result && axis < result.getRank(); ++axis) {
+    OpOperand &source = op->getOpOperand(axis == 1);
+    auto type = dyn_cast<RankedTensorType>(source.get().getType());
+    if (!type || !type.isDynamicDim(axis))
+      continue;
+    SmallVector<int64_t> shape(type.getShape());
+    shape[axis] = result.getDimSize(axis);
+    castOperand(source, type.clone(shape));
+  }
+}
+
 LogicalResult
 disc_ral::lowerTosa(func::FuncOp function,
                     function_ref<LogicalResult(OpPassManager &)> run) {
@@ -140,6 +155,7 @@ disc_ral::lowerTosa(func::FuncOp function,
   pm.addPass(tosa::createTosaInferShapesPass());
   if (failed(run(pm)))
     return failure();
+  function.walk(alignGather);
 
   TypeConverter same;
   same.addConversion([](Type type) { return type; });

@@ -15,7 +15,7 @@ bundle=$folder/libprogram.so
 if [[ ! -e $bundle ]]; then
   # disc-compile verifies after each phase, and disc-opt after every pass.
   disc-opt "$file" --disc-lower-to-llvm="devices=$devices" -o /dev/null
-  disc-compile "$file" -o "$folder" --name program --device $devices
+  disc-compile "$file" -o "$folder" --name program --device $devices --vendor-libraries none
   disc-compile "$file" -o "$folder" --name checked --checked
 fi
 run() {

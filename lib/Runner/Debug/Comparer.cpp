@@ -36,8 +36,15 @@ Comparer::Comparer(Program &program, const Options &options,
     : program(program), options(options), selection(options.calls),
       reference(Reference::open(program, options, entry)) {}
 
+/// Each device has its own kernels for a program on tensors.
+bool Comparer::mayPart() const {
+  std::optional<int32_t> other = options.compare->device;
+  return other && *other != program.getModule().device() &&
+         selection.isEverything();
+}
+
 void Comparer::before(const Call &call) {
-  if (selection.chooses(call) && reference->covers(call.position))
+  if (!hasParted && selection.chooses(call) && reference->covers(call.position))
     pending = Record::of(call);
 }
 
@@ -51,6 +58,12 @@ void Comparer::after(const Call &call) {
     report(actual, "failed", concat("\n  ", actual.failure, keep(actual)));
 
   std::optional<Record> expected = reference->take(actual.position);
+  if (mayPart() && (!expected || !haveSameOperandTypes(actual, *expected))) {
+    hasParted = true;
+    return tellUser("warning", concat("the devices make different calls from ",
+                                      actual.describe(),
+                                      " on, so only the results are compared"));
+  }
   if (!expected) {
     std::string failure = reference->finish().failure;
     report(actual, "is not in the reference",
@@ -95,7 +108,8 @@ void Comparer::finish(const Record &entry, int64_t numCalls) {
   if (!ending.failure.empty())
     report(entry, "succeeds, but did not in the reference",
            "\n  " + ending.failure);
-  if (ending.isExact ? numCalls != ending.numCalls : numCalls < ending.numCalls)
+  if (!mayPart() && (ending.isExact ? numCalls != ending.numCalls
+                                    : numCalls < ending.numCalls))
     report(entry, differs,
            concat("\n  it made ", countOf(numCalls, "call"), " instead of ",
                   ending.isExact ? "" : "at least ", ending.numCalls));

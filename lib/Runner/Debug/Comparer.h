@@ -24,6 +24,8 @@ public:
 private:
   [[noreturn]] void report(const Record &record, const std::string &verdict,
                            const std::string &details) const;
+  /// Whether the runs may make different calls, and still be compared.
+  bool mayPart() const;
   /// Saves the call, and returns the report's lines about that.
   std::string keep(const Record &record) const;
 
@@ -33,7 +35,7 @@ private:
   std::unique_ptr<Reference> reference;
   std::optional<Record> pending;
   int64_t numAgreed = 0, numUnknown = 0;
-  bool hasCompared = false;
+  bool hasCompared = false, hasParted = false;
 };
 
 } // namespace disc_ral::runner

@@ -1,20 +1,4 @@
-// RUN: disc-opt %s --split-input-file --disc-linalg-to-ral --verify-diagnostics --allow-unregistered-dialect -o /dev/null
-
-func.func @unknown(%x: tensor<4xf32>) -> tensor<4xf32> {
-  // expected-error @+1 {{'acme.shuffle' is not supported on tensors}}
-  %0 = "acme.shuffle"(%x) : (tensor<4xf32>) -> tensor<4xf32>
-  return %0 : tensor<4xf32>
-}
-
-// -----
-
-func.func @dispatch(%ctx: !disc_ral.context, %x: tensor<4xf32>) {
-  // expected-error @+1 {{'disc_ral.dispatch' is not supported on tensors}}
-  disc_ral.dispatch %ctx, "show"(%x) : (tensor<4xf32>) -> ()
-  return
-}
-
-// -----
+// RUN: disc-opt %s --split-input-file --disc-tensor-normalize --verify-diagnostics -o /dev/null
 
 func.func @tosa(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @+1 {{tosa.custom}}
@@ -53,5 +37,16 @@ func.func @multiple(%x: tensor<2xf32>) -> tensor<?xf32> {
   %unknown = tosa.const_shape {values = dense<-1> : tensor<1xindex>} : () -> !tosa.shape<1>
   // expected-error @+1 {{has a multiple of -1, which gives no size}}
   %0 = tosa.tile %x, %unknown : (tensor<2xf32>, !tosa.shape<1>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// -----
+
+func.func @late() -> tensor<?xf32> {
+  // expected-error @+1 {{this pass must run before fusions are formed}}
+  %0 = disc_ral.fusion -> tensor<?xf32> {
+    %1 = tensor.empty() : tensor<4xf32>
+    disc_ral.yield %1 : tensor<4xf32>
+  }
   return %0 : tensor<?xf32>
 }

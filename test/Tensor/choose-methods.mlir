@@ -1,0 +1,69 @@
+// RUN: disc-opt %s --disc-tensor-normalize --disc-tensor-simplify-sizes --disc-tensor-choose-layouts -o %t
+// RUN: disc-opt %t --disc-tensor-choose-methods | FileCheck %s --implicit-check-not=disc_ral.product --implicit-check-not=relayout
+// RUN: disc-opt %t --disc-tensor-choose-methods --canonicalize --cse --disc-tensor-choose-methods \
+// RUN:   | FileCheck %s --implicit-check-not=disc_ral.product --implicit-check-not=relayout
+
+#avx2 = #disc_ral.device<"cpu", triple = "x86_64-linux-gnu", chips = ["x86-64-v3"]>
+#gpu = #disc_ral.device<"cuda">
+#cublas = #disc_ral.device<"cuda", libraries = ["cublas"]>
+!m = tensor<?x?xf32>
+
+// The copy comes after the checks of the sizes that it uses.
+// CHECK-LABEL: func.func @on_cpu(
+// CHECK-COUNT-3: cf.assert
+// CHECK: disc_ral.relayout %arg1 innermost 1 multiple 16
+// CHECK: disc_ral.product %{{.*}} tile [6, 1, 16] :
+func.func @on_cpu(%a: !m, %b: !m, %c: !m) -> !m attributes {disc_ral.device = #avx2} {
+  %0 = linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m) -> !m
+  return %0 : !m
+}
+
+// CHECK-LABEL: func.func @on_gpu(
+// CHECK: disc_ral.relayout %arg1 innermost 1 multiple 64
+// CHECK: disc_ral.product %{{.*}} tile [8, 2, 32] :
+func.func @on_gpu(%a: !m, %b: !m, %c: !m) -> !m attributes {disc_ral.device = #gpu} {
+  %0 = linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m) -> !m
+  return %0 : !m
+}
+
+// CHECK-LABEL: func.func @library(
+// CHECK: disc_ral.product %{{.*}} library "cublas" :
+func.func @library(%a: !m, %b: !m, %c: !m) -> !m attributes {disc_ral.device = #cublas} {
+  %0 = linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m) -> !m
+  return %0 : !m
+}
+
+// CHECK-LABEL: func.func @constant_first(
+// CHECK: disc_ral.product %{{.*}} tile [8, 1, 32] swapped :
+func.func @constant_first(%b: tensor<2x?xf32>, %c: tensor<3x?xf32>) -> tensor<3x?xf32> attributes {disc_ral.device = #gpu} {
+  %a = arith.constant dense<1.0> : tensor<3x2xf32>
+  %0 = linalg.matmul ins(%a, %b : tensor<3x2xf32>, tensor<2x?xf32>) outs(%c : tensor<3x?xf32>) -> tensor<3x?xf32>
+  return %0 : tensor<3x?xf32>
+}
+
+!in = tensor<1x10x10x64xf32>
+!out = tensor<1x8x8x64xf32>
+!filter = tensor<3x3x64x64xf32>
+
+// CHECK-LABEL: func.func @winograd(
+// CHECK: disc_ral.product %{{.*}} tile [6, 1, 16] winograd 2 :
+func.func @winograd(%x: !in, %y: !out) -> !out attributes {disc_ral.device = #avx2} {
+  %w = arith.constant dense<1.0> : !filter
+  %0 = linalg.conv_2d_nhwc_hwcf ins(%x, %w : !in, !filter) outs(%y : !out) -> !out
+  return %0 : !out
+}
+
+// cuBLAS has no convolution, and the GPU no Winograd.
+// CHECK-LABEL: func.func @plain_convolution(
+// CHECK: disc_ral.product %{{.*}} tile [8, 2, 32] :
+func.func @plain_convolution(%x: !in, %y: !out) -> !out attributes {disc_ral.device = #cublas} {
+  %w = arith.constant dense<1.0> : !filter
+  %0 = linalg.conv_2d_nhwc_hwcf ins(%x, %w : !in, !filter) outs(%y : !out) -> !out
+  return %0 : !out
+}
+
+// CHECK-LABEL: func.func @integers(
+func.func @integers(%a: tensor<4x4xi32>) -> tensor<4x4xi32> attributes {disc_ral.device = #avx2} {
+  %0 = linalg.matmul ins(%a, %a : tensor<4x4xi32>, tensor<4x4xi32>) outs(%a : tensor<4x4xi32>) -> tensor<4x4xi32>
+  return %0 : tensor<4x4xi32>
+}
