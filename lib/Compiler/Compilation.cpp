@@ -2,6 +2,7 @@
 
 #include "Compilation.h"
 
+#include "InstalledLibraries.h"
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Support/Limits.h"
@@ -23,6 +24,7 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &options)
 #define DISC_RAL_TARGET_OPTION(NAME, FIELD, ...)                               \
   pipeline.FIELD = options.target.FIELD;
 #include "disc-ral/Options.def"
+  pipeline.installedLibraries = findInstalledLibraries();
   pipeline.observer = options.observer;
 }
 

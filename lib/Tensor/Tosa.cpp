@@ -115,7 +115,24 @@ static void alignControlFlow(Operation *op) {
   }
 }
 
-LogicalResult disc_ral::lowerTosa(func::FuncOp function, RunPipeline run) {
+/// Upstream gives the result a dynamic size wherever an operand has one, even
+/// if the result's type is static there.
+static void alignGather(tosa::GatherOp op) {
+  auto result = dyn_cast<RankedTensorType>(op.getType());
+  for (int64_t axis = 0; result && axis < result.getRank(); ++axis) {
+    OpOperand &source = op->getOpOperand(axis == 1);
+    auto type = dyn_cast<RankedTensorType>(source.get().getType());
+    if (!type || !type.isDynamicDim(axis))
+      continue;
+    SmallVector<int64_t> shape(type.getShape());
+    shape[axis] = result.getDimSize(axis);
+    castOperand(source, type.clone(shape));
+  }
+}
+
+LogicalResult
+disc_ral::lowerTosa(func::FuncOp function,
+                    function_ref<LogicalResult(OpPassManager &)> run) {
   bool hasTosa = false;
   WalkResult checked = function.walk([&](Operation *op) {
     if (!isa_and_present<tosa::TosaDialect>(op->getDialect()))
@@ -136,8 +153,9 @@ LogicalResult disc_ral::lowerTosa(func::FuncOp function, RunPipeline run) {
   simplify(function, std::move(early));
   OpPassManager pm(func::FuncOp::getOperationName());
   pm.addPass(tosa::createTosaInferShapesPass());
-  if (failed(run(pm, function)))
+  if (failed(run(pm)))
     return failure();
+  function.walk(alignGather);
 
   TypeConverter same;
   same.addConversion([](Type type) { return type; });

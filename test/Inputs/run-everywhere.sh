@@ -17,7 +17,7 @@ if [[ ! -e $bundle ]]; then
   # disc-compile verifies after each phase, and disc-opt after every pass.
   mkdir -p "$folder"
   python3 -B "$(dirname "$0")/resume.py" "$file" "devices=$devices" "$folder/libfolded.so"
-  disc-compile "$file" -o "$folder" --name program --device $devices
+  disc-compile "$file" -o "$folder" --name program --device $devices --vendor-libraries none
   disc-compile "$file" -o "$folder" --name checked --checked
 fi
 run() {

@@ -3,6 +3,7 @@
 #include "disc-ral/Backends/Backend.h"
 
 #include "Driver.h"
+#include "Schedules/Tuning.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Backends/CUDA/Passes.h"
 #include "disc-ral/Pipelines/Pipelines.h"
@@ -39,6 +40,9 @@ struct KernelPipelineOptions : PassPipelineOptions<KernelPipelineOptions> {
 struct CudaBackend final : Backend {
   StringRef getName() const override { return "cuda"; }
   int32_t getRuntimeDevice() const override { return DISC_RAL_DEVICE_CUDA; }
+  const TensorBackend &getTensorBackend() const override {
+    return getCudaTensorBackend();
+  }
   bool hasOwnMemory() const override { return true; }
   bool runsBinaries() const override { return true; }
   /// An atomic's loop depends on which results are used, and bf16 on the chip.
@@ -61,6 +65,8 @@ struct CudaBackend final : Backend {
     case Point::Configure:
       return pm.addPass(createCUDAConfigurePass(
           {llvm::to_vector(options.cudaArchs), options.optLevel}));
+    case Point::Schedule:
+      return pm.addPass(createCUDAScheduleFusionsPass());
     case Point::Kernels:
       return addKernelPasses(pm, !options.cudaArchs.empty(),
                              options.cudaToolkit, options.observer);

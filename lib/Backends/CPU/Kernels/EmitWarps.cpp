@@ -61,7 +61,7 @@ static void bindArguments(KernelBuilder &b, WarpEmitter &warp,
 
   Type pointer = b.getPointerType();
   Value parameters = loadLaunchField(b, launch, LaunchField::Parameters);
-  for (const Parameter &parameter : kernel.parameters) {
+  for (const ScalarParameter &parameter : kernel.parameters) {
     if (parameter.argument.use_empty())
       continue;
     Value address = LLVM::LoadOp::create(

@@ -21,7 +21,7 @@ struct KernelModule;
 using Extents = std::array<int64_t, 3>;
 
 /// An argument that stands for a `disc_ral.cpu_parameter`.
-struct Parameter {
+struct ScalarParameter {
   Value argument;
   int32_t index;
   int32_t offset;
@@ -57,7 +57,7 @@ struct ScalarKernel {
   func::FuncOp function;
   Extents block = {}, grid = {};
   bool checked = false;
-  SmallVector<Parameter> parameters;
+  SmallVector<ScalarParameter> parameters;
   SmallVector<Buffer> buffers;
 };
 

@@ -6,6 +6,7 @@ add_mlir_dialect_library(DiscRalIR
   RalOps.cpp
   Signatures.cpp
   Stored.cpp
+  TensorOps.cpp
 
   ${DISC_RAL_LIBRARY}
   LINK_LIBS PUBLIC DiscRalSupport)

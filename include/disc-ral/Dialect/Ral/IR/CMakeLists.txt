@@ -19,3 +19,8 @@ set(LLVM_TARGET_DEFINITIONS CpuOps.td)
 mlir_tablegen(CpuOps.h.inc -gen-op-decls)
 mlir_tablegen(CpuOps.cpp.inc -gen-op-defs)
 add_mlir_dialect_tablegen_target(DiscRalCpuOpsIncGen)
+
+set(LLVM_TARGET_DEFINITIONS TensorOps.td)
+mlir_tablegen(TensorOps.h.inc -gen-op-decls)
+mlir_tablegen(TensorOps.cpp.inc -gen-op-defs)
+add_mlir_dialect_tablegen_target(DiscRalTensorOpsIncGen)
