@@ -129,7 +129,12 @@ static bool prepareRightOperand(Graph &graph, Contraction &c, Copies copies) {
               getAffineDimExpr(c.columns.position, c.op.getContext()));
   if (!dimension)
     return false;
-  const Node &right = graph[c.rightOperand->get()];
+  // Canonicalization may have put a cast after the copy.
+  Value operand = c.rightOperand->get();
+  if (auto cast = operand.getDefiningOp<tensor::CastOp>();
+      cast && graph.owns(cast))
+    operand = cast.getSource();
+  const Node &right = graph[operand];
   if (right.innermost != *dimension || right.multiple % width != 0) {
     if (copies == Copies::Refuse)
       return false;

@@ -253,7 +253,8 @@ std::optional<View> Graph::findView(Node &node) {
     const Node &source = (*this)[op->getOperand(0)];
     if (std::optional<Shape> strides = reshapeStrides(source, node.shape))
       return View{source.view.base, source.view.offset, *strides};
-    return std::nullopt;
+    // A cast keeps each dimension, even where the sizes do not show that.
+    return isa<tensor::CastOp>(op) ? std::optional(source.view) : std::nullopt;
   }
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
     const View &whole = (*this)[slice.getSource()].view;

@@ -72,3 +72,17 @@ func.func @given_size(%x: tensor<?xf32>, %more: index, %value: f32) -> tensor<?x
   %1 = linalg.exp ins(%0 : tensor<?xf32>) outs(%empty : tensor<?xf32>) -> tensor<?xf32>
   return %1 : tensor<?xf32>
 }
+
+// Canonicalization leaves such a cast between a copy and its product.
+// CHECK-LABEL: func.func @cast_copy(
+// CHECK: disc_ral.fusion
+// CHECK: disc_ral.fusion
+// CHECK: disc_ral.product
+func.func @cast_copy(%x: !m, %y: memref<?x?xf32>) -> !m attributes {disc_ral.device = #disc_ral.device<"cuda">} {
+  %other = bufferization.to_tensor %y : memref<?x?xf32> to tensor<?x?xf32>
+  %0 = disc_ral.relayout %other innermost 1 multiple 32 : tensor<?x?xf32>
+  %1 = tensor.cast %0 : tensor<?x?xf32> to !m
+  %2 = linalg.matmul ins(%x, %1 : !m, !m) outs(%x : !m) -> !m
+  disc_ral.product %2 tile [4, 1, 32] : !m
+  return %2 : !m
+}
