@@ -135,12 +135,12 @@ void BufferClasses::visit(Operation *op) {
     }
     return;
   }
-  if (auto get = dyn_cast<memref::GetGlobalOp>(op)) {
-    classes.join(getNode(get.getResult()),
-                 getNode(get.getNameAttr().getAsOpaquePointer()));
+  if (isa<GetGlobalOp, memref::GetGlobalOp>(op)) {
+    classes.join(getNode(op->getResult(0)),
+                 getNode(op->getAttr("name").getAsOpaquePointer()));
     return;
   }
-  if (isa<memref::CopyOp, gpu::MemcpyOp, gpu::MemsetOp>(op)) {
+  if (isa<CopyOp, memref::CopyOp, gpu::MemcpyOp, gpu::MemsetOp>(op)) {
     // The runtime copies between memory of any kind.
     for (Value operand : op->getOperands())
       touch(operand, hasEffect<MemoryEffects::Write>(op, operand)

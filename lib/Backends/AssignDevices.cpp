@@ -63,6 +63,26 @@ StringAttr Copies::claim(Operation *symbol, DeviceAttr device) {
   return name;
 }
 
+/// The first launch of a precompiled kernel that a public function can reach.
+static gpu::LaunchFuncOp findPrecompiledLaunch(const SymbolTable &symbols) {
+  Block &body = symbols.getOp()->getRegion(0).front();
+  if (llvm::none_of(body, [](Operation &op) { return isPrecompiled(&op); }))
+    return nullptr;
+  CallGraph calls(symbols);
+  CallGraph::Functions live = calls.getAddressed();
+  for (auto function : body.getOps<FunctionOpInterface>())
+    if (function.isPublic() || getEntry(function))
+      live.insert(function);
+  calls.addCallees(live);
+  gpu::LaunchFuncOp found;
+  for (Operation *function : live)
+    function->walk([&](gpu::LaunchFuncOp launch) {
+      if (!found && isPrecompiled(symbols.lookup(launch.getKernelModuleName())))
+        found = launch;
+    });
+  return found;
+}
+
 /// In the order of the back ends.
 FailureOr<SmallVector<DeviceAttr>>
 AssignDevicesPass::chooseDevices(const SymbolTable &symbols) {
@@ -75,20 +95,28 @@ AssignDevicesPass::chooseDevices(const SymbolTable &symbols) {
   for (Operation &op : *module.getBody())
     if (DeviceAttr device = getDevice(&op))
       chosen.try_emplace(&device.getBackend(), device);
-  for (const std::string &name : devices) {
-    const Backend *backend = findBackend(
-        &getContext(), name, [&] { return emitError(module.getLoc()); });
-    if (!backend)
+  SmallVector<const Backend *> named;
+  for (const std::string &name : devices)
+    if (!named.emplace_back(findBackend(
+            &getContext(), name, [&] { return emitError(module.getLoc()); })))
       return failure();
-    choose(backend);
+  bool isCompiled = !module.getOps<KernelOp>().empty();
+  for (const Backend *backend : getBackends()) {
+    if (named.empty() || !chosen.contains(backend) ||
+        llvm::is_contained(named, backend))
+      continue;
+    if (chosen.size() > 1 || isCompiled)
+      return emitError(module.getLoc())
+             << "the module has code for the device " << backend->getName()
+             << ", which is not among those named";
+    // Kernels that suit one device are still right on another.
+    for (Operation &op : *module.getBody())
+      op.removeAttr(kDeviceAttr);
+    chosen.clear();
   }
+  llvm::for_each(named, choose);
 
-  gpu::LaunchFuncOp precompiled;
-  module.walk([&](gpu::LaunchFuncOp launch) {
-    if (!precompiled &&
-        isPrecompiled(symbols.lookup(launch.getKernelModuleName())))
-      precompiled = launch;
-  });
+  gpu::LaunchFuncOp precompiled = findPrecompiledLaunch(symbols);
   SmallVector<DeviceAttr> sorted;
   for (const Backend *backend : getBackends()) {
     bool fits = !precompiled || backend->runsBinaries();
@@ -96,6 +124,10 @@ AssignDevicesPass::chooseDevices(const SymbolTable &symbols) {
       choose(backend);
     if (!chosen.contains(backend))
       continue;
+    if (isCompiled && !backend->runsBinaries())
+      return emitError(module.getLoc(),
+                       "the module's kernels are compiled already; go on with "
+                       "'disc-ral-to-llvm'");
     if (!fits)
       return emitError(precompiled.getLoc())
              << "the kernel " << precompiled.getKernel()
@@ -116,9 +148,16 @@ void AssignDevicesPass::runOnOperation() {
   if (failed(chosen))
     return signalPassFailure();
 
-  CallGraph::Functions pinned;
-  if (tensors)
-    pinned = CallGraph(symbols).findPinned();
+  // The other functions wait, so that their kernels keep one name.
+  CallGraph::Functions early;
+  if (tensors) {
+    CallGraph calls(symbols);
+    for (func::FuncOp function : functions)
+      if (!function.isExternal() && hasTensors(function))
+        early.insert(function);
+    calls.addCallers(early);
+    early.set_subtract(calls.findPinned());
+  }
   DenseSet<StringAttr> served;
   for (func::FuncOp function : functions)
     if (DeviceAttr device = getDevice(function))
@@ -126,8 +165,8 @@ void AssignDevicesPass::runOnOperation() {
   Copies copies(symbols);
   for (func::FuncOp function : llvm::to_vector(functions)) {
     bool isNew = !getDevice(function);
-    if (isNew && (tensors ? function.isExternal() || pinned.contains(function)
-                          : !getContextArgument(function)))
+    if (isNew &&
+        (tensors ? !early.contains(function) : !getContextArgument(function)))
       continue;
     for (DeviceAttr device : *chosen)
       if (isNew || (served.size() == 1 && !served.contains(device.getName())))

@@ -15,8 +15,27 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-Compilation::Compilation(ModuleOp module, const CompileOptions &options)
-    : module(module), options(options),
+/// Where no target is named, that of a module from the middle of the pipeline
+/// stands, so LLVM must compile for it too.
+static CompileOptions adoptTarget(ModuleOp module, CompileOptions options) {
+  HostTarget &target = options.target;
+  if (!target.triple.empty() || !target.cpu.empty() ||
+      !target.features.empty() || !options.levels.empty())
+    return options;
+  for (Operation &op : *module.getBody()) {
+    DeviceAttr device = getDevice(&op);
+    if (!device || device.getBackend().runsBinaries() || !device.getTriple() ||
+        device.getChipNames().empty())
+      continue;
+    target = {device.getTriple().str(), device.getChipNames().front().str(),
+              device.getFeatures() ? device.getFeatures().str() : ""};
+    break;
+  }
+  return options;
+}
+
+Compilation::Compilation(ModuleOp module, const CompileOptions &given)
+    : module(module), options(adoptTarget(module, given)),
       nowhere(UnknownLoc::get(module.getContext())),
       prefix(toIdentifier(options.name)) {
 #define DISC_RAL_PIPELINE_OPTION(NAME, FIELD, ...)                             \

@@ -39,7 +39,7 @@ private:
   LogicalResult translate();
 
   ModuleOp module;
-  const CompileOptions &options;
+  const CompileOptions options;
   Location nowhere;
   std::string prefix;
   LowerToLLVMPipelineOptions pipeline;

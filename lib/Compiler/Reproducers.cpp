@@ -242,7 +242,11 @@ static LogicalResult writeReproducer(const IndexedFolder &folder,
         site.description + (location.empty() ? "" : ", from " + location), out);
     out << ".\n\n";
     // With its locations, what it reports is about the user's source.
-    module.print(out, OpPrintingFlags().enableDebugInfo().assumeVerified());
+    module.print(out, OpPrintingFlags()
+                          .enableDebugInfo()
+                          .elideLargeElementsAttrs(INT64_MAX)
+                          .elideLargeResourceString(INT64_MAX)
+                          .assumeVerified());
     out << "\n";
   });
 }

@@ -8,13 +8,13 @@
 #include "disc-ral/Conversion/Passes.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Tensor/Passes.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+using disc_ral_options::Id;
 
 using Options = LowerToLLVMPipelineOptions;
 
@@ -55,25 +55,17 @@ static void lowerTensors(OpPassManager &pm, const Options &options) {
 
 namespace {
 struct LinalgToRalOptions : PassPipelineOptions<LinalgToRalOptions> {
-  ListOption<std::string> devices{
-      *this, "devices", llvm::cl::desc("Any of cpu and cuda; by default cpu")};
-  ListOption<std::string> vendorLibraries{
-      *this, "vendor-libraries",
-      llvm::cl::desc("none, or any of onednn, cublas and cudnn")};
+  ListOption<std::string> devices{*this, "devices",
+                                  describeOption(Id::devices)};
+  ListOption<std::string> vendorLibraries{*this, "vendor-libraries",
+                                          describeOption(Id::vendorLibraries)};
   ListOption<std::string> installedLibraries{
       *this, "installed-libraries",
       llvm::cl::desc(
           "The vendor libraries that may be chosen where none is named")};
-  Option<std::string> triple{
-      *this, "triple",
-      llvm::cl::desc("The host's triple; by default, this machine's")};
-  Option<std::string> cpu{
-      *this, "cpu",
-      llvm::cl::desc("The host's CPU; by default this machine's, unless a "
-                     "triple is given")};
-  Option<std::string> features{
-      *this, "features",
-      llvm::cl::desc("The host's features, such as +avx2,-fma")};
+  Option<std::string> triple{*this, "triple", describeOption(Id::triple)};
+  Option<std::string> cpu{*this, "cpu", describeOption(Id::cpu)};
+  Option<std::string> features{*this, "features", describeOption(Id::features)};
 };
 } // namespace
 
@@ -92,8 +84,7 @@ static void buildLinalgToRal(OpPassManager &pm,
 static void outline(OpPassManager &pm, const Options &) {
   pm.addPass(createHoistKernelGlobalsPass());
   pm.addNestedPass<func::FuncOp>(createInlineAsyncPass());
-  pm.addNestedPass<func::FuncOp>(createGpuLaunchSinkIndexComputationsPass());
-  pm.addPass(createGpuKernelOutliningPass());
+  pm.addPass(createOutlineKernelsPass());
 }
 
 static void injectContext(OpPassManager &pm, const Options &) {
@@ -175,12 +166,15 @@ void disc_ral::registerDialect(DialectRegistry &registry) {
 static LogicalResult
 buildFromText(OpPassManager &pm, StringRef text,
               function_ref<LogicalResult(const Twine &)> fail) {
-  Options options;
+  struct Parsed : Options {
+    using llvm::cl::SubCommand::OptionsMap;
+  } options;
   if (failed(options.parseFromString(text)))
     return failure();
-  for (const auto *option :
-       {&options.cudaToolkit, &options.triple, &options.cpu, &options.features})
-    if (option->getNumOccurrences() > 1)
+  for (llvm::cl::Option *option : llvm::make_second_range(options.OptionsMap))
+    if (option->getNumOccurrences() > 1 &&
+        option->getNumOccurrencesFlag() == llvm::cl::Optional &&
+        option->getValueExpectedFlag() == llvm::cl::ValueRequired)
       return fail("the option '" + option->ArgStr +
                   "' is given more than once");
   buildLowerToLLVMPipeline(pm, options);

@@ -17,13 +17,15 @@ struct TensorChooseLibrariesPass
     : disc_ral::impl::TensorChooseLibrariesPassBase<TensorChooseLibrariesPass> {
   using Base::Base;
   void runOnOperation() override;
-  LogicalResult checkName(StringRef name);
+  LogicalResult checkName(StringRef name, bool isChosen);
   DeviceAttr choose(Location loc, DeviceAttr device);
 };
 } // namespace
 
-LogicalResult TensorChooseLibrariesPass::checkName(StringRef name) {
-  if (name == "none" && vendorLibraries.size() == 1)
+LogicalResult TensorChooseLibrariesPass::checkName(StringRef name,
+                                                   bool isChosen) {
+  if (name == "none" &&
+      (isChosen ? vendorLibraries : installedLibraries).size() == 1)
     return success();
   ModuleOp module = getOperation();
   SmallVector<StringRef> names;
@@ -35,7 +37,8 @@ LogicalResult TensorChooseLibrariesPass::checkName(StringRef name) {
     if (!backend->getTensorBackend().findLibrary(name))
       continue;
     // Otherwise the choice would do nothing.
-    if (llvm::any_of(module.getOps<func::FuncOp>(), [&](Operation *function) {
+    if (!isChosen ||
+        llvm::any_of(module.getOps<func::FuncOp>(), [&](Operation *function) {
           DeviceAttr device = getDevice(function);
           return device && &device.getBackend() == backend;
         }))
@@ -84,7 +87,10 @@ void TensorChooseLibrariesPass::runOnOperation() {
       llvm::none_of(functions, hasTensors))
     return markAllAnalysesPreserved();
   for (StringRef name : vendorLibraries)
-    if (failed(checkName(name)))
+    if (failed(checkName(name, /*isChosen=*/true)))
+      return signalPassFailure();
+  for (StringRef name : installedLibraries)
+    if (failed(checkName(name, /*isChosen=*/false)))
       return signalPassFailure();
 
   DenseMap<DeviceAttr, DeviceAttr> chosen;

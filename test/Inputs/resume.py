@@ -1,6 +1,6 @@
 """Stops `disc-lower-to-llvm` after every pass, and goes on from its text.
 
-usage: resume.py FILE OPTIONS LIBRARY
+usage: resume.py FILE OPTIONS [LIBRARY]
 
 The result must be that of one run. LIBRARY is then made with stock tools from a
 third run, in which upstream's canonicalizer and CSE follow every pass.
@@ -10,7 +10,6 @@ import difflib
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 
 def run(command, text=""):
@@ -45,7 +44,7 @@ def split(pipeline):
     return passes
 
 
-def main(file, options, library):
+def main(file, options, library=None):
     whole = run(
         ["disc-opt", file, f"--disc-lower-to-llvm={options}", "--dump-pass-pipeline"]
     )
@@ -53,20 +52,26 @@ def main(file, options, library):
     assert len(passes) > 10, passes
 
     printer = ["disc-opt", "--mlir-print-debuginfo"]
-    # Upstream's own form of this op leaves out the location of the op in it.
-    if "vector.mask" in Path(file).read_text():
-        printer.append("--mlir-print-op-generic")
-    text = run([*printer, file]).stdout
+    generic = [*printer, "--mlir-print-op-generic"]
+    text = before = run([*generic, file]).stdout
     for one in passes:
-        text = run([*printer, f"--pass-pipeline={one}"], text).stdout
+        after = run([*generic, f"--pass-pipeline={one}"], text).stdout
+        if after != before:
+            # Upstream's own forms of these ops leave some locations out.
+            is_lossy = re.search(r'"(scf.while|vector.mask)"', after)
+            text = after if is_lossy else run(printer, after).stdout
+        before = after
     resumed, expected = translate(text), translate(whole.stdout)
     if resumed != expected:
         texts = (re.split(r"\n|\\0A", code) for code in (expected, resumed))
         lines = [line[:200] for line in difflib.unified_diff(*texts, file, "resumed")]
         sys.exit("\n".join(lines[:40]))
 
+    if not library:
+        return
     inner = [one.removeprefix("builtin.module(")[:-1] for one in passes]
-    folded = ",canonicalize,cse,".join(inner)
+    # The first pass only inlines, and leaves TOSA, which upstream folds wrongly.
+    folded = inner[0] + "," + ",canonicalize,cse,".join(inner[1:])
     lowered = run(["disc-opt", file, f"--pass-pipeline=builtin.module({folded})"])
     # An entry may have the name of a function of the C library.
     hide = ["-passes=internalize,strip", "-internalize-public-api-list=disc_ral_module"]

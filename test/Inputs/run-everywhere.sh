@@ -12,11 +12,13 @@ devices=cpu
 # The lit configuration empties this cache before each run.
 folder=$DISC_RAL_CACHE_DIR/everywhere/$(cat "$file" - <<<"$file" | cksum | tr ' ' -)
 bundle=$folder/libprogram.so
+folded=()
+[[ -n ${FOLDS_ARE_WRONG:-} ]] || folded=("$folder/libfolded.so")
 
 if [[ ! -e $bundle ]]; then
   # disc-compile verifies after each phase, and disc-opt after every pass.
   mkdir -p "$folder"
-  python3 -B "$(dirname "$0")/resume.py" "$file" "devices=$devices" "$folder/libfolded.so"
+  python3 -B "$(dirname "$0")/resume.py" "$file" "devices=$devices" "${folded[@]}"
   disc-compile "$file" -o "$folder" --name program --device $devices --vendor-libraries none
   disc-compile "$file" -o "$folder" --name checked --checked
 fi
@@ -29,7 +31,7 @@ compare() {
 }
 bundle=$folder/libchecked.so compare cpu "$@"
 [[ $devices == cpu ]] || LD_LIBRARY_PATH=$standin compare cuda "$@"
-[[ -z ${FOLDS_ARE_WRONG:-} ]] || exit 0
-bundle=$folder/libfolded.so
-compare cpu "$@"
-[[ $devices == cpu ]] || LD_LIBRARY_PATH=$standin compare cuda "$@"
+for bundle in "${folded[@]}"; do
+  compare cpu "$@"
+  [[ $devices == cpu ]] || LD_LIBRARY_PATH=$standin compare cuda "$@"
+done

@@ -6,7 +6,7 @@
 // RUN: %everywhere %t.mlirbc --entry received --input 2xf32=1,2 | FileCheck %s --check-prefix=RECEIVED
 
 // RUN: %everywhere %t.mlirbc --entry mixed --input 2xf32=1,2 | FileCheck %s --check-prefix=MIXED
-// RUN: %everywhere %t.mlirbc --entry narrowed --input 2xf32=1,-2 --input index=456 | FileCheck %s --check-prefix=NARROWED
+// RUN: env FOLDS_ARE_WRONG=1 %everywhere %t.mlirbc --entry narrowed --input 2xf32=1,-2 --input index=456 | FileCheck %s --check-prefix=NARROWED
 
 // RUN: %everywhere %t.mlirbc --entry halves --input bf16=1 | FileCheck %s --check-prefix=HALVES
 // RUN: %everywhere %t.mlirbc --entry overwritten --input 2xi32=1,2 | FileCheck %s --check-prefix=OVERWRITTEN

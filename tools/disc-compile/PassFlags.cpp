@@ -3,6 +3,7 @@
 #include "PassFlags.h"
 
 #include "disc-ral/Pipelines/Pipelines.h"
+#include "mlir/IR/AsmState.h"
 #include "mlir/InitAllPasses.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -24,12 +25,17 @@ void disc_ral::registerPassFlags(cl::OptionCategory &category) {
   registerPassesAndPipelines();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
+  registerAsmPrinterCLOptions();
+  // The others would speak of one phase alone, or change the reproducers.
+  StringRef kept[] = {kPrintPrefix, "mlir-timing", "mlir-output-format",
+                      "mlir-elide-", "mlir-print-debuginfo"};
   for (auto [name, flag] : llvm::to_vector(cl::getRegisteredOptions())) {
-    // These would speak of one phase alone.
-    if (name.starts_with("mlir-pass-"))
-      flag->removeArgument();
-    else if (name.starts_with("mlir-"))
+    if (llvm::any_of(kept, [name = name](StringRef start) {
+          return name.starts_with(start);
+        }))
       flag->addCategory(category);
+    else if (name.starts_with("mlir-"))
+      flag->removeArgument();
   }
 }
 

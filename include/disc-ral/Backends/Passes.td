@@ -10,12 +10,11 @@ def AssignDevicesPass : Pass<"disc-ral-assign-devices", "::mlir::ModuleOp"> {
   let description = [{
     Gives a `disc_ral.device` to each function that takes a context, and to each
     `gpu.module` with bodies that is launched. The first device takes the
-    original, and each other gets a copy. What has a device keeps it. If all
-    of that has one device, any other that is named gets a copy of it.
+    original, and each other gets a copy, whose `disc_ral.original` is the
+    original's name. Where no device is named, code keeps the one that it has.
 
-    The schedules of tensor ops follow from the device, so a program with
-    tensors is copied earlier, with `tensors`: that takes each function which a
-    context can reach, and does nothing in a module without tensors.
+    The schedules of tensor ops follow from the device, so the functions with
+    tensors, and their callers, are copied earlier, with the option `tensors`.
   }];
   let options = [
     ListOption<"devices", "devices", "std::string",

@@ -12,6 +12,11 @@ namespace mlir::disc_ral {
 
 class StageObserver;
 
+/// The help of an option that a part of the pipeline has too.
+inline llvm::cl::desc describeOption(disc_ral_options::Id id) {
+  return {disc_ral_options::get(id).help};
+}
+
 struct LowerToLLVMPipelineOptions
     : PassPipelineOptions<LowerToLLVMPipelineOptions> {
   LowerToLLVMPipelineOptions() {

@@ -1,33 +1,21 @@
 //===- Pipeline.cpp - The order of the passes on CPU kernels --------------===//
 
 #include "disc-ral/Backends/CPU/Passes.h"
-#include "mlir/Pass/PassManager.h"
+#include "disc-ral/Pipelines/Pipelines.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+using disc_ral_options::Id;
 
 namespace {
 /// Those of `disc-cpu-configure`.
 struct GPUToCPUOptions : PassPipelineOptions<GPUToCPUOptions> {
-  Option<std::string> triple{
-      *this, "triple",
-      llvm::cl::desc("The host's triple; by default, this machine's")};
-  Option<std::string> cpu{
-      *this, "cpu",
-      llvm::cl::desc("The host's CPU; by default this machine's, unless a "
-                     "triple is given")};
-  Option<std::string> features{
-      *this, "features",
-      llvm::cl::desc("The host's features, such as +avx2,-fma")};
-  ListOption<std::string> levels{
-      *this, "levels",
-      llvm::cl::desc(
-          "Later CPUs, for each of which the kernels are compiled again")};
-  Option<bool> checked{
-      *this, "checked",
-      llvm::cl::desc(
-          "Report bad accesses, races and divergent barriers as they happen"),
-      llvm::cl::init(false)};
+  Option<std::string> triple{*this, "triple", describeOption(Id::triple)};
+  Option<std::string> cpu{*this, "cpu", describeOption(Id::cpu)};
+  Option<std::string> features{*this, "features", describeOption(Id::features)};
+  ListOption<std::string> levels{*this, "levels", describeOption(Id::levels)};
+  Option<bool> checked{*this, "checked", describeOption(Id::checked),
+                       llvm::cl::init(false)};
 };
 } // namespace
 

@@ -50,6 +50,15 @@ bool disc_ral::isChecked(DeviceAttr device) {
 }
 
 DeviceAttr CPUConfigurePass::configure(DeviceAttr device) {
+  for (NamedAttribute option : NamedAttrList(device.getOptions())) {
+    if (option.getName() == kChecked && isa<UnitAttr>(option.getValue()))
+      continue;
+    emitError(getOperation().getLoc())
+        << "the device cpu takes only the option '" << kChecked
+        << "', with no value, but has '" << option.getName().getValue() << " = "
+        << option.getValue() << "'";
+    return nullptr;
+  }
   Builder b(&getContext());
   StringAttr ownTriple = device.getTriple(), ownFeatures = device.getFeatures();
   SmallVector<StringRef> chips = device.getChipNames();

@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+using disc_ral_options::Id;
 
 static void addKernelPasses(OpPassManager &pm, bool hasArchs,
                             const std::string &toolkit,
@@ -30,11 +31,10 @@ static void addKernelPasses(OpPassManager &pm, bool hasArchs,
 
 namespace {
 struct KernelPipelineOptions : PassPipelineOptions<KernelPipelineOptions> {
-  ListOption<std::string> archs{
-      *this, "cuda-arch",
-      llvm::cl::desc("The architectures, such as sm_80,sm_90")};
+  ListOption<std::string> archs{*this, "cuda-arch",
+                                describeOption(Id::cudaArchs)};
   Option<std::string> toolkit{*this, "cuda-toolkit",
-                              llvm::cl::desc("The CUDA toolkit's folder")};
+                              describeOption(Id::cudaToolkit)};
 };
 
 struct CudaBackend final : Backend {

@@ -96,6 +96,17 @@ void CUDAConfigurePass::runOnOperation() {
   for (Operation &op : *module.getBody()) {
     if (!isForCuda(&op))
       continue;
+    for (NamedAttribute option : NamedAttrList(getDevice(&op).getOptions())) {
+      if (option.getName() == kOptLevel ? isa<IntegerAttr>(option.getValue())
+                                        : option.getName() == kNewestPtx &&
+                                              isa<UnitAttr>(option.getValue()))
+        continue;
+      emitError(op.getLoc())
+          << "the device cuda takes only the options '" << kOptLevel
+          << " = N' and '" << kNewestPtx << "', but has '"
+          << option.getName().getValue() << " = " << option.getValue() << "'";
+      return signalPassFailure();
+    }
     DeviceAttr device = configure(getDevice(&op));
     hasChanged |= op.getAttr(kDeviceAttr) != device;
     setDevice(&op, device);

@@ -73,7 +73,9 @@ static LogicalResult convertMemory(Operation *op, Attribute attr) {
 }
 
 /// One call of a vendor library served both devices. Captures have such calls.
-static void chooseTarget(DispatchOp op) {
+static void convertDispatch(DispatchOp op) {
+  if (op->removeAttr("writes_first"))
+    op.addHandlerFlags(HandlerFlags::writes_first);
   auto target = op->getAttrOfType<StringAttr>("cuda_target");
   Operation *function = op->getParentOfType<FunctionOpInterface>();
   if (DeviceAttr device = target && function ? getDevice(function) : nullptr;
@@ -116,6 +118,12 @@ LogicalResult disc_ral::convertStoredAttributes(ModuleOp module) {
   for (auto kernel : module.getOps<KernelOp>())
     described.insert(kernel.getKernel());
   WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    if (isa<UnrealizedConversionCastOp>(op) && op->getNumOperands() == 0 &&
+        op->getNumResults() == 1 &&
+        isa<ContextType>(op->getResult(0).getType())) {
+      IRRewriter(op).replaceOpWithNewOp<GetContextOp>(op);
+      return WalkResult::advance();
+    }
     if (op->getRawDictionaryAttrs().empty())
       return WalkResult::advance();
     if (Attribute memory = op->getDiscardableAttr("disc_ral.memory"))
@@ -126,7 +134,7 @@ LogicalResult disc_ral::convertStoredAttributes(ModuleOp module) {
       op->removeAttr("disc_ral.access");
     }
     if (auto dispatch = dyn_cast<DispatchOp>(op))
-      chooseTarget(dispatch);
+      convertDispatch(dispatch);
     auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
     auto name = op->getAttrOfType<StringAttr>("disc_ral.kernel_name");
     if (!launch || !name || !described.insert(launch.getKernel()).second)

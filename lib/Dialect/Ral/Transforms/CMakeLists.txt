@@ -6,6 +6,7 @@ add_mlir_dialect_library(DiscRalDialect
   InjectExecutionContext.cpp
   InlineAsync.cpp
   MarkLinkedHandlers.cpp
+  OutlineKernels.cpp
   PlaceBuffers.cpp
 
   ${DISC_RAL_LIBRARY}

@@ -3,6 +3,7 @@
 #include "disc-ral/Analysis/Transfers.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/RuntimeOps.h"
+#include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"
@@ -191,6 +192,8 @@ static LogicalResult checkSentOnce(const TransferFinder &finder,
 
 void InjectExecutionContextPass::runOnOperation() {
   ModuleOp module = getOperation();
+  if (failed(convertStoredAttributes(module)))
+    return signalPassFailure();
   SymbolTable symbols(module);
   FailureOr<SmallVector<func::FuncOp>> entries = selectEntries();
   if (failed(entries))

@@ -67,7 +67,7 @@ bool Placement::usesStream(Operation *op) const {
     return !dispatch.isOnHost();
   if (auto call = dyn_cast<func::CallOp>(op))
     return llvm::any_of(call.getOperandTypes(), llvm::IsaPred<ContextType>);
-  return isa<gpu::LaunchFuncOp, gpu::MemcpyOp, gpu::MemsetOp>(op) ||
+  return isa<CopyOp, gpu::LaunchFuncOp, gpu::MemcpyOp, gpu::MemsetOp>(op) ||
          isStreamCopy(op);
 }
 

@@ -19,7 +19,7 @@ std::optional<LogicalResult> verifyStoredAttribute(Operation *op,
 DeviceAttr getStoredDevice(Operation *op);
 EntryAttr getStoredEntry(Operation *op);
 
-/// Converts the rest, which only the lowering to LLVM reads.
+/// Converts the rest, for the injection of contexts and the lowering.
 LogicalResult convertStoredAttributes(ModuleOp module);
 
 } // namespace mlir::disc_ral

@@ -49,6 +49,16 @@ def InlineAsyncPass : Pass<"disc-ral-inline-async", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::ub::UBDialect"];
 }
 
+def OutlineKernelsPass : Pass<"disc-ral-outline-kernels", "::mlir::ModuleOp"> {
+  let summary = "Moves each `gpu.launch`, with its constants, into a `gpu.module`";
+  let description = [{
+    Runs upstream's `gpu-launch-sink-index-computations` and
+    `gpu-kernel-outlining` as one step, since a canonicalization between them
+    would make arguments of the constants. A kernel of one device's copy of a
+    function is named after the original, which `disc_ral.original` holds.
+  }];
+}
+
 def GuardHostCodePass : Pass<"disc-ral-guard-host-code", "::mlir::func::FuncOp"> {
   let summary = "Turns what would be a signal in host code into an error";
   let description = [{
@@ -67,7 +77,8 @@ def PlaceBuffersPass : Pass<"disc-ral-place-buffers", "::mlir::ModuleOp"> {
     A buffer that only kernels touch goes to device memory. One that the host
     touches too, or whose aliases are unknown, goes to managed memory, with a
     wait before the host's access. Entries record how each input is used,
-    so that the runtime can move it at the entry's edge.
+    so that the runtime can move it at the entry's edge, and that it must not
+    overlap a written one if its argument is marked `disc_ral.exclusive`.
 
     On a device that shares the host's memory, only that record is made.
   }];
