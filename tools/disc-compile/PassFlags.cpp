@@ -3,8 +3,9 @@
 #include "PassFlags.h"
 
 #include "disc-ral/Pipelines/Pipelines.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/IR/AsmState.h"
-#include "mlir/InitAllPasses.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -20,8 +21,10 @@ static cl::opt<std::string> &getTreeFlag() {
 }
 
 void disc_ral::registerPassFlags(cl::OptionCategory &category) {
-  // Two of the flags take the names of passes.
-  registerAllPasses();
+  // Two of the flags take the names of passes. Registering all of upstream's
+  // would add milliseconds to every start.
+  registerGpuKernelOutliningPass();
+  registerSymbolDCEPass();
   registerPassesAndPipelines();
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();

@@ -72,8 +72,8 @@ bool disc_ral::isReport(Operation *op) {
   });
 }
 
-FailureOr<KernelLaunches>
-disc_ral::getLoweredKernels(const CudaModule &kernels, bool mayHaveReports) {
+FailureOr<KernelLaunches> disc_ral::getLoweredKernels(const CudaModule &kernels,
+                                                      bool mayHaveReports) {
   gpu::GPUModuleOp module = kernels.module;
   if (!module->hasAttr(LLVM::LLVMDialect::getDataLayoutAttrName()))
     return reportMissingPass(module, "disc-cuda-lower-to-nvvm");
