@@ -19,10 +19,10 @@ gpu.module @plain attributes {disc_ral.device = "cpu"} {
 }
 
 // CHECK-LABEL: func.func private @resolved
-// GIVEN-SAME: chips = ["haswell", "znver4"], features = "-fma", libraries = ["onednn"], options = {checked, other}>
-// KEPT-SAME: triple = "aarch64-linux-gnu", chips = ["neoverse-n1"], libraries = ["onednn"], options = {other}>
+// GIVEN-SAME: chips = ["haswell", "znver4"], features = "-fma", libraries = ["onednn"], options = {checked}>
+// KEPT-SAME: triple = "aarch64-linux-gnu", chips = ["neoverse-n1"], libraries = ["onednn"], options = {checked}>
 func.func private @resolved() attributes {disc_ral.device = #disc_ral.device<"cpu",
-    triple = "aarch64-linux-gnu", chips = ["neoverse-n1"], libraries = ["onednn"], options = {other}>}
+    triple = "aarch64-linux-gnu", chips = ["neoverse-n1"], libraries = ["onednn"], options = {checked}>}
 
 // CHECK-LABEL: gpu.module @other_device
 // CHECK-SAME: #disc_ral.device<"cuda">
