@@ -1,5 +1,17 @@
 add_mlir_conversion_library(DiscRalConversion
   CorePatterns.cpp
+  Expand/Accesses.cpp
+  Expand/Allocas.cpp
+  Expand/Atomics.cpp
+  Expand/Complex.cpp
+  Expand/Counters.cpp
+  Expand/ExpandOps.cpp
+  Expand/Floats.cpp
+  Expand/Math.cpp
+  Expand/Reductions.cpp
+  Expand/StructuredOps.cpp
+  Expand/Views.cpp
+  RalToCalls/Blocking.cpp
   RalToCalls/RalToCalls.cpp
   RalToCalls/Rewrites.cpp
   RalToLLVM/Calls.cpp
@@ -8,6 +20,7 @@ add_mlir_conversion_library(DiscRalConversion
   RalToLLVM/Descriptor.cpp
   RalToLLVM/Functions.cpp
   RalToLLVM/HandlerResults.cpp
+  RalToLLVM/HostCode.cpp
   RalToLLVM/Images.cpp
   RalToLLVM/Kernels.cpp
   RalToLLVM/Libm.cpp

@@ -5,11 +5,9 @@ add_mlir_library(DiscRalTensor
   ChooseLayouts.cpp
   ChooseLibraries.cpp
   ChooseMethods.cpp
-  Complex.cpp
   Computes.cpp
   Constants.cpp
   Contraction.cpp
-  Counters.cpp
   Deallocate.cpp
   Epilogue.cpp
   FoldConstants.cpp
@@ -30,5 +28,5 @@ add_mlir_library(DiscRalTensor
   Winograd.cpp
 
   ${DISC_RAL_LIBRARY}
-  LINK_LIBS PUBLIC DiscRalDialect)
+  LINK_LIBS PUBLIC DiscRalConversion)
 target_precompile_headers(DiscRalTensor PRIVATE Dialects.h)

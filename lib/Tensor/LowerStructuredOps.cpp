@@ -1,15 +1,9 @@
 //===- LowerStructuredOps.cpp - To loops and real numbers -----------------===//
 
-#include "StructuredOps.h"
-#include "disc-ral/Support/Rewrites.h"
+#include "Conversion/Expand/StructuredOps.h"
 #include "disc-ral/Tensor/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
-#include "mlir/Dialect/Index/IR/IndexOps.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
-#include "mlir/Dialect/UB/IR/UBOps.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_LOWERSTRUCTUREDOPSPASS
@@ -22,74 +16,15 @@ using namespace mlir::disc_ral;
 namespace {
 struct LowerStructuredOpsPass
     : disc_ral::impl::LowerStructuredOpsPassBase<LowerStructuredOpsPass> {
-  LogicalResult initialize(MLIRContext *context) override;
-  void runOnOperation() override;
+  LogicalResult initialize(MLIRContext *context) override {
+    lowering = std::make_shared<StructuredOpLowering>(context);
+    return success();
+  }
+  void runOnOperation() override {
+    if (failed(lowering->run(getOperation())))
+      signalPassFailure();
+  }
 
-  FrozenRewritePatternSet lowerings, simplifications;
+  std::shared_ptr<const StructuredOpLowering> lowering;
 };
 } // namespace
-
-/// Upstream's lowerings of these overflow at the ends of the range.
-template <typename From, typename To>
-static LogicalResult replaceDivision(From op, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<To>(op, op.getLhs(), op.getRhs());
-  return success();
-}
-
-static LogicalResult lowerClone(bufferization::CloneOp op,
-                                PatternRewriter &rewriter) {
-  auto type = dyn_cast<MemRefType>(op.getType());
-  if (!type)
-    return failure();
-  MemRefType dense = MemRefType::Builder(type).setLayout({});
-  if (!memref::CastOp::areCastCompatible(dense, type))
-    return failure();
-  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  SmallVector<Value> sizes;
-  for (int64_t axis = 0; axis < type.getRank(); ++axis)
-    if (type.isDynamicDim(axis))
-      sizes.push_back(memref::DimOp::create(b, op.getInput(), axis));
-  Value copy = memref::AllocOp::create(b, dense, sizes);
-  memref::CopyOp::create(b, op.getInput(), copy);
-  rewriter.replaceOpWithNewOp<memref::CastOp>(op, type, copy);
-  return success();
-}
-
-LogicalResult LowerStructuredOpsPass::initialize(MLIRContext *context) {
-  RewritePatternSet patterns(context);
-  patterns.add(replaceDivision<index::CeilDivSOp, arith::CeilDivSIOp>);
-  patterns.add(replaceDivision<index::FloorDivSOp, arith::FloorDivSIOp>);
-  patterns.add(lowerClone);
-  // The pattern keeps a reference.
-  static const bufferization::DeallocHelperMap noHelpers;
-  bufferization::populateBufferizationDeallocLoweringPattern(patterns,
-                                                             noHelpers);
-  memref::populateExpandReallocPatterns(patterns);
-  populateComplexPatterns(patterns);
-  lowerings = std::move(patterns);
-  simplifications = withSimplifications(RewritePatternSet(context));
-  return success();
-}
-
-void LowerStructuredOpsPass::runOnOperation() {
-  Operation *root = getOperation();
-  root->walk([](linalg::LinalgOp op) {
-    IRRewriter rewriter(op);
-    if (op.hasPureBufferSemantics() &&
-        succeeded(linalg::linalgOpToLoops(rewriter, op)))
-      rewriter.eraseOp(op);
-  });
-
-  ConversionTarget target(getContext());
-  target.addIllegalOp<bufferization::CloneOp, bufferization::DeallocOp,
-                      memref::ReallocOp>();
-  target.addLegalOp<complex::CreateOp, complex::ReOp, complex::ImOp>();
-  target.addLegalDialect<arith::ArithDialect, func::FuncDialect,
-                         math::MathDialect, memref::MemRefDialect,
-                         scf::SCFDialect>();
-  if (failed(convertWithoutFolds(root, target, lowerings)) ||
-      failed(lowerAffine(root)))
-    return signalPassFailure();
-  (void)applyPatternsGreedily(root, simplifications, getGreedyConfig());
-  keepCountersInRange(root);
-}

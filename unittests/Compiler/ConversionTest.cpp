@@ -1,5 +1,6 @@
 //===- ConversionTest.cpp - The lowering, with patterns of a user's -------===//
 
+#include "disc-ral-c/module.h"
 #include "disc-ral/Conversion/RalToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/IR/Verifier.h"
@@ -33,6 +34,19 @@ struct WorkLowering : ConvertToLLVMPattern {
   }
 };
 
+/// Lowers `toy.clear(%buffer, %value)` to a fill without a token.
+struct ClearLowering : RewritePattern {
+  explicit ClearLowering(MLIRContext *context)
+      : RewritePattern("toy.clear", /*benefit=*/1, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<gpu::MemsetOp>(
+        op, TypeRange(), ValueRange(), op->getOperand(0), op->getOperand(1));
+    return success();
+  }
+};
+
 /// Its context has the dialects, and no back end.
 struct ConversionTest : testing::Test {
   ConversionTest() {
@@ -56,6 +70,7 @@ struct ConversionTest : testing::Test {
     RewritePatternSet patterns(&context);
     conversion->populatePatterns(patterns);
     patterns.add<WorkLowering>(conversion->getTypeConverter());
+    patterns.add<ClearLowering>(&context);
     if (failed(conversion->apply(std::move(patterns))) ||
         failed(verify(*module)))
       return false;
@@ -85,8 +100,8 @@ TEST_F(ConversionTest, CreatedOpsCallTheRuntime) {
 
 TEST_F(ConversionTest, CreatedCallsLeaveALoopsPackAlone) {
   ASSERT_TRUE(lower(R"(
-    func.func @f(%ctx: !disc_ral.context, %n: index) {
-      scf.for %i = %n to %n step %n {
+    func.func @f(%ctx: !disc_ral.context, %start: index, %n: index) {
+      scf.for %i = %start to %n step %n {
         disc_ral.dispatch %ctx, "step"(%i) : (index) -> ()
         "toy.work"(%ctx, %n) : (!disc_ral.context, index) -> ()
       }
@@ -112,6 +127,17 @@ TEST_F(ConversionTest, CreatedOpsNeedAContext) {
     })"));
   EXPECT_TRUE(has("needs the runtime, but its function has no context"))
       << text;
+}
+
+TEST_F(ConversionTest, CreatedOpsWithoutATokenBlock) {
+  ASSERT_TRUE(lower(R"(
+    gpu.module @m attributes {gpu.binary_blob = "code"} {}
+    func.func @f(%ctx: !disc_ral.context, %x: memref<4xf32>, %y: f32) {
+      "toy.clear"(%x, %y) : (memref<4xf32>, f32) -> ()
+      return
+    })"))
+      << text;
+  EXPECT_TRUE(has(DISC_RAL_CALL_WAIT));
 }
 
 TEST_F(ConversionTest, BinariesNeedNoBackEnd) {

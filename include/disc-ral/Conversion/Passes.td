@@ -18,6 +18,11 @@ def RalToCallsPass : Pass<"disc-ral-to-calls", "::mlir::ModuleOp"> {
     token is a `disc_ral.null_token`. A `memref.copy` between contiguous buffers
     of a static shape is left, to become a `memcpy`.
 
+    A launch, copy or fill without a token blocks in upstream's meaning, but its
+    call only puts it on the stream. So a function without a device gets a wait
+    before the next op that could tell, such as a load or an external call.
+    `disc-ral-place-buffers` has done that for a function with a device.
+
     ```mlir
     %x = gpu.alloc (%n) : memref<?xf32>
     ```
@@ -41,6 +46,10 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
     descriptor. A function that takes a context gains a first result, its
     status, and returns a non-zero status at once.
 
+    If no function has a device, the pass first expands the host code as
+    `disc-ral-inline-async`, `disc-lower-structured-ops` and `disc-expand-ops`
+    do in the pipeline.
+
     The kernels must be compiled: a `gpu.binary`, or a `gpu.module` with a
     `gpu.binary_blob` attribute and declarations only. If no function is marked
     as an entry, the public ones that take only a context are.
@@ -57,7 +66,10 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
     ListOption<"levels", "levels", "std::string",
                "The kernels' levels; by default, those of their device">,
   ];
-  let dependentDialects = CoreDialects # ["::mlir::disc_ral::RalDialect"];
+  let dependentDialects = CoreDialects # [
+    "::mlir::affine::AffineDialect", "::mlir::complex::ComplexDialect",
+    "::mlir::disc_ral::RalDialect",
+  ];
 }
 
 #endif // DISC_RAL_CONVERSION_PASSES_TD

@@ -25,8 +25,8 @@ namespace mlir::disc_ral {
 /// `createRalToLLVMPass()` depends on.
 class RalToLLVMConversion {
 public:
-  /// Checks `module`, does what `disc-ral-to-calls` does, and prepares the
-  /// functions. Returns null after an error.
+  /// Checks `module`, expands its host code, does what `disc-ral-to-calls`
+  /// does, and prepares the functions. Returns null after an error.
   static std::unique_ptr<RalToLLVMConversion>
   create(ModuleOp module, const RalToLLVMPassOptions &options);
   virtual ~RalToLLVMConversion() = default;

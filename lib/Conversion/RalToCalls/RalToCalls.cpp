@@ -45,6 +45,7 @@ static LogicalResult checkServed(Operation *op) {
 
 LogicalResult disc_ral::rewriteToCalls(ModuleOp module) {
   DeviceKinds kinds(module);
+  keepBlockingOrder(module, kinds);
   IRRewriter rewriter(module.getContext());
   for (Operation &root : *module.getBody()) {
     if (isa<gpu::GPUModuleOp>(root))

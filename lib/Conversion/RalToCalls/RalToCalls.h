@@ -21,6 +21,14 @@ LogicalResult replaceWithCalls(RewriterBase &rewriter, Operation *op,
 /// Reports that `op` is in a function without a context.
 LogicalResult reportNoContext(Operation *op);
 
+/// Whether `op` only puts work on the stream, but has no token, so that the
+/// program takes that work to be done when the host goes on.
+bool seemsToBlock(Operation *op);
+
+/// In the functions that have no device, puts a wait between each op that
+/// `seemsToBlock` and the first that could tell that it does not.
+void keepBlockingOrder(ModuleOp module, const DeviceKinds &kinds);
+
 /// Replaces each op of the host code of `module` that `becomesCalls`.
 LogicalResult rewriteToCalls(ModuleOp module);
 

@@ -244,8 +244,14 @@ struct CreatedOpRewrite : RewritePattern {
     Frame *frame = lowering.getFrame(op);
     if (lowering.hasFailed || !becomesCalls(op, frame != nullptr))
       return failure();
+    bool hasStream = frame && frame->device->kind.hasOwnMemory;
+    // The waits are placed already, so this one cannot be put off.
+    if (hasStream && seemsToBlock(op) && !isa<DispatchOp>(op)) {
+      rewriter.setInsertionPointAfter(op);
+      WaitOp::create(rewriter, op->getLoc());
+    }
     if (failed(replaceWithCalls(rewriter, op, frame ? frame->context : nullptr,
-                                frame && frame->device->kind.hasOwnMemory)))
+                                hasStream)))
       return lowering.fail();
     return success();
   }

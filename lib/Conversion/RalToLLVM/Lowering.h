@@ -148,6 +148,10 @@ LogicalResult checkCall(ModuleLowering &lowering, CallOp call);
 /// Gives each device the records of its entries.
 LogicalResult collectEntries(ModuleLowering &lowering);
 
+/// Expands the ops that have no direct lowering, as the pipeline does. A module
+/// whose functions have devices has been through that, and is left as it is.
+LogicalResult expandHostCode(ModuleOp module);
+
 /// Takes the globals that are in the weights file out of the module.
 LogicalResult takeWeights(ModuleLowering &lowering);
 

@@ -12,6 +12,8 @@
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_RALTOLLVMPASS
@@ -90,6 +92,7 @@ Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
 
 LogicalResult Conversion::prepare() {
   if (failed(checkModule(lowering)) || failed(collectEntries(lowering)) ||
+      failed(expandHostCode(lowering.module)) ||
       failed(rewriteToCalls(lowering.module)) ||
       failed(takeWeights(lowering)) || failed(prepareFunctions(lowering)))
     return failure();

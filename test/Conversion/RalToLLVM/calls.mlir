@@ -65,8 +65,8 @@ func.func private @external(!disc_ral.context)
 // CHECK: llvm.store %arg3
 // CHECK-NOT: llvm.store
 // CHECK: llvm.return
-func.func @alone_in_loop(%ctx: !disc_ral.context, %n: index) {
-  scf.for %i = %n to %n step %n {
+func.func @alone_in_loop(%ctx: !disc_ral.context, %start: index, %n: index) {
+  scf.for %i = %start to %n step %n {
     disc_ral.dispatch %ctx, "step"(%i) : (index) -> ()
   }
   return

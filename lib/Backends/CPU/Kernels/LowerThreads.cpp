@@ -1,8 +1,8 @@
 //===- LowerThreads.cpp - A flat kernel in the LLVM dialect ---------------===//
 
-#include "Backends/Common/Expand/Expand.h"
 #include "Backends/Common/KernelHeap.h"
 #include "Conversion/CorePatterns.h"
+#include "Conversion/Expand/Expand.h"
 #include "KernelModule.h"
 #include "ThreadLowering.h"
 #include "disc-ral/Support/MemorySpaces.h"

@@ -5,7 +5,7 @@
 // relaxed, and stands between fences of its own.
 //
 
-#include "Backends/Common/Expand/Atomics.h"
+#include "Conversion/Expand/Atomics.h"
 
 #include "Kernels.h"
 #include "Modules.h"

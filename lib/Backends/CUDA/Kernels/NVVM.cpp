@@ -1,8 +1,8 @@
 //===- NVVM.cpp - Lowers kernels to the NVVM dialect ----------------------===//
 
 #include "Backends/CUDA/Chips.h"
-#include "Backends/Common/Expand/Expand.h"
 #include "Conversion/CorePatterns.h"
+#include "Conversion/Expand/Expand.h"
 #include "Kernels.h"
 #include "Modules.h"
 #include "disc-ral/Support/MemorySpaces.h"

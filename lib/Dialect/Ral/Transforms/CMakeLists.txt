@@ -8,6 +8,7 @@ add_mlir_dialect_library(DiscRalDialect
   MarkLinkedHandlers.cpp
   OutlineKernels.cpp
   PlaceBuffers.cpp
+  Waits.cpp
 
   ${DISC_RAL_LIBRARY}
   LINK_LIBS PUBLIC DiscRalAnalysis)

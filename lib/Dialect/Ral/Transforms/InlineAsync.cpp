@@ -1,5 +1,7 @@
 //===- InlineAsync.cpp - Runs async regions in order ----------------------===//
 
+#include "disc-ral/Dialect/Ral/Transforms/InlineAsync.h"
+
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -14,7 +16,10 @@ using namespace mlir::disc_ral;
 
 namespace {
 struct InlineAsyncPass : disc_ral::impl::InlineAsyncPassBase<InlineAsyncPass> {
-  void runOnOperation() override;
+  void runOnOperation() override {
+    if (!inlineAsync(getOperation()))
+      markAllAnalysesPreserved();
+  }
 };
 } // namespace
 
@@ -43,17 +48,17 @@ static void inlineExecute(IRRewriter &rewriter, async::ExecuteOp op) {
   rewriter.replaceOp(op, results);
 }
 
-void InlineAsyncPass::runOnOperation() {
+bool disc_ral::inlineAsync(Operation *function) {
   SmallVector<Operation *> ops;
-  getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<async::ExecuteOp, async::AwaitOp, async::AwaitAllOp,
             async::AddToGroupOp>(op))
       ops.push_back(op);
   });
   if (ops.empty())
-    return markAllAnalysesPreserved();
+    return false;
 
-  IRRewriter rewriter(&getContext());
+  IRRewriter rewriter(function->getContext());
   for (Operation *op : ops) {
     rewriter.setInsertionPoint(op);
     if (auto execute = dyn_cast<async::ExecuteOp>(op))
@@ -64,9 +69,10 @@ void InlineAsyncPass::runOnOperation() {
       rewriter.replaceOp(
           op, convert(rewriter, op->getResult(0).getType(), op->getOperand(0)));
   }
-  getOperation().walk([](Operation *op) {
+  function->walk([](Operation *op) {
     if (op->use_empty() &&
         isa<ub::PoisonOp, UnrealizedConversionCastOp, async::CreateGroupOp>(op))
       op->erase();
   });
+  return true;
 }

@@ -5,7 +5,7 @@
 #include "disc-ral/Analysis/Transfers.h"
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "disc-ral/Dialect/Ral/Transforms/Waits.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_PLACEBUFFERSPASS
@@ -23,7 +23,8 @@ public:
       : buffers(functions, symbols), symbols(symbols) {}
 
   void recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers);
-  void insertWaits(Block &block, bool &pending);
+  bool usesStream(Operation *op) const;
+  bool needsWait(Operation *op) const;
   void registerForeignBuffers();
   LogicalResult copyDeviceResults();
   /// The memory of what `op` allocates, gets or copies, if not the host's.
@@ -33,8 +34,6 @@ private:
   /// Whether the stream may be using memory that `buffer` refers to.
   bool isOnStream(Value buffer) const;
   bool isStreamCopy(Operation *op) const;
-  bool usesStream(Operation *op) const;
-  bool needsWait(Operation *op) const;
   /// Nothing if the buffer stays on the host.
   std::optional<Memory> getMemory(Value buffer) const;
 
@@ -123,40 +122,6 @@ void Placement::recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers) {
       mayOverlap.insert(buffers.getClass(input));
 }
 
-static bool waitsForAll(Operation *op) {
-  return isa<WaitOp, gpu::WaitOp>(op) &&
-         op->getNumOperands() + op->getNumResults() == 0;
-}
-
-/// Puts a wait before each host access that may follow work on the stream.
-/// `pending` says whether there may be such work, before and after `block`.
-void Placement::insertWaits(Block &block, bool &pending) {
-  for (Operation &op : block) {
-    bool accesses = false, enqueues = false;
-    op.walk([&](Operation *nested) {
-      accesses |= needsWait(nested);
-      enqueues |= usesStream(nested);
-    });
-    // One wait serves a whole loop that puts nothing on the stream.
-    bool isLoop = isa<LoopLikeOpInterface>(op);
-    if (pending && (needsWait(&op) || (accesses && isLoop && !enqueues))) {
-      OpBuilder builder(&op);
-      WaitOp::create(builder, op.getLoc());
-      pending = false;
-    }
-    if (accesses) {
-      for (Region &region : op.getRegions()) {
-        for (Block &nested : region) {
-          bool inside =
-              pending || (enqueues && (isLoop || !region.hasOneBlock()));
-          insertWaits(nested, inside);
-        }
-      }
-    }
-    pending = enqueues || (pending && !waitsForAll(&op));
-  }
-}
-
 /// Host memory that others allocated cannot be moved, so it is registered.
 void Placement::registerForeignBuffers() {
   for (Value buffer : buffers.getForeignBuffers()) {
@@ -242,10 +207,11 @@ static LogicalResult placeAll(Placement &placement,
       else if (waitsForAll(op))
         waits.push_back(op);
     });
-    for (Block &block : function) {
-      bool pending = true;
-      placement.insertWaits(block, pending);
-    }
+    for (Block &block : function)
+      insertWaits(
+          block, /*pending=*/true,
+          [&](Operation *op) { return placement.needsWait(op); },
+          [&](Operation *op) { return placement.usesStream(op); });
   }
   placement.registerForeignBuffers();
   if (failed(placement.copyDeviceResults()))

@@ -1,7 +1,7 @@
 //===- Atomics.h - The two atomic ops on memrefs, as one ------------------===//
 
-#ifndef DISC_RAL_LIB_BACKENDS_COMMON_EXPAND_ATOMICS_H
-#define DISC_RAL_LIB_BACKENDS_COMMON_EXPAND_ATOMICS_H
+#ifndef DISC_RAL_LIB_CONVERSION_EXPAND_ATOMICS_H
+#define DISC_RAL_LIB_CONVERSION_EXPAND_ATOMICS_H
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -27,4 +27,4 @@ struct MemRefAtomic {
 
 } // namespace mlir::disc_ral
 
-#endif // DISC_RAL_LIB_BACKENDS_COMMON_EXPAND_ATOMICS_H
+#endif // DISC_RAL_LIB_CONVERSION_EXPAND_ATOMICS_H

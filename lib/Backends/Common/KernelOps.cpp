@@ -1,7 +1,9 @@
 //===- KernelOps.cpp - Kernel ops that both devices expand alike ----------===//
 
-#include "Backends/Common/Warps.h"
-#include "Expand.h"
+#include "KernelOps.h"
+
+#include "Conversion/Expand/Expand.h"
+#include "Warps.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "disc-ral/Support/Structure.h"
 #include "disc-ral/Support/Symbols.h"

@@ -1,10 +1,12 @@
 //===- Expand.h - The families of ops that are expanded -------------------===//
 
-#ifndef DISC_RAL_LIB_BACKENDS_COMMON_EXPAND_EXPAND_H
-#define DISC_RAL_LIB_BACKENDS_COMMON_EXPAND_EXPAND_H
+#ifndef DISC_RAL_LIB_CONVERSION_EXPAND_EXPAND_H
+#define DISC_RAL_LIB_CONVERSION_EXPAND_EXPAND_H
 
 #include "disc-ral/Backends/Backend.h"
-#include "disc-ral/Backends/Common/Passes.h"
+#include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "disc-ral/Support/CoreDialects.h"
+#include "mlir/Rewrite/FrozenRewritePatternSet.h"
 
 namespace mlir::disc_ral {
 
@@ -47,10 +49,19 @@ void expandView(Operation *op);
 /// Adds the patterns for the vector reductions that upstream's get wrong.
 void populateReductionPatterns(RewritePatternSet &patterns);
 
-/// Expands the block reductions, shuffles, derived ids, copies and parallel
-/// loops of kernels.
-LogicalResult expandKernelOps(gpu::GPUModuleOp module);
+/// Applies all of the above, and reduces `vector` ops to one dimension.
+class OpExpander {
+public:
+  explicit OpExpander(MLIRContext *context);
+  LogicalResult run(Operation *root) const;
+
+private:
+  void applyPatterns(Operation *root) const;
+
+  /// Applied in order: the second set would undo what the first needs.
+  FrozenRewritePatternSet structured, rest;
+};
 
 } // namespace mlir::disc_ral
 
-#endif // DISC_RAL_LIB_BACKENDS_COMMON_EXPAND_EXPAND_H
+#endif // DISC_RAL_LIB_CONVERSION_EXPAND_EXPAND_H

@@ -1,5 +1,6 @@
 //===- Complex.cpp - Complex ops on their real parts ----------------------===//
 
+#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "StructuredOps.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"

@@ -2,6 +2,7 @@
 
 #include "StructuredOps.h"
 #include "disc-ral/Support/Structure.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 

@@ -4,30 +4,13 @@
 #include "disc-ral/Support/Printing.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 
-namespace mlir::disc_ral {
-#define GEN_PASS_DEF_EXPANDOPSPASS
-#include "disc-ral/Backends/Common/Passes.h.inc"
-} // namespace mlir::disc_ral
-
 using namespace mlir;
 using namespace mlir::disc_ral;
-
-namespace {
-struct ExpandOpsPass : disc_ral::impl::ExpandOpsPassBase<ExpandOpsPass> {
-  LogicalResult initialize(MLIRContext *context) override;
-  void runOnOperation() override;
-  void applyPatterns();
-
-  /// Applied in order: the second set would undo what the first needs.
-  FrozenRewritePatternSet structured, rest;
-};
-} // namespace
 
 static FrozenRewritePatternSet getRest(MLIRContext *context) {
   using namespace mlir::vector;
@@ -79,7 +62,7 @@ static LogicalResult separateFromInsertion(vector::TransferReadOp read,
   return success();
 }
 
-LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
+OpExpander::OpExpander(MLIRContext *context) {
   using namespace mlir::vector;
   RewritePatternSet first(context);
   populateReductionPatterns(first);
@@ -94,7 +77,6 @@ LogicalResult ExpandOpsPass::initialize(MLIRContext *context) {
       first, VectorTransferToSCFOptions().enableFullUnroll());
   structured = withSimplifications(std::move(first));
   rest = getRest(context);
-  return success();
 }
 
 static bool hasPatterns(Operation *op) {
@@ -103,13 +85,7 @@ static bool hasPatterns(Operation *op) {
              memref::ReshapeOp>(op);
 }
 
-void ExpandOpsPass::runOnOperation() {
-  Operation *root = getOperation();
-  WalkResult kernels = root->walk([](gpu::GPUModuleOp module) {
-    return WalkResult(expandKernelOps(module));
-  });
-  if (kernels.wasInterrupted())
-    return signalPassFailure();
+LogicalResult OpExpander::run(Operation *root) const {
   root->walk(expandAtomic);
   root->walk(expandMath);
   root->walk(expandFloatOp);
@@ -120,17 +96,17 @@ void ExpandOpsPass::runOnOperation() {
     return hasPatterns(op) ? WalkResult::interrupt() : WalkResult::advance();
   };
   if (root->walk(needsPatterns).wasInterrupted())
-    applyPatterns();
+    applyPatterns(root);
   if (!isKept(root, Backend::Kept::Views))
     root->walk(expandView);
   if (failed(lowerAffine(root)))
-    return signalPassFailure();
+    return failure();
   // Last, since the patterns make loads and stores.
   root->walk(markShiftedAccesses);
+  return success();
 }
 
-void ExpandOpsPass::applyPatterns() {
-  Operation *root = getOperation();
+void OpExpander::applyPatterns(Operation *root) const {
   GreedyRewriteConfig config = getGreedyConfig();
   // What is left unexpanded is reported by name when it is lowered.
   (void)applyPatternsGreedily(root, structured, config);
