@@ -89,10 +89,14 @@ struct CallBuilder : IRBuilder<> {
 };
 } // namespace
 
+GlobalVariable *mlir::disc_ral::getDescriptor(Module &module) {
+  return module.getNamedGlobal(module.getModuleIdentifier() +
+                               "_" DISC_RAL_MODULE_SYMBOL);
+}
+
 void mlir::disc_ral::defineCallFunction(Module &module) {
   CallBuilder b(module.getFunction("disc_ral_call"));
-  Constant *descriptor =
-      module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL)->getInitializer();
+  Constant *descriptor = getDescriptor(module)->getInitializer();
   llvm::Value *offset = b.CreatePtrDiff(
       b.getInt8Ty(), b.name, descriptor->getAggregateElement(kNames));
   llvm::Value *size = b.CreateZExt(descriptor->getAggregateElement(kNamesBytes),
@@ -124,7 +128,7 @@ Function *mlir::disc_ral::defineLinkedCall(Module &module,
 }
 
 void mlir::disc_ral::setRegistration(Module &module, Function &function) {
-  GlobalVariable *descriptor = module.getNamedGlobal(DISC_RAL_MODULE_SYMBOL);
+  GlobalVariable *descriptor = getDescriptor(module);
   descriptor->setInitializer(ConstantFoldInsertValueInstruction(
       descriptor->getInitializer(), &function, kRegisterHandlers));
 }

@@ -43,6 +43,7 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &given)
 #define DISC_RAL_TARGET_OPTION(NAME, FIELD, ...)                               \
   pipeline.FIELD = options.target.FIELD;
 #include "disc-ral/Options.def"
+  pipeline.name = prefix;
   pipeline.installedLibraries = findInstalledLibraries();
   pipeline.observer = options.observer;
 }
@@ -194,8 +195,6 @@ LogicalResult Compilation::translate() {
   hideDefinitions(*code, prefix);
   if (linked && failed(linked->linkInto(nowhere, *code, prefix)))
     return failure();
-  code->getNamedGlobal(DISC_RAL_MODULE_SYMBOL)
-      ->setName(prefix + "_" DISC_RAL_MODULE_SYMBOL);
   return observer && observer->wants(Stage::LinkedLLVM)
              ? observer->onLinkedLLVM({}, *code)
              : success();

@@ -31,10 +31,10 @@ LLVMErrors::~LLVMErrors() { context.setDiagnosticHandlerCallBack(nullptr); }
 /// catching the calls that LLVM makes to the C library.
 void disc_ral::hideDefinitions(llvm::Module &module, StringRef prefix) {
   std::string start = (prefix + ".").str();
+  llvm::GlobalValue *descriptor = getDescriptor(module);
   for (llvm::GlobalValue &value : module.global_values()) {
     if (value.isDeclarationForLinker() ||
-        value.getName().starts_with("llvm.") ||
-        value.getName() == DISC_RAL_MODULE_SYMBOL)
+        value.getName().starts_with("llvm.") || &value == descriptor)
       continue;
     if (!value.hasInternalLinkage() || !value.getName().starts_with(start))
       value.setName(start + value.getName().str());

@@ -11,6 +11,9 @@ namespace mlir::disc_ral {
 
 class WeightsFile;
 
+/// The descriptor of `module`, whose identifier is the bundle's prefix.
+llvm::GlobalVariable *getDescriptor(llvm::Module &module);
+
 /// Defines `disc_ral_call` in `module`, through the head of the execution.
 void defineCallFunction(llvm::Module &module);
 

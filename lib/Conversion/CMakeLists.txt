@@ -18,6 +18,7 @@ add_mlir_conversion_library(DiscRalConversion
   RalToLLVM/Casts.cpp
   RalToLLVM/Cleanup.cpp
   RalToLLVM/Descriptor.cpp
+  RalToLLVM/Exports.cpp
   RalToLLVM/Functions.cpp
   RalToLLVM/HandlerResults.cpp
   RalToLLVM/HostCode.cpp

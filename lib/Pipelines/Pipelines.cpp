@@ -123,7 +123,7 @@ static void lowerHost(OpPassManager &pm, const Options &options) {
   pm.addPass(createRalToCallsPass());
   pm.addPass(createRalToLLVMPass(
       {options.getTriple(), options.cpu, options.features, options.barePointers,
-       options.standalone, llvm::to_vector(options.levels)}));
+       options.standalone, llvm::to_vector(options.levels), options.name}));
   if (options.debugInfo)
     pm.addPass(
         LLVM::createDIScopeForLLVMFuncOpPass({LLVM::DIEmissionKind::Full}));

@@ -73,13 +73,10 @@ def main(file, options, library=None):
     # The first pass only inlines, and leaves TOSA, which upstream folds wrongly.
     folded = inner[0] + "," + ",canonicalize,cse,".join(inner[1:])
     lowered = run(["disc-opt", file, f"--pass-pipeline=builtin.module({folded})"])
-    # An entry may have the name of a function of the C library.
-    hide = ["-passes=internalize,strip", "-internalize-public-api-list=disc_ral_module"]
-    code = run(["opt", "-S", *hide], translate(lowered.stdout)).stdout
     run(
         ["clang", "-x", "ir", "-", "-O1", "-march=native", "-shared", "-fPIC"]
         + ["-Wno-override-module", "-rtlib=compiler-rt", "-lm", "-o", library],
-        code,
+        translate(lowered.stdout),
     )
 
 

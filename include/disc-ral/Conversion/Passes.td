@@ -54,6 +54,11 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
     `gpu.binary_blob` attribute and declarations only. If no function is marked
     as an entry, the public ones that take only a context are.
 
+    The output exports only the descriptor, and with `standalone` the entries
+    that it makes callable. Every other definition becomes internal. One that
+    has the name of a library's function, such as `exp`, gets a prefix too, so
+    that it does not catch the calls that LLVM makes to that function.
+
     If the device whose kernels are host code has been configured, it gives the
     target and the levels. An option that contradicts it is an error.
   }];
@@ -65,6 +70,8 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
            "Make each entry without inputs callable as it is, by mlir-runner">,
     ListOption<"levels", "levels", "std::string",
                "The kernels' levels; by default, those of their device">,
+    Option<"name", "name", "std::string", "",
+           "The module's name N, which makes its descriptor N_disc_ral_module">,
   ];
   let dependentDialects = CoreDialects # [
     "::mlir::affine::AffineDialect", "::mlir::complex::ComplexDialect",

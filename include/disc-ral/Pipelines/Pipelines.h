@@ -36,6 +36,10 @@ struct LowerToLLVMPipelineOptions
 // NOLINTEND(bugprone-macro-parentheses)
 #include "disc-ral/Options.def"
 
+  Option<std::string> name{
+      *this, "name",
+      llvm::cl::desc(
+          "The module's name N, which makes its descriptor N_disc_ral_module")};
   Option<bool> standalone{
       *this, "standalone",
       llvm::cl::desc(

@@ -366,10 +366,11 @@ Value DescriptorEmitter::createDevice(Initializer &b, const DeviceCode &code) {
 }
 
 LogicalResult DescriptorEmitter::emit() {
-  if (Operation *existing = lowering.symbols.lookup(DISC_RAL_MODULE_SYMBOL))
+  std::string name = lowering.getDescriptorName();
+  if (Operation *existing = lowering.symbols.lookup(name))
     return existing->emitError()
-           << "the name '" DISC_RAL_MODULE_SYMBOL
-              "' is the module descriptor's; is the module lowered already?";
+           << "the name '" << name
+           << "' is the module descriptor's; is the module lowered already?";
   for (const DeviceCode &code : llvm::make_second_range(lowering.devices)) {
     Binaries &binaries = deviceBinaries[&code];
     for (const KernelRecord &kernel : code.kernels) {
@@ -408,8 +409,7 @@ LogicalResult DescriptorEmitter::emit() {
           .set(&T::weights, b.getAddress(emitWeights()))
           .set(&T::register_handlers, b.getAddress(nullptr))
           .get();
-  b.finish(data, DISC_RAL_MODULE_SYMBOL, descriptor)
-      .setLinkage(LLVM::Linkage::External);
+  b.finish(data, name, descriptor).setLinkage(LLVM::Linkage::External);
   return success();
 }
 

@@ -222,11 +222,6 @@ LogicalResult disc_ral::prepareFunctions(ModuleLowering &lowering) {
     }
     for (StringRef name : {kDeviceAttr, kEntryAttr, kOriginalAttr})
       function->removeAttr(name);
-    if (isa<func::FuncOp>(*function) && !function.isExternal() &&
-        !function.isPublic() && !function->hasAttr("llvm.linkage"))
-      function->setAttr("llvm.linkage",
-                        LLVM::LinkageAttr::get(function.getContext(),
-                                               LLVM::Linkage::Internal));
   }
   return success();
 }

@@ -90,6 +90,10 @@ struct ModuleLowering {
   Frame *getFrame(Operation *op);
   /// The code of the device whose kernels are host code, or null.
   const DeviceCode *findHostDevice() const;
+  /// The one symbol that the module exports.
+  std::string getDescriptorName() const {
+    return (prefix.empty() ? "" : prefix + "_") + DISC_RAL_MODULE_SYMBOL;
+  }
   /// For a pattern that has reported an error: makes the conversion fail.
   LogicalResult fail() {
     hasFailed = true;
@@ -104,6 +108,8 @@ struct ModuleLowering {
   ModuleData data;
   /// The declaration of `disc_ral_call`, once something calls it.
   LLVM::LLVMFuncOp callFunction;
+  /// The module's name as an identifier, or empty.
+  std::string prefix;
   bool barePointers = false;
   bool hasFailed = false;
   DenseMap<StringAttr, WeightRecord> weights;
@@ -185,6 +191,15 @@ void removeRedundantOps(Region &region);
 
 /// Embeds the binaries and emits the module's descriptor.
 LogicalResult emitDescriptor(ModuleLowering &lowering);
+
+/// Makes each definition but the descriptor internal, under a name that is not
+/// a library's.
+void hideSymbols(ModuleLowering &lowering);
+
+/// Renames each of the module's `symbols`, and its uses, to what `getName`
+/// makes of its name, with a number added if that is taken.
+void renameSymbols(ModuleLowering &lowering, ArrayRef<Operation *> symbols,
+                   function_ref<std::string(StringRef)> getName);
 
 /// Gives the name of each entry without inputs to a function that makes its own
 /// context.

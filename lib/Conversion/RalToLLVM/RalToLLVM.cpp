@@ -9,6 +9,7 @@
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Rewrites.h"
+#include "disc-ral/Support/Symbols.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
@@ -33,7 +34,7 @@ struct RalToLLVMPass : disc_ral::impl::RalToLLVMPassBase<RalToLLVMPass> {
   void runOnOperation() override {
     auto conversion = RalToLLVMConversion::create(
         getOperation(), {triple, cpu, features, barePointers, standalone,
-                         llvm::to_vector(levels)});
+                         llvm::to_vector(levels), name});
     if (!conversion)
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
@@ -81,6 +82,8 @@ Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
       converter(module.getContext(),
                 getTypeOptions(module.getContext(), layout)) {
   lowering.barePointers = options.barePointers;
+  if (!options.name.empty())
+    lowering.prefix = toIdentifier(options.name);
   MLIRContext *context = module.getContext();
   Type pointer = LLVM::LLVMPointerType::get(context);
   converter.addConversion([=](ContextType) { return pointer; });
@@ -155,8 +158,10 @@ LogicalResult Conversion::finish() {
       setTargetAttributes(function, *host.machine);
   }
 
-  if (failed(emitDescriptor(lowering)) ||
-      (options.standalone && failed(emitStandaloneEntries(lowering))))
+  if (failed(emitDescriptor(lowering)))
+    return failure();
+  hideSymbols(lowering);
+  if (options.standalone && failed(emitStandaloneEntries(lowering)))
     return failure();
   lowering.data.finish();
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))

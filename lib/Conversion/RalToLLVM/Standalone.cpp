@@ -1,7 +1,6 @@
 //===- Standalone.cpp - Entries that mlir-runner can call -----------------===//
 
 #include "Lowering.h"
-#include "disc-ral-c/module.h"
 #include "disc-ral/Support/Symbols.h"
 
 using namespace mlir;
@@ -13,18 +12,6 @@ static bool canStandAlone(const EntryRecord &entry) {
          llvm::all_of(results, [](Type t) { return t.isIntOrIndexOrFloat(); });
 }
 
-/// Gives the function called `name`, if there is one, another name.
-static void freeName(ModuleLowering &lowering, StringAttr name,
-                     DenseMap<StringAttr, StringAttr> &renamed) {
-  Operation *function = lowering.symbols.lookup(name);
-  if (!function)
-    return;
-  renamed[name] = getUnusedName(lowering.symbols, name.getValue() + "_entry");
-  lowering.symbols.remove(function);
-  SymbolTable::setSymbolName(function, renamed[name]);
-  lowering.symbols.insert(function);
-}
-
 LogicalResult disc_ral::emitStandaloneEntries(ModuleLowering &lowering) {
   auto entries = llvm::filter_to_vector(
       lowering.devices.begin()->second.entries, canStandAlone);
@@ -34,20 +21,12 @@ LogicalResult disc_ral::emitStandaloneEntries(ModuleLowering &lowering) {
         "'standalone' needs an entry with no inputs, and no result "
         "or one scalar");
 
-  DenseMap<StringAttr, StringAttr> renamed;
+  SmallVector<Operation *> inTheWay;
   for (const EntryRecord &entry : entries)
-    freeName(lowering, entry.name, renamed);
-  lowering.module.walk([&](Operation *op) {
-    if (auto address = dyn_cast<LLVM::AddressOfOp>(op)) {
-      if (StringAttr name =
-              renamed.lookup(address.getGlobalNameAttr().getAttr()))
-        address.setGlobalName(name);
-    } else if (auto call = dyn_cast<LLVM::CallOp>(op);
-               call && call.getCallee()) {
-      if (StringAttr name = renamed.lookup(call.getCalleeAttr().getAttr()))
-        call.setCallee(name.getValue());
-    }
-  });
+    if (Operation *function = lowering.symbols.lookup(entry.name))
+      inTheWay.push_back(function);
+  renameSymbols(lowering, inTheWay,
+                [](StringRef name) { return (name + "_entry").str(); });
 
   ImplicitLocOpBuilder b(lowering.module.getLoc(),
                          lowering.module.getContext());
@@ -74,7 +53,7 @@ LogicalResult disc_ral::emitStandaloneEntries(ModuleLowering &lowering) {
         LLVM::AllocaOp::create(b, pointer, b.getI64Type(),
                                LLVM::ConstantOp::create(b, b.getI32Type(), 1));
     Value descriptor =
-        LLVM::AddressOfOp::create(b, pointer, DISC_RAL_MODULE_SYMBOL);
+        LLVM::AddressOfOp::create(b, pointer, lowering.getDescriptorName());
     LLVM::CallOp::create(
         b, run,
         ValueRange{descriptor,

@@ -11,7 +11,7 @@ gpu.binary @m [#gpu.object<#nvvm.target, "code">]
 memref.global "private" @g : memref<4xf32> = dense<1.0>
 
 // Calls of one signature share the function that fills the pack.
-// CHECK-LABEL: llvm.func @all(
+// CHECK-LABEL: llvm.func internal @all(
 // CHECK: llvm.call @[[ALLOC:disc_ral_pack[_0-9]*]](
 // CHECK-COUNT-2: llvm.call @[[ALLOC]](
 func.func @all(%ctx: !disc_ral.context, %n: index, %i: i32, %f: f32, %holds: i1, %u: memref<*xf32>) {

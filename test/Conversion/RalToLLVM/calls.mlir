@@ -7,7 +7,7 @@
 // NAMES: @disc_ral_names("\00\00\00\00scale___cpu___pvoid_m2df32_f32___void\00\01\00\00\00all___gpu___pvoid_i1_ui8_bf16_i64_pvoid_m0di64_pvoid___f64_m1di16\00\02\00\00\00ral_assert_failed___cpu___
 // NAMES-NOT: scale___
 
-// CHECK-LABEL: llvm.func @dispatches(
+// CHECK-LABEL: llvm.func internal @dispatches(
 // CHECK-SAME: -> i32
 // CHECK: %[[PACK:.*]] = llvm.alloca
 // CHECK-NOT: llvm.alloca
@@ -26,7 +26,7 @@ func.func @dispatches(%ctx: !disc_ral.context, %m: memref<?x?xf32>, %f: f32) {
   cf.br ^loop
 }
 
-// CHECK-LABEL: llvm.func @types(
+// CHECK-LABEL: llvm.func internal @types(
 // CHECK-SAME: -> !llvm.struct<(i32, f64)>
 func.func @types(%ctx: !disc_ral.context, %a: i1, %b: ui8, %c: bf16, %d: index, %e: !llvm.ptr, %f: memref<index>) -> f64 {
   %r:2 = disc_ral.dispatch %ctx, "all"(%a, %b, %c, %d, %e, %f) {backend_config = "x", device = "gpu"}
@@ -44,7 +44,7 @@ func.func private @allocates(%ctx: !disc_ral.context, %n: index) {
   return
 }
 
-// CHECK-LABEL: llvm.func @caller(
+// CHECK-LABEL: llvm.func internal @caller(
 // CHECK: %[[STATUS:.*]] = llvm.call @allocates
 // CHECK: llvm.cond_br %{{.*}}(%[[STATUS]] : i32)
 // CHECK: llvm.call @external(%arg0) : (!llvm.ptr) -> ()
@@ -56,7 +56,7 @@ func.func @caller(%ctx: !disc_ral.context, %n: index) {
 func.func private @external(!disc_ral.context)
 
 // The only call in a loop has its pointers stored once, in front of the loop.
-// CHECK-LABEL: llvm.func @alone_in_loop(
+// CHECK-LABEL: llvm.func internal @alone_in_loop(
 // CHECK: llvm.call @disc_ral_pack
 // CHECK: llvm.br
 // CHECK: llvm.call @[[REFILL:disc_ral_pack[_0-9]*]](

@@ -6,8 +6,8 @@
 
 // CHECK: llvm.target_triple = "aarch64-unknown-linux-gnu"
 // CHECK: @disc_ral_strings({{.*}}\00neoverse-v1\00
-// CHECK: llvm.func @on_gpu({{.*}}target_cpu = "cortex-a53"
-// CHECK: llvm.func @on_host({{.*}}target_cpu = "cortex-a53", target_features = #llvm.target_features<["+dotprod"]>
+// CHECK: llvm.func internal @on_gpu({{.*}}target_cpu = "cortex-a53"
+// CHECK: llvm.func internal @on_host({{.*}}target_cpu = "cortex-a53", target_features = #llvm.target_features<["+dotprod"]>
 
 // RUN: not disc-opt %s --disc-ral-to-llvm=triple=aarch64-linux-musl 2>&1 | FileCheck %s --check-prefix=TRIPLE
 // TRIPLE: error: the option triple=aarch64-linux-musl contradicts the device cpu, which has 'aarch64-unknown-linux-gnu'
