@@ -1,4 +1,5 @@
 add_mlir_library(DiscRalCompiler
+  AbiRecord.cpp
   Bundle.cpp
   Calls.cpp
   Compilation.cpp
@@ -12,6 +13,7 @@ add_mlir_library(DiscRalCompiler
   InstalledLibraries.cpp
   Libraries.cpp
   LinkedHandlers.cpp
+  LoweredModule.cpp
   Object.cpp
   Process.cpp
   Reproducers.cpp

@@ -5,6 +5,7 @@
 #include "InstalledLibraries.h"
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Backends/Passes.h"
+#include "disc-ral/Compiler/Lowered.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
@@ -79,8 +80,13 @@ LogicalResult Compilation::outline() {
                               << " is not one of 0 to 3";
   if (failed(checkLimits(module)))
     return failure();
-  machine = HostTarget{pipeline.getTriple(), pipeline.cpu, pipeline.features}
-                .createMachine(nowhere);
+  if (isLowered(module) &&
+      failed(lowered.emplace().read(module, options, prefix, llvmContext)))
+    return failure();
+  machine = lowered ? std::move(lowered->machine)
+                    : HostTarget{pipeline.getTriple(), pipeline.cpu,
+                                 pipeline.features}
+                          .createMachine(nowhere);
   if (!machine)
     return failure();
   if (!options.embedWeights && machine->getTargetTriple().isLittleEndian() &&
@@ -99,6 +105,8 @@ LogicalResult Compilation::outline() {
   if (observer && observer->wants(Stage::Mlir) &&
       failed(observer->onMlir("input", module)))
     return failure();
+  if (lowered)
+    return success();
   for (StringRef done; done != kOutlinePhase;
        done = phasesLeft.consume_front().name)
     if (failed(run(phasesLeft.front())))
@@ -166,6 +174,20 @@ LogicalResult Compilation::askBackends() {
   return success();
 }
 
+void Compilation::takeLowered() {
+  if (linked)
+    linked->findDirectCalls(module.getContext(), lowered->countCalls());
+  lowered->setImportFlags([&](StringRef name) {
+    return linked ? linked->getImportFlags(name) : 0;
+  });
+  if (options.observer)
+    for (const CodeReport &report : lowered->reports)
+      options.observer->onEntry(report);
+  code = std::move(lowered->code);
+  entries = std::move(lowered->entries);
+  weights = std::move(lowered->weights);
+}
+
 LogicalResult Compilation::lower() {
   for (const Phase &phase : phasesLeft) {
     if (phase.name == kBundlePhase && linked)
@@ -186,7 +208,8 @@ LogicalResult Compilation::lower() {
 
 LogicalResult Compilation::translate() {
   announce("LLVM");
-  code = translateModuleToLLVMIR(module, llvmContext, prefix);
+  if (!code)
+    code = translateModuleToLLVMIR(module, llvmContext, prefix);
   StageObserver *observer = options.observer;
   if (!code || (observer && observer->wants(Stage::InitialLLVM) &&
                 failed(observer->onInitialLLVM({}, *code))))
@@ -216,7 +239,11 @@ LogicalResult Compilation::generate() {
           diagnostic.attachNote(site->loc) << "in " << site->description;
         return failure();
       });
-  if (failed(lower()) || failed(translate()))
+  if (lowered)
+    takeLowered();
+  else if (failed(lower()))
+    return failure();
+  if (failed(translate()))
     return failure();
   mayBeInKernel = true;
   FailureOr<std::string> made =

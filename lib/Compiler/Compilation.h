@@ -4,6 +4,7 @@
 #define DISC_RAL_LIB_COMPILER_COMPILATION_H
 
 #include "Libraries.h"
+#include "LoweredModule.h"
 #include "Reproducers.h"
 
 #include "disc-ral/Dialect/Ral/Transforms/Weights.h"
@@ -33,6 +34,8 @@ private:
   void announce(StringRef step) const;
   LogicalResult run(const Phase &phase);
   LogicalResult lower();
+  /// Stands in for `lower` if the module is lowered already.
+  void takeLowered();
   LogicalResult readEntries();
   LogicalResult askBackends();
   void reportHostKernels(StringRef device);
@@ -46,6 +49,7 @@ private:
   ArrayRef<Phase> phasesLeft = getPhases();
   std::unique_ptr<llvm::TargetMachine> machine;
   llvm::LLVMContext llvmContext;
+  std::optional<LoweredModule> lowered;
   std::optional<LinkedHandlers> linked;
   Sites sites;
   bool mayBeInKernel = false, hasBlamed = false;

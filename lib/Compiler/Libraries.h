@@ -27,9 +27,15 @@ public:
                  llvm::TargetMachine &machine)
       : library(std::move(library)), machine(machine) {}
 
-  /// Tells `pipeline` which dispatches of `module` are served, and leaves of
+  /// Finds which `dispatches`, counted by call name, are served, and leaves of
   /// the library's registrations only those that have to happen at load.
+  void findDirectCalls(MLIRContext *context,
+                       const llvm::StringMap<unsigned> &dispatches);
+  /// The same for those of `module`, of which it tells `pipeline`.
   void findDirectCalls(ModuleOp module, LowerToLLVMPipelineOptions &pipeline);
+
+  /// The DISC_RAL_IMPORT bits of a call name.
+  uint32_t getImportFlags(StringRef name) const;
 
   /// Moves the library into `host`, whose own definitions are hidden already.
   LogicalResult linkInto(Location loc, llvm::Module &host, StringRef prefix);

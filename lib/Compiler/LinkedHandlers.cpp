@@ -199,7 +199,22 @@ void LinkedHandlers::findDirectCalls(ModuleOp module,
     if (hasCallName(op))
       ++dispatches[getCallName(op)];
   });
+  findDirectCalls(module.getContext(), dispatches);
+  for (const auto &[name, call] : direct)
+    (call.hasData ? pipeline.linkedHandlersWithData : pipeline.linkedHandlers)
+        .addValue(name.str());
+}
 
+uint32_t LinkedHandlers::getImportFlags(StringRef name) const {
+  auto found = direct.find(name);
+  if (found == direct.end())
+    return 0;
+  return DISC_RAL_IMPORT_LINKED |
+         (found->second.hasData ? DISC_RAL_IMPORT_HAS_DATA : 0);
+}
+
+void LinkedHandlers::findDirectCalls(
+    MLIRContext *context, const llvm::StringMap<unsigned> &dispatches) {
   flattenRegistrations(*library, machine);
   SmallVector<Registration> registrations = findRegistrations(*library);
   llvm::erase_if(registrations, [](const Registration &registration) {
@@ -222,13 +237,11 @@ void LinkedHandlers::findDirectCalls(ModuleOp module,
       bool hasData = !isa<llvm::Constant>(registration.getData());
       direct[registration.name] = {wrapHandler(registration, used->second),
                                    hasData};
-      (hasData ? pipeline.linkedHandlersWithData : pipeline.linkedHandlers)
-          .addValue(registration.name);
     }
     withdraw(registration, isUsed);
   }
   if (mayServeOthers)
-    emitWarning(UnknownLoc::get(module.getContext()),
+    emitWarning(UnknownLoc::get(context),
                 "a linked library works out a handler's name or function as it "
                 "runs; that "
                 "handler is linked in, but is not called directly");

@@ -6,6 +6,7 @@
 #include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Compiler/Compiler.h"
 #include "disc-ral/Compiler/Dumps.h"
+#include "disc-ral/Compiler/Lowered.h"
 #include "disc-ral/Compiler/Process.h"
 #include "disc-ral/Support/CommandLine.h"
 #include "disc-ral/Support/Programs.h"
@@ -139,7 +140,10 @@ static LogicalResult compile(const Flags &flags, const CommandLine &command,
     options.keptFiles.push_back(input.path);
   std::vector<std::string> dependencies = getLoadedFiles();
   llvm::append_range(dependencies, command.responseFiles);
-  if (flags.presentGpu.getNumOccurrences())
+  // Its weights are beside this file, and not beside what it was lowered from.
+  if (isLowered(module))
+    module->setLoc(FileLineColLoc::get(module.getContext(), flags.input, 0, 0));
+  else if (flags.presentGpu.getNumOccurrences())
     for (const Backend *backend : getBackends())
       if (failed(backend->adaptToGpu(module, flags.presentGpu, options,
                                      dependencies)))

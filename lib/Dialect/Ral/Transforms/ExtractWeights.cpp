@@ -162,13 +162,38 @@ WeightsFile WeightsFile::read(ModuleOp module) {
   return file;
 }
 
-LogicalResult WeightsFile::write(Location loc, StringRef path) const {
+static std::string getHeader(uint64_t bytes, ArrayRef<uint64_t> digest) {
   static_assert(sizeof(disc_ral_weights_header_t) == 8 + 4 * sizeof(uint64_t));
+  std::string header = DISC_RAL_WEIGHTS_MAGIC;
+  llvm::raw_string_ostream stream(header);
+  for (uint64_t word :
+       {uint64_t(DISC_RAL_WEIGHTS_VERSION), bytes, digest[0], digest[1]})
+    llvm::support::endian::write(stream, word, llvm::endianness::little);
+  return header;
+}
+
+LogicalResult WeightsFile::open(Location loc, StringRef path, uint64_t size,
+                                std::array<uint64_t, 2> expected) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return emitError(loc) << "cannot read '" << path
+                          << "', the weights that the module was lowered with: "
+                          << file.getError().message();
+  StringRef content = (*file)->getBuffer();
+  if (content.size() != size || !content.starts_with(getHeader(size, expected)))
+    return emitError(loc)
+           << "'" << path
+           << "' does not hold the weights that the module was lowered with";
+  opened = std::move(*file);
+  return success();
+}
+
+LogicalResult WeightsFile::write(Location loc, StringRef path) const {
+  if (opened)
+    return writeFile(loc, path, opened->getBuffer());
   return writeFile(loc, path, [&](llvm::raw_fd_ostream &stream) {
-    stream << DISC_RAL_WEIGHTS_MAGIC;
-    for (uint64_t word :
-         {uint64_t(DISC_RAL_WEIGHTS_VERSION), bytes, digest[0], digest[1]})
-      llvm::support::endian::write(stream, word, llvm::endianness::little);
+    stream << getHeader(bytes, digest);
     stream.write_zeros(DISC_RAL_WEIGHTS_HEADER_BYTES - stream.tell());
     forEachChunk([&](ArrayRef<uint8_t> chunk, bool isZero) {
       // A hole takes no room on the disk, but cannot end a file.

@@ -5,6 +5,9 @@
 
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <array>
 
 namespace mlir::disc_ral {
 
@@ -18,7 +21,12 @@ public:
   /// `name`, and adds the op that lists them.
   LogicalResult collect(ModuleOp module, StringRef name);
 
-  bool empty() const { return constants.empty(); }
+  /// Stands for the file at `path`, whose header must have this size and
+  /// digest.
+  LogicalResult open(Location loc, StringRef path, uint64_t size,
+                     std::array<uint64_t, 2> expected);
+
+  bool empty() const { return constants.empty() && !opened; }
   LogicalResult write(Location loc, StringRef path) const;
 
 private:
@@ -32,6 +40,7 @@ private:
       function_ref<void(ArrayRef<uint8_t> chunk, bool isZero)> visit) const;
 
   SmallVector<Constant> constants;
+  std::shared_ptr<llvm::MemoryBuffer> opened;
   uint64_t bytes = DISC_RAL_WEIGHTS_HEADER_BYTES;
   uint64_t digest[2] = {};
 };
