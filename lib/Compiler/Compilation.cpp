@@ -5,6 +5,7 @@
 #include "InstalledLibraries.h"
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Backends/Passes.h"
+#include "disc-ral/Compiler/Lowered.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
@@ -43,6 +44,7 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &given)
 #define DISC_RAL_TARGET_OPTION(NAME, FIELD, ...)                               \
   pipeline.FIELD = options.target.FIELD;
 #include "disc-ral/Options.def"
+  pipeline.name = prefix;
   pipeline.installedLibraries = findInstalledLibraries();
   pipeline.observer = options.observer;
 }
@@ -78,8 +80,13 @@ LogicalResult Compilation::outline() {
                               << " is not one of 0 to 3";
   if (failed(checkLimits(module)))
     return failure();
-  machine = HostTarget{pipeline.getTriple(), pipeline.cpu, pipeline.features}
-                .createMachine(nowhere);
+  if (isLowered(module) &&
+      failed(lowered.emplace().read(module, options, prefix, llvmContext)))
+    return failure();
+  machine = lowered ? std::move(lowered->machine)
+                    : HostTarget{pipeline.getTriple(), pipeline.cpu,
+                                 pipeline.features}
+                          .createMachine(nowhere);
   if (!machine)
     return failure();
   if (!options.embedWeights && machine->getTargetTriple().isLittleEndian() &&
@@ -98,6 +105,8 @@ LogicalResult Compilation::outline() {
   if (observer && observer->wants(Stage::Mlir) &&
       failed(observer->onMlir("input", module)))
     return failure();
+  if (lowered)
+    return success();
   for (StringRef done; done != kOutlinePhase;
        done = phasesLeft.consume_front().name)
     if (failed(run(phasesLeft.front())))
@@ -165,6 +174,20 @@ LogicalResult Compilation::askBackends() {
   return success();
 }
 
+void Compilation::takeLowered() {
+  if (linked)
+    linked->findDirectCalls(module.getContext(), lowered->countCalls());
+  lowered->setImportFlags([&](StringRef name) {
+    return linked ? linked->getImportFlags(name) : 0;
+  });
+  if (options.observer)
+    for (const CodeReport &report : lowered->reports)
+      options.observer->onEntry(report);
+  code = std::move(lowered->code);
+  entries = std::move(lowered->entries);
+  weights = std::move(lowered->weights);
+}
+
 LogicalResult Compilation::lower() {
   for (const Phase &phase : phasesLeft) {
     if (phase.name == kBundlePhase && linked)
@@ -185,7 +208,8 @@ LogicalResult Compilation::lower() {
 
 LogicalResult Compilation::translate() {
   announce("LLVM");
-  code = translateModuleToLLVMIR(module, llvmContext, prefix);
+  if (!code)
+    code = translateModuleToLLVMIR(module, llvmContext, prefix);
   StageObserver *observer = options.observer;
   if (!code || (observer && observer->wants(Stage::InitialLLVM) &&
                 failed(observer->onInitialLLVM({}, *code))))
@@ -194,8 +218,6 @@ LogicalResult Compilation::translate() {
   hideDefinitions(*code, prefix);
   if (linked && failed(linked->linkInto(nowhere, *code, prefix)))
     return failure();
-  code->getNamedGlobal(DISC_RAL_MODULE_SYMBOL)
-      ->setName(prefix + "_" DISC_RAL_MODULE_SYMBOL);
   return observer && observer->wants(Stage::LinkedLLVM)
              ? observer->onLinkedLLVM({}, *code)
              : success();
@@ -217,7 +239,11 @@ LogicalResult Compilation::generate() {
           diagnostic.attachNote(site->loc) << "in " << site->description;
         return failure();
       });
-  if (failed(lower()) || failed(translate()))
+  if (lowered)
+    takeLowered();
+  else if (failed(lower()))
+    return failure();
+  if (failed(translate()))
     return failure();
   mayBeInKernel = true;
   FailureOr<std::string> made =

@@ -1,13 +1,27 @@
 add_mlir_conversion_library(DiscRalConversion
   CorePatterns.cpp
+  Expand/Accesses.cpp
+  Expand/Allocas.cpp
+  Expand/Atomics.cpp
+  Expand/Complex.cpp
+  Expand/Counters.cpp
+  Expand/ExpandOps.cpp
+  Expand/Floats.cpp
+  Expand/Math.cpp
+  Expand/Reductions.cpp
+  Expand/StructuredOps.cpp
+  Expand/Views.cpp
+  RalToCalls/Blocking.cpp
   RalToCalls/RalToCalls.cpp
   RalToCalls/Rewrites.cpp
   RalToLLVM/Calls.cpp
   RalToLLVM/Casts.cpp
   RalToLLVM/Cleanup.cpp
   RalToLLVM/Descriptor.cpp
+  RalToLLVM/Exports.cpp
   RalToLLVM/Functions.cpp
   RalToLLVM/HandlerResults.cpp
+  RalToLLVM/HostCode.cpp
   RalToLLVM/Images.cpp
   RalToLLVM/Kernels.cpp
   RalToLLVM/Libm.cpp

@@ -9,9 +9,12 @@
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Rewrites.h"
+#include "disc-ral/Support/Symbols.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_RALTOLLVMPASS
@@ -31,7 +34,7 @@ struct RalToLLVMPass : disc_ral::impl::RalToLLVMPassBase<RalToLLVMPass> {
   void runOnOperation() override {
     auto conversion = RalToLLVMConversion::create(
         getOperation(), {triple, cpu, features, barePointers, standalone,
-                         llvm::to_vector(levels)});
+                         llvm::to_vector(levels), name});
     if (!conversion)
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
@@ -79,6 +82,8 @@ Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
       converter(module.getContext(),
                 getTypeOptions(module.getContext(), layout)) {
   lowering.barePointers = options.barePointers;
+  if (!options.name.empty())
+    lowering.prefix = toIdentifier(options.name);
   MLIRContext *context = module.getContext();
   Type pointer = LLVM::LLVMPointerType::get(context);
   converter.addConversion([=](ContextType) { return pointer; });
@@ -90,6 +95,7 @@ Conversion::Conversion(ModuleOp module, const RalToLLVMPassOptions &options,
 
 LogicalResult Conversion::prepare() {
   if (failed(checkModule(lowering)) || failed(collectEntries(lowering)) ||
+      failed(expandHostCode(lowering.module)) ||
       failed(rewriteToCalls(lowering.module)) ||
       failed(takeWeights(lowering)) || failed(prepareFunctions(lowering)))
     return failure();
@@ -152,8 +158,10 @@ LogicalResult Conversion::finish() {
       setTargetAttributes(function, *host.machine);
   }
 
-  if (failed(emitDescriptor(lowering)) ||
-      (options.standalone && failed(emitStandaloneEntries(lowering))))
+  if (failed(emitDescriptor(lowering)))
+    return failure();
+  hideSymbols(lowering);
+  if (options.standalone && failed(emitStandaloneEntries(lowering)))
     return failure();
   lowering.data.finish();
   for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
