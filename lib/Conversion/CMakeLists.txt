@@ -5,10 +5,12 @@ add_mlir_conversion_library(DiscRalConversion
   RalToLLVM/Calls.cpp
   RalToLLVM/Casts.cpp
   RalToLLVM/Cleanup.cpp
+  RalToLLVM/Declarations.cpp
   RalToLLVM/Descriptor.cpp
   RalToLLVM/Functions.cpp
   RalToLLVM/HandlerResults.cpp
   RalToLLVM/Images.cpp
+  RalToLLVM/KernelArguments.cpp
   RalToLLVM/Kernels.cpp
   RalToLLVM/Libm.cpp
   RalToLLVM/ModuleData.cpp

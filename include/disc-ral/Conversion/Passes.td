@@ -51,7 +51,8 @@ def RalToLLVMPass : Pass<"disc-ral-to-llvm", "::mlir::ModuleOp"> {
   let options = HostTargetOptions # [
     Option<"barePointers", "kernel-bare-ptr-calling-convention", "bool",
            "false",
-           "Pass each memref to a precompiled kernel as one pointer">,
+           "Pass each memref as one pointer to a precompiled kernel that "
+           "declares no parameters">,
     Option<"standalone", "standalone", "bool", "false",
            "Make each entry without inputs callable as it is, by mlir-runner">,
     ListOption<"levels", "levels", "std::string",

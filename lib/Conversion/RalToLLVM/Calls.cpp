@@ -77,8 +77,12 @@ struct CallLowering : RalPattern<CallOp> {
     size_t numFixed = signature.getNumFixedOperands(), next = 0;
     TypeRange types(op.getArgs());
     ValueRange values = adaptor.getArgs();
-    for (size_t i = numFixed; i < values.size(); ++i)
-      unpack(state, types[i], values[i]);
+    if (getLaunchedKernel(op))
+      state.rest = getKernelArguments(lowering, op, *getTypeConverter(),
+                                      rewriter, values.drop_front(numFixed));
+    else
+      for (size_t i = numFixed; i < values.size(); ++i)
+        unpack(state, types[i], values[i]);
     ArrayRef<Attribute> constants = op.getConstantList();
     for (Parameter parameter : signature.getParameters()) {
       if (isConstant(parameter)) {
@@ -98,9 +102,6 @@ struct CallLowering : RalPattern<CallOp> {
     auto memref = dyn_cast<MemRefType>(type);
     if (!memref)
       s.rest.push_back(value);
-    else if (takesBarePointers(lowering, s.op))
-      s.rest.push_back(MemRefDescriptor(value).bufferPtr(
-          s.rewriter, s.loc, *getTypeConverter(), memref));
     else
       MemRefDescriptor::unpack(s.rewriter, s.loc, value, memref, s.rest);
   }

@@ -1,21 +1,29 @@
 //===- Kernels.cpp - The records of the kernels that are launched ---------===//
 
-#include "Lowering.h"
+#include "Declarations.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-static std::optional<std::string> spellOperands(CallOp launch) {
+/// Nothing unless the parameters, which have the `types`, are the operands with
+/// each memref as its descriptor's fields.
+static std::optional<std::string> spellOperands(CallOp launch,
+                                                TypeRange types) {
   SmallVector<std::string> spellings;
+  size_t numFields = 0;
   for (Value operand : launch.getArgs().drop_front(
            launch.getSignature().getNumFixedOperands())) {
     std::optional<std::string> spelling = getTypeSpelling(operand.getType());
     if (!spelling)
       return std::nullopt;
     spellings.push_back(std::move(*spelling));
+    auto memref = dyn_cast<MemRefType>(operand.getType());
+    numFields += memref ? 3 + 2 * memref.getRank() : 1;
   }
+  if (numFields != types.size())
+    return std::nullopt;
   return llvm::join(spellings, "_");
 }
 
@@ -25,18 +33,12 @@ SymbolRefAttr disc_ral::getLaunchedKernel(CallOp call) {
   return cast<SymbolRefAttr>(call.getConstantList()[0]);
 }
 
-bool disc_ral::takesBarePointers(ModuleLowering &lowering, CallOp call) {
-  SymbolRefAttr kernel =
-      lowering.barePointers ? getLaunchedKernel(call) : nullptr;
-  return kernel && !lowering.kernels.contains(kernel);
-}
-
 uint32_t disc_ral::getKernelIndex(ModuleLowering &lowering, CallOp launch,
                                   TypeRange types) {
   auto sizes = llvm::map_to_vector(types, [](Type type) -> int32_t {
     return isa<LLVM::LLVMPointerType>(type)
                ? DISC_RAL_PARAMETER_POINTER
-               : DataLayout().getTypeSize(type).getFixedValue();
+               : static_cast<int32_t>(getParameterBytes(type));
   });
   auto parameters = DenseI32ArrayAttr::get(launch.getContext(), sizes);
   SymbolRefAttr kernel = getLaunchedKernel(launch);
@@ -58,11 +60,9 @@ uint32_t disc_ral::getKernelIndex(ModuleLowering &lowering, CallOp launch,
   Operation *definition = compiled      ? compiled.getOperation()
                           : declaration ? declaration
                                         : launch.getOperation();
-  device.kernels.push_back(
-      {compiled ? compiled.getSourceName().str()
-                : getSourceName(container, name),
-       definition->getLoc(), container, name, compiled, parameters,
-       takesBarePointers(lowering, launch) ? std::nullopt
-                                           : spellOperands(launch)});
+  device.kernels.push_back({compiled ? compiled.getSourceName().str()
+                                     : getSourceName(container, name),
+                            definition->getLoc(), container, name, compiled,
+                            parameters, spellOperands(launch, types)});
   return found->second;
 }

@@ -158,8 +158,12 @@ LogicalResult prepareFunctions(ModuleLowering &lowering);
 /// Null unless `call` is a launch.
 SymbolRefAttr getLaunchedKernel(CallOp call);
 
-/// Whether `call` launches a kernel that takes each memref as one pointer.
-bool takesBarePointers(ModuleLowering &lowering, CallOp call);
+/// Makes a value for each of the kernel's parameters from the `converted`
+/// operands that `launch` has for it. If they do not fit a precompiled kernel,
+/// reports that and makes the conversion fail.
+SmallVector<Value> getKernelArguments(ModuleLowering &lowering, CallOp launch,
+                                      const LLVMTypeConverter &converter,
+                                      OpBuilder &builder, ValueRange converted);
 
 /// Finds or adds the record of the kernel, whose parameters have the LLVM
 /// `types`, on the launching function's device.
