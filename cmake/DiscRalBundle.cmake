@@ -1,11 +1,13 @@
-# disc_ral_add_bundle(TARGET FILE [NAME N] [LINK BITCODE...] [OPTIONS FLAGS...])
+# disc_ral_add_bundle(TARGET FILE [NAME N] [LINK BITCODE...] [BLOBS FILES...]
+#                     [OPTIONS FLAGS...])
 #
 # Compiles FILE with disc-compile into a static library. What links TARGET gets
 # the header N.h and the static runtime; N is TARGET by default. A weights file
 # goes where executables do. DISC_RAL_COMPILE names a disc-compile other than
-# the package's, as a package without one needs.
+# the package's, as a package without one needs. BLOBS are the files of
+# precompiled kernels that FILE names, which are then built first.
 function(disc_ral_add_bundle target file)
-  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME" "LINK;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "NAME" "LINK;BLOBS;OPTIONS")
   if(ARG_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR
       "disc_ral_add_bundle: unknown arguments: ${ARG_UNPARSED_ARGUMENTS}")
@@ -20,7 +22,7 @@ function(disc_ral_add_bundle target file)
   endif()
 
   get_filename_component(file "${file}" ABSOLUTE)
-  set(inputs "${file}")
+  set(inputs "${file}" ${ARG_BLOBS})
   set(flags ${ARG_OPTIONS})
   foreach(library IN LISTS ARG_LINK)
     get_filename_component(library "${library}" ABSOLUTE)

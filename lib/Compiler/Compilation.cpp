@@ -5,6 +5,7 @@
 #include "InstalledLibraries.h"
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Backends/Passes.h"
+#include "disc-ral/Conversion/EmbedBlobs.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
@@ -69,6 +70,15 @@ LogicalResult Compilation::run(const Phase &phase) {
              : success();
 }
 
+/// A dump is in another folder than the source, so it holds the blobs itself.
+static LogicalResult showInput(StageObserver &observer, ModuleOp module) {
+  if (getBlobFiles(module).empty())
+    return observer.onMlir("input", module);
+  OwningOpRef<ModuleOp> copy = module.clone();
+  return failed(embedBlobs(*copy)) ? failure()
+                                   : observer.onMlir("input", *copy);
+}
+
 LogicalResult Compilation::outline() {
   if (options.name.empty() || StringRef(options.name).contains('/'))
     return emitError(nowhere) << "the bundle's name '" << options.name
@@ -93,10 +103,11 @@ LogicalResult Compilation::outline() {
     linked.emplace(std::move(library), *machine);
     llvm::append_range(dependencies, options.libraries);
   }
+  llvm::append_range(dependencies, getBlobFiles(module));
 
   StageObserver *observer = options.observer;
   if (observer && observer->wants(Stage::Mlir) &&
-      failed(observer->onMlir("input", module)))
+      failed(showInput(*observer, module)))
     return failure();
   for (StringRef done; done != kOutlinePhase;
        done = phasesLeft.consume_front().name)

@@ -1,4 +1,5 @@
 add_mlir_conversion_library(DiscRalConversion
+  Blobs/EmbedBlobs.cpp
   CorePatterns.cpp
   RalToCalls/RalToCalls.cpp
   RalToCalls/Rewrites.cpp

@@ -81,6 +81,12 @@ static void buildLinalgToRal(OpPassManager &pm,
   lowerTensors(pm, options);
 }
 
+static void beginPipeline(OpPassManager &pm, const Options &options) {
+  // From here on, the IR needs no other file.
+  pm.addPass(createEmbedBlobsPass());
+  lowerTensors(pm, options);
+}
+
 static void outline(OpPassManager &pm, const Options &) {
   pm.addPass(createHoistKernelGlobalsPass());
   pm.addNestedPass<func::FuncOp>(createInlineAsyncPass());
@@ -130,7 +136,7 @@ static void lowerHost(OpPassManager &pm, const Options &options) {
 }
 
 static SmallVector<Phase, 0> listPhases() {
-  SmallVector<Phase, 0> phases{{"tensors", lowerTensors},
+  SmallVector<Phase, 0> phases{{"tensors", beginPipeline},
                                {kOutlinePhase.str(), outline},
                                {"inject-context", injectContext},
                                {kPlacePhase.str(), placeBuffers},

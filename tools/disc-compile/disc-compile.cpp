@@ -7,6 +7,7 @@
 #include "disc-ral/Compiler/Compiler.h"
 #include "disc-ral/Compiler/Dumps.h"
 #include "disc-ral/Compiler/Process.h"
+#include "disc-ral/Conversion/EmbedBlobs.h"
 #include "disc-ral/Support/CommandLine.h"
 #include "disc-ral/Support/Programs.h"
 #include "llvm/ADT/StringExtras.h"
@@ -137,6 +138,7 @@ static LogicalResult compile(const Flags &flags, const CommandLine &command,
   options.keptFiles = {flags.depsFile, flags.diagnosticsFile};
   for (const Use &input : getInputs(flags))
     options.keptFiles.push_back(input.path);
+  llvm::append_range(options.keptFiles, getBlobFiles(module));
   std::vector<std::string> dependencies = getLoadedFiles();
   llvm::append_range(dependencies, command.responseFiles);
   if (flags.presentGpu.getNumOccurrences())

@@ -5,6 +5,18 @@
 
 include "disc-ral/Support/PassBase.td"
 
+def EmbedBlobsPass : Pass<"disc-ral-embed-blobs", "::mlir::ModuleOp"> {
+  let summary = "Reads the blobs that are named by their files";
+  let description = [{
+    Replaces the `disc_ral.blob_file` of each `gpu.module` by a
+    `gpu.binary_blob` with that file's content, so that the IR stands alone.
+    `disc-ral-to-llvm` does the same, if this pass has not run.
+
+    A relative path starts at the folder of the file that is the `gpu.module`'s
+    location. If that is not a file, it starts at the current folder.
+  }];
+}
+
 def RalToCallsPass : Pass<"disc-ral-to-calls", "::mlir::ModuleOp"> {
   let summary = "Rewrites the ops that need the runtime into calls of it";
   let description = [{

@@ -5,6 +5,7 @@
 #include "Conversion/CorePatterns.h"
 #include "Conversion/RalToCalls/RalToCalls.h"
 #include "WideCalls.h"
+#include "disc-ral/Conversion/EmbedBlobs.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Support/HostTarget.h"
 #include "disc-ral/Support/MemorySpaces.h"
@@ -101,7 +102,8 @@ std::unique_ptr<RalToLLVMConversion>
 RalToLLVMConversion::create(ModuleOp module,
                             const RalToLLVMPassOptions &options) {
   FailureOr<LoweringTarget> target = LoweringTarget::choose(module, options);
-  if (failed(target) || failed(convertStoredAttributes(module)))
+  if (failed(target) || failed(convertStoredAttributes(module)) ||
+      failed(embedBlobs(module)))
     return nullptr;
   auto conversion =
       std::make_unique<Conversion>(module, options, std::move(*target));

@@ -1,6 +1,7 @@
 //===- RalDialect.cpp - The dialect, its type and its attributes ----------===//
 
 #include "disc-ral/Backends/Backend.h"
+#include "disc-ral/Dialect/Ral/IR/BlobFiles.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "disc-ral/Dialect/Ral/IR/CpuOps.h"
@@ -70,6 +71,20 @@ void RalDialect::initialize() {
   addInterfaces<RalAsmInterface, RalInlinerInterface>();
 }
 
+static LogicalResult verifyBlobFile(Operation *op, Attribute value) {
+  auto fail = [&] { return op->emitError() << "'" << kBlobFileAttr << "' "; };
+  if (!isa<gpu::GPUModuleOp>(op))
+    return fail() << "must be on a 'gpu.module'";
+  if (op->hasAttr(kBlobAttr))
+    return fail() << "cannot stand beside '" << kBlobAttr << "'";
+  // A list of dependencies has one path on each line.
+  auto path = dyn_cast<StringAttr>(value);
+  if (!path || path.empty() || path.getValue().contains('\n') ||
+      path.getValue().contains('\0'))
+    return fail() << "must be a path, on one line";
+  return success();
+}
+
 LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attr) {
   StringRef name = attr.getName();
@@ -87,6 +102,8 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
     return require(isa<EntryAttr>(value), "a #disc_ral.entry");
   if (name == kHandlerAttr)
     return require(isa<HandlerFlagsAttr>(value), "a #disc_ral.handler");
+  if (name == kBlobFileAttr)
+    return verifyBlobFile(op, value);
   if (name == kOriginalAttr)
     return require(isa<StringAttr>(value), "a string");
   return op->emitError() << "unknown attribute '" << name << "'";
@@ -192,5 +209,6 @@ std::string disc_ral::getSourceName(Operation *container, StringRef kernel) {
 
 bool disc_ral::isPrecompiled(Operation *op) {
   return isa<gpu::BinaryOp>(op) ||
-         (isa<gpu::GPUModuleOp>(op) && op->hasAttr(kBlobAttr));
+         (isa<gpu::GPUModuleOp>(op) &&
+          (op->hasAttr(kBlobAttr) || op->hasAttr(kBlobFileAttr)));
 }
