@@ -1,5 +1,8 @@
 add_mlir_conversion_library(DiscRalConversion
+  Blobs/Cubin.cpp
   Blobs/EmbedBlobs.cpp
+  Blobs/Fatbin.cpp
+  Blobs/Ptx.cpp
   CorePatterns.cpp
   RalToCalls/RalToCalls.cpp
   RalToCalls/Rewrites.cpp
@@ -10,6 +13,7 @@ add_mlir_conversion_library(DiscRalConversion
   RalToLLVM/Descriptor.cpp
   RalToLLVM/Functions.cpp
   RalToLLVM/HandlerResults.cpp
+  RalToLLVM/ImageChecks.cpp
   RalToLLVM/Images.cpp
   RalToLLVM/KernelArguments.cpp
   RalToLLVM/Kernels.cpp

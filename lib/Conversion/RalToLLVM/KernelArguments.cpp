@@ -1,6 +1,7 @@
 //===- KernelArguments.cpp - The values that a launch passes --------------===//
 
 #include "Declarations.h"
+#include "ImageChecks.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -81,5 +82,8 @@ disc_ral::getKernelArguments(ModuleLowering &lowering, CallOp launch,
     ImplicitLocOpBuilder b(loc, builder);
     values = gather(b, *plan, values);
   }
+  if (!isOurs && failed(checkImages(lowering, launch, *plan,
+                                    ValueRange(values).getTypes())))
+    lowering.hasFailed = true;
   return values;
 }

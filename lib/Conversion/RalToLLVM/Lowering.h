@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
 #define DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
 
+#include "Conversion/Blobs/Formats.h"
 #include "Conversion/DeviceKind.h"
 #include "ModuleData.h"
 #include "Target.h"
@@ -110,6 +111,8 @@ struct ModuleLowering {
   WeightsOp weightsFile;
   /// By the reference that launches it.
   DenseMap<Attribute, KernelOp> kernels;
+  /// What each blob that has been launched from holds, by its content.
+  DenseMap<StringAttr, std::vector<ImageListing>> listings;
 
   DenseMap<StringAttr, Frame> frames;
   DenseMap<std::pair<Type, Attribute>, PackLayout> packLayouts;
