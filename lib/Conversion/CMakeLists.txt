@@ -1,4 +1,8 @@
 add_mlir_conversion_library(DiscRalConversion
+  Blobs/Cubin.cpp
+  Blobs/EmbedBlobs.cpp
+  Blobs/Fatbin.cpp
+  Blobs/Ptx.cpp
   CorePatterns.cpp
   Expand/Accesses.cpp
   Expand/Allocas.cpp
@@ -17,12 +21,15 @@ add_mlir_conversion_library(DiscRalConversion
   RalToLLVM/Calls.cpp
   RalToLLVM/Casts.cpp
   RalToLLVM/Cleanup.cpp
+  RalToLLVM/Declarations.cpp
   RalToLLVM/Descriptor.cpp
   RalToLLVM/Exports.cpp
   RalToLLVM/Functions.cpp
   RalToLLVM/HandlerResults.cpp
   RalToLLVM/HostCode.cpp
+  RalToLLVM/ImageChecks.cpp
   RalToLLVM/Images.cpp
+  RalToLLVM/KernelArguments.cpp
   RalToLLVM/Kernels.cpp
   RalToLLVM/Libm.cpp
   RalToLLVM/ModuleData.cpp

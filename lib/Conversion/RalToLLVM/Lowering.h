@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
 #define DISC_RAL_LIB_CONVERSION_RALTOLLVM_LOWERING_H
 
+#include "Conversion/Blobs/Formats.h"
 #include "Conversion/DeviceKind.h"
 #include "ModuleData.h"
 #include "Target.h"
@@ -116,6 +117,8 @@ struct ModuleLowering {
   WeightsOp weightsFile;
   /// By the reference that launches it.
   DenseMap<Attribute, KernelOp> kernels;
+  /// What each blob that has been launched from holds, by its content.
+  DenseMap<StringAttr, std::vector<ImageListing>> listings;
 
   DenseMap<StringAttr, Frame> frames;
   DenseMap<std::pair<Type, Attribute>, PackLayout> packLayouts;
@@ -168,8 +171,12 @@ LogicalResult prepareFunctions(ModuleLowering &lowering);
 /// Null unless `call` is a launch.
 SymbolRefAttr getLaunchedKernel(CallOp call);
 
-/// Whether `call` launches a kernel that takes each memref as one pointer.
-bool takesBarePointers(ModuleLowering &lowering, CallOp call);
+/// Makes a value for each of the kernel's parameters from the `converted`
+/// operands that `launch` has for it. If they do not fit a precompiled kernel,
+/// reports that and makes the conversion fail.
+SmallVector<Value> getKernelArguments(ModuleLowering &lowering, CallOp launch,
+                                      const LLVMTypeConverter &converter,
+                                      OpBuilder &builder, ValueRange converted);
 
 /// Finds or adds the record of the kernel, whose parameters have the LLVM
 /// `types`, on the launching function's device.
