@@ -27,7 +27,7 @@ separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
 target_compile_features(DiscRalFlags INTERFACE cxx_std_17)
 target_compile_options(DiscRalFlags INTERFACE ${llvm_definitions}
   "$<BUILD_INTERFACE:-fno-exceptions;-fvisibility-inlines-hidden>"
-  $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>>:-fno-rtti>
   # Or a precompiled header from ccache is refused after a system update.
   "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>>")
 
@@ -49,4 +49,4 @@ endif()
 # What each add_mlir_library() of ours is given. Install.cmake installs them.
 set(DISC_RAL_LIBRARY DISABLE_INSTALL EXCLUDE_FROM_LIBMLIR DEPENDS mlir-headers)
 set(DISC_RAL_COMPILER_LIBRARIES Support IR Analysis Dialect Conversion Tensor
-  Schedules BackendsCommon CPU CUDA Backends Pipelines Compiler)
+  Schedules BackendsCommon CPU CUDA Backends Pipelines Compiler CAPI)

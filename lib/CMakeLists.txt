@@ -9,6 +9,7 @@ add_subdirectory(Tensor)
 add_subdirectory(Backends)
 add_subdirectory(Pipelines)
 add_subdirectory(Compiler)
+add_subdirectory(CAPI)
 
 # MLIR's headers are most of each file's compile time, so parse them once.
 target_precompile_headers(DiscRalSupport PRIVATE

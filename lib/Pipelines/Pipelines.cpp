@@ -10,6 +10,7 @@
 #include "disc-ral/Tensor/Passes.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/Threading.h"
 #include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
@@ -181,7 +182,7 @@ buildFromText(OpPassManager &pm, StringRef text,
   return success();
 }
 
-void disc_ral::registerPassesAndPipelines() {
+static void registerByName() {
   disc_ral::registerTransformsPasses();
   disc_ral::registerConversionPasses();
   disc_ral::registerTensorPasses();
@@ -200,4 +201,10 @@ void disc_ral::registerPassesAndPipelines() {
       [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
         describe(Options());
       });
+}
+
+void disc_ral::registerPassesAndPipelines() {
+  // A pipeline can be registered only once.
+  static llvm::once_flag once;
+  llvm::call_once(once, registerByName);
 }
