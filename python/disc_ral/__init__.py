@@ -7,6 +7,7 @@ y = program.main(x)
 from . import _native
 from ._compiler import clear_cache
 from ._device_array import DeviceArray
+from ._dialect import Dialect
 from ._entry import Entry
 from ._errors import (
     CompileError,
@@ -30,6 +31,7 @@ __all__ = [
     "CompileWarning",
     "DeviceArray",
     "Diagnostic",
+    "Dialect",
     "Entry",
     "Error",
     "ExecutionError",

@@ -1,8 +1,10 @@
 """JAX has an MLIR and an LLVM of its own, and arrays that never change. It runs in
 other processes, since it does not survive the forks of other tests."""
 
+import sys
+
 import pytest
-from support import ARRAYS, run_python
+from support import ARRAYS, DOCS, HERE, run, run_python
 
 SCRIPT = """
 import sys, {}, {}, numpy, pytest
@@ -31,3 +33,12 @@ with mlir.make_ir_context() as context:
 def test_beside_jax(order):
     source = "func.func @main(%x: i32) -> i32 { return %x : i32 }"
     run_python(SCRIPT.format(*order), ARRAYS, source, JAX_PLATFORMS="cpu")
+
+
+def test_builders_with_its_bindings():
+    run(sys.executable, HERE / "dialect_cases.py", "jaxlib.mlir", JAX_PLATFORMS="cpu")
+
+
+def test_the_manual_shows_the_example_of_builders():
+    example = (DOCS / "examples" / "builders.py").read_text()
+    assert example[example.index("ral = ") :] in (DOCS / "python.md").read_text()
