@@ -1,5 +1,6 @@
 add_mlir_conversion_library(DiscRalConversion
   CorePatterns.cpp
+  InterfacePatterns.cpp
   RalToCalls/RalToCalls.cpp
   RalToCalls/Rewrites.cpp
   RalToLLVM/Calls.cpp

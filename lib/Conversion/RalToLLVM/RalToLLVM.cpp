@@ -3,6 +3,7 @@
 #include "disc-ral/Conversion/RalToLLVM.h"
 
 #include "Conversion/CorePatterns.h"
+#include "Conversion/InterfacePatterns.h"
 #include "Conversion/RalToCalls/RalToCalls.h"
 #include "WideCalls.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
@@ -28,6 +29,10 @@ static constexpr size_t kBatchSize = 128;
 namespace {
 struct RalToLLVMPass : disc_ral::impl::RalToLLVMPassBase<RalToLLVMPass> {
   using Base::Base;
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    addInterfaceDependencies(registry);
+  }
   void runOnOperation() override {
     auto conversion = RalToLLVMConversion::create(
         getOperation(), {triple, cpu, features, barePointers, standalone,
@@ -36,6 +41,7 @@ struct RalToLLVMPass : disc_ral::impl::RalToLLVMPassBase<RalToLLVMPass> {
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     conversion->populatePatterns(patterns);
+    populateInterfacePatterns(conversion->getTypeConverter(), patterns);
     if (failed(conversion->apply(std::move(patterns))))
       signalPassFailure();
   }
