@@ -15,6 +15,7 @@ add_mlir_conversion_library(DiscRalConversion
   Expand/Reductions.cpp
   Expand/StructuredOps.cpp
   Expand/Views.cpp
+  InterfacePatterns.cpp
   RalToCalls/Blocking.cpp
   RalToCalls/RalToCalls.cpp
   RalToCalls/Rewrites.cpp

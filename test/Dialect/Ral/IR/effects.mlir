@@ -6,6 +6,7 @@
 // CHECK-NEXT: "no_results"
 // CHECK-NEXT: "buffer"
 // CHECK-NEXT: "pointer"
+// CHECK-NEXT: recv_input
 // CHECK-NEXT: send_output
 // CHECK-NEXT: return
 func.func @unused(%ctx: !disc_ral.context, %i: index, %m: memref<f32>, %p: !llvm.ptr) {

@@ -53,7 +53,9 @@ def Ral_DispatchOp : Ral_Op<"dispatch",
   }];
 }
 
-def Ral_RecvInputOp : Ral_Op<"recv_input", [MemoryEffects<[MemRead]>]> {
+// Its write keeps an unused one, which is still part of the entry's type.
+def Ral_RecvInputOp : Ral_Op<"recv_input",
+    [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Receives an input of the entry";
   let description = [{
     Returns the caller's input number `index`, a scalar or a ranked memref. The
