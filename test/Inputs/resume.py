@@ -2,14 +2,16 @@
 
 usage: resume.py FILE OPTIONS [LIBRARY]
 
-The result must be that of one run. LIBRARY is then made with stock tools from a
-third run, in which upstream's canonicalizer and CSE follow every pass.
+The result must be that of one run. LIBRARY is then made from a third run, in
+which upstream's canonicalizer and CSE follow every pass.
 """
 
 import difflib
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 
 
 def run(command, text=""):
@@ -70,14 +72,13 @@ def main(file, options, library=None):
     if not library:
         return
     inner = [one.removeprefix("builtin.module(")[:-1] for one in passes]
-    # The first pass only inlines, and leaves TOSA, which upstream folds wrongly.
-    folded = inner[0] + "," + ",canonicalize,cse,".join(inner[1:])
+    # Until it is normalised, a program has TOSA, which upstream folds wrongly.
+    first = inner.index("disc-tensor-normalize")
+    folded = ",".join([*inner[:first], ",canonicalize,cse,".join(inner[first:])])
     lowered = run(["disc-opt", file, f"--pass-pipeline=builtin.module({folded})"])
-    run(
-        ["clang", "-x", "ir", "-", "-O1", "-march=native", "-shared", "-fPIC"]
-        + ["-Wno-override-module", "-rtlib=compiler-rt", "-lm", "-o", library],
-        translate(lowered.stdout),
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        run(["disc-compile", "-", "-o", folder, "--name", "folded"], lowered.stdout)
+        shutil.copy(f"{folder}/libfolded.so", library)
 
 
 if __name__ == "__main__":
