@@ -41,6 +41,7 @@ static void lowerTensors(OpPassManager &pm, const Options &options) {
     libraries.installedLibraries = llvm::to_vector(options.installedLibraries);
   pm.addPass(createTensorChooseLibrariesPass(libraries));
 
+  pm.addPass(createTensorNarrowProductsPass());
   pm.addPass(createTensorChooseLayoutsPass());
   pm.addPass(createTensorChooseMethodsPass());
   pm.addPass(createTensorFormFusionsPass());

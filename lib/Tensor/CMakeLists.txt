@@ -18,10 +18,12 @@ add_mlir_library(DiscRalTensor
   Library.cpp
   LongChains.cpp
   LowerStructuredOps.cpp
+  NarrowProducts.cpp
   Normalize.cpp
   Outline.cpp
   Planner.cpp
   Rows.cpp
+  SharedTiles.cpp
   SimplifySizes.cpp
   Tosa.cpp
   TosaOps.cpp

@@ -11,7 +11,6 @@ namespace mlir::disc_ral {
 
 using namespace mlir;
 using namespace mlir::disc_ral;
-using Loop = Contraction::Loop;
 
 namespace {
 struct TensorChooseMethodsPass
@@ -30,12 +29,18 @@ static Tile chooseTile(const Contraction &c, Tile tile, Type element) {
       llvm::alignTo(*columns, tile.lanes) * 8 <
           llvm::alignTo(*columns, tile.getWidth()) * 7)
     tile = {8, 1, tile.lanes};
-  Size rows = 1;
-  for (const Loop &loop : c.rows)
-    rows = rows * loop.size;
-  if (int64_t count = rows.getConstant().value_or(0); count > 0)
+  if (int64_t count = getExtent(c.rows).getConstant().value_or(0); count > 0)
     tile.rows = llvm::divideCeil(count, llvm::divideCeil(count, tile.rows));
   return tile;
+}
+
+/// Whether nearly all of a GPU's tile would be padding.
+static bool isTiny(const Contraction &c) {
+  auto isAtMost = [](const Size &size, int64_t most) {
+    return size.getConstant().value_or(most + 1) <= most;
+  };
+  return isAtMost(getExtent(c.sums), 4) ||
+         isAtMost(getExtent(c.rows) * c.columns.size, 64);
 }
 
 /// A depthwise convolution is a plain reduction, with a channel in each lane.
@@ -85,9 +90,12 @@ static bool chooseMethod(Graph &graph, linalg::GenericOp op, DeviceAttr device,
         matchLibraryCall(graph, *c, library, Copies::Insert))
       return decide(b.getStringAttr(library.name), nullptr);
 
+  if (backend.sharesTiles())
+    return !isTiny(*c) && matchSharedTiles(graph, *c, Copies::Insert) &&
+           decide(nullptr, nullptr);
   Tile tile = c->tile =
       chooseTile(*c, largest, graph[op.getResult(0)].getElementType());
-  if ((backend.hasWinograd() && matchWinograd(graph, *c, Copies::Insert)) ||
+  if (matchWinograd(graph, *c, Copies::Insert) ||
       matchTiles(graph, *c, Copies::Insert))
     return decide(nullptr,
                   b.getDenseI64ArrayAttr({tile.rows, tile.groups, tile.lanes}));
@@ -103,13 +111,15 @@ LogicalResult TensorChooseMethodsPass::runOnFunction(func::FuncOp function) {
       if (graph.isDead(op) || !isSumOfProducts(graph, op) ||
           findDecision<ProductOp>(op->getResult(0)))
         continue;
+      auto generic = cast<linalg::GenericOp>(op);
+      if (!isFullPrecision(generic) && !sharesTiles(op))
+        continue;
       DeviceAttr device = requireDevice(op);
       if (device && failed(tuning))
         tuning = device.getBackend().getTensorBackend().getTuning(
             function.getLoc(), device);
       if (failed(tuning))
         return failure();
-      auto generic = cast<linalg::GenericOp>(op);
       if (!chooseMethod(graph, generic, device, tuning->tile))
         alignFilterWithLanes(graph, generic);
     }

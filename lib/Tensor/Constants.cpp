@@ -69,6 +69,11 @@ TypedAttr disc_ral::getSplat(Graph &graph, const Node &node) {
              : nullptr;
 }
 
+bool disc_ral::isZero(Attribute value) {
+  return value && (matchPattern(value, m_AnyZeroFloat()) ||
+                   matchPattern(value, m_Zero()));
+}
+
 ElementsAttr disc_ral::createVector(Type element, ArrayRef<double> values) {
   auto type = RankedTensorType::get(values.size(), element);
   if (element.isF64())
@@ -92,12 +97,12 @@ static ArrayRef<char> getData(ElementsAttr elements) {
                : cast<DenseResourceElementsAttr>(elements).getData();
 }
 
-template <typename T>
-static Magnitudes scanMagnitudes(ArrayRef<char> data) {
+template <typename T, typename Widen = llvm::identity>
+static Magnitudes scanMagnitudes(ArrayRef<char> data, Widen widen = {}) {
   Magnitudes found;
   for (size_t i = 0; i < data.size(); i += sizeof(T)) {
-    double value = std::abs(
-        llvm::support::endian::read<T>(&data[i], llvm::endianness::native));
+    double value = std::abs(widen(
+        llvm::support::endian::read<T>(&data[i], llvm::endianness::native)));
     found.areFinite &= std::isfinite(value);
     if (value == 0 || !std::isfinite(value))
       continue;
@@ -108,9 +113,17 @@ static Magnitudes scanMagnitudes(ArrayRef<char> data) {
 }
 
 Magnitudes disc_ral::findMagnitudes(ElementsAttr elements) {
-  return elements.getElementType().isF32()
-             ? scanMagnitudes<float>(getData(elements))
-             : scanMagnitudes<double>(getData(elements));
+  auto type = cast<FloatType>(elements.getElementType());
+  if (type.getWidth() == 16) {
+    std::vector<double> values;
+    for (uint64_t bits = 0; bits <= UINT16_MAX; ++bits)
+      values.push_back(
+          APFloat(type.getFloatSemantics(), APInt(16, bits)).convertToDouble());
+    return scanMagnitudes<uint16_t>(
+        getData(elements), [&](uint16_t bits) { return values[bits]; });
+  }
+  return type.isF32() ? scanMagnitudes<float>(getData(elements))
+                      : scanMagnitudes<double>(getData(elements));
 }
 
 /// The offset of each point of `steps`, with the last step running fastest.
@@ -160,6 +173,16 @@ static ElementsAttr pack(const Packing &packing, ElementsAttr weights) {
 }
 
 ElementsAttr Packing::apply(ElementsAttr weights) const {
-  return weights.getElementType().isF32() ? pack<float>(*this, weights)
-                                          : pack<double>(*this, weights);
+  switch (getBytes(weights.getElementType())) {
+  case 1:
+    return pack<uint8_t>(*this, weights);
+  case 2:
+    return pack<uint16_t>(*this, weights);
+  case 4:
+    return scales.empty() ? pack<uint32_t>(*this, weights)
+                          : pack<float>(*this, weights);
+  default:
+    return scales.empty() ? pack<uint64_t>(*this, weights)
+                          : pack<double>(*this, weights);
+  }
 }

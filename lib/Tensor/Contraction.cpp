@@ -5,11 +5,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "Library.h"
+#include "Rows.h"
 #include "disc-ral/Backends/Backend.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 using Loop = Contraction::Loop;
+
+Size disc_ral::getExtent(ArrayRef<Loop> loops) {
+  Size extent = 1;
+  for (const Loop &loop : loops)
+    extent = extent * loop.size;
+  return extent;
+}
 
 AffineExpr disc_ral::findChannelLoop(linalg::GenericOp op) {
   if (op.getNumDpsInputs() != 2 || op.getNumDpsInits() != 1 ||
@@ -32,13 +40,49 @@ bool disc_ral::isSumOfProducts(Graph &graph, Operation *candidate) {
       op.getNumDpsInits() != 1 ||
       graph[op.getResult(0)].kind != Node::Reduction)
     return false;
+  auto isOrdinary = [](Type type) {
+    return type.isF16() || type.isBF16() || type.isF32() || type.isF64() ||
+           llvm::any_of(ArrayRef{8, 16, 32, 64}, [&](int width) {
+             return type.isSignlessInteger(width);
+           });
+  };
   Block &body = *op.getBody();
-  Type type = body.getArgument(2).getType();
-  return (type.isF32() || type.isF64()) && body.getOperations().size() == 3 &&
-         linalg::detail::isContractionBody(
-             body, [](Operation *first, Operation *second) {
-               return isa<arith::MulFOp>(first) && isa<arith::AddFOp>(second);
-             });
+  Operation *sum = findCombiner(op);
+  if (!isa_and_present<arith::AddFOp, arith::AddIOp>(sum) ||
+      !llvm::all_of(body.getArgumentTypes(), isOrdinary))
+    return false;
+  Operation *term = sum->getOperand(sum->getOperand(0) == body.getArgument(2))
+                        .getDefiningOp();
+  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(term))
+    return false;
+  size_t count = 3;
+  auto factors = llvm::map_to_vector(term->getOperands(), [&](Value factor) {
+    Operation *widening = factor.getDefiningOp();
+    if (!isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(
+            widening))
+      return factor;
+    ++count;
+    return widening->getOperand(0);
+  });
+  return body.getOperations().size() == count &&
+         llvm::is_contained(factors, body.getArgument(0)) &&
+         llvm::is_contained(factors, body.getArgument(1));
+}
+
+bool disc_ral::isFullPrecision(linalg::GenericOp op) {
+  Type type = op.getBody()->getArgument(2).getType();
+  return (type.isF32() || type.isF64()) &&
+         llvm::all_equal(op.getBody()->getArgumentTypes());
+}
+
+bool disc_ral::sharesTiles(Operation *op) {
+  DeviceAttr device = getDevice(op->getParentOfType<func::FuncOp>());
+  return device && device.getBackend().getTensorBackend().sharesTiles();
+}
+
+bool Contraction::isUnsigned(OpOperand *factor) const {
+  return isa<arith::ExtUIOp>(
+      *linalg::GenericOp(op).getMatchingBlockArgument(factor).user_begin());
 }
 
 bool Contraction::hasConstantWeights() const {
@@ -176,14 +220,20 @@ LogicalResult disc_ral::readContraction(Graph &graph, ProductOp decision,
   const TensorBackend &backend = device.getBackend().getTensorBackend();
   std::optional<StringRef> name = decision.getLibrary();
   const VendorLibrary *library = name ? backend.findLibrary(*name) : nullptr;
-  if (name ? !library : decision.getWinograd() && !backend.hasWinograd())
+  if (name ? !library : decision.getTile().has_value() == backend.sharesTiles())
     return emitError(decision.getLoc())
            << "the device " << device.getName().getValue()
-           << " cannot compute a product with " << name.value_or("winograd");
+           << " cannot compute a product with "
+           << name.value_or(backend.sharesTiles() ? "a tile"
+                                                  : "no tile or library");
 
   auto match = [&] {
     if (library)
       return matchLibraryCall(graph, *c, *library, Copies::Refuse);
+    if (backend.sharesTiles())
+      return matchSharedTiles(graph, *c, Copies::Refuse);
+    if (!isFullPrecision(c->op))
+      return false;
     ArrayRef<int64_t> tile = *decision.getTile();
     c->tile = {tile[0], tile[1], tile[2]};
     if (!decision.getWinograd())

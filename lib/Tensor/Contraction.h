@@ -41,6 +41,9 @@ struct LibraryCall {
   SmallVector<int64_t> window;
 };
 
+/// The softmax between two products, which one kernel computes together.
+struct Attention;
+
 /// A sum of products of two operands, with the elementwise ops that follow.
 struct Contraction {
   /// A loop of `op`, with each operand's stride along it.
@@ -69,23 +72,37 @@ struct Contraction {
   /// If a library computes it.
   std::optional<LibraryCall> call;
   std::optional<Winograd> winograd;
+  /// If its left operand is the softmax of another product.
+  std::shared_ptr<Attention> attention;
   /// The operands whose tensors must be stored, or views of stored ones. They
-  /// belong to `op`, to the pad under it, or to the op that adds a tensor.
+  /// belong to `op`, to a pad or a reshape under it, or to the op that adds a
+  /// tensor.
   SmallVector<OpOperand *> buffered;
   /// The op that it was read from.
   ProductOp decision;
 
+  /// Whether the op extends `factor`'s elements with zeros.
+  bool isUnsigned(OpOperand *factor) const;
   bool hasConstantWeights() const;
   /// With a constant filter, whose output channels are the columns.
   bool isPlainConvolution() const;
 };
 
+/// The number of points in `loops`.
+Size getExtent(ArrayRef<Contraction::Loop> loops);
+
 /// The loop over the channels of a convolution's result, or null.
 AffineExpr findChannelLoop(linalg::GenericOp op);
 
-/// Whether `op` is a `linalg.generic` of the graph that sums products of
-/// floats.
+/// Whether `op` is a `linalg.generic` of the graph that sums products. It may
+/// widen each factor first.
 bool isSumOfProducts(Graph &graph, Operation *op);
+
+/// Whether the operands of such an op are all f32, or all f64.
+bool isFullPrecision(linalg::GenericOp op);
+
+/// As TensorBackend::sharesTiles, for the device of the function around `op`.
+bool sharesTiles(Operation *op);
 
 /// Sorts the loops of such an op, where the columns are those of its second
 /// input, or of the first if it `isSwapped`. Fails if that has none.
@@ -98,6 +115,7 @@ enum class Copies { Insert, Refuse };
 
 /// Each returns whether the method can compute `contraction`, and fills it in.
 bool matchTiles(Graph &graph, Contraction &contraction, Copies copies);
+bool matchSharedTiles(Graph &graph, Contraction &contraction, Copies copies);
 bool matchWinograd(Graph &graph, Contraction &contraction, Copies copies);
 
 /// Sets `bias` or `initial` from the op's own initial value.

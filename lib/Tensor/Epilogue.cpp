@@ -98,7 +98,8 @@ static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
   bool scales = isa<arith::MulFOp, arith::DivFOp>(step);
   if ((!isFirst && (step->getOperand(1) != own ||
                     isa<arith::SubFOp, arith::DivFOp>(step))) ||
-      (scales && (c.initial || !c.hasConstantWeights())))
+      (scales &&
+       (c.initial || !c.hasConstantWeights() || !isFullPrecision(c.op))))
     return false;
 
   int64_t count = *c.columns.size.getConstant();
@@ -242,12 +243,18 @@ static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c) {
   return nodes;
 }
 
+/// A narrower sum is rounded before anything is added to it.
+static bool takesBias(const Contraction &c) {
+  Type type = getElementTypeOrSelf(c.op->getResult(0));
+  return type.isF32() || type.isF64();
+}
+
 void disc_ral::findInitialValue(Graph &graph, Contraction &c) {
   OpOperand &init = *c.op.getDpsInitOperand(0);
-  auto splat = dyn_cast_or_null<FloatAttr>(getSplat(graph, graph[init.get()]));
-  if (splat && splat.getValue().isZero())
+  if (isZero(getSplat(graph, graph[init.get()])))
     return;
-  if (std::optional<int64_t> columns = c.columns.size.getConstant())
+  if (std::optional<int64_t> columns = c.columns.size.getConstant();
+      columns && takesBias(c))
     c.bias = getPerColumn(graph, init, c.columns.position, *columns);
   if (c.bias.empty())
     c.initial = &graph[init.get()];
@@ -255,7 +262,7 @@ void disc_ral::findInitialValue(Graph &graph, Contraction &c) {
 
 void disc_ral::findEpilogue(Graph &graph, Contraction &c) {
   c.start = &graph[c.op.getResult(0)];
-  if (c.columns.size.getConstant())
+  if (c.columns.size.getConstant() && takesBias(c))
     foldColumnOps(graph, c);
   SmallVector<Node *> nodes =
       c.call ? growLibraryEpilogue(graph, c)

@@ -140,7 +140,7 @@ bool disc_ral::matchLibraryCall(Graph &graph, Contraction &c,
                                 const VendorLibrary &library, Copies copies) {
   const Node &result = graph[c.op.getResult(0)];
   bool isConvolution = findChannelLoop(c.op) != nullptr;
-  if (!result.getElementType().isF32() ||
+  if (!result.getElementType().isF32() || !isFullPrecision(c.op) ||
       !(isConvolution ? library.hasConvolution : library.hasMatmul) ||
       (c.initial && !hasSameLayout(*c.initial, result)))
     return false;

@@ -25,6 +25,7 @@ class CompileOptions(LoadOptions, total=False):
     opt_level: int | None
     debug: bool
     checked: bool
+    tf32: bool
     link: StrPath | Iterable[StrPath]
     flags: Iterable[str]
     cache: bool
@@ -108,6 +109,7 @@ class Options:
     opt_level: int | None = None
     debug: bool = False
     checked: bool = False
+    tf32: bool = False
     link: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     cache: bool = True

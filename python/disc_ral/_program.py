@@ -182,6 +182,7 @@ def compile(
         opt_level: From 0 to 3.
         debug: Emit debug information.
         checked: Report bad accesses and races in CPU kernels.
+        tf32: Let a GPU's tensor cores multiply float32 tensors, with less precision.
         link: Files of handlers' bitcode, to link in.
         flags: More arguments for disc-compile.
         cache: Whether to use the compile cache.

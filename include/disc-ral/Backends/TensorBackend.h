@@ -29,7 +29,7 @@ struct Tile {
 
 /// How a chip's generated kernels compute products.
 struct ProductTuning {
-  /// The most f32 results that fit the registers.
+  /// The most f32 results that fit the registers. Unused if tiles are shared.
   Tile tile;
   /// They match the libraries or beat them, so none is used unless it is named.
   bool rivalsLibraries = false;
@@ -40,8 +40,10 @@ public:
   virtual ~TensorBackend() = default;
 
   virtual ArrayRef<VendorLibrary> getLibraries() const = 0;
-  /// Whether its schedules include Winograd's method.
-  virtual bool hasWinograd() const = 0;
+  /// Whether a block of threads shares each tile of a product, as on a GPU. Its
+  /// kernels then take narrow types, pad their operands themselves, and include
+  /// attention. Otherwise they take a `Tile`, and include Winograd's method.
+  virtual bool sharesTiles() const = 0;
   /// Reports at `loc` what is wrong with `device`.
   virtual FailureOr<ProductTuning> getTuning(Location loc,
                                              DeviceAttr device) const = 0;

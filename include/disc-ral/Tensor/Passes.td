@@ -81,6 +81,17 @@ def TensorChooseLibrariesPass : TensorStage<"choose-libraries"> {
   ];
 }
 
+def TensorNarrowProductsPass : TensorStage<"narrow-products"> {
+  let summary = "Lets matmuls and convolutions read narrow tensors as they are";
+  let description = [{
+    Importers widen a tensor of f16, bf16 or 8-bit integers before they multiply
+    it. On a device with tensor cores, this pass moves that conversion into the
+    product, past any reshapes, transposes, slices and pads in between. It also
+    takes the zero points out of a quantized product, and corrects the sums for
+    them afterwards. No result changes.
+  }];
+}
+
 def TensorChooseLayoutsPass : TensorStage<"choose-layouts"> {
   let summary = "Decides which dimension of each tensor is innermost";
   let description = [{
@@ -96,10 +107,11 @@ def TensorChooseMethodsPass : TensorStage<"choose-methods"> {
   let description = [{
     Recognises matmuls and convolutions by their strides, whatever op they were
     written as, and adds a `disc_ral.product` to each that has none. The method
-    is one of the device's libraries if any can take the op. Otherwise it is a
-    tile, with Winograd's method if the back end has that and the op suits it.
-    An op that suits no method gets no `disc_ral.product`, and runs as a plain
-    reduction.
+    is one of the device's libraries if any can take the op. Otherwise a CPU
+    gets a tile, with Winograd's method if the op suits that, and a GPU is left
+    to pick its tiles at each launch. On a GPU, the two products of attention
+    never go to a library. An op that suits no method gets no
+    `disc_ral.product`, and runs as a plain reduction.
 
     An operand whose layout does not suit the method is copied by a
     `disc_ral.relayout`.
@@ -113,7 +125,8 @@ def TensorFormFusionsPass : TensorStage<"form-fusions"> {
     for each. Every other tensor is computed inside the fusions that use it. A
     costly op is stored if fusing would compute its elements more than once. A
     matmul or a convolution takes in the elementwise ops that follow it, as far
-    as its method allows.
+    as its method allows. On a GPU, two products with a softmax between them
+    become one fusion.
 
     An op that cannot be fused reads the fusions' results through row-major
     `disc_ral.view` ops.

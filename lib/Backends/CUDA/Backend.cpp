@@ -63,8 +63,9 @@ struct CudaBackend final : Backend {
                  const LowerToLLVMPipelineOptions &options) const override {
     switch (point) {
     case Point::Configure:
-      return pm.addPass(createCUDAConfigurePass(
-          {llvm::to_vector(options.cudaArchs), options.optLevel}));
+      return pm.addPass(
+          createCUDAConfigurePass({llvm::to_vector(options.cudaArchs),
+                                   options.optLevel, options.tf32}));
     case Point::Schedule:
       return pm.addPass(createCUDAScheduleFusionsPass());
     case Point::Kernels:

@@ -110,6 +110,8 @@ LogicalResult disc_ral::checkCudaOptions(ModuleOp module,
     emitWarning(
         nowhere,
         "bare pointers are for precompiled kernels, and the module has none");
+  if (options.tf32 && !llvm::is_contained(options.devices, "cuda"))
+    emitWarning(nowhere, "TF32 is for cuda, which is not among the devices");
   if (!options.observer ||
       options.observer->getDemand(Stage::Sass) !=
           StageObserver::Demand::Required ||

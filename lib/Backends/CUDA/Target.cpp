@@ -16,6 +16,7 @@ using namespace mlir::disc_ral;
 
 static constexpr llvm::StringLiteral kOptLevel = "opt_level";
 static constexpr llvm::StringLiteral kNewestPtx = "newest_ptx";
+static constexpr llvm::StringLiteral kTf32 = "tf32";
 
 /// From this level on, the kernels are optimized as their own target says.
 static constexpr unsigned kFullOptLevel = 2;
@@ -63,6 +64,16 @@ bool disc_ral::needsNewestPtx(DeviceAttr device) {
   return getOption(device, kNewestPtx) != nullptr;
 }
 
+bool disc_ral::allowsTf32(DeviceAttr device) {
+  return getOption(device, kTf32) != nullptr;
+}
+
+unsigned disc_ral::getOldestChip(DeviceAttr device) {
+  SmallVector<unsigned> chips =
+      llvm::map_to_vector(device.getChipNames(), getChipNumber);
+  return chips.empty() ? kDefaultChip : *llvm::min_element(chips);
+}
+
 DeviceAttr disc_ral::withNewestPtx(DeviceAttr device) {
   return withOption(device, kNewestPtx, UnitAttr::get(device.getContext()));
 }
@@ -71,6 +82,8 @@ DeviceAttr CUDAConfigurePass::configure(DeviceAttr device) {
   Builder b(&getContext());
   if (optLevel < kFullOptLevel)
     device = withOption(device, kOptLevel, b.getI64IntegerAttr(optLevel));
+  if (tf32)
+    device = withOption(device, kTf32, b.getUnitAttr());
   if (archs.empty())
     return device;
   SetVector<StringRef> chips(archs.begin(), archs.end());
@@ -97,13 +110,14 @@ void CUDAConfigurePass::runOnOperation() {
     if (!isForCuda(&op))
       continue;
     for (NamedAttribute option : NamedAttrList(getDevice(&op).getOptions())) {
-      if (option.getName() == kOptLevel ? isa<IntegerAttr>(option.getValue())
-                                        : option.getName() == kNewestPtx &&
-                                              isa<UnitAttr>(option.getValue()))
+      if (option.getName() == kOptLevel
+              ? isa<IntegerAttr>(option.getValue())
+              : (option.getName() == kNewestPtx || option.getName() == kTf32) &&
+                    isa<UnitAttr>(option.getValue()))
         continue;
       emitError(op.getLoc())
           << "the device cuda takes only the options '" << kOptLevel
-          << " = N' and '" << kNewestPtx << "', but has '"
+          << " = N', '" << kNewestPtx << "' and '" << kTf32 << "', but has '"
           << option.getName().getValue() << " = " << option.getValue() << "'";
       return signalPassFailure();
     }

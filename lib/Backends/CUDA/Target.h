@@ -13,6 +13,12 @@ bool isForCuda(Operation *op);
 /// The optimization level, if it is one that overrides a module's own.
 std::optional<unsigned> getLowOptLevel(DeviceAttr device);
 
+/// Whether products may round their f32 factors to TF32.
+bool allowsTf32(DeviceAttr device);
+
+/// 80, if the oldest chip that the kernels must run on is sm_80.
+unsigned getOldestChip(DeviceAttr device);
+
 /// Whether the kernels have instructions that may need the newest PTX.
 bool needsNewestPtx(DeviceAttr device);
 DeviceAttr withNewestPtx(DeviceAttr device);

@@ -9,8 +9,9 @@ def CUDAConfigurePass : Pass<"disc-cuda-configure", "::mlir::ModuleOp"> {
   let summary = "Writes the CUDA architectures into the device attribute";
   let description = [{
     The architectures become the `chips` of each `#disc_ral.device<"cuda">`. An
-    `opt-level` of 0 or 1 becomes the attribute's option `opt_level`. Without
-    options, the pass keeps what is there already.
+    `opt-level` of 0 or 1 becomes the attribute's option `opt_level`, and
+    `tf32` the option of the same name. Without options, the pass keeps what is
+    there already.
 
     ```mlir
     #disc_ral.device<"cuda", chips = ["sm_80", "sm_90"], options = {opt_level = 0}>
@@ -22,6 +23,8 @@ def CUDAConfigurePass : Pass<"disc-cuda-configure", "::mlir::ModuleOp"> {
                "disc-cuda-select-targets picks them">,
     Option<"optLevel", "opt-level", "unsigned", "3",
            "From 0 to 3, by default 3; only 0 and 1 change the kernels">,
+    Option<"tf32", "tf32", "bool", "false",
+           "Let tensor cores multiply f32 tensors as TF32">,
   ];
   let dependentDialects = ["::mlir::disc_ral::RalDialect"];
 }
@@ -41,14 +44,16 @@ def CUDAScheduleFusionsPass
     Turns each `disc_ral.fusion` into a function on buffers, and replaces it by
     a `disc_ral.compute` of that function. Equal fusions share one function.
 
-    A fusion with a `disc_ral.product` gets the method that this op names: a
-    dispatch to cuBLAS or cuDNN, or a kernel in which each of a block's four
-    warps keeps a tile in registers. Constant weights are rearranged for that
-    method when compiling. Any other fusion becomes a kernel in which each warp
-    computes a row of the result, or a piece of a long row.
+    A product with a library becomes a dispatch to cuBLAS or cuDNN. Any other
+    fusion gets the schedule for its kind: a map, a transpose, a kernel over
+    rows, a reduction, a product or attention. Where the best kernel depends on
+    a size or on a buffer's alignment, the function has a few launches, and
+    picks one each time that it is called. Constant weights are rearranged when
+    compiling.
   }];
   let dependentDialects = CoreDialects # [
-    "::mlir::disc_ral::RalDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::disc_ral::RalDialect", "::mlir::nvgpu::NVGPUDialect",
+    "::mlir::NVVM::NVVMDialect", "::mlir::tensor::TensorDialect",
   ];
 }
 

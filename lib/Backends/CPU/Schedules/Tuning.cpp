@@ -31,7 +31,7 @@ struct CpuTensorBackend final : TensorBackend {
                                           /*hasSmoothActivations=*/true};
     return oneDnn;
   }
-  bool hasWinograd() const override { return true; }
+  bool sharesTiles() const override { return false; }
   FailureOr<ProductTuning> getTuning(Location loc,
                                      DeviceAttr device) const override {
     std::unique_ptr<llvm::TargetMachine> machine =

@@ -2,6 +2,8 @@
 
 #include "Backends/Common/Schedules/Schedules.h"
 #include "disc-ral/Backends/CUDA/Passes.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_CUDASCHEDULEFUSIONSPASS
@@ -20,13 +22,8 @@ struct CUDAScheduleFusionsPass
 
 static StringRef schedule(KernelEmitter &e) {
   const std::optional<Contraction> &product = e.fusion.contraction;
-  if (!product)
-    return emitRowKernel(e, /*mayHalveWarps=*/false);
-  if (product->call)
-    return emitDispatch(e);
-  TileStyle style;
-  style.warpsPerBlock = 4;
-  return emitTileKernel(e, style);
+  return product && product->call ? emitDispatch(e)
+                                  : emitRowKernel(e, /*mayHalveWarps=*/false);
 }
 
 void CUDAScheduleFusionsPass::runOnOperation() {

@@ -16,9 +16,9 @@ struct CudaTensorBackend final : TensorBackend {
          /*hasSmoothActivations=*/false, /*hasExactRelu=*/true}};
     return libraries;
   }
-  bool hasWinograd() const override { return false; }
+  bool sharesTiles() const override { return true; }
   FailureOr<ProductTuning> getTuning(Location, DeviceAttr) const override {
-    return ProductTuning{{8, 2, 32}};
+    return ProductTuning();
   }
 };
 } // namespace

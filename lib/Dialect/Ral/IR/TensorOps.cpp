@@ -53,8 +53,8 @@ LogicalResult LayoutOp::verify() {
 }
 
 LogicalResult ProductOp::verify() {
-  if (getLibrary().has_value() == getTile().has_value())
-    return emitOpError("needs either a library or a tile");
+  if (getLibrary() && getTile())
+    return emitOpError("cannot have both a library and a tile");
   if (getTile() && llvm::any_of(*getTile(), [](int64_t side) {
         return side < 1 || side > kMaxTileSide;
       }))

@@ -57,9 +57,11 @@ def Ral_ProductOp : Ral_Op<"product"> {
   let description = [{
     `tensor` is the result of a `linalg.generic` that sums products, and this op
     names the method that computes it. With `library`, a vendor library computes
-    it. With `tile [R, G, L]`, a generated kernel does, in which each warp keeps
-    R rows and G × L columns of results in registers, using L lanes. `winograd
-    N` adds Winograd's method, on patches of N × N results.
+    it. With `tile [R, G, L]`, a generated CPU kernel does, in which each warp
+    keeps R rows and G × L columns of results in registers, using L lanes.
+    `winograd N` adds Winograd's method, on patches of N × N results. With
+    neither a library nor a tile, a generated GPU kernel computes it, whose
+    tiles are picked at each launch.
 
     The columns of the product come from the second input of the
     `linalg.generic`, or from the first if the op says `swapped`. A sum without
@@ -68,6 +70,7 @@ def Ral_ProductOp : Ral_Op<"product"> {
     ```mlir
     disc_ral.product %a library "cublas" : tensor<?x64xf32>
     disc_ral.product %b tile [6, 2, 32] winograd 4 : tensor<?x64x56x56xf32>
+    disc_ral.product %c : tensor<?x?xf16>
     ```
   }];
   let arguments = (ins

@@ -1,0 +1,182 @@
+//===- NarrowProducts.cpp - Products that read narrow tensors -------------===//
+
+#include "Constants.h"
+#include "Contraction.h"
+#include "TensorPass.h"
+
+namespace mlir::disc_ral {
+#define GEN_PASS_DEF_TENSORNARROWPRODUCTSPASS
+#include "disc-ral/Tensor/Passes.h.inc"
+} // namespace mlir::disc_ral
+
+using namespace mlir;
+using namespace mlir::disc_ral;
+
+/// Bounds the ops between a conversion and its product.
+static constexpr size_t kMaxMoves = 16;
+
+namespace {
+struct TensorNarrowProductsPass
+    : TensorPass<disc_ral::impl::TensorNarrowProductsPassBase<
+          TensorNarrowProductsPass>> {
+  LogicalResult runOnFunction(func::FuncOp function) override;
+};
+
+/// How a factor comes from the tensor `origin`: through ops that only move
+/// elements, each of which reads its first operand.
+struct Route {
+  Value origin;
+  SmallVector<Operation *> moves;
+  /// In the body of one of the moves, if the elements are widened on the way.
+  Operation *widening = nullptr;
+};
+} // namespace
+
+static bool isWidening(Operation *op) {
+  return isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op);
+}
+
+static bool isZeroPad(Operation *op) {
+  auto pad = dyn_cast<tensor::PadOp>(op);
+  Value value = pad ? pad.getConstantPaddingValue() : nullptr;
+  return value && (matchPattern(value, m_PosZeroFloat()) ||
+                   matchPattern(value, m_Zero()));
+}
+
+static Route findRoute(Value factor) {
+  Route route{factor, {}};
+  while (!route.widening && route.moves.size() < kMaxMoves) {
+    Operation *op = route.origin.getDefiningOp();
+    if (!op || !canFuse(op))
+      break;
+    if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
+      if (op->getNumOperands() != 2 || generic.getNumDpsInputs() != 1 ||
+          !isa<TensorType>(op->getOperand(0).getType()) ||
+          !getReducedLoops(generic, 0).empty())
+        break;
+      Block &body = *generic.getBody();
+      bool widens = isWidening(&body.front());
+      if (body.getOperations().size() != 1U + widens ||
+          body.front().getOperand(0) != body.getArgument(0) ||
+          (widens && body.back().getOperand(0) != body.front().getResult(0)))
+        break;
+      route.widening = widens ? &body.front() : nullptr;
+    } else if (isa<RelayoutOp>(op) ||
+               !(isReshape(op) || isa<tensor::ExtractSliceOp>(op) ||
+                 isZeroPad(op))) {
+      break;
+    }
+    route.moves.push_back(op);
+    route.origin = op->getOperand(0);
+  }
+  return route;
+}
+
+/// `constant` in the type that `widening` takes, if that holds it exactly.
+/// Small weights have been widened when constants were folded.
+static Value narrowConstant(Value constant, Operation *widening) {
+  DenseElementsAttr wide;
+  if (!matchPattern(constant, m_Constant(&wide)))
+    return nullptr;
+  Type type = widening->getOperand(0).getType();
+  bool isExact = true;
+  DenseElementsAttr narrow;
+  if (auto real = dyn_cast<FloatType>(type)) {
+    narrow = wide.mapValues(type, [&](APFloat value) {
+      bool losesInfo = false;
+      value.convert(real.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                    &losesInfo);
+      isExact &= !losesInfo;
+      return value.bitcastToAPInt();
+    });
+  } else {
+    unsigned width = type.getIntOrFloatBitWidth();
+    narrow = wide.mapValues(type, [&](const APInt &value) {
+      isExact &= isa<arith::ExtUIOp>(widening) ? value.isIntN(width)
+                                               : value.isSignedIntN(width);
+      return value.trunc(width);
+    });
+  }
+  OpBuilder b(constant.getDefiningOp());
+  return isExact ? arith::ConstantOp::create(b, constant.getLoc(), narrow)
+                 : nullptr;
+}
+
+/// A copy of `move` on the elements of `source`, which it leaves as they are.
+static Value redo(Operation *move, Value source) {
+  ImplicitLocOpBuilder b(move->getLoc(), move);
+  Type element = getElementTypeOrSelf(source);
+  auto type =
+      cast<RankedTensorType>(move->getResult(0).getType()).clone(element);
+  if (auto generic = dyn_cast<linalg::GenericOp>(move)) {
+    Value empty = tensor::EmptyOp::create(
+        b, tensor::getMixedSizes(b, b.getLoc(), generic.getOutputs()[0]),
+        element);
+    return linalg::GenericOp::create(
+               b, empty.getType(), source, empty,
+               generic.getIndexingMapsArray(), generic.getIteratorTypesArray(),
+               [](OpBuilder &body, Location loc, ValueRange elements) {
+                 linalg::YieldOp::create(body, loc, elements[0]);
+               })
+        .getResult(0);
+  }
+  if (auto pad = dyn_cast<tensor::PadOp>(move))
+    return tensor::PadOp::create(
+        b, type, source, pad.getMixedLowPad(), pad.getMixedHighPad(),
+        arith::ConstantOp::create(b, b.getZeroAttr(element)), pad.getNofold());
+  Operation *copy = b.clone(*move);
+  copy->setOperand(0, source);
+  copy->getResult(0).setType(type);
+  return copy->getResult(0);
+}
+
+/// Has `op` read its input number `factor` along `route` from `narrow`.
+static void widenInside(linalg::GenericOp op, unsigned factor,
+                        const Route &route, Value narrow, Operation *widening) {
+  for (Operation *move : llvm::reverse(route.moves))
+    narrow = redo(move, narrow);
+  op->setOperand(factor, narrow);
+  BlockArgument element = op.getBody()->getArgument(factor);
+  Operation *copy = OpBuilder::atBlockBegin(op.getBody()).clone(*widening);
+  element.replaceAllUsesWith(copy->getResult(0));
+  element.setType(getElementTypeOrSelf(narrow));
+  copy->setOperand(0, element);
+}
+
+static void narrowFactors(linalg::GenericOp op) {
+  std::array<Route, 2> routes;
+  std::array<Operation *, 2> widenings{};
+  for (unsigned i : {0, 1}) {
+    Operation *user = *op.getBody()->getArgument(i).user_begin();
+    if (isWidening(user)) {
+      widenings[i] = user;
+      continue;
+    }
+    routes[i] = findRoute(op.getOperand(i));
+    Operation *widening = routes[i].widening;
+    Type type = getElementTypeOrSelf(routes[i].origin);
+    if (!widening || !(type.isF16() || type.isBF16() || type.isInteger(8)))
+      continue;
+    widenInside(op, i, routes[i], routes[i].origin, widening);
+    widenings[i] = widening;
+  }
+  for (unsigned i : {0, 1})
+    if (!widenings[i] && widenings[1 - i] && !routes[i].widening)
+      if (Value narrow = narrowConstant(routes[i].origin, widenings[1 - i]))
+        widenInside(op, i, routes[i], narrow, widenings[1 - i]);
+}
+
+LogicalResult TensorNarrowProductsPass::runOnFunction(func::FuncOp function) {
+  if (!sharesTiles(&function.front().front()))
+    return success();
+  SmallVector<linalg::GenericOp> products;
+  Sizes sizes = inferSizes(function);
+  for (Block *block : getHostBlocks(function)) {
+    Graph graph(*block, sizes);
+    for (Operation *op : graph.getOps())
+      if (!graph.isDead(op) && isSumOfProducts(graph, op))
+        products.push_back(cast<linalg::GenericOp>(op));
+  }
+  llvm::for_each(products, narrowFactors);
+  return success();
+}
