@@ -55,4 +55,5 @@ endif()
 # What each add_mlir_library() of ours is given. Install.cmake installs them.
 set(DISC_RAL_LIBRARY DISABLE_INSTALL EXCLUDE_FROM_LIBMLIR DEPENDS mlir-headers)
 set(DISC_RAL_COMPILER_LIBRARIES Support IR Analysis Dialect Conversion Tensor
-  Schedules BackendsCommon CPU CUDA Backends Pipelines Compiler CAPI)
+  Schedules BackendsCommon CPU CUDASchedules CUDA Backends Pipelines Compiler
+  CAPI)

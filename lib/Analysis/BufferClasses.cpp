@@ -6,12 +6,16 @@
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/TensorMaps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
+
+static constexpr uint64_t kMaxTestedAlignment = 256;
 
 /// A TMA descriptor counts as a view of the buffer that it describes.
 static bool isBuffer(Value value) { return refersToBuffer(value.getType()); }
@@ -242,7 +246,20 @@ void BufferClasses::visitLaunch(gpu::LaunchFuncOp launch) {
   }
 }
 
+/// Whether `op` takes an address only to see how it is aligned.
+static bool testsAlignment(Operation *op) {
+  return isa<memref::ExtractAlignedPointerAsIndexOp>(op) &&
+         llvm::all_of(op->getUsers(), [](Operation *user) {
+           APInt divisor;
+           return isa<arith::RemUIOp>(user) &&
+                  matchPattern(user->getOperand(1), m_ConstantInt(&divisor)) &&
+                  divisor.ule(kMaxTestedAlignment);
+         });
+}
+
 void BufferClasses::visitOther(Operation *op) {
+  if (testsAlignment(op))
+    return touch(op->getOperand(0), 0);
   if (auto store = dyn_cast<memref::StoreOp>(op))
     escape(store.getValue());
   if (isa<memref::ExtractAlignedPointerAsIndexOp, UnrealizedConversionCastOp,

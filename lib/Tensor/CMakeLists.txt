@@ -1,5 +1,6 @@
 add_mlir_library(DiscRalTensor
   Activations.cpp
+  Attention.cpp
   Bufferize.cpp
   Checks.cpp
   ChooseLayouts.cpp

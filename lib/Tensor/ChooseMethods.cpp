@@ -1,5 +1,6 @@
 //===- ChooseMethods.cpp - How each product is computed -------------------===//
 
+#include "Attention.h"
 #include "Library.h"
 #include "TensorPass.h"
 #include "disc-ral/Backends/Backend.h"
@@ -102,13 +103,36 @@ static bool chooseMethod(Graph &graph, linalg::GenericOp op, DeviceAttr device,
   return false;
 }
 
+/// Gives the second product of each attention its decision, and returns the
+/// first ones, which get none.
+static DenseSet<Operation *> chooseAttention(Graph &graph) {
+  DenseSet<Operation *> scores;
+  for (Operation *op : graph.getOps()) {
+    if (graph.isDead(op) || !isSumOfProducts(graph, op) || !sharesTiles(op))
+      continue;
+    std::optional<Contraction> c =
+        orderOperands(graph, cast<linalg::GenericOp>(op));
+    auto decision = findDecision<ProductOp>(op->getResult(0));
+    if (!c || (decision && decision.getLibrary()) || !matchAttention(graph, *c))
+      continue;
+    scores.insert(c->attention->scores.op);
+    ImplicitLocOpBuilder b(op->getLoc(), op->getNextNode());
+    if (!decision)
+      ProductOp::create(b, op->getResult(0), nullptr, nullptr, nullptr,
+                        c->leftOperand->getOperandNumber() != 0);
+  }
+  return scores;
+}
+
 LogicalResult TensorChooseMethodsPass::runOnFunction(func::FuncOp function) {
   Sizes sizes = inferSizes(function);
   FailureOr<ProductTuning> tuning;
   for (Block *block : getHostBlocks(function)) {
     Graph graph(*block, sizes);
+    DenseSet<Operation *> scores = chooseAttention(graph);
     for (Operation *op : graph.getOps()) {
-      if (graph.isDead(op) || !isSumOfProducts(graph, op) ||
+      if (graph.isDead(op) || scores.contains(op) ||
+          !isSumOfProducts(graph, op) ||
           findDecision<ProductOp>(op->getResult(0)))
         continue;
       auto generic = cast<linalg::GenericOp>(op);

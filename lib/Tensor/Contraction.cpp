@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Attention.h"
 #include "Library.h"
 #include "Rows.h"
 #include "disc-ral/Backends/Backend.h"
@@ -231,7 +232,8 @@ LogicalResult disc_ral::readContraction(Graph &graph, ProductOp decision,
     if (library)
       return matchLibraryCall(graph, *c, *library, Copies::Refuse);
     if (backend.sharesTiles())
-      return matchSharedTiles(graph, *c, Copies::Refuse);
+      return matchAttention(graph, *c) ||
+             matchSharedTiles(graph, *c, Copies::Refuse);
     if (!isFullPrecision(c->op))
       return false;
     ArrayRef<int64_t> tile = *decision.getTile();

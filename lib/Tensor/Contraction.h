@@ -118,6 +118,9 @@ bool matchTiles(Graph &graph, Contraction &contraction, Copies copies);
 bool matchSharedTiles(Graph &graph, Contraction &contraction, Copies copies);
 bool matchWinograd(Graph &graph, Contraction &contraction, Copies copies);
 
+/// The uses that read `node`, rather than take its shape.
+SmallVector<OpOperand *> getReads(Graph &graph, const Node &node);
+
 /// Sets `bias` or `initial` from the op's own initial value.
 void findInitialValue(Graph &graph, Contraction &contraction);
 

@@ -10,8 +10,7 @@ using namespace mlir::disc_ral;
 
 static constexpr size_t kMaxEpilogueOps = 32;
 
-/// The uses that read `node`, rather than take its shape.
-static SmallVector<OpOperand *> getReads(Graph &graph, const Node &node) {
+SmallVector<OpOperand *> disc_ral::getReads(Graph &graph, const Node &node) {
   return llvm::filter_to_vector(graph.getLiveUses(node), [&](OpOperand *use) {
     auto op = dyn_cast<linalg::GenericOp>(use->getOwner());
     return !op || !graph.owns(op) || op.payloadUsesValueFromOperand(use) ||
@@ -98,8 +97,8 @@ static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
   bool scales = isa<arith::MulFOp, arith::DivFOp>(step);
   if ((!isFirst && (step->getOperand(1) != own ||
                     isa<arith::SubFOp, arith::DivFOp>(step))) ||
-      (scales &&
-       (c.initial || !c.hasConstantWeights() || !isFullPrecision(c.op))))
+      (scales && (c.initial || !c.hasConstantWeights() || c.attention ||
+                  !isFullPrecision(c.op))))
     return false;
 
   int64_t count = *c.columns.size.getConstant();

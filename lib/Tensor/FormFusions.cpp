@@ -1,5 +1,6 @@
 //===- FormFusions.cpp - Groups the ops of a block into kernels -----------===//
 
+#include "Attention.h"
 #include "Fusions.h"
 #include "Graveyard.h"
 #include "TensorPass.h"
@@ -67,8 +68,13 @@ static LogicalResult addContractions(Graph &graph,
     if (decision && !graph.isDead(op) &&
         failed(readContraction(graph, decision, c)))
       return failure();
-    if (c)
-      storeOperands(contractions.emplace_back(std::move(*c)));
+    if (!c)
+      continue;
+    if (Attention *attention = c->attention.get())
+      for (Node *node :
+           llvm::concat<Node *const>(attention->nodes, attention->masks))
+        node->isInEpilogue = true;
+    storeOperands(contractions.emplace_back(std::move(*c)));
   }
   // Of two that are added together, the later one does the adding.
   for (Contraction &c : llvm::reverse(contractions)) {

@@ -73,7 +73,8 @@ struct Node {
   bool escapes = false;
   /// If stored: the contraction that its kernel starts with, if any.
   Contraction *contraction = nullptr;
-  /// Between a contraction and the node that its kernel stores.
+  /// Between a contraction and the node that its kernel stores, or between the
+  /// two products of attention.
   bool isInEpilogue = false;
   /// If stored: its kernel sums along rows, so that a warp takes a whole one.
   bool hasRowReduction = false;

@@ -72,7 +72,11 @@ Outliner::Source Outliner::classify(OpOperand &use) {
   Node &node = graph[use.get()];
   if (Contraction *c = root.contraction) {
     // The product does the padding itself, even if another op needs it stored.
-    if (&use == c->leftOperand && node.getOp() == c->buffered[0]->getOwner())
+    if (llvm::any_of(c->buffered,
+                     [&](OpOperand *under) {
+                       return node.getOp() == under->getOwner();
+                     }) &&
+        (&use == c->leftOperand || &use == c->rightOperand))
       return Source::Computed;
     if (llvm::is_contained(c->buffered, &use))
       return node.isStored ? Source::Stored : Source::Computed;

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Attention.h"
 #include "Fusions.h"
 #include "LongChains.h"
 #include "Rows.h"
@@ -37,7 +38,8 @@ struct Access {
 
 class Planner {
 public:
-  explicit Planner(Graph &graph) : graph(graph) {}
+  explicit Planner(Graph &graph)
+      : graph(graph), isForGpu(sharesTiles(&graph.block.front())) {}
   void run();
 
 private:
@@ -48,6 +50,8 @@ private:
   void propagate(linalg::GenericOp op, const Node &node, const Access &access);
 
   Graph &graph;
+  bool isForGpu;
+  DenseSet<const Node *> withOneReduction;
   DenseMap<const Node *, SmallVector<Access, 2>> accesses;
   DenseMap<const Node *, int64_t> costs;
   /// The number of rows of each kernel.
@@ -103,6 +107,20 @@ bool Planner::mustStore(const Node &node, ArrayRef<Access> accesses) {
   auto isOncePerRow = [](const Access &access) {
     return access.varying == 0 && !access.isPinned;
   };
+  if (isForGpu && matchLongReduction(graph, node)) {
+    // A kernel either keeps rows on chip, or shares out one reduction.
+    Node *kernel = accesses[0].kernel;
+    if (withOneReduction.contains(kernel))
+      return true;
+    if (matchRowReduction(graph, node) && llvm::all_of(accesses, isOncePerRow))
+      return false;
+    if (accesses.size() > 1 || accesses[0].isPinned ||
+        kernel->hasRowReduction || kernel->kind == Node::Reduction ||
+        product(kernel->shape) != product(node.shape))
+      return true;
+    withOneReduction.insert(kernel);
+    return false;
+  }
   if (matchRowReduction(graph, node))
     return !llvm::all_of(accesses, isOncePerRow);
   return accesses.size() > 1 || accesses[0].isPinned ||
@@ -201,8 +219,12 @@ void Planner::run() {
 
   DenseMap<Value, Contraction *> startsAt;
   for (Operation *op : ops)
-    if (Contraction *contraction = graph[op->getResult(0)].contraction)
+    if (Contraction *contraction = graph[op->getResult(0)].contraction) {
       startsAt[contraction->start->value] = contraction;
+      if (contraction->attention)
+        startsAt[contraction->attention->scores.op.getResult(0)] =
+            &contraction->attention->scores;
+    }
 
   for (Operation *op : llvm::reverse(ops)) {
     for (Value result : op->getResults()) {
@@ -216,7 +238,8 @@ void Planner::run() {
         Access root{&node, 0};
         root.isPinned = node.contraction != nullptr;
         Shape across = node.shape;
-        for (unsigned lane : getLaneDimensions(graph, node)) {
+        for (unsigned lane : isForGpu ? getRowDimensions(graph, node)
+                                      : getLaneDimensions(graph, node)) {
           root.varying |= uint64_t{1} << lane;
           across[lane] = 1;
         }
@@ -228,6 +251,8 @@ void Planner::run() {
           Access pinned{access.kernel, ~uint64_t{0}, 0, false, true};
           if (contraction->initial)
             record(contraction->initial->value, pinned);
+          if (contraction->attention)
+            record(contraction->attention->logits->value, pinned);
           continue;
         }
         if (node.kind == Node::Reduction && access.varying == 0 &&

@@ -2,11 +2,17 @@
 
 #include "Rows.h"
 
+#include "Images.h"
+
 using namespace mlir;
 using namespace mlir::disc_ral;
 
 /// A shorter row would leave most lanes idle.
 static constexpr int64_t kMinRowSize = 16;
+/// One thread does better with fewer terms that are not adjacent.
+static constexpr int64_t kMinTerms = 64;
+/// Bounds the search for the reduction that gives a row its length.
+static constexpr size_t kMaxSources = 32;
 
 static std::optional<gpu::AllReduceOperation> getReductionKind(Operation *op) {
   using Kind = gpu::AllReduceOperation;
@@ -40,9 +46,9 @@ Operation *disc_ral::findCombiner(linalg::GenericOp op) {
              : nullptr;
 }
 
-std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
-                                                        const Node &node) {
-  auto op = dyn_cast<linalg::GenericOp>(node.getOp());
+/// Matches a reduction whose terms may be combined in any order.
+static std::optional<RowReduction> matchCombiner(const Node &node) {
+  auto op = node.value.getDefiningOp<linalg::GenericOp>();
   // Upstream's neutral elements are infinities, which most 8-bit floats lack.
   if (node.kind != Node::Reduction || !node.getElementType().isIntOrFloat() ||
       node.getElementType().isFloat(8))
@@ -53,7 +59,15 @@ std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
   std::optional<gpu::AllReduceOperation> kind = getReductionKind(combiner);
   if (!kind)
     return std::nullopt;
+  return RowReduction{getReducedLoops(op, 0).back(), combiner, *kind};
+}
 
+std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
+                                                        const Node &node) {
+  std::optional<RowReduction> row = matchCombiner(node);
+  if (!row)
+    return std::nullopt;
+  auto op = cast<linalg::GenericOp>(node.getOp());
   // The input with the most dimensions decides.
   SmallVector<OpOperand *> inputs = op.getDpsInputOperands();
   auto *largest = llvm::max_element(inputs, [&](OpOperand *a, OpOperand *b) {
@@ -67,7 +81,21 @@ std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
   if (!loop || isShort(input.shape[input.innermost]) ||
       !llvm::is_contained(getReducedLoops(op, 0), loop.getPosition()))
     return std::nullopt;
-  return RowReduction{loop.getPosition(), combiner, *kind};
+  row->loop = loop.getPosition();
+  return row;
+}
+
+std::optional<RowReduction> disc_ral::matchLongReduction(Graph &graph,
+                                                         const Node &node) {
+  if (std::optional<RowReduction> row = matchRowReduction(graph, node))
+    return row;
+  std::optional<RowReduction> any = matchCombiner(node);
+  if (!any)
+    return std::nullopt;
+  auto op = cast<linalg::GenericOp>(node.getOp());
+  Size terms = product(permute(graph.getLoopSizes(op), getReducedLoops(op, 0)));
+  return terms.getConstant().value_or(kMinTerms) >= kMinTerms ? any
+                                                              : std::nullopt;
 }
 
 SmallVector<unsigned> disc_ral::getLaneDimensions(Graph &graph,
@@ -83,6 +111,38 @@ SmallVector<unsigned> disc_ral::getLaneDimensions(Graph &graph,
       continue;
     lanes.insert(lanes.begin(), i);
     columns = columns * node.shape[i];
+  }
+  return lanes;
+}
+
+SmallVector<unsigned> disc_ral::getRowDimensions(Graph &graph,
+                                                 const Node &node) {
+  SmallVector<unsigned> lanes = getLaneDimensions(graph, node);
+  if (lanes.empty() || node.kind != Node::Map || node.multiple != 1)
+    return lanes;
+  SetVector<const Node *> sources;
+  sources.insert(&node);
+  for (size_t i = 0; i < sources.size() && i < kMaxSources; ++i) {
+    const Node &source = *sources[i];
+    if (source.kind != Node::Reduction) {
+      for (Value operand : source.getOp()->getOperands())
+        if (isa<RankedTensorType>(operand.getType()) &&
+            graph.owns(operand.getDefiningOp()) && !graph[operand].isStored)
+          sources.insert(&graph[operand]);
+      continue;
+    }
+    if (!matchRowReduction(graph, source))
+      continue;
+    SmallVector<unsigned> row{node.innermost};
+    Size count = product(source.shape) * node.shape[node.innermost];
+    for (unsigned d = node.shape.size();
+         d-- > 0 && count != product(node.shape);) {
+      if (d == node.innermost)
+        continue;
+      row.insert(row.begin(), d);
+      count = count * node.shape[d];
+    }
+    return count == product(node.shape) ? row : lanes;
   }
   return lanes;
 }

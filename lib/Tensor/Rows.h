@@ -22,9 +22,17 @@ struct RowReduction {
 
 std::optional<RowReduction> matchRowReduction(Graph &graph, const Node &node);
 
+/// The same for a reduction along any loop that is worth sharing among a GPU's
+/// threads. Unless it is along a row, its `loop` is the last that it reduces.
+std::optional<RowReduction> matchLongReduction(Graph &graph, const Node &node);
+
 /// The dimensions of a stored `node` that its kernel's lanes run over, from
 /// outer to inner. With none, a warp computes one element.
 SmallVector<unsigned> getLaneDimensions(Graph &graph, const Node &node);
+
+/// The same for a GPU, whose rows may span several dimensions if that is what a
+/// reduction before `node` runs over, as in a group norm.
+SmallVector<unsigned> getRowDimensions(Graph &graph, const Node &node);
 
 } // namespace mlir::disc_ral
 

@@ -32,7 +32,12 @@ add_mlir_library(DiscRalCPU
   Kernels/WarpMemory.cpp
   Kernels/WarpValues.cpp
   Pipeline.cpp
+  Schedules/Products.cpp
+  Schedules/RowElements.cpp
+  Schedules/RowKernel.cpp
   Schedules/ScheduleFusions.cpp
+  Schedules/TaskEmitter.cpp
+  Schedules/TileKernel.cpp
   Schedules/Tuning.cpp
   Schedules/Winograd.cpp
   Target.cpp

@@ -1,3 +1,5 @@
+add_subdirectory(Schedules)
+
 add_mlir_library(DiscRalCUDA
   Backend.cpp
   Chips.cpp
@@ -28,4 +30,4 @@ add_mlir_library(DiscRalCUDA
   Schedules/Tuning.cpp
 
   ${DISC_RAL_LIBRARY}
-  LINK_LIBS PUBLIC DiscRalBackendsCommon DiscRalSchedules)
+  LINK_LIBS PUBLIC DiscRalBackendsCommon DiscRalCUDASchedules)

@@ -4,9 +4,10 @@ usage: compare.py FILE FOLDER VARIANT...
        compare.py FILE FOLDER --print-cases
 
 A case is a comment `// CASE: ENTRY INPUT...`. An input is a type such as 2x3xf32,
-which gets random values, or anything that disc-run takes. Each `dense<RANDOM>` gets
-random values too. A variant is `NAME=FLAGS[;VARIABLE=VALUE]...`; one whose name
-starts with "cuda" runs on that device. The variable RUNNER takes disc-run's place.
+which gets random values, or anything that disc-run takes. A last word such as ~1e-3
+gives the case a tolerance of its own. Each `dense<RANDOM>` gets random values too.
+A variant is `NAME=FLAGS[;VARIABLE=VALUE]...`; one whose name starts with "cuda" runs
+on that device. The variable RUNNER takes disc-run's place.
 
 With --print-cases, the loops' results are saved in FOLDER, and the cases are printed
 in the form of the conformance suite's.
@@ -28,19 +29,25 @@ ORACLE = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map})"
 )
-FORMATS = {"f32": ("f", "<f4"), "f64": ("d", "<f8"), "i64": ("q", "<i8")}
+FORMATS = {
+    "f16": ("e", "<f2"),
+    "f32": ("f", "<f4"),
+    "f64": ("d", "<f8"),
+    "i8": ("b", "|i1"),
+    "i64": ("q", "<i8"),
+}
+RANGES = {"i8": range(-128, 128), "i64": range(4)}
 rng = random.Random(1)
 
 
 def draw(type):
     *sizes, element = type.split("x")
     count = math.prod(map(int, sizes))
-    pick = (
-        (lambda: rng.randrange(4)) if element == "i64" else lambda: rng.uniform(-1, 1)
+    values = (
+        rng.choice(RANGES[element]) if element in RANGES else rng.uniform(-1, 1)
+        for _ in range(count)
     )
-    return struct.pack(
-        f"<{count}{FORMATS[element][0]}", *(pick() for _ in range(count))
-    )
+    return struct.pack(f"<{count}{FORMATS[element][0]}", *values)
 
 
 def write_input(path, type):
@@ -59,25 +66,29 @@ def parse(output):
         yield type, [float(word) for word in words if word]
 
 
-def differ(actual, expected):
+def get_tolerance(case):
+    return float(case.partition(" ~")[2] or TOLERANCE)
+
+
+def differ(actual, expected, tolerance):
     if [type for type, _ in actual] != [type for type, _ in expected]:
         return f"the results are {[type for type, _ in actual]}"
     for (type, ours), (_, theirs) in zip(actual, expected, strict=True):
-        limit = TOLERANCE * max(map(abs, filter(math.isfinite, theirs)), default=0)
+        limit = tolerance * max(map(abs, filter(math.isfinite, theirs)), default=0)
         for i, (a, b) in enumerate(zip(ours, theirs, strict=True)):
             if repr(a) != repr(b) and not abs(a - b) <= limit:
                 return f"element {i} of the {type} is {a}, not {b}"
     return None
 
 
-def print_case(bundle, arguments, outputs):
+def print_case(bundle, arguments, outputs, tolerance):
     saving = [f"--output={output}" for output in outputs]
     subprocess.run(
         ["disc-run", bundle, "--device=cpu", *arguments, *saving], check=True
     )
     print("// CASE:", *arguments)
     for output in outputs:
-        print("// CLOSE:", output, TOLERANCE)
+        print("// CLOSE:", output, tolerance)
 
 
 def main():
@@ -95,7 +106,7 @@ def main():
 
     cases = []
     for number, line in enumerate(re.findall(r"// CASE: (.*)", text)):
-        entry, *inputs = line.split()
+        entry, *inputs = line.partition(" ~")[0].split()
         flags = ["--entry", entry]
         for i, value in enumerate(inputs):
             path = folder / f"{number}-{i}.npy"
@@ -116,10 +127,10 @@ def main():
 
     expected = [*run_all("loops", loops, ["-O1"], {})]
     if variants == ["--print-cases"]:
-        for number, (_, arguments) in enumerate(cases):
+        for number, (line, arguments) in enumerate(cases):
             results = range(len(expected[number]))
             outputs = [folder / f"{number}-result{i}.npy" for i in results]
-            print_case(folder / "libloops.so", arguments, outputs)
+            print_case(folder / "libloops.so", arguments, outputs, get_tolerance(line))
         return False
 
     failures = 0
@@ -129,7 +140,8 @@ def main():
         variables = dict(setting.split("=", 1) for setting in settings)
         results = run_all(name, source, flags.split(), variables)
         for (line, _), actual, wanted in zip(cases, results, expected, strict=True):
-            if fault := differ(actual, wanted) if wanted else "there is no result":
+            fault = differ(actual, wanted, get_tolerance(line))
+            if fault := fault if wanted else "there is no result":
                 print(f"{name}: {line}: {fault}")
                 failures += 1
     return failures != 0

@@ -18,16 +18,18 @@ struct CPUScheduleFusionsPass
 };
 } // namespace
 
-static StringRef schedule(KernelEmitter &e) {
+static StringRef emit(TaskEmitter &e) {
   const std::optional<Contraction> &product = e.fusion.contraction;
-  // A CPU is slow to store half a warp under a mask.
   if (!product)
-    return emitRowKernel(e, /*mayHalveWarps=*/true);
+    return emitRowKernel(e);
   if (product->call)
     return emitDispatch(e);
-  TileStyle style;
-  style.prefetches = style.hasShortTiles = true;
-  return product->winograd ? emitWinograd(e, style) : emitTileKernel(e, style);
+  return product->winograd ? emitWinograd(e) : emitTileKernel(e);
+}
+
+static Scheduled schedule(Fusion &fusion, ImplicitLocOpBuilder &caller) {
+  TaskEmitter e(fusion, caller);
+  return {e.finish(emit(e)), e.getOperands()};
 }
 
 void CPUScheduleFusionsPass::runOnOperation() {

@@ -10,7 +10,7 @@
 
 #include "Winograd.h"
 
-#include "Backends/Common/Schedules/Products.h"
+#include "Products.h"
 #include "Tensor/Constants.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -32,8 +32,8 @@ struct Transforms {
 
 class Emitter {
 public:
-  Emitter(KernelEmitter &e, Contraction &c);
-  void emit(TileStyle style);
+  Emitter(TaskEmitter &e, Contraction &c);
+  void emit();
 
 private:
   /// Returns [tap, panel, input channel, column].
@@ -53,7 +53,7 @@ private:
   void transformInput(Value points);
   void transformOutput(Value points);
 
-  KernelEmitter &e;
+  TaskEmitter &e;
   Contraction &c;
   const Winograd &w;
   Transforms transforms;
@@ -88,7 +88,7 @@ static Transforms getTransforms(int64_t size) {
            {0, 1, -1, 8, -8, 1}}};
 }
 
-Emitter::Emitter(KernelEmitter &e, Contraction &c)
+Emitter::Emitter(TaskEmitter &e, Contraction &c)
     : e(e), c(c), w(*c.winograd), transforms(getTransforms(w.size)),
       side(w.size + 2), in(permute(w.input->shape, w.image.input)),
       out(permute(e.graph[c.op.getResult(0)].shape, w.image.result)),
@@ -285,7 +285,7 @@ void Emitter::transformOutput(Value points) {
   });
 }
 
-void Emitter::emit(TileStyle style) {
+void Emitter::emit() {
   Size count = product(patches) * side * side;
   auto allocate = [&](const Size &channels) -> Value {
     return memref::AllocOp::create(
@@ -302,7 +302,6 @@ void Emitter::emit(TileStyle style) {
   p.sums = {{0, in[1], 1, 0}};
   p.columns = out[1];
   p.tile = c.tile;
-  p.style = style;
   p.right = e.getBuffer(transformFilter());
   p.setPacked(e.graph.sizes);
   p.finish = [&](Value sum, auto point, auto patch, Value column) {
@@ -319,7 +318,7 @@ void Emitter::emit(TileStyle style) {
   memref::DeallocOp::create(e, sums);
 }
 
-StringRef disc_ral::emitWinograd(KernelEmitter &e, TileStyle style) {
-  Emitter(e, *e.fusion.contraction).emit(style);
+StringRef disc_ral::emitWinograd(TaskEmitter &e) {
+  Emitter(e, *e.fusion.contraction).emit();
   return "winograd";
 }

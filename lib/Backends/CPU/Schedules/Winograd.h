@@ -3,12 +3,12 @@
 #ifndef DISC_RAL_LIB_BACKENDS_CPU_SCHEDULES_WINOGRAD_H
 #define DISC_RAL_LIB_BACKENDS_CPU_SCHEDULES_WINOGRAD_H
 
-#include "Backends/Common/Schedules/Schedules.h"
+#include "TaskEmitter.h"
 
 namespace mlir::disc_ral {
 
-/// The schedule of a product with `winograd`. Its matmuls have `style`.
-StringRef emitWinograd(KernelEmitter &e, TileStyle style);
+/// The schedule of a product with `winograd`.
+StringRef emitWinograd(TaskEmitter &e);
 
 } // namespace mlir::disc_ral
 

@@ -6,6 +6,7 @@
 #include "Conversion/Legalize/Intrinsics.h"
 #include "Kernels.h"
 #include "Modules.h"
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Support/MemorySpaces.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "mlir/Conversion/ArithCommon/AttrToLLVMConverter.h"
@@ -68,6 +69,18 @@ static void exposeKernels(gpu::GPUModuleOp module) {
                       UnitAttr::get(module.getContext()));
     function.setLinkage(LLVM::Linkage::External);
   }
+}
+
+/// LLVM then moves loads past stores, and reads through the read-only cache.
+static void markDisjointPointers(LLVM::LLVMFuncOp kernel) {
+  if (!kernel->removeAttr(kDisjointAttr))
+    return;
+  // A memref has two pointers, but only the second is ever followed.
+  for (BlockArgument argument : kernel.getArguments())
+    if (isa<LLVM::LLVMPointerType>(argument.getType()))
+      kernel.setArgAttr(argument.getArgNumber(),
+                        LLVM::LLVMDialect::getNoAliasAttrName(),
+                        UnitAttr::get(kernel.getContext()));
 }
 
 /// Outlining records constant sizes, also those that the runtime will skip or
@@ -206,6 +219,7 @@ static LogicalResult lowerToNVVM(gpu::GPUModuleOp module) {
     return failure();
   exposeDynamicSharedMemory(module);
   exposeKernels(module);
+  module.walk(markDisjointPointers);
   if (failed(checkLowered(module, "CUDA", [](Operation *op) {
         return isLowered(op) || isReport(op);
       })))

@@ -1,6 +1,7 @@
 //===- PrepareKernels.cpp - Names and parameters that PTX can have --------===//
 
 #include "Modules.h"
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Support/Symbols.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -100,6 +101,31 @@ static void widenParameters(gpu::GPUModuleOp module,
   }
 }
 
+/// Whether each buffer of `launch` is another one, as a schedule's are.
+static bool hasDisjointBuffers(gpu::LaunchFuncOp launch) {
+  auto host = launch->getParentOfType<func::FuncOp>();
+  DenseSet<Value> seen;
+  return host && host->hasAttr(kDisjointAttr) &&
+         llvm::all_of(launch.getKernelOperands(), [&](Value operand) {
+           auto argument = dyn_cast<BlockArgument>(operand);
+           return !isa<BaseMemRefType>(operand.getType()) ||
+                  (seen.insert(operand).second &&
+                   (argument ? argument.getOwner() == &host.front()
+                             : isa<AllocOp, memref::AllocOp>(
+                                   operand.getDefiningOp())));
+         });
+}
+
+static void markDisjointBuffers(const CudaModule &kernels) {
+  DenseMap<StringAttr, bool> holds;
+  for (gpu::LaunchFuncOp launch : kernels.launches)
+    holds.try_emplace(launch.getKernelName(), true).first->second &=
+        hasDisjointBuffers(launch);
+  for (auto kernel : gpu::GPUModuleOp(kernels.module).getOps<gpu::GPUFuncOp>())
+    if (holds.lookup(kernel.getNameAttr()))
+      kernel->setAttr(kDisjointAttr, UnitAttr::get(kernel.getContext()));
+}
+
 void CUDAPrepareKernelsPass::runOnOperation() {
   ModuleOp host = getOperation();
   if (required && llvm::none_of(host.getOps(),
@@ -115,5 +141,6 @@ void CUDAPrepareKernelsPass::runOnOperation() {
     if (failed(describeKernels(kernels)))
       return signalPassFailure();
     widenParameters(kernels.module, kernels.launches);
+    markDisjointBuffers(kernels);
   }
 }

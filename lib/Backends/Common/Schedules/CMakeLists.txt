@@ -1,13 +1,11 @@
 add_mlir_library(DiscRalSchedules
   Dispatch.cpp
   Elements.cpp
+  Epilogue.cpp
   Fusion.cpp
   KernelEmitter.cpp
   Math.cpp
-  Products.cpp
-  RowKernel.cpp
   Schedules.cpp
-  TileKernel.cpp
 
   ${DISC_RAL_LIBRARY}
   LINK_LIBS PUBLIC DiscRalTensor)

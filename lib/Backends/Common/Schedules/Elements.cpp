@@ -1,22 +1,43 @@
 //===- Elements.cpp - Computes one element of a tensor --------------------===//
 
-#include "KernelEmitter.h"
+#include "Elements.h"
+
 #include "Tensor/Constants.h"
+#include "Tensor/Rows.h"
 #include "disc-ral/Dialect/Ral/Transforms/Divisions.h"
 #include "mlir/Dialect/Affine/Utils.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-Elements::Elements(KernelEmitter &e, Node &root, Value lane)
-    : e(e), graph(e.graph), root(root), lane(lane), rowScope(e.getScope()) {}
+static std::optional<Value> findKnown(KernelEmitter &e,
+                                      const SmallVector<const void *> &key) {
+  for (auto *scope = &e.getScope(); scope; scope = scope->parent)
+    if (auto found = scope->elements.find(key); found != scope->elements.end())
+      return found->second;
+  return std::nullopt;
+}
+
+Value disc_ral::convert(KernelEmitter &e, Value number, Type type,
+                        bool isUnsigned) {
+  if (number.getType() == type)
+    return number;
+  bool widens =
+      number.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth();
+  if (isa<FloatType>(type))
+    return widens ? Value(arith::ExtFOp::create(e, type, number))
+                  : arith::TruncFOp::create(e, type, number);
+  if (!widens)
+    return arith::TruncIOp::create(e, type, number);
+  return isUnsigned ? e.createOrFold<arith::ExtUIOp>(type, number)
+                    : e.createOrFold<arith::ExtSIOp>(type, number);
+}
 
 Value Elements::get(Node &node, ArrayRef<Value> given) {
   if (&node == supplied.first)
     return supplied.second;
   if (TypedAttr splat = getSplat(graph, node);
-      splat && splat.getType().isSignlessIntOrIndexOrFloat())
+      knowsSplats && splat && splat.getType().isSignlessIntOrIndexOrFloat())
     return e.constant(splat);
 
   Values indices(given);
@@ -25,57 +46,17 @@ Value Elements::get(Node &node, ArrayRef<Value> given) {
     index = size == 1 ? e.index(0) : index;
     key.push_back(index.getAsOpaquePointer());
   }
-  for (auto *scope = &e.getScope(); scope; scope = scope->parent)
-    if (auto found = scope->elements.find(key); found != scope->elements.end())
-      return found->second;
+  if (std::optional<Value> known = findKnown(e, key))
+    return *known;
 
   KernelEmitter::Scope &scope = e.findScope(indices);
-  Value element = e.emitIn(scope, [&]() -> Value {
-    if (&node == stash.node && !stash.filler &&
-        (isAtColumn(indices, stash.place[stash.dimension]) ||
-         isAtColumn(indices, stash.sweep)))
-      return memref::LoadOp::create(e, e.getBuffer(root),
-                                    e.address(root.view, indices));
-    if (!node.view.base->isStored || node.view.base == &root) {
-      Value computed = compute(node, indices);
-      stashIfCostly(node, indices, computed);
-      return computed;
-    }
-    return memref::LoadOp::create(e, e.getBuffer(*node.view.base),
-                                  e.address(node.view, indices));
-  });
+  Value element = e.emitIn(scope, [&] { return produce(node, indices); });
   return scope.elements[key] = element;
 }
 
-void Elements::setPlace(ArrayRef<Value> indices, unsigned dimension) {
-  stash.place = Values(indices);
-  stash.dimension = dimension;
-}
-
-bool Elements::isAtColumn(ArrayRef<Value> indices, Value column) const {
-  return llvm::all_of(llvm::seq(indices.size()), [&](size_t i) {
-    return indices[i] == (i == stash.dimension ? column : stash.place[i]);
-  });
-}
-
-void Elements::stashIfCostly(Node &node, ArrayRef<Value> indices,
-                             Value element) {
-  auto op = dyn_cast<linalg::GenericOp>(node.getOp());
-  if (stash.node || stash.scope != &e.getScope() || !op ||
-      node.kind != Node::Map || node.shape != root.shape ||
-      node.getElementType() != root.getElementType() ||
-      !isAtColumn(indices, stash.sweep) || graph.getLiveUses(node).size() < 2 ||
-      llvm::none_of(*op.getBody(), [](Operation &nested) {
-        return isa<math::MathDialect>(nested.getDialect());
-      }))
-    return;
-  memref::StoreOp::create(e, element, e.getBuffer(root),
-                          e.address(root.view, indices));
-  stash.node = &node;
-  stash.filler = stash.scope;
-}
-
-Value Elements::compute(Node &node, ArrayRef<Value> indices) {
+Value Elements::produce(Node &node, ArrayRef<Value> indices) {
+  if (isLoaded(node))
+    return e.load(node.view, indices);
   Operation *op = node.getOp();
   if (isReshape(op)) {
     Node &source = graph[op->getOperand(0)];
@@ -89,7 +70,7 @@ Value Elements::compute(Node &node, ArrayRef<Value> indices) {
                            Values(indices));
       })
       .Case([&](tensor::GenerateOp generate) {
-        return run(generate.getBody().front(), indices, {})[0];
+        return runAt(generate.getBody(), indices);
       })
       .Case([&](tensor::SplatOp splat) { return e.capture(splat.getInput()); })
       .Case([&](tensor::ExtractSliceOp slice) {
@@ -126,21 +107,50 @@ static Value evaluate(KernelEmitter &e, AffineExpr index,
     return e.index(constant.getValue());
   auto binary = cast<AffineBinaryOpExpr>(index);
   if (index.getKind() > AffineExprKind::Mul)
-    return affine::expandAffineExpr(e, e.getLoc(), index, loops, {});
+    return e.fromIndex(affine::expandAffineExpr(
+        e, e.getLoc(), index,
+        llvm::map_to_vector(loops, [&](Value i) { return e.toIndex(i); }), {}));
   Value a = evaluate(e, binary.getLHS(), loops);
   Value b = evaluate(e, binary.getRHS(), loops);
   return index.getKind() == AffineExprKind::Add ? e.add(a, b) : e.mul(a, b);
 }
 
-Value Elements::read(OpOperand &operand, ArrayRef<Value> loops) {
-  if (!isa<TensorType>(operand.get().getType()))
-    return e.capture(operand.get());
+Values Elements::getIndices(OpOperand &operand, ArrayRef<Value> loops) {
   Values indices;
   for (AffineExpr index : cast<linalg::GenericOp>(operand.getOwner())
                               .getMatchingIndexingMap(&operand)
                               .getResults())
     indices.push_back(evaluate(e, index, loops));
-  return get(graph[operand.get()], indices);
+  return indices;
+}
+
+Value Elements::read(OpOperand &operand, ArrayRef<Value> loops) {
+  if (!isa<TensorType>(operand.get().getType()))
+    return e.capture(operand.get());
+  return get(graph[operand.get()], getIndices(operand, loops));
+}
+
+Value Elements::runAt(Region &body, ArrayRef<Value> indices) {
+  return run(
+      body.front(),
+      llvm::map_to_vector(indices, [&](Value i) { return e.toIndex(i); }),
+      {})[0];
+}
+
+/// Neighbours in a row that is gathered thus get one address, and one check.
+void Elements::runOnce(Operation &op, ValueRange operands, IRMapping &mapping) {
+  SmallVector<const void *> key{&op};
+  for (Value operand : operands)
+    key.push_back(operand.getAsOpaquePointer());
+  if (std::optional<Value> known = findKnown(e, key)) {
+    if (*known)
+      mapping.map(op.getResult(0), *known);
+    return;
+  }
+  guardDivision(e.clone(op, mapping));
+  if (op.getNumResults() <= 1)
+    e.getScope().elements[key] =
+        op.getNumResults() ? mapping.lookup(op.getResult(0)) : nullptr;
 }
 
 Values Elements::run(Block &body, ValueRange arguments, ArrayRef<Value> loops) {
@@ -156,11 +166,11 @@ Values Elements::run(Block &body, ValueRange arguments, ArrayRef<Value> loops) {
       operands.push_back(mapping.lookup(operand));
     }
     if (auto index = dyn_cast<linalg::IndexOp>(op))
-      mapping.map(index.getResult(), loops[index.getDim()]);
+      mapping.map(index.getResult(), e.toIndex(loops[index.getDim()]));
     else if (auto extract = dyn_cast<tensor::ExtractOp>(op))
       mapping.map(extract.getResult(), gather(extract, operands));
     else if (&op != &body.back())
-      guardDivision(e.clone(op, mapping));
+      runOnce(op, operands, mapping);
     else
       return operands;
   }
@@ -170,7 +180,9 @@ Values Elements::run(Block &body, ValueRange arguments, ArrayRef<Value> loops) {
 Value Elements::gather(tensor::ExtractOp op, ArrayRef<Value> indices) {
   // No read may move ahead of the assertion on these indices.
   bool wasPinned = std::exchange(e.getScope().isPinned, true);
-  Value element = get(graph[op.getTensor()], indices);
+  Value element = get(
+      graph[op.getTensor()],
+      llvm::map_to_vector(indices, [&](Value i) { return e.fromIndex(i); }));
   e.getScope().isPinned = wasPinned;
   return element;
 }
@@ -205,7 +217,6 @@ Values Elements::accumulate(linalg::GenericOp op, ArrayRef<Value> loops,
       e, running[0], arith::ExtFOp::create(e, e.getF32Type(), term))};
 }
 
-/// Runs `step` at each point of the `reduced` loops, one after the other.
 Values Elements::reduce(linalg::GenericOp op, ArrayRef<unsigned> reduced,
                         Values &loops, ValueRange running,
                         function_ref<Values(ValueRange)> step) {
@@ -221,95 +232,89 @@ Values Elements::reduce(linalg::GenericOp op, ArrayRef<unsigned> reduced,
                 });
 }
 
-/// Each lane takes every 32nd element, and then the lanes are combined.
-Value Elements::reduceRow(linalg::GenericOp op, const RowReduction &row,
-                          Values &loops, Value initial) {
-  Size size = graph.getLoopSizes(op)[row.loop];
-  SmallVector<unsigned> others = getReducedLoops(op, 0);
-  llvm::erase(others, row.loop);
-  bool isSweep = !stash.place.empty() && others.empty() &&
-                 size == root.shape[stash.dimension];
-  auto visit = [&](ValueRange running) {
-    llvm::SaveAndRestore column(stash.sweep,
-                                isSweep ? loops[row.loop] : nullptr);
-    llvm::SaveAndRestore scope(stash.scope, isSweep ? &e.getScope() : nullptr);
-    Values next = accumulate(op, loops, running);
-    if (stash.filler == stash.scope)
-      stash.filler = nullptr;
-    return next;
-  };
-  auto visitRow = [&](ValueRange running) {
-    return e.loop(
-        e.index(0), e.size(size), kLanes, running,
-        [&](Value first, ValueRange carried) {
-          Value column = loops[row.loop] = e.add(first, lane);
-          return e.branch(
-              size.divide(kLanes) ? nullptr : e.isBelow(column, e.size(size)),
-              carried.getTypes(), /*isPinned=*/false,
-              [&] { return visit(carried); }, [&] { return Values(carried); });
-        });
-  };
-  Value neutral = e.constant(isa<arith::AddFOp>(row.combiner)
-                                 ? e.getFloatAttr(initial.getType(), -0.0)
-                                 : *arith::getNeutralElement(row.combiner));
-  Value part = reduce(op, others, loops, neutral, visitRow)[0];
-  Value whole = gpu::SubgroupReduceOp::create(e, part, row.kind,
-                                              /*uniform=*/true, std::nullopt);
-  Operation *combined = e.clone(*row.combiner);
-  combined->setOperands({initial, whole});
-  combined->getResult(0).setType(initial.getType());
-  return combined->getResult(0);
-}
-
-Value Elements::computeGeneric(Node &node, ArrayRef<Value> indices) {
+Values Elements::getLoops(Node &node, ArrayRef<Value> indices) {
   auto op = cast<linalg::GenericOp>(node.getOp());
-  auto result = cast<OpResult>(node.value);
   Values loops(op.getNumLoops(), e.index(0));
   for (auto [index, value] : llvm::zip_equal(
-           op.getIndexingMapMatchingResult(result).getResults(), indices))
+           op.getIndexingMapMatchingResult(cast<OpResult>(node.value))
+               .getResults(),
+           indices))
     if (auto loop = dyn_cast<AffineDimExpr>(index))
       loops[loop.getPosition()] = value;
-  if (node.kind != Node::Reduction)
-    return runGeneric(op, loops, {})[result.getResultNumber()];
+  return loops;
+}
 
-  Values initial;
-  for (OpOperand &init : op.getDpsInitsMutable())
-    initial.push_back(read(init, loops));
+Type Elements::getRunningType(const Node &node) const {
   // A narrow sum would stop growing after a few hundred terms, or fewer.
   // f8E8M0FNU has no zero to take a term from.
   Type type = node.getElementType();
   bool isWidened = (type.isFloat(16) || type.isFloat(8)) &&
                    !isa<Float8E8M0FNUType>(type) &&
-                   isa_and_present<arith::AddFOp>(findCombiner(op));
-  if (isWidened)
-    initial[0] = arith::ExtFOp::create(e, e.getF32Type(), initial[0]);
-  std::optional<RowReduction> row;
-  if (lane && &e.getScope() == &rowScope)
-    row = matchRowReduction(graph, node);
-  Value total = row ? reduceRow(op, *row, loops, initial[0])
-                    : reduce(op, getReducedLoops(op, 0), loops, initial,
-                             [&](ValueRange running) {
-                               return accumulate(op, loops, running);
-                             })[result.getResultNumber()];
-  return isWidened ? arith::TruncFOp::create(e, type, total) : total;
+                   isa_and_present<arith::AddFOp>(
+                       findCombiner(cast<linalg::GenericOp>(node.getOp())));
+  return isWidened ? e.getF32Type() : type;
+}
+
+Values Elements::getInitial(Node &node, ArrayRef<Value> loops) {
+  Values initial;
+  for (OpOperand &init :
+       cast<linalg::GenericOp>(node.getOp()).getDpsInitsMutable())
+    initial.push_back(read(init, loops));
+  if (initial.size() == 1)
+    initial[0] = convert(e, initial[0], getRunningType(node));
+  return initial;
+}
+
+Value Elements::getNeutral(const Node &node) {
+  Operation *combiner = findCombiner(cast<linalg::GenericOp>(node.getOp()));
+  return e.constant(isa<arith::AddFOp>(combiner)
+                        ? e.getFloatAttr(getRunningType(node), -0.0)
+                        : *arith::getNeutralElement(combiner));
+}
+
+Value Elements::finish(Node &node, ArrayRef<Value> loops, Value total) {
+  Value initial = getInitial(node, loops)[0];
+  Operation *combined =
+      e.clone(*findCombiner(cast<linalg::GenericOp>(node.getOp())));
+  combined->setOperands({initial, total});
+  combined->getResult(0).setType(total.getType());
+  return convert(e, combined->getResult(0), node.getElementType());
+}
+
+Value Elements::computeGeneric(Node &node, ArrayRef<Value> indices) {
+  auto op = cast<linalg::GenericOp>(node.getOp());
+  unsigned result = cast<OpResult>(node.value).getResultNumber();
+  Values loops = getLoops(node, indices);
+  if (node.kind != Node::Reduction)
+    return runGeneric(op, loops, {})[result];
+  Values totals = reduce(
+      op, getReducedLoops(op, 0), loops, getInitial(node, loops),
+      [&](ValueRange running) { return accumulate(op, loops, running); });
+  return convert(e, totals[result], node.getElementType());
+}
+
+std::pair<Values, Value> disc_ral::unpad(KernelEmitter &e, tensor::PadOp op,
+                                         ArrayRef<Value> indices) {
+  Sizes &sizes = e.graph.sizes;
+  Values inner;
+  Value isInside;
+  for (auto [index, size, low, high] :
+       llvm::zip_equal(indices, e.graph[op.getSource()].shape,
+                       op.getMixedLowPad(), op.getMixedHighPad())) {
+    inner.push_back(e.sub(index, e.size(sizes.get(low))));
+    if (sizes.get(low) != 0 || sizes.get(high) != 0)
+      isInside = e.both(isInside, e.isBelow(inner.back(), e.size(size)));
+  }
+  return {inner, isInside};
 }
 
 Value Elements::pad(tensor::PadOp op, ArrayRef<Value> indices) {
   Node &source = graph[op.getSource()];
-  Values inner;
-  Value isInside;
-  for (auto [index, size, low, high] : llvm::zip_equal(
-           indices, source.shape, op.getMixedLowPad(), op.getMixedHighPad())) {
-    inner.push_back(e.sub(index, e.size(graph.sizes.get(low))));
-    if (graph.sizes.get(low) == 0 && graph.sizes.get(high) == 0)
-      continue;
-    Value fits = e.isBelow(inner.back(), e.size(size));
-    isInside = isInside ? e.createOrFold<arith::AndIOp>(isInside, fits) : fits;
-  }
+  auto [inner, isInside] = unpad(e, op, indices);
   return e.branch(
       isInside, source.getElementType(), /*isPinned=*/true,
-      [&] { return Values{get(source, inner)}; },
-      [&] { return run(op.getRegion().front(), indices, {}); })[0];
+      [&, &inner = inner] { return Values{get(source, inner)}; },
+      [&] { return Values{runAt(op.getRegion(), indices)}; })[0];
 }
 
 Value Elements::concatenate(ValueRange inputs, unsigned dimension,

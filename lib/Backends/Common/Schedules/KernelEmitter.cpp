@@ -7,8 +7,9 @@ using namespace mlir::disc_ral;
 
 KernelEmitter::KernelEmitter(Fusion &fusion, ImplicitLocOpBuilder &caller)
     : ImplicitLocOpBuilder(caller.getLoc(), caller.getContext()),
-      fusion(fusion), graph(*fusion.graph), caller(caller),
-      function(func::FuncOp::create(getLoc(), "", getFunctionType({}, {}))) {
+      fusion(fusion), graph(*fusion.graph),
+      function(func::FuncOp::create(getLoc(), "", getFunctionType({}, {}))),
+      caller(caller) {
   function->setPrivate();
   // A model's one long function would take LLVM far longer than these do.
   function->setNoInline(true);
@@ -73,7 +74,7 @@ Value KernelEmitter::constant(TypedAttr value) {
 
 Value KernelEmitter::size(const Size &size) {
   if (std::optional<int64_t> known = size.getConstant())
-    return index(*known);
+    return constant(getIndexAttr(*known));
   if (auto found = sizes.find(size); found != sizes.end())
     return found->second;
   InsertionGuard guard(*this);
@@ -107,6 +108,7 @@ Value KernelEmitter::ceilDiv(Value a, Value b) {
 Values KernelEmitter::split(Value position, ArrayRef<Size> shape) {
   Values digits(shape.size(), index(0));
   Split made{position, {}, {}};
+  reach(product(shape));
   for (unsigned i = shape.size(); i-- > 0 && position != index(0);) {
     if (shape[i] == 1)
       continue;
@@ -129,6 +131,8 @@ Value KernelEmitter::dot(ArrayRef<Value> indices, ArrayRef<Size> strides) {
   for (auto [value, stride] : llvm::zip_equal(indices, strides))
     terms[value] = terms[value] + stride;
   for (const Split &split : llvm::reverse(splits)) {
+    if (!terms.contains(split.digits[0]))
+      continue;
     Size unit = terms.lookup(split.digits[0]), expected = unit;
     bool isWhole = unit != 0;
     for (auto [digit, extent] : llvm::zip_equal(split.digits, split.shape)) {
@@ -155,6 +159,8 @@ Value KernelEmitter::dot(ArrayRef<Value> indices, ArrayRef<Size> strides) {
 }
 
 Value KernelEmitter::address(const View &view, ArrayRef<Value> indices) {
+  if (view.base)
+    reach(view.base->capacity);
   return add(dot(indices, view.strides), size(view.offset));
 }
 
@@ -192,41 +198,19 @@ void KernelEmitter::fill(Operation *op, Block &block, bool isPinned,
   setInsertionPoint(end);
 }
 
-void KernelEmitter::launch(const Size &warps, int64_t lanes,
-                           int64_t warpsPerBlock,
-                           function_ref<void(Value, Value)> body) {
-  launch(size(warps), lanes, warpsPerBlock, body,
-         warps.divide(warpsPerBlock).has_value());
+Value KernelEmitter::load(Value buffer, Value position) {
+  return memref::LoadOp::create(*this, buffer, position);
 }
 
-void KernelEmitter::launch(Value warps, int64_t lanes, int64_t warpsPerBlock,
-                           function_ref<void(Value, Value)> body,
-                           bool fillsBlocks) {
-  Value one = index(1), height = index(warpsPerBlock);
-  Value blocks = ceilDiv(warps, height);
-  auto op =
-      gpu::LaunchOp::create(*this, blocks, one, one, index(lanes), height, one);
-  auto atEnd = OpBuilder::atBlockEnd(&op.getBody().front());
-  gpu::TerminatorOp::create(atEnd, getLoc());
-  fill(op, op.getBody().front(), /*isPinned=*/true, [&] {
-    taskScope = current;
-    Value task = op.getBlockIds().x;
-    if (warpsPerBlock != 1)
-      task = add(mul(task, height), op.getThreadIds().y);
-    return branch(fillsBlocks || warpsPerBlock == 1 ? nullptr
-                                                    : isBelow(task, warps),
-                  {}, /*isPinned=*/true, [&] {
-                    body(task, op.getThreadIds().x);
-                    return Values();
-                  });
-  });
+void KernelEmitter::store(Value element, Value buffer, Value position) {
+  memref::StoreOp::create(*this, element, buffer, position);
 }
 
-Values KernelEmitter::loop(Value begin, Value end, int64_t step,
+Values KernelEmitter::loop(Value begin, Value end, Value step,
                            ValueRange initial,
                            function_ref<Values(Value, ValueRange)> body) {
   auto op =
-      scf::ForOp::create(*this, begin, end, index(step), initial,
+      scf::ForOp::create(*this, begin, end, step, initial,
                          [](OpBuilder &b, Location loc, Value, ValueRange) {
                            scf::YieldOp::create(b, loc);
                          });
@@ -265,23 +249,6 @@ void KernelEmitter::when(Value condition, function_ref<void()> body) {
     body();
     return Values();
   });
-}
-
-void KernelEmitter::prefetch(Value buffer, Value position, bool isWrite) {
-  memref::PrefetchOp::create(*this, buffer, position, isWrite,
-                             /*localityHint=*/2, /*isDataCache=*/true);
-}
-
-Value KernelEmitter::keep(ArrayRef<Value> values, int64_t columns) {
-  Value array = emitIn(*taskScope, [&] {
-    return memref::AllocaOp::create(
-        *this, MemRefType::get({int64_t(values.size()) / columns, columns},
-                               values[0].getType()));
-  });
-  for (auto [i, value] : llvm::enumerate(values))
-    memref::StoreOp::create(*this, value, array,
-                            ValueRange{index(i / columns), index(i % columns)});
-  return array;
 }
 
 KernelEmitter::Scope &KernelEmitter::findScope(ArrayRef<Value> indices) {

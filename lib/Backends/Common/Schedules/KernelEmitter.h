@@ -4,7 +4,6 @@
 #define DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_KERNELEMITTER_H
 
 #include "Fusion.h"
-#include "Tensor/Rows.h"
 
 namespace mlir::disc_ral {
 
@@ -25,12 +24,14 @@ public:
     Operation *end;
     /// No element may be read ahead of this block.
     bool isPinned;
-    /// The elements that were computed here, by node and indices.
+    /// The elements that were computed here, by node and indices, and the
+    /// scalar ops, by op and operands.
     std::map<SmallVector<const void *>, Value> elements;
   };
 
   /// `caller` stands where the call will be.
   KernelEmitter(Fusion &fusion, ImplicitLocOpBuilder &caller);
+  virtual ~KernelEmitter() = default;
   OwningOpRef<func::FuncOp> finish(StringRef name);
   /// What the caller must pass for the arguments after the first.
   ValueRange getOperands() const { return operands; }
@@ -44,16 +45,24 @@ public:
   /// As an argument, so that functions which differ only in it are equal.
   Value pass(TypedAttr value);
 
-  Value index(int64_t value) { return constant(getIndexAttr(value)); }
-  Value size(const Size &size);
-  Value add(Value a, Value b) { return binary<arith::AddIOp>(a, b); }
-  Value sub(Value a, Value b) { return binary<arith::SubIOp>(a, b); }
-  Value mul(Value a, Value b) { return binary<arith::MulIOp>(a, b); }
+  /// A back end may count in another type than `index`. These convert.
+  virtual Value toIndex(Value position) { return position; }
+  virtual Value fromIndex(Value index) { return index; }
+
+  virtual Value index(int64_t value) { return constant(getIndexAttr(value)); }
+  virtual Value size(const Size &size);
+  virtual Value add(Value a, Value b) { return binary<arith::AddIOp>(a, b); }
+  virtual Value sub(Value a, Value b) { return binary<arith::SubIOp>(a, b); }
+  virtual Value mul(Value a, Value b) { return binary<arith::MulIOp>(a, b); }
   Value min(Value a, Value b) { return binary<arith::MinUIOp>(a, b); }
   Value max(Value a, Value b) { return binary<arith::MaxUIOp>(a, b); }
-  Value isBelow(Value a, Value b);
+  virtual Value isBelow(Value a, Value b);
+  /// Whether both conditions hold. A null one always does.
+  Value both(Value a, Value b) {
+    return !a ? b : !b ? a : binary<arith::AndIOp>(a, b);
+  }
   /// The quotient and the remainder, of numbers that are not negative.
-  std::pair<Value, Value> divide(Value a, Value b);
+  virtual std::pair<Value, Value> divide(Value a, Value b);
   /// `b` may be zero if `a` is.
   Value ceilDiv(Value a, Value b);
   /// The row-major coordinates of `position` in `shape`.
@@ -65,15 +74,18 @@ public:
   Values reshape(ArrayRef<Value> indices, ArrayRef<Size> from,
                  ArrayRef<Size> to);
 
-  /// Launches `warps` tasks in blocks of `warpsPerBlock`, and calls `body` with
-  /// the task and the lane.
-  void launch(const Size &warps, int64_t lanes, int64_t warpsPerBlock,
-              function_ref<void(Value task, Value lane)> body);
-  void launch(Value warps, int64_t lanes, int64_t warpsPerBlock,
-              function_ref<void(Value task, Value lane)> body,
-              bool fillsBlocks = false);
-  Values loop(Value begin, Value end, int64_t step, ValueRange initial,
+  virtual Value load(Value buffer, Value position);
+  virtual Value load(const View &view, ArrayRef<Value> indices) {
+    return load(getBuffer(*view.base), address(view, indices));
+  }
+  virtual void store(Value element, Value buffer, Value position);
+
+  Values loop(Value begin, Value end, Value step, ValueRange initial,
               function_ref<Values(Value, ValueRange)> body);
+  Values loop(Value begin, Value end, int64_t step, ValueRange initial,
+              function_ref<Values(Value, ValueRange)> body) {
+    return loop(begin, end, index(step), initial, body);
+  }
   /// A null `condition` always holds. A null `otherwise` does nothing.
   Values branch(Value condition, TypeRange types, bool isPinned,
                 function_ref<Values()> then,
@@ -81,9 +93,6 @@ public:
 
   void repeat(Value count, function_ref<void(Value)> body);
   void when(Value condition, function_ref<void()> body);
-  void prefetch(Value buffer, Value position, bool isWrite = false);
-  /// A thread's own array that holds `values`, in rows of `columns`.
-  Value keep(ArrayRef<Value> values, int64_t columns);
 
   Scope &getScope() { return *current; }
   /// The outermost scope in which an element at `indices` may be read.
@@ -93,15 +102,10 @@ public:
   Fusion &fusion;
   Graph &graph;
 
-private:
-  struct Split {
-    Value whole;
-    Values digits;
-    Shape shape;
-  };
-
-  template <typename Op>
-  Value binary(Value a, Value b) {
+protected:
+  /// Creates the op once, as far out as its operands allow.
+  template <typename Op, typename... Attrs>
+  Value binary(Value a, Value b, Attrs... attrs) {
     Scope *first = scopes.at(a.getParentBlock());
     Scope *second = scopes.at(b.getParentBlock());
     Value &known = shared[{Op::getOperationName(), a, b}];
@@ -109,88 +113,37 @@ private:
       return known;
     OpBuilder::InsertionGuard guard(*this);
     setInsertionPoint((first->depth > second->depth ? first : second)->end);
-    known = createOrFold<Op>(a, b);
+    known = createOrFold<Op>(attrs..., a, b);
     if (IntegerAttr folded; matchPattern(known, m_Constant(&folded)))
       known = constant(folded);
     return known;
   }
+  /// Is told that positions may count up to `extent`.
+  virtual void reach(const Size &extent) {}
   /// Fills `block` of `op`, which must have its terminator.
   void fill(Operation *op, Block &block, bool isPinned,
             function_ref<Values()> body);
 
-  ImplicitLocOpBuilder &caller;
   OwningOpRef<func::FuncOp> function;
-  Values operands;
-  std::deque<Scope> storage;
-  Scope *current;
-  /// The body of the latest launch.
-  Scope *taskScope = nullptr;
   DenseMap<Block *, Scope *> scopes;
   /// By the caller's value, a node or an attribute.
   DenseMap<const void *, Value> captured;
+
+private:
+  struct Split {
+    Value whole;
+    Values digits;
+    Shape shape;
+  };
+
+  ImplicitLocOpBuilder &caller;
+  Values operands;
+  std::deque<Scope> storage;
+  Scope *current;
   DenseMap<std::tuple<StringRef, Value, Value>, Value> shared;
   std::map<Size, Value> sizes;
   std::vector<Split> splits;
 };
-
-/// Computes elements of nodes, for the kernel that stores `root`.
-class Elements {
-public:
-  /// Without a `lane`, each thread does its reductions alone.
-  Elements(KernelEmitter &e, Node &root, Value lane = nullptr);
-
-  Value get(Node &node, ArrayRef<Value> indices);
-  /// From now on, every element of `node` is `value`.
-  void supply(Node &node, Value value) { supplied = {&node, value}; }
-  /// Tells the `indices` of the root's element that is about to be stored,
-  /// where the lanes run along `dimension`.
-  void setPlace(ArrayRef<Value> indices, unsigned dimension);
-
-private:
-  /// A costly node that a reduction visits, such as a softmax's `exp`, waits in
-  /// the root's own row until the same lane needs it again.
-  struct Stash {
-    Values place;
-    unsigned dimension = 0;
-    /// The column of a loop over the whole row, while its body is emitted.
-    Value sweep;
-    KernelEmitter::Scope *scope = nullptr;
-    Node *node = nullptr;
-    /// The sweep that stores `node`, until it is complete. A reduction that it
-    /// needs runs ahead of it.
-    KernelEmitter::Scope *filler = nullptr;
-  };
-
-  bool isAtColumn(ArrayRef<Value> indices, Value column) const;
-  void stashIfCostly(Node &node, ArrayRef<Value> indices, Value element);
-  Value compute(Node &node, ArrayRef<Value> indices);
-  Value computeGeneric(Node &node, ArrayRef<Value> indices);
-  Value reduceRow(linalg::GenericOp op, const RowReduction &row, Values &loops,
-                  Value initial);
-  Values reduce(linalg::GenericOp op, ArrayRef<unsigned> reduced, Values &loops,
-                ValueRange running, function_ref<Values(ValueRange)> step);
-  Value read(OpOperand &operand, ArrayRef<Value> loops);
-  Values runGeneric(linalg::GenericOp op, ArrayRef<Value> loops,
-                    ValueRange outputs);
-  /// One step of a reduction. A sum of halves runs in f32.
-  Values accumulate(linalg::GenericOp op, ArrayRef<Value> loops,
-                    ValueRange running);
-  Values run(Block &body, ValueRange arguments, ArrayRef<Value> loops);
-  Value gather(tensor::ExtractOp op, ArrayRef<Value> indices);
-  Value pad(tensor::PadOp op, ArrayRef<Value> indices);
-  Value concatenate(ValueRange inputs, unsigned dimension, Values indices);
-
-  KernelEmitter &e;
-  Graph &graph;
-  Node &root;
-  Value lane;
-  /// Where all lanes of the warp are together.
-  KernelEmitter::Scope &rowScope;
-  std::pair<Node *, Value> supplied;
-  Stash stash;
-};
-
-constexpr int64_t kLanes = 32;
 
 } // namespace mlir::disc_ral
 

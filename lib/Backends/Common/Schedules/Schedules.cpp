@@ -64,10 +64,10 @@ LogicalResult Scheduler::replace(FusionOp op, func::FuncOp caller) {
   if (isa<tensor::EmptyOp>(fusion.root->getOp())) {
     result = tensor::EmptyOp::create(b, op.getType(), size);
   } else {
-    KernelEmitter e(fusion, b);
-    func::FuncOp function = add(e.finish(schedule(e)), caller);
+    Scheduled made = schedule(fusion, b);
+    func::FuncOp function = add(std::move(made.function), caller);
     result = ComputeOp::create(b, op.getType(), function.getName(),
-                               e.getOperands(), size);
+                               made.operands, size);
   }
   op.replaceAllUsesWith(result);
   fusion.erase();

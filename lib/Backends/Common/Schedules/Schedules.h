@@ -7,31 +7,22 @@
 
 namespace mlir::disc_ral {
 
-/// Emits the body of the function that computes `e.fusion`, and returns a word
-/// for what it does.
-using Schedule = function_ref<StringRef(KernelEmitter &e)>;
+/// The function that computes a fusion, named by a word for what it does, and
+/// what its caller passes after the result's buffer.
+struct Scheduled {
+  OwningOpRef<func::FuncOp> function;
+  Values operands;
+};
+
+/// `caller` stands where the call will be.
+using Schedule =
+    function_ref<Scheduled(Fusion &fusion, ImplicitLocOpBuilder &caller)>;
 
 /// Replaces each fusion in the functions of `backend` by a `disc_ral.compute`.
 /// Equal fusions share their function. Returns whether there was any.
 FailureOr<bool> scheduleFusions(ModuleOp module, const Backend &backend,
                                 Schedule schedule);
 
-/// What the kernel of a product does beyond its sums.
-struct TileStyle {
-  int64_t warpsPerBlock = 1;
-  /// It prefetches the next weights, and what the epilogue touches.
-  bool prefetches = false;
-  /// The last tiles have code of their own, for fewer rows.
-  bool hasShortTiles = false;
-};
-
-// The schedules that the back ends share.
-
-/// Suits any fusion: a warp takes a row. With `mayHalveWarps`, half a warp does
-/// where only that divides the row.
-StringRef emitRowKernel(KernelEmitter &e, bool mayHalveWarps);
-/// For a product with a tile.
-StringRef emitTileKernel(KernelEmitter &e, TileStyle style);
 /// For a product with a library.
 StringRef emitDispatch(KernelEmitter &e);
 

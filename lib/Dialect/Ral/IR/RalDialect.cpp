@@ -6,6 +6,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "disc-ral/Dialect/Ral/IR/CpuOps.h"
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Dialect/Ral/IR/TensorOps.h"
@@ -123,6 +124,9 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
     return verifyBlobFile(op, value);
   if (name == kLaunchesAttr)
     return require(isa<ArrayAttr>(value), "an array");
+  if (name == kDisjointAttr)
+    return require(isa<UnitAttr>(value) && isa<FunctionOpInterface>(op),
+                   "a unit attribute of a function");
   if (name == kOriginalAttr)
     return require(isa<StringAttr>(value), "a string");
   return op->emitError() << "unknown attribute '" << name << "'";

@@ -8,6 +8,7 @@ from torch._decomp import decomposition_table
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from . import (  # noqa: F401  (they fill OURS)
+    attention,
     determinants,
     layers,
     ordering,

@@ -7,6 +7,10 @@
 
 namespace mlir::disc_ral {
 
+/// On a function or a kernel: no buffer that it writes overlaps another that it
+/// is given.
+constexpr llvm::StringLiteral kDisjointAttr = "disc_ral.disjoint";
+
 /// If `op` allocates, gets or copies a buffer, makes it do so in `memory`. That
 /// may replace it by an op of ours.
 void placeIn(Operation *op, Memory memory);

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..code import F64, FLOATS, I32, DType, element_type
-from ..layout import along, each, find_axis, reshape
+from ..layout import along, each, find_axis, mark, reshape
 from ..scalars import Scalar, constant, require, saturate, unary, wide
 from ..tensors import Index, Tensor, compute, conform, convert, replaced
 from .elementwise import decode
 from .products import add_bias, conv, multiply
+from .reductions import add_up
 from .registry import op, to_dtype
+from .windows import pad_image, plan
 
 
 def _is_single(x: Tensor) -> bool:
@@ -93,9 +95,19 @@ def dequantize(
     )
 
 
+def _unless_zero(zero: Tensor | None) -> Tensor | None:
+    return (
+        None if zero and zero.constant is not None and not zero.constant.any() else zero
+    )
+
+
 def _centred(x: Tensor, zero: Tensor | None) -> Tensor:
     x = convert(x, I32)
     return each(lambda v, z: v - z.to(I32), x, zero) if zero else x
+
+
+def _correct(sum: Scalar, zero: Scalar, others: Scalar) -> Scalar:
+    return sum - zero.to(I32) * others
 
 
 def _per_row(values: Tensor | None) -> Any:
@@ -112,8 +124,17 @@ def _per_channel(values: Tensor | None, axis: int, x: Tensor) -> Any:
 def _matmul_integer(
     a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None
 ) -> Tensor:
+    """Multiplies the bytes as they are, which tensor cores can, and then corrects."""
+    a_zero, b_zero = _unless_zero(a_zero), _unless_zero(b_zero)
     a_zero = _per_row(a_zero) if a.rank > 1 else a_zero
-    return multiply(_centred(a, a_zero), _centred(b, b_zero))
+    if min(a.rank, b.rank) < 2:
+        return multiply(_centred(a, a_zero), _centred(b, b_zero))
+    left, right = convert(a, I32), convert(b, I32)
+    sums = multiply(left, right)
+    for zero, terms, axis in ((b_zero, left, -1), (a_zero, _centred(b, b_zero), -2)):
+        if zero:
+            sums = each(_correct, sums, zero, add_up(terms, mark([axis], terms.rank)))
+    return sums
 
 
 def _requantize(sums: Tensor, *parameters: Tensor) -> Tensor:
@@ -151,7 +172,18 @@ def _conv_integer(
     **window: Any,
 ) -> Tensor:
     require(not x_zero or _is_single(x_zero), "its input has more than one zero point")
-    return conv(_centred(x, x_zero), _centred(w, _per_channel(w_zero, 0, w)), **window)
+    x_zero = _unless_zero(x_zero)
+    w = _centred(w, _per_channel(_unless_zero(w_zero), 0, w))
+    if not x_zero or x_zero.constant is None:
+        return conv(_centred(x, x_zero), w, **window)
+    # Padding with the zero point lets the sums take the bytes as they are.
+    zero = constant(x_zero.constant.item(), x.dtype)
+    sizes = (window.get(name) for name in ("pads", "strides", "dilations"))
+    axes = plan(x.shape[2:], w.shape[2:], window["auto_pad"], *sizes)
+    padded = convert(pad_image(x, axes, zero), I32)
+    sums = conv(padded, w, **window | {"auto_pad": "VALID", "pads": None})
+    weights = reshape(add_up(w, mark(range(1, w.rank), w.rank)), w.shape[:1])
+    return each(lambda v, t: _correct(v, zero, t), sums, along(weights, 1, sums.shape))
 
 
 @op("QLinearConv", like=conv)

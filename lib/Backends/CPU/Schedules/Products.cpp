@@ -27,7 +27,7 @@ static constexpr int64_t kShortBy = 2, kMinShortRows = 4;
 namespace {
 class TileEmitter {
 public:
-  TileEmitter(KernelEmitter &e, Product &p);
+  TileEmitter(TaskEmitter &e, Product &p);
   void launch();
 
 private:
@@ -36,7 +36,7 @@ private:
     Value left, right, ahead;
   };
 
-  void launchInBlocks(const Size &count, const Size &panels, int64_t warps);
+  void launchInBlocks(const Size &count, const Size &panels);
   /// `turn` counts the tiles of this block that had the panel before.
   void emitTile(Value outerIndex, Value panel, Value rowTile, Value lane,
                 Value turn = nullptr);
@@ -45,7 +45,7 @@ private:
   Values sum(ArrayRef<Loop> loops, Cursor at, ValueRange running);
   Values multiply(Cursor at, ValueRange running);
 
-  KernelEmitter &e;
+  TaskEmitter &e;
   Product &p;
   Tile tile;
   Type type;
@@ -75,7 +75,7 @@ void Product::setPacked(Sizes &sizes) {
     loop.right = std::exchange(stride, stride * loop.size);
 }
 
-TileEmitter::TileEmitter(KernelEmitter &e, Product &p)
+TileEmitter::TileEmitter(TaskEmitter &e, Product &p)
     : e(e), p(p), tile(p.tile),
       type(cast<MemRefType>(p.left.getType()).getElementType()),
       bytes(type.getIntOrFloatBitWidth() / 8),
@@ -125,8 +125,7 @@ Values TileEmitter::sum(ArrayRef<Loop> loops, Cursor at, ValueRange running) {
 void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
                            Value lane, Value turn) {
   Value height = e.index(tile.rows), firstRow = e.mul(rowTile, height), isFull;
-  if (p.style.hasShortTiles && tile.rows - kShortBy >= kMinShortRows &&
-      !rows.divide(tile.rows)) {
+  if (tile.rows - kShortBy >= kMinShortRows && !rows.divide(tile.rows)) {
     Value by = e.index(kShortBy), all = e.size(tiles);
     Value spare = e.size(tiles * tile.rows - rows);
     Value full = e.sub(all, e.min(e.divide(spare, by).first, all));
@@ -147,8 +146,7 @@ void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
     Values indices = e.split(row, rowShape);
     rowStarts.push_back(
         e.add(e.dot(indices, collect(p.rows, &Loop::left)), leftStart));
-    for (int64_t j = 0; p.style.prefetches && j < tile.getWidth();
-         j += kCacheLineBytes / bytes)
+    for (int64_t j = 0; j < tile.getWidth(); j += kCacheLineBytes / bytes)
       p.prefetch(outer, indices, e.add(firstColumn, e.index(j)));
   }
   Value rightStart = e.add(e.add(e.dot(outer, collect(p.outer, &Loop::right)),
@@ -202,20 +200,19 @@ static int64_t estimate(const Size &size) {
 }
 
 /// Cuts the rows into even blocks, each of which takes one panel after another.
-void TileEmitter::launchInBlocks(const Size &count, const Size &panels,
-                                 int64_t warps) {
+void TileEmitter::launchInBlocks(const Size &count, const Size &panels) {
   int64_t most = std::max(
       kMinBlockTiles,
       kCachedBytes / std::max<int64_t>(estimate(depth) * bytes * tile.rows, 1));
   Size blocks = e.graph.sizes.ceilDiv(tiles, most);
   Value turns = e.ceilDiv(e.size(tiles), e.size(blocks));
-  if (p.isPacked && p.style.prefetches)
+  if (p.isPacked)
     fetched =
         e.min(e.ceilDiv(e.index(tile.getWidth()), turns),
               e.index(std::min(kCacheLineBytes / bytes, tile.getWidth())));
   Shape groups{count, blocks, panels};
-  e.launch(e.mul(e.size(product(groups)), turns), tile.lanes, warps,
-           [&](Value task, Value lane) {
+  e.launch(e.mul(e.size(product(groups)), turns), tile.lanes,
+           /*warpsPerBlock=*/1, [&](Value task, Value lane) {
              auto [group, turn] = e.divide(task, e.max(turns, e.index(1)));
              Values at = e.split(group, groups);
              Value rowTile = e.add(e.mul(at[1], turns), turn);
@@ -228,19 +225,19 @@ void TileEmitter::launchInBlocks(const Size &count, const Size &panels,
 void TileEmitter::launch() {
   Size count = product(collect(p.outer, &Loop::size));
   Size panels = e.graph.sizes.ceilDiv(p.columns, tile.getWidth());
-  int64_t warps = p.style.warpsPerBlock;
   if (estimate(depth) * estimate(p.columns) * bytes *
           (p.isPacked ? estimate(count) : 1) >
       kCachedBytes)
-    return launchInBlocks(count, panels, warps);
+    return launchInBlocks(count, panels);
   Shape tasks{count, tiles, panels};
-  e.launch(product(tasks), tile.lanes, warps, [&](Value task, Value lane) {
-    Values at = e.split(task, tasks);
-    emitTile(at[0], at[2], at[1], lane);
-  });
+  e.launch(product(tasks), tile.lanes, /*warpsPerBlock=*/1,
+           [&](Value task, Value lane) {
+             Values at = e.split(task, tasks);
+             emitTile(at[0], at[2], at[1], lane);
+           });
 }
 
-void Product::launch(KernelEmitter &e) {
+void Product::launch(TaskEmitter &e) {
   for (size_t i = sums.size(); i-- > 1;) {
     if (sums[i - 1].left != sums[i].left * sums[i].size ||
         sums[i - 1].right != sums[i].right * sums[i].size)

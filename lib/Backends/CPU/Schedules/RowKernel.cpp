@@ -1,6 +1,6 @@
 //===- RowKernel.cpp - Elementwise ops and reductions ---------------------===//
 
-#include "Schedules.h"
+#include "RowElements.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -13,13 +13,13 @@ namespace {
 /// A warp stores a row of a node, or a piece of a long one.
 class RowKernel {
 public:
-  RowKernel(KernelEmitter &e, bool mayHalveWarps);
+  RowKernel(TaskEmitter &e);
   void emit();
 
 private:
   void emitRow(Value row, Value begin, Value end, Value lane);
 
-  KernelEmitter &e;
+  TaskEmitter &e;
   Node &node;
   SmallVector<unsigned> rowDims, laneDims;
   Shape rowShape, laneShape;
@@ -29,7 +29,7 @@ private:
 };
 } // namespace
 
-RowKernel::RowKernel(KernelEmitter &e, bool mayHalveWarps)
+RowKernel::RowKernel(TaskEmitter &e)
     : e(e), node(*e.fusion.root), laneDims(getLaneDimensions(e.graph, node)) {
   for (unsigned i : laneDims)
     laneShape.push_back(node.shape[i]);
@@ -41,7 +41,7 @@ RowKernel::RowKernel(KernelEmitter &e, bool mayHalveWarps)
   }
   columns = product(laneShape);
   width = laneDims.size() == 1 ? node.paddedSize : columns;
-  if (mayHalveWarps && !node.hasRowReduction && !width.divide(kLanes) &&
+  if (!node.hasRowReduction && !width.divide(kLanes) &&
       width.divide(kLanes / 2))
     lanes = kLanes / 2;
 }
@@ -50,7 +50,7 @@ void RowKernel::emitRow(Value row, Value begin, Value end, Value lane) {
   Values indices(node.shape.size());
   for (auto [i, index] : llvm::zip_equal(rowDims, e.split(row, rowShape)))
     indices[i] = index;
-  Elements elements(e, node, lanes == kLanes ? lane : nullptr);
+  RowElements elements(e, node, lanes == kLanes ? lane : nullptr);
   auto store = [&](Value column) {
     for (auto [i, index] :
          llvm::zip_equal(laneDims, e.split(column, laneShape)))
@@ -88,8 +88,8 @@ void RowKernel::emit() {
   });
 }
 
-StringRef disc_ral::emitRowKernel(KernelEmitter &e, bool mayHalveWarps) {
-  RowKernel(e, mayHalveWarps).emit();
+StringRef disc_ral::emitRowKernel(TaskEmitter &e) {
+  RowKernel(e).emit();
   const Node &node = *e.fusion.root;
   return node.hasRowReduction || node.kind == Node::Reduction ? "reduce"
                                                               : "map";

@@ -1,9 +1,10 @@
 //===- Products.h - Kernels that sum products -----------------------------===//
 
-#ifndef DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_PRODUCTS_H
-#define DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_PRODUCTS_H
+#ifndef DISC_RAL_LIB_BACKENDS_CPU_SCHEDULES_PRODUCTS_H
+#define DISC_RAL_LIB_BACKENDS_CPU_SCHEDULES_PRODUCTS_H
 
-#include "Schedules.h"
+#include "Backends/Common/Schedules/Epilogue.h"
+#include "TaskEmitter.h"
 
 namespace mlir::disc_ral {
 
@@ -12,7 +13,6 @@ struct Product {
   SmallVector<Contraction::Loop> outer, rows, sums;
   Size columns;
   Tile tile;
-  TileStyle style;
   Value left, right;
   Size leftOffset, rightOffset;
   /// From one tile's columns of the right operand to the next one's.
@@ -31,25 +31,21 @@ struct Product {
   std::function<void(ArrayRef<Value> outer, ArrayRef<Value> rows, Value column)>
       prefetch;
 
-  void launch(KernelEmitter &e);
+  void launch(TaskEmitter &e);
 };
 
-/// Computes and stores the elements of a contraction's end.
-class Epilogue {
+/// An epilogue that can fetch what it will touch.
+class PrefetchingEpilogue : public Epilogue {
 public:
-  Epilogue(KernelEmitter &e, Contraction &contraction);
-  /// `indices` are into the result of the contraction's op.
-  void store(Value sum, ArrayRef<Value> indices, Value column);
+  PrefetchingEpilogue(TaskEmitter &e, Contraction &contraction);
   void prefetch(ArrayRef<Value> indices);
 
 private:
-  KernelEmitter &e;
-  Contraction &c;
-  Value bias;
+  TaskEmitter &e;
   /// The stored tensors that are read in step with the result, as a residual.
   llvm::SetVector<Node *> addends;
 };
 
 } // namespace mlir::disc_ral
 
-#endif // DISC_RAL_LIB_BACKENDS_COMMON_SCHEDULES_PRODUCTS_H
+#endif // DISC_RAL_LIB_BACKENDS_CPU_SCHEDULES_PRODUCTS_H
