@@ -73,7 +73,7 @@ static void exposeKernels(gpu::GPUModuleOp module) {
 
 /// LLVM then moves loads past stores, and reads through the read-only cache.
 static void markDisjointPointers(LLVM::LLVMFuncOp kernel) {
-  if (!kernel->removeAttr(kDisjointAttr))
+  if (!kernel->hasAttr(kScheduledAttr))
     return;
   // A memref has two pointers, but only the second is ever followed.
   for (BlockArgument argument : kernel.getArguments())

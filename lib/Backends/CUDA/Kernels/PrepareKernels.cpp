@@ -105,7 +105,7 @@ static void widenParameters(gpu::GPUModuleOp module,
 static bool hasDisjointBuffers(gpu::LaunchFuncOp launch) {
   auto host = launch->getParentOfType<func::FuncOp>();
   DenseSet<Value> seen;
-  return host && host->hasAttr(kDisjointAttr) &&
+  return host && host->hasAttr(kScheduledAttr) &&
          llvm::all_of(launch.getKernelOperands(), [&](Value operand) {
            auto argument = dyn_cast<BlockArgument>(operand);
            return !isa<BaseMemRefType>(operand.getType()) ||
@@ -123,7 +123,7 @@ static void markDisjointBuffers(const CudaModule &kernels) {
         hasDisjointBuffers(launch);
   for (auto kernel : gpu::GPUModuleOp(kernels.module).getOps<gpu::GPUFuncOp>())
     if (holds.lookup(kernel.getNameAttr()))
-      kernel->setAttr(kDisjointAttr, UnitAttr::get(kernel.getContext()));
+      kernel->setAttr(kScheduledAttr, UnitAttr::get(kernel.getContext()));
 }
 
 void CUDAPrepareKernelsPass::runOnOperation() {

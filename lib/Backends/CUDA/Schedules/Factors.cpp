@@ -77,10 +77,11 @@ Value Factor::load(GridEmitter &e, Place place, Type wanted) const {
 }
 
 SharedTile::SharedTile(GridEmitter &e, Type type, bool isAlongDepth,
-                       int64_t lines, int64_t depth, int64_t stages)
+                       int64_t lines, int64_t depth, int64_t stages, int64_t padding)
     : e(e), type(type), isAlongDepth(isAlongDepth), lines(lines), depth(depth) {
   // Across the lines, a warp reads eight words from each of four runs.
-  int64_t padding = !isAlongDepth && getBytes(type) >= 4 ? 32 : 16;
+  if (padding == 0)
+    padding = !isAlongDepth && getBytes(type) >= 4 ? 32 : 16;
   pitch = (isAlongDepth ? depth : lines) + padding / getBytes(type);
   buffer =
       e.share(type, e.index(pitch * (isAlongDepth ? lines : depth) * stages));

@@ -54,9 +54,10 @@ Value findBuffer(GridEmitter &e, OpOperand &use);
 /// they do in global memory, so that a copy needs no registers.
 class SharedTile {
 public:
-  /// There are `stages` such tiles, one after the other.
+  /// There are `stages` such tiles, one after the other. `padding` is
+  /// the bytes after each run, if not the usual ones.
   SharedTile(GridEmitter &e, Type type, bool isAlongDepth, int64_t lines,
-             int64_t depth, int64_t stages = 1);
+             int64_t depth, int64_t stages = 1, int64_t padding = 0);
 
   /// Has all `threads` start to copy in the lines from `line` on, and the depth
   /// from `begin` on. What lies past `end` or the last line becomes zero.

@@ -15,7 +15,7 @@ GridEmitter::GridEmitter(Fusion &fusion, ImplicitLocOpBuilder &caller,
                          bool hasAmpere, bool allowsTf32)
     : KernelEmitter(fusion, caller), hasAmpere(hasAmpere),
       allowsTf32(allowsTf32) {
-  function.get()->setAttr(kDisjointAttr, getUnitAttr());
+  function.get()->setAttr(kScheduledAttr, getUnitAttr());
 }
 
 void GridEmitter::assumeMultiple(const Size &size, int64_t width) {

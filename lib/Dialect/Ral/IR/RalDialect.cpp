@@ -124,7 +124,7 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
     return verifyBlobFile(op, value);
   if (name == kLaunchesAttr)
     return require(isa<ArrayAttr>(value), "an array");
-  if (name == kDisjointAttr)
+  if (name == kScheduledAttr)
     return require(isa<UnitAttr>(value) && isa<FunctionOpInterface>(op),
                    "a unit attribute of a function");
   if (name == kOriginalAttr)
