@@ -1,6 +1,10 @@
 # `disc-ral-benchmarks` builds what run.py needs. OpenCL is opened at run time,
 # so only its headers are used here.
 
+if(DISC_RAL_CUDA_ROOT)
+  add_subdirectory(Gpu)
+endif()
+
 add_library(DiscRalBenchSupport STATIC EXCLUDE_FROM_ALL
   Support/Driver.cpp
   Support/OpenCL.cpp

@@ -22,6 +22,7 @@ from sections import (
     models,
     python,
     scaling,
+    schedules,
     standin,
 )
 from sections.harness import BenchmarkError, Harness
@@ -38,6 +39,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "python": python.measure,
     "models": models.measure,
     "standin": standin.measure,
+    "schedules": schedules.measure,
 }
 NEED_POCL = {"kernels", "launch", "cold"}
 CHARTED = {"kernels", "models"}
@@ -62,6 +64,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--build", type=Path, required=True, help="the build folder")
     add("--pocl", type=Path, help="PoCL's prefix, for kernels, launch and cold")
     add("--llvm-bin", type=Path, help="the folder of mlir-opt, for lowering")
+    add("--compiler", type=Path, help="another build's disc-compile, for schedules")
     add("--kernel", default="", help="only the kernels whose name contains this")
     add(
         "--threads",
@@ -95,6 +98,7 @@ def parse_arguments() -> tuple[list[str], Path | None, Harness]:
         build=options.build.resolve(),
         pocl=options.pocl and options.pocl.resolve(),
         llvm_bin=options.llvm_bin,
+        compiler=(options.compiler or options.build / "bin/disc-compile").absolute(),
         kernel_filter=options.kernel,
         threads=options.threads,
         repetitions=options.repetitions or (1 if options.quick else 11),

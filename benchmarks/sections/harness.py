@@ -20,6 +20,7 @@ class Harness:
     build: Path
     pocl: Path | None
     llvm_bin: Path | None
+    compiler: Path
     kernel_filter: str
     threads: int
     repetitions: int

@@ -12,6 +12,8 @@ class Table:
     rows: list[list[str]] = field(default_factory=list)
     # Wrong results and benchmarks that did not run, but not missed targets.
     failures: list[str] = field(default_factory=list)
+    # Lines that follow the rows.
+    notes: list[str] = field(default_factory=list)
     # For the chart: how many times as long the peer takes.
     speedups: dict[str, float] = field(default_factory=dict)
 
@@ -29,7 +31,7 @@ class Table:
             cells = [cell.rjust(width) for cell, width in zip(row, widths, strict=True)]
             cells[0] = row[0].ljust(widths[0])
             lines.append("  ".join(cells).rstrip())
-        return "\n".join(lines)
+        return "\n".join([*lines, "", *self.notes] if self.notes else lines)
 
 
 def duration(seconds: float) -> str:

@@ -111,7 +111,11 @@ static void writeCounts(const std::string &kernel, const ptx::Launch &launch,
         {"sectors_written", counters.sectorsWritten},
         {"bank_conflicts", counters.bankConflicts},
         {"tensor_ops", counters.tensorOps},
-        {"tensor_multiply_adds", counters.tensorMultiplyAdds}})
+        {"tensor_multiply_adds", counters.tensorMultiplyAdds},
+        {"multiply_adds", counters.multiplyAdds},
+        {"shared_accesses", counters.sharedAccesses},
+        {"block_sectors_read", counters.blockSectorsRead},
+        {"widest_access", counters.widestAccess}})
     line += join(", \"", name, "\": ", count);
   std::fprintf(getState().launchCounts, "%s}\n", line.c_str());
   std::fflush(getState().launchCounts);

@@ -145,6 +145,8 @@ static void enqueueCopy(CUstream stream, Rows to, Rows from) {
       operation.regions.push_back(region);
   if (operation.regions.size() != 2)
     checkNotCapturing(stream, "a copy of pageable memory");
+  else
+    getState().logDetails = join(" copies ", to.width * to.height, " bytes");
   operation.run = [=] {
     for (size_t index = 0; index < to.height; ++index)
       std::memmove(to.row(index), from.row(index), to.width);
@@ -192,6 +194,7 @@ static CUresult fill(const char *function, CUdeviceptr address, size_t pitch,
     if (!region)
       violate(CUDA_ERROR_INVALID_VALUE,
               "the memory is not visible to the device");
+    getState().logDetails = join(" fills ", to.width * height, " bytes");
     auto run = [=] {
       for (size_t index = 0; index < height; ++index)
         std::fill_n(reinterpret_cast<Word *>(to.row(index)), count, word);

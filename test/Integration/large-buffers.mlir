@@ -3,7 +3,7 @@
 // A buffer of over 1 GiB is reused, though the loop waits after freeing it.
 // RUN: %standin DISC_RAL_STANDIN_LOG=%t.log disc-run %s --device cuda
 // RUN: grep -x cuMemAlloc %t.log | count 1
-// RUN: grep -x cuMemsetD8Async %t.log | count 3
+// RUN: grep cuMemsetD8Async %t.log | count 3
 
 func.func @main() {
   %zero = arith.constant 0 : i8

@@ -76,16 +76,26 @@ static Extent checkGlobal(Warp &warp, unsigned lane, const Access &access,
   return found;
 }
 
+void ptx::countSector(Warp &warp, Access::Use use, uint64_t sector) {
+  Counters &counters = warp.worker.counters;
+  counters.sectorsWritten += use != Access::Read;
+  if (use == Access::Write)
+    return;
+  ++counters.sectorsRead;
+  counters.blockSectorsRead += warp.block.sectorsRead.insert(sector).second;
+}
+
 static void countSectors(Warp &warp, Mask lanes, const Access &access,
                          const Lanes &addresses) {
   Lanes sectors;
   uint64_t *end = sectors.data();
   forEachLane(lanes, [&](unsigned lane) { *end++ = addresses[lane] / 32; });
   std::sort(sectors.data(), end);
-  uint64_t count = std::unique(sectors.data(), end) - sectors.data();
-  Counters &counters = warp.worker.counters;
-  counters.sectorsRead += access.use != Access::Write ? count : 0;
-  counters.sectorsWritten += access.use != Access::Read ? count : 0;
+  std::for_each(
+      sectors.data(), std::unique(sectors.data(), end),
+      [&](uint64_t sector) { countSector(warp, access.use, sector); });
+  uint64_t &widest = warp.worker.counters.widestAccess;
+  widest = std::max<uint64_t>(widest, access.bytes);
 }
 
 static void locateGlobal(Warp &warp, Mask lanes, const Access &access,
@@ -117,12 +127,15 @@ static void countConflicts(Warp &warp, Mask lanes, const Access &access,
     uint64_t *end = words.data();
     forEachLane(lanes & lowBits(group) << first,
                 [&](unsigned lane) { *end++ = addresses[lane] / width; });
+    if (end == words.data())
+      continue;
+    ++warp.worker.counters.sharedAccesses;
     std::sort(words.data(), end);
     std::array<unsigned, 32> turns = {};
     std::for_each(words.data(), std::unique(words.data(), end),
                   [&](uint64_t word) { ++turns[word % group]; });
     warp.worker.counters.bankConflicts +=
-        std::max(*std::max_element(turns.begin(), turns.end()), 1u) - 1;
+        *std::max_element(turns.begin(), turns.end()) - 1;
   }
 }
 

@@ -33,6 +33,9 @@ struct Access {
 void locate(Warp &warp, Mask lanes, const Access &access, Lanes &addresses);
 char *locate(Warp &warp, unsigned lane, const Access &access, uint64_t address);
 
+/// Counts one use of the 32 bytes at `32 * sector`.
+void countSector(Warp &warp, Access::Use use, uint64_t sector);
+
 /// The space that a generic address is in.
 inline Space classify(uint64_t address) {
   return address >> 56 == sharedWindow >> 56  ? Space::Shared

@@ -44,6 +44,7 @@ void Cluster::start(uint64_t position) {
     block.liveWarps = lowBits(block.warps.size());
     block.barriers = {};
     block.acquiredMaps.clear();
+    block.sectorsRead.clear();
     std::fill(block.shared.begin(), block.shared.end(),
               char(launch.isLenient ? 0 : 0xff));
     std::fill(block.written.begin(), block.written.end(), launch.isLenient);

@@ -133,6 +133,15 @@ Handler map(Decoder &d, Type type, size_t arity, Compute compute) {
              d.source(arity, type), compute);
 }
 
+/// Has `handler` count `each` multiply-adds for each lane that runs it.
+inline Handler countMultiplyAdds(unsigned each, Handler handler) {
+  return [each, handler = std::move(handler)](Warp &warp, Mask lanes) {
+    warp.worker.counters.multiplyAdds +=
+        uint64_t(each) * __builtin_popcount(lanes);
+    handler(warp, lanes);
+  };
+}
+
 } // namespace ptx
 
 #endif // DISC_RAL_STANDIN_PTX_DECODER_H

@@ -121,6 +121,14 @@ struct Counters {
   uint64_t bankConflicts = 0;
   /// Matrix instructions, and the multiply-adds in them.
   uint64_t tensorOps = 0, tensorMultiplyAdds = 0;
+  /// Those of `fma` and `mad` on floats, `dp2a` and `dp4a`, for each lane.
+  uint64_t multiplyAdds = 0;
+  /// The turns that accesses to shared memory would take with no conflict.
+  uint64_t sharedAccesses = 0;
+  /// Sectors that are read, once for each block.
+  uint64_t blockSectorsRead = 0;
+  /// The most bytes of global memory that a lane moves at once.
+  uint64_t widestAccess = 0;
 };
 
 struct Fault {

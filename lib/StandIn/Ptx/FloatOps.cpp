@@ -134,11 +134,12 @@ static double fuseHalves(double a, double b, double c) {
 }
 
 static Handler decodeFma(Decoder &d) {
-  if (d.peekType().bits >= 32)
-    return decodeRounded(
-        d, 3, [](auto a, auto b, auto c) { return std::fma(a, b, c); });
+  Type type = d.peekType();
+  auto fuse = [](auto a, auto b, auto c) { return std::fma(a, b, c); };
+  if (type.bits >= 32)
+    return countMultiplyAdds(type.count, decodeRounded(d, 3, fuse));
   require(d.take("rn"));
-  return mapElements(d, Form(d), 3, fuseHalves);
+  return countMultiplyAdds(type.count, mapElements(d, Form(d), 3, fuseHalves));
 }
 
 static Handler decodeDiv(Decoder &d) {

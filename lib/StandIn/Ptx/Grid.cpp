@@ -152,8 +152,12 @@ Outcome Grid::run() {
     for (uint64_t Counters::*field :
          {&Counters::warps, &Counters::instructions, &Counters::sectorsRead,
           &Counters::sectorsWritten, &Counters::bankConflicts,
-          &Counters::tensorOps, &Counters::tensorMultiplyAdds})
+          &Counters::tensorOps, &Counters::tensorMultiplyAdds,
+          &Counters::multiplyAdds, &Counters::sharedAccesses,
+          &Counters::blockSectorsRead})
       outcome.counters.*field += worker.counters.*field;
+    outcome.counters.widestAccess =
+        std::max(outcome.counters.widestAccess, worker.counters.widestAccess);
     prints.insert(worker.prints.begin(), worker.prints.end());
   }
   for (auto &print : prints)

@@ -157,11 +157,12 @@ static Handler decodeDot(Decoder &d) {
   Extend first(Type{takeInteger(d).kind, bits});
   Extend second(Type{takeInteger(d).kind, 8});
   unsigned skipped = Count == 2 && d.takeOneOf({"lo", "hi"}) == 1 ? 16 : 0;
-  return map(d, {}, 3, [=](Word a, Word b, Word c) {
+  auto dot = [=](Word a, Word b, Word c) {
     for (unsigned index = 0; index < Count; ++index)
       c += first(a >> index * bits) * second(b >> (skipped + index * 8));
     return c;
-  });
+  };
+  return countMultiplyAdds(Count, map(d, {}, 3, dot));
 }
 
 const Decoders &ptx::getIntegerDecoders() {

@@ -70,9 +70,10 @@ static char *locateRow(Warp &warp, unsigned lane, Access::Use use,
   char *row =
       locate(warp, lane, {Space::Global, use, bytes, chunkBytes}, address);
   // That has counted the first sector.
-  Counters &counters = warp.worker.counters;
-  (use == Access::Read ? counters.sectorsRead : counters.sectorsWritten) +=
-      (address % 32 + bytes - 1) / 32;
+  if (warp.worker.launch.isCounted)
+    for (uint64_t sector = address / 32 + 1; sector * 32 < address + bytes;
+         ++sector)
+      countSector(warp, use, sector);
   return row;
 }
 

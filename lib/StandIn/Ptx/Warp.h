@@ -8,6 +8,7 @@
 
 #include <list>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
 namespace ptx {
@@ -228,6 +229,8 @@ struct Block {
   std::vector<char> shared, written;
   /// The addresses of the tensor maps that it has fenced.
   std::set<uint64_t> acquiredMaps;
+  /// Only if the launch is counted.
+  std::unordered_set<uint64_t> sectorsRead;
 };
 
 /// Blocks that must be under way together. It is one block unless the launch
