@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from . import layers
-from .case import Case, Kind, Launch, Scale, blocks, label
+from .case import Arguments, Case, Kind, Launch, Scale, blocks, label
 from .linalg import Dynamic, Function
 
 DEPTH = 64
@@ -20,7 +20,7 @@ def attention(
     y = layers.attend(f, q, k, v, causal)
     grid = [blocks(length, 64), batch * heads * group]
     threads = 64 if element == "f32" else 128
-    arguments = [q, k, v, y, length, group, int(causal)]
+    arguments: Arguments = [q, k, v, y, length, group, int(causal)]
     pairs = length * (length + 1) // 2 if causal else length * length
     return Case(
         f"attention{'-causal' * causal}{'-grouped' * (group > 1)}-{element}",

@@ -1,6 +1,8 @@
 """A program at one size, with what it is measured against."""
 
 import enum
+import random
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -8,6 +10,8 @@ from typing import TypeVar
 from .linalg import Function, Tensor
 
 T = TypeVar("T")
+# Of a peer's kernel: buffers, null pointers and `int`s.
+Arguments = Sequence[Tensor | int | None]
 
 # Of a result's largest magnitude. Sides round a narrow result apart by a few units.
 TOLERANCES = {"f32": 1e-4, "f16": 4e-3, "bf16": 2e-2}
@@ -36,12 +40,12 @@ class Kind(enum.Enum):
 
 @dataclass(frozen=True)
 class Launch:
-    """A kernel of Gpu/Peers. An argument is a buffer, a null pointer or an `int`."""
+    """A kernel of Gpu/Peers."""
 
     kernel: str
     grid: Sequence[int]
     threads: int
-    arguments: Sequence[Tensor | int | None]
+    arguments: Arguments
 
 
 @dataclass
@@ -62,7 +66,7 @@ class Case:
     # For cuBLAS: m, n, k, and 1 if the weights are [n, k].
     gemm: tuple[int, int, int, int] | None = None
     # To time the program with, besides timing it with none.
-    libraries: str = ""
+    libraries: Sequence[str] = ()
     # Whether its constants are too large to ship, so that each run makes some up.
     lacks_weights: bool = False
 
@@ -90,6 +94,8 @@ class Case:
 
     @property
     def tolerance(self) -> float:
+        if self.kind is Kind.MODEL:
+            return 1e-3
         return 2e-3 if self.tf32 else TOLERANCES.get(self.results[0].element, 0)
 
 
@@ -103,3 +109,11 @@ def blocks(count: int, each: int) -> int:
 
 def scratch(name: str, count: int, element: str = "f32") -> Tensor:
     return Tensor(name, (count,), element)
+
+
+def random_weights(count: int, element: str, bound: float, seed: int) -> bytes:
+    """They repeat after a prime number of elements, since drawing them is slow."""
+    draw, period = random.Random(seed).uniform, min(count, 8191)
+    numbers = (draw(-bound, bound) for _ in range(period))
+    data = struct.pack(f"<{period}{'e' if element == 'f16' else 'f'}", *numbers)
+    return (data * blocks(count, period))[: len(data) // period * count]

@@ -77,8 +77,9 @@ def slide(
     sizes = [(size - 1) // stride + 1 for size in (height, width)]
     out = f.empty([(x, 0), *sizes, channels], "f32", start)
     return f.tensor(
-        f"linalg.{op} {{strides = dense<{stride}> : tensor<2xi64>, dilations = dense<1> "
-        f": tensor<2xi64>}} ins({join([x, window])}) outs({join([out])}) -> $T",
+        f"linalg.{op} {{strides = dense<{stride}> : tensor<2xi64>, dilations = "
+        f"dense<1> : tensor<2xi64>}} ins({join([x, window])}) "
+        f"outs({join([out])}) -> $T",
         out.shape,
         "f32",
     )
@@ -93,20 +94,32 @@ def max_pool(f: Function, x: Tensor, taps: int, stride: int) -> Tensor:
     return slide(f, "pooling_nhwc_max", x, window, stride, -math.inf)
 
 
-def attend(f: Function, q: Tensor, k: Tensor, v: Tensor, causal: bool) -> Tensor:
+def attend(
+    f: Function,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    causal: bool,
+    mask: Tensor | None = None,
+) -> Tensor:
     """`k` and `v` are [batch, heads, length, depth]. With grouped heads, `q` has one
-    more axis after the heads, for the queries that share a key."""
+    more axis after the heads, for the queries that share a key. `mask` is added to
+    the scores, and has a value for each key of each batch."""
     heads = "bhg" if len(q.shape) == 5 else "bh"
     scores = contract(f, f"{heads}sd,bhtd->{heads}st", q, k)
     scores = f.map(lambda a: a * q.shape[-1] ** -0.5, scores)
+    if mask:
+        scores = f.generic(
+            f"{heads}st,bt->{heads}st", [scores, mask], lambda a, b: a + b
+        )
 
-    def mask(score: Scalar) -> Scalar:
+    def hide_future(score: Scalar) -> Scalar:
         query, key = f.index(len(heads)), f.index(len(heads) + 1)
         seen = key.apply("arith.cmpi sle,", query).name
         names = f"{seen}, {score.name}, {score.lift(-math.inf).name}"
         return f.scalar(f"arith.select {names} : f32", "f32")
 
     weights = f.convert(
-        softmax(f, f.map(mask, scores) if causal else scores), q.element
+        softmax(f, f.map(hide_future, scores) if causal else scores), q.element
     )
     return f.convert(contract(f, f"{heads}st,bhtd->{heads}sd", weights, v), q.element)

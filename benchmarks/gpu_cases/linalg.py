@@ -87,6 +87,11 @@ def join(tensors: Sequence[Tensor]) -> str:
     return f"{', '.join(names)} : {', '.join(types)}"
 
 
+def group_axes(first: int, rank: int) -> list[list[int]]:
+    """A reshape's groups, if the axes from `first` on are one."""
+    return [*([axis] for axis in range(first)), [*range(first, rank)]]
+
+
 class Function:
     def __init__(self) -> None:
         self.inputs: list[Tensor] = []
@@ -211,6 +216,38 @@ class Function:
 
     def convert(self, x: Tensor, element: str) -> Tensor:
         return x if x.element == element else self.map(lambda a: a, x, element=element)
+
+    def spell_sizes(self, x: Tensor) -> list[str]:
+        return [
+            self.size(x, axis).name if isinstance(size, Dynamic) else str(size)
+            for axis, size in enumerate(x.shape)
+        ]
+
+    def split_last(self, x: Tensor, sizes: Sequence[int]) -> Tensor:
+        shape = [*x.shape[:-1], *sizes]
+        spelled = ", ".join([*self.spell_sizes(x)[:-1], *map(str, sizes)])
+        groups = group_axes(len(x.shape) - 1, len(shape))
+        text = f"tensor.expand_shape {x.name} {groups} output_shape [{spelled}]"
+        return self.tensor(f"{text} : {x.type} into $T", shape, x.element)
+
+    def merge_from(self, x: Tensor, axis: int) -> Tensor:
+        text = f"tensor.collapse_shape {x.name} {group_axes(axis, len(x.shape))}"
+        shape = [*x.shape[:axis], math.prod(x.shape[axis:])]
+        return self.tensor(f"{text} : {x.type} into $T", shape, x.element)
+
+    def half(self, x: Tensor, which: int) -> Tensor:
+        """Of the last axis."""
+        *outer, length = *x.shape[:-1], x.shape[-1] // 2
+        offsets, strides = [*[0] * len(outer), which * length], [1] * len(x.shape)
+        sizes = ", ".join([*self.spell_sizes(x)[:-1], str(length)])
+        text = f"tensor.extract_slice {x.name}{offsets} [{sizes}] {strides}"
+        return self.tensor(f"{text} : {x.type} to $T", [*outer, length], x.element)
+
+    def concat(self, a: Tensor, b: Tensor) -> Tensor:
+        """Along the last axis."""
+        text = f"tensor.concat dim({len(a.shape) - 1}) {a.name}, {b.name}"
+        shape = [*a.shape[:-1], a.shape[-1] + b.shape[-1]]
+        return self.tensor(f"{text} : ({a.type}, {b.type}) -> $T", shape, a.element)
 
     def text(self, results: Sequence[Tensor]) -> str:
         inputs = ", ".join(f"{x.name}: {x.type}" for x in self.inputs)

@@ -1,13 +1,19 @@
 """The kernels that memory bounds: maps, transposes, reductions and mat-vec."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from . import layers
-from .case import Case, Kind, Launch, Scale, blocks, label, scratch
+from .case import Arguments, Case, Kind, Launch, Scale, blocks, label, scratch
 from .linalg import BYTES, Dynamic, Function, Tensor
 
 # The peers' grids aim for this many blocks of 256 threads.
 BLOCKS = 256
+# Each with its number of weights.
+ROW_LAYERS: dict[str, tuple[Callable[..., Tensor], int]] = {
+    "softmax": (layers.softmax, 0),
+    "layer-norm": (layers.layer_norm, 2),
+    "rms-norm": (layers.rms_norm, 1),
+}
 
 
 def width(columns: int, element: str) -> int:
@@ -75,7 +81,7 @@ def transposing(x: Tensor, y: Tensor, batch: int, rows: int, columns: int) -> La
 
 def summing(x: Tensor, y: Tensor, length: int) -> Launch:
     """Sums each `length` elements, with a warp or with a block."""
-    arguments = [x, y, length, x.count]
+    arguments: Arguments = [x, y, length, x.count]
     if length <= 1024:
         return Launch("sumByWarps", [blocks(y.count, 8)], 256, arguments)
     return Launch("sumByBlocks", [y.count], 256, arguments)
@@ -128,11 +134,7 @@ def column_sums(rows: int, columns: int) -> Case:
 def normalize(family: str, rows: int, columns: int, element: str) -> Case:
     f = Function()
     x = matrix(f, rows, columns, element)
-    layer, count = {
-        "softmax": (layers.softmax, 0),
-        "rms-norm": (layers.rms_norm, 1),
-        "layer-norm": (layers.layer_norm, 2),
-    }[family]
+    layer, count = ROW_LAYERS[family]
     weights = [f.input(x.shape[1:], element) for _ in range(count)]
     y = f.convert(layer(f, f.convert(x, "f32"), *weights), element)
     each = width(columns, element)
@@ -141,7 +143,7 @@ def normalize(family: str, rows: int, columns: int, element: str) -> Case:
     # A block keeps the weights for several rows.
     grid = [min(rows, blocks(BLOCKS * 256, threads)) if weights else rows]
     kernel = f"{'norm' if weights else 'softmax'}_{element}_{each}_{items}"
-    arguments = [x, *[*weights, None][:2], y, rows] if weights else [x, y]
+    arguments: Arguments = [x, *[*weights, None][:2], y, rows] if weights else [x, y]
     return make(family, f, y, Launch(kernel, grid, threads, [*arguments, columns]))
 
 
@@ -165,7 +167,7 @@ def cases(scale: Scale) -> Iterator[Case]:
         for shape in shapes:
             yield elementwise(*shape, element)
             yield transpose(*shape, element)
-            for family in ("softmax", "layer-norm", "rms-norm"):
+            for family in ROW_LAYERS:
                 yield normalize(family, *shape, element)
     for shape in usual:
         yield from (

@@ -36,7 +36,7 @@ class Compiler:
         bundle = self.folder / f"lib{name}.so"
         if bundle.exists():
             return bundle
-        command = [self.program, "-", "-o", ".", "--name", name]
+        command = [str(self.program), "-", "-o", ".", "--name", name]
         process = subprocess.run(
             [*command, *(flag.replace("$NAME", name) for flag in flags)],
             input=source,
@@ -70,10 +70,10 @@ def describe(case: Case, folder: Path) -> list[str]:
         lines.append(f"side {PEER} kernels")
     for launch in case.peer:
         words = [launch.kernel, *[*launch.grid, 1, 1][:3], launch.threads]
-        for x in launch.arguments:
-            if isinstance(x, Tensor):
-                words.append(f"@{[*case.tensors, *case.scratch].index(x)}")
+        for argument in launch.arguments:
+            if isinstance(argument, Tensor):
+                words.append(f"@{[*case.tensors, *case.scratch].index(argument)}")
             else:
-                words.append("null" if x is None else x)
+                words.append("null" if argument is None else argument)
         lines.append(" ".join(["launch", *map(str, words)]))
     return lines

@@ -1,18 +1,10 @@
 """Matmuls and convolutions."""
 
-import random
-import struct
 from collections.abc import Iterator
 
 from . import layers
-from .case import Case, Kind, Launch, Scale, blocks, label
+from .case import Arguments, Case, Kind, Launch, Scale, blocks, label, random_weights
 from .linalg import Dynamic, Function
-
-
-def random_weights(count: int, element: str, bound: float) -> bytes:
-    draw = random.Random(count).uniform
-    code = {"f32": "f", "f16": "e"}[element]
-    return struct.pack(f"<{count}{code}", *(draw(-bound, bound) for _ in range(count)))
 
 
 def matmul(precision: str, layout: str, m: int, n: int, k: int) -> Case:
@@ -53,12 +45,12 @@ def convolution(
     f = Function()
     x = f.input([Dynamic(batch), side, side, channels], element)
     terms = taps * taps * channels
-    data = random_weights(filters * terms, element, 1)
+    data = random_weights(filters * terms, element, 1, seed=terms)
     w = f.constant(data, [filters, taps, taps, channels], element)
     y = f.convert(layers.convolve(f, x, w, stride), element)
     pixels = y.count // filters
     grid = [blocks(filters, 64), blocks(pixels, 128)]
-    arguments = [x, w, y, pixels, filters, side, channels, taps, stride]
+    arguments: Arguments = [x, w, y, pixels, filters, side, channels, taps, stride]
     return Case(
         f"conv-{taps}x{taps}-{element}",
         f"{label(*x.shape)}-to-{label(*y.shape[1:])}",
@@ -68,7 +60,7 @@ def convolution(
         [Launch(f"convolve_{element}", grid, 256, arguments)],
         constants={w: data},
         multiply_adds=y.count * terms,
-        libraries="cudnn",
+        libraries=["cudnn"],
     )
 
 

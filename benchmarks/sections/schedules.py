@@ -16,12 +16,12 @@ from .table import Table
 
 METHOD = (
     "Proxies for speed, as ours/peer's: counts of the stand-in driver, summed over an "
-    "op's launches, and what ptxas reports for sm_80. The peer is CUDA C++ and CUB, and "
-    "our results must match its. 'sectors' is the bytes of the sectors that warps touch "
-    "over the bytes that must move (at most 1.15 if memory bounds the op); 'cached' "
-    "counts a block's reads of a sector once. Such an op needs 512 warps for 1M "
-    "elements and 2048 for 4M. A product needs 32 multiply-adds for each element that "
-    "it loads ('reuse'), and 90% of them on tensor cores unless it is in f32. "
+    "op's launches, and what ptxas reports for sm_80. The peer is CUDA C++ and CUB, "
+    "and our results must match its. 'sectors' is the bytes of the sectors that warps "
+    "touch over the bytes that must move (at most 1.15 if memory bounds the op); "
+    "'cached' counts a block's reads of a sector once. Such an op needs 512 warps for "
+    "1M elements and 2048 for 4M. A product needs 32 multiply-adds for each element "
+    "that it loads ('reuse'), and 90% of them on tensor cores unless it is in f32. "
     "Attention's memory must grow no faster than its length: 'growth' is their ratio "
     "since the row above, at most 1.25. No op may have spills or f64, or conflicts in "
     "5% of its shared accesses. 'width' is the widest global access, in bits."
@@ -113,8 +113,8 @@ def add_worst(table: Table, judged: list[tuple[Case, Target, Figures]]) -> None:
             met = sum(one[1].is_met(one[2]) for one in ones)
             table.notes.append(
                 f"{column}: {met} of {len(ones)} meet the target; the worst is "
-                f"{style.format(figures[column])} against {style.format(target.limit)}, "
-                f"in {case.name}"
+                f"{style.format(figures[column])} against "
+                f"{style.format(target.limit)}, in {case.name}"
             )
 
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# usage: pack.sh BUILD_DIR OUT_DIR [RANDOM_PROGRAMS]
+# usage: pack.sh BUILD_DIR OUT_DIR [RANDOM_PROGRAMS [TINY_BENCHMARKS]]
 # Packs the conformance suite into a folder that runs without LLVM, Python or a
-# network. docs/conformance.md describes the suite.
+# network. docs/conformance.md describes the suite. With TINY_BENCHMARKS, a regular
+# expression, the timed benchmark has only the tiny cases that match.
 set -euo pipefail
 
 fail() {
@@ -10,12 +11,12 @@ fail() {
 }
 
 count=${3:-300}
-[[ ($# == 2 || $# == 3) && $count =~ ^[1-9][0-9]*$ ]] ||
-  fail "usage: pack.sh BUILD_DIR OUT_DIR [RANDOM_PROGRAMS]"
+[[ $# == [234] && $count =~ ^[1-9][0-9]*$ ]] ||
+  fail "usage: pack.sh BUILD_DIR OUT_DIR [RANDOM_PROGRAMS [TINY_BENCHMARKS]]"
 here=$(cd "$(dirname "$0")" && pwd)
 build=$(cd "$1" && pwd)
 programs=(disc-run disc-ral-close-arrays disc-ral-embedding-tests disc-ral-gpu-arch
-  disc-ral-launch-overhead disc-ral-library-tests disc-ral-ptx-tests)
+  disc-ral-gpu-benchmark disc-ral-launch-overhead disc-ral-library-tests disc-ral-ptx-tests)
 for file in disc-compile "${programs[@]}"; do
   [[ -x $build/bin/$file ]] || fail "$build/bin/$file is missing; build with the compiler, the tests and the CUDA toolkit"
 done
@@ -23,7 +24,7 @@ PATH=$build/bin:$(sed -n 's/^config.llvm_tools_dir = "\(.*\)"/\1/p' "$build/test
 
 # Only an earlier pack is replaced.
 if [[ -e $2/run && -d $2/bundles ]]; then
-  rm -rf "${2:?}"/{run,bin,bundles,lib,programs,ptx,standin}
+  rm -rf "${2:?}"/{run,bin,bundles,lib,programs,ptx,standin,timed}
 elif [[ -e $2 && -n $(ls -A "$2") ]]; then
   fail "$2 is not empty"
 fi
@@ -88,6 +89,8 @@ for name in kernels products; do
 done
 python3 -B "$here/../Differential/compare.py" --count "$count" --target cuda --pack . \
   -- --target-cpu "$cpu"
+python3 -B "$here/../../benchmarks/pack_timed.py" "$build/benchmarks/Gpu/Peers.ptx" timed \
+  --tiny="${4:-}" --target-cpu "$cpu"
 
 size=$(du -sk --apparent-size "$out" | cut -f1)
 ((size < 40 * 1024)) || fail "the folder takes $size KiB, over the limit of 40 MiB"
