@@ -58,13 +58,13 @@ static void report(const std::string &name, const Trial &trial, Tally &tally) {
   for (const Entrant &entrant : trial.getEntrants()) {
     const char *side = entrant.planned.name.c_str();
     if (!entrant.failure.empty())
-      std::printf("  %-14s failed: %s\n", side, entrant.failure.c_str());
+      std::printf("  %-15s failed: %s\n", side, entrant.failure.c_str());
     if (!entrant.whySkipped.empty())
-      std::printf("  %-14s skipped: %s\n", side, entrant.whySkipped.c_str());
+      std::printf("  %-15s skipped: %s\n", side, entrant.whySkipped.c_str());
     tally.skipped += !entrant.whySkipped.empty();
     if (!entrant.microseconds)
       continue;
-    std::printf("  %-14s %10.1f us", side, entrant.microseconds);
+    std::printf("  %-15s %10.1f us", side, entrant.microseconds);
     if (ours && ours != &entrant && ours->microseconds) {
       double percent = 100 * entrant.microseconds / ours->microseconds;
       std::printf("  ours has %4.0f%% of its speed", percent);

@@ -112,8 +112,9 @@ def scratch(name: str, count: int, element: str = "f32") -> Tensor:
 
 
 def random_weights(count: int, element: str, bound: float, seed: int) -> bytes:
-    """They repeat after a prime number of elements, since drawing them is slow."""
-    draw, period = random.Random(seed).uniform, min(count, 8191)
+    """They repeat after a prime number of elements, so that they are quick to draw
+    and compress well."""
+    draw, period = random.Random(seed).uniform, min(count, 4093)
     numbers = (draw(-bound, bound) for _ in range(period))
     data = struct.pack(f"<{period}{'e' if element == 'f16' else 'f'}", *numbers)
     return (data * blocks(count, period))[: len(data) // period * count]

@@ -91,7 +91,11 @@ def row_sums(rows: int, columns: int) -> Case:
     f = Function()
     x = matrix(f, rows, columns)
     y = layers.total(f, "ij->i", x)
-    return make("row-sums", f, y, summing(x, y, columns))
+    peer = [summing(x, y, columns)]
+    if rows < BLOCKS and columns > 8192 and columns % 4 == 0:
+        parts = scratch("parts", 4 * rows)
+        peer = [summing(x, parts, columns // 4), summing(parts, y, 4)]
+    return make("row-sums", f, y, *peer)
 
 
 def whole_sum(rows: int, columns: int) -> Case:

@@ -37,10 +37,10 @@ class Cost:
 
 
 @functools.cache
-def inspect(build: Path, ptx: Path) -> dict[str, Code]:
+def inspect(build: Path, ptx: Path, *flags: str) -> dict[str, Code]:
     cache = (build / "CMakeCache.txt").read_text()
     (ptxas,) = re.findall(r"^DISC_RAL_PTXAS:\w+=(.*)", cache, re.MULTILINE)
-    command = [ptxas, "--verbose", "--gpu-name=sm_80", ptx, "-o", os.devnull]
+    command = [ptxas, "--verbose", "--gpu-name=sm_80", *flags, ptx, "-o", os.devnull]
     report = subprocess.run(command, capture_output=True, text=True, check=False)
     if report.returncode != 0:
         raise BenchmarkError(f"ptxas refuses {ptx.name}: {report.stderr}")
@@ -106,7 +106,8 @@ def count(harness: Harness, compiler: plan.Compiler, case: Case) -> tuple[Cost, 
     kernels = [code for ptx in dumps for code in inspect(harness.build, ptx).values()]
     ours = add_up(launches[len(case.peer) :], kernels, int(peak))
     add_transfers(ours.counts, (folder / "log").read_text())
-    kernels = [inspect(harness.build, peers)[launch.kernel] for launch in case.peer]
+    names = {launch.kernel for launch in case.peer}
+    kernels = [inspect(harness.build, peers, f"--entry={name}")[name] for name in names]
     written = {*case.results, *case.scratch}
     return ours, add_up(
         launches[: len(case.peer)], kernels, sum(x.bytes for x in written)
