@@ -2,7 +2,7 @@
 
 #include "Rows.h"
 
-#include "Images.h"
+#include "Contraction.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -35,6 +35,10 @@ static std::optional<gpu::AllReduceOperation> getReductionKind(Operation *op) {
 
 static bool isShort(const Size &size) {
   return size.getConstant().value_or(kMinRowSize) < kMinRowSize;
+}
+
+static Size countTerms(Graph &graph, linalg::GenericOp op) {
+  return product(permute(graph.getLoopSizes(op), getReducedLoops(op, 0)));
 }
 
 Operation *disc_ral::findCombiner(linalg::GenericOp op) {
@@ -78,7 +82,8 @@ std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
   const Node &input = graph[(*largest)->get()];
   auto loop = dyn_cast<AffineDimExpr>(
       op.getMatchingIndexingMap(*largest).getResult(input.innermost));
-  if (!loop || isShort(input.shape[input.innermost]) ||
+  // A GPU's threads take all of the reduced dimensions as one.
+  if (!loop || isShort(sharesTiles(op) ? countTerms(graph, op) : input.shape[input.innermost]) ||
       !llvm::is_contained(getReducedLoops(op, 0), loop.getPosition()))
     return std::nullopt;
   row->loop = loop.getPosition();
@@ -92,8 +97,7 @@ std::optional<RowReduction> disc_ral::matchLongReduction(Graph &graph,
   std::optional<RowReduction> any = matchCombiner(node);
   if (!any)
     return std::nullopt;
-  auto op = cast<linalg::GenericOp>(node.getOp());
-  Size terms = product(permute(graph.getLoopSizes(op), getReducedLoops(op, 0)));
+  Size terms = countTerms(graph, cast<linalg::GenericOp>(node.getOp()));
   return terms.getConstant().value_or(kMinTerms) >= kMinTerms ? any
                                                               : std::nullopt;
 }

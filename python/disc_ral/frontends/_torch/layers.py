@@ -158,6 +158,11 @@ def _dropout(x: Any, p: float, train: bool | None) -> Any:
     return x.clone(), torch.ones_like(x, dtype=torch.bool)
 
 
+@rule(aten._int_mm.default)
+def _integer_product(a: Any, b: Any) -> Any:
+    return a.int() @ b.int()
+
+
 @rule(aten.addbmm.default)
 def _addbmm(x: Any, a: Any, b: Any, **factors: Any) -> Any:
     return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)
