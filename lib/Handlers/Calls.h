@@ -9,19 +9,47 @@
 #define DISC_RAL_HANDLERS_CALLS_H
 
 #include "Core/VendorAbi.h"
-#include "disc-ral/Runtime/MemRef.h"
 
 #include <cstdio>
+#include <functional>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace disc_ral::vendor {
 
+/// What a call's name says of its numbers. The sums are always in f32.
+struct Precision {
+  /// DISC_RAL_F32, DISC_RAL_F16 or DISC_RAL_BF16. The bias and the addend have
+  /// the result's type.
+  int32_t factors, result;
+  bool allowsTf32;
+};
+
+/// A strided view of floats, whose type only the call knows.
+template <int Rank>
+struct View {
+  int64_t getElementBytes() const { return element == DISC_RAL_F32 ? 4 : 2; }
+  int64_t numElements() const {
+    return std::accumulate(sizes.begin(), sizes.end(), int64_t{1},
+                           std::multiplies());
+  }
+  void *data() const {
+    return static_cast<char *>(base) + offset * getElementBytes();
+  }
+
+  int32_t element;
+  void *base;
+  int64_t offset;
+  std::array<int64_t, Rank> sizes, strides;
+};
+
 /// Reads a dispatch's operands, in order.
 class Arguments {
 public:
-  explicit Arguments(void **args) : next(args + 1) {}
+  Arguments(void **args, Precision precision)
+      : precision(precision), next(args + 1) {}
 
   template <typename T>
   T read() {
@@ -29,9 +57,22 @@ public:
   }
 
   template <int Rank>
-  MemRef<float, Rank> readView() {
-    MemRef<float, Rank> view{
-        read<float *>(), read<float *>(), read<int64_t>(), {}, {}};
+  View<Rank> readFactors() {
+    return readView<Rank>(precision.factors);
+  }
+  template <int Rank>
+  View<Rank> readResults() {
+    return readView<Rank>(precision.result);
+  }
+
+  const Precision precision;
+
+private:
+  template <int Rank>
+  View<Rank> readView(int32_t element) {
+    // The pointer that was allocated is of no use here.
+    ++next;
+    View<Rank> view{element, read<void *>(), read<int64_t>(), {}, {}};
     for (int64_t &size : view.sizes)
       size = read<int64_t>();
     for (int64_t &stride : view.strides)
@@ -39,27 +80,29 @@ public:
     return view;
   }
 
-private:
   void **next;
 };
 
-/// output = activation(input * weights + bias + addend). cuDNN's handler keeps
-/// a NaN through a ReLU, and the others may not.
+/// output = activation(input * weights + bias + addend), rounded once. cuDNN's
+/// handler keeps a NaN through a ReLU, and the others may not.
 template <int Rank>
 struct Product {
   explicit Product(Arguments &args)
-      : output(args.readView<Rank>()), input(args.readView<Rank>()),
-        weights(args.readView<Rank>()), fingerprint(args.read<int64_t>()),
-        bias(args.readView<1>()), addend(args.readView<Rank>()) {}
+      : output(args.readResults<Rank>()), input(args.readFactors<Rank>()),
+        weights(args.readFactors<Rank>()), fingerprint(args.read<int64_t>()),
+        bias(args.readResults<1>()), addend(args.readResults<Rank>()),
+        allowsTf32(args.precision.allowsTf32) {}
   bool hasBias() const { return bias.sizes[0] != 0; }
   bool hasAddend() const { return addend.sizes[0] != 0; }
+  bool isRounded() const { return output.element != DISC_RAL_F32; }
 
-  MemRef<float, Rank> output, input, weights;
+  View<Rank> output, input, weights;
   /// A hash of the weights if they are constant, and otherwise zero.
   int64_t fingerprint;
-  MemRef<float, 1> bias;
+  View<1> bias;
   /// With the output's strides.
-  MemRef<float, Rank> addend;
+  View<Rank> addend;
+  bool allowsTf32;
 };
 
 /// Along the height or the width. The padding is on both sides.
@@ -79,7 +122,8 @@ struct Matmul : Product<3> {
   std::string_view activation;
 };
 
-/// Each operand is [n, c, h, w], and dense with adjacent channels.
+/// Each operand is [n, c, h, w], and dense with adjacent channels. One that is
+/// rounded has a bias or an addend, but not both.
 struct Convolution : Product<4> {
   explicit Convolution(Arguments args)
       : Product(args), height(args), width(args),
@@ -91,25 +135,46 @@ struct Convolution : Product<4> {
 /// Only stored bundles have it. Poolings are now generated.
 struct Pooling {
   explicit Pooling(Arguments args)
-      : output(args.readView<4>()), input(args.readView<4>()), height(args),
-        width(args),
+      : output(args.readResults<4>()), input(args.readFactors<4>()),
+        height(args), width(args),
         isSum(args.read<const char *>() == std::string_view("sum")) {}
-  MemRef<float, 4> output, input;
+  View<4> output, input;
   Window height, width;
   /// Otherwise the maximum.
   bool isSum;
 };
 
+#define DISC_RAL_TYPE_F32 "f32"
+#define DISC_RAL_TYPE_F16 "f16"
+#define DISC_RAL_TYPE_BF16 "bf16"
+#define DISC_RAL_PRODUCT(VIEW, FACTORS, RESULT)                                \
+  VIEW RESULT VIEW FACTORS VIEW FACTORS "_i64_m1d" RESULT VIEW RESULT
 #define DISC_RAL_WINDOWS "_i64_i64_i64_i64_i64_i64_i64_i64"
-#define DISC_RAL_MATMUL(VENDOR)                                                \
-  "ral_" VENDOR "_matmul___gpu___pvoid_m3df32_m3df32_m3df32_i64_m1df32_m3df32" \
-  "_pvoid___void"
-#define DISC_RAL_CONVOLUTION(VENDOR)                                           \
-  "ral_" VENDOR "_conv___gpu___pvoid_m4df32_m4df32_m4df32_i64_m1df32_"         \
-  "m4df32" DISC_RAL_WINDOWS "_pvoid___void"
-#define DISC_RAL_POOLING(VENDOR)                                               \
-  "ral_" VENDOR "_pool___gpu___pvoid_m4df32_m4df32" DISC_RAL_WINDOWS           \
-  "_pvoid___void"
+#define DISC_RAL_HANDLER(STATE, CALL, TARGET, OPERANDS, FACTORS, RESULT)       \
+  Handler {                                                                    \
+    TARGET "___gpu___pvoid" OPERANDS "_pvoid___void",                          \
+        serve<STATE, CALL, DISC_RAL_##FACTORS, DISC_RAL_##RESULT,              \
+              isForTf32(TARGET)>                                               \
+  }
+
+// Each is a Handler that calls `STATE::run`. A type is F32, F16 or BF16.
+#define DISC_RAL_MATMUL(STATE, TARGET, FACTORS, RESULT)                        \
+  DISC_RAL_HANDLER(STATE, Matmul, TARGET,                                      \
+                   DISC_RAL_PRODUCT("_m3d", DISC_RAL_TYPE_##FACTORS,           \
+                                    DISC_RAL_TYPE_##RESULT),                   \
+                   FACTORS, RESULT)
+#define DISC_RAL_CONVOLUTION(STATE, TARGET, TYPE)                              \
+  DISC_RAL_HANDLER(STATE, Convolution, TARGET,                                 \
+                   DISC_RAL_PRODUCT("_m4d", DISC_RAL_TYPE_##TYPE,              \
+                                    DISC_RAL_TYPE_##TYPE) DISC_RAL_WINDOWS,    \
+                   TYPE, TYPE)
+#define DISC_RAL_POOLING(STATE, TARGET)                                        \
+  DISC_RAL_HANDLER(STATE, Pooling, TARGET, "_m4df32_m4df32" DISC_RAL_WINDOWS,  \
+                   F32, F32)
+
+constexpr bool isForTf32(std::string_view target) {
+  return target.substr(target.rfind('_')) == "_tf32";
+}
 
 /// Memory for the length of one call.
 class Workspace {
@@ -137,11 +202,13 @@ private:
 };
 
 /// Serves a call with `State::run`, which throws to fail it.
-template <typename State, typename Call>
+template <typename State, typename Call, int32_t Factors, int32_t Result,
+          bool AllowsTf32>
 int32_t serve(disc_ral_execution_t *execution, void *data, void **args) {
   State &state = *static_cast<State *>(data);
   try {
-    if (Call call{Arguments(args)}; call.output.numElements() != 0)
+    if (Call call{Arguments(args, {Factors, Result, AllowsTf32})};
+        call.output.numElements() != 0)
       state.run(execution, call);
     return 0;
   } catch (const std::exception &error) {

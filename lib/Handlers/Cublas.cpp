@@ -32,7 +32,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>,
 
 /// The transpose of a [batch, rows, columns] view, as cuBLAS takes it.
 struct Matrix {
-  explicit Matrix(const MemRef<float, 3> &view);
+  explicit Matrix(const View<3> &view);
 
   Owned<cublasLtMatrixLayout_t> layout{nullptr, cublasLtMatrixLayoutDestroy};
   cublasOperation_t operation;
@@ -62,12 +62,18 @@ struct Cublas {
 } // namespace
 
 /// In bytes, of every column of every matrix.
-static uint32_t getColumnAlignment(const MemRef<float, 3> &view) {
+static uint32_t getColumnAlignment(const View<3> &view) {
   uint64_t bits = alignmentOf(view);
   for (int axis = 0; axis < 3; ++axis)
     if (view.sizes[axis] > 1 && (axis == 0 || view.strides[axis] != 1))
-      bits |= view.strides[axis] * sizeof(float);
+      bits |= view.strides[axis] * view.getElementBytes();
   return bits & -bits;
+}
+
+static cudaDataType getType(const View<3> &view) {
+  return view.element == DISC_RAL_F16    ? CUDA_R_16F
+         : view.element == DISC_RAL_BF16 ? CUDA_R_16BF
+                                         : CUDA_R_32F;
 }
 
 static bool isRefusal(cublasStatus_t status) {
@@ -75,7 +81,7 @@ static bool isRefusal(cublasStatus_t status) {
          status == CUBLAS_STATUS_INVALID_VALUE;
 }
 
-Matrix::Matrix(const MemRef<float, 3> &view) {
+Matrix::Matrix(const View<3> &view) {
   bool isRowMajor = view.strides[2] == 1 &&
                     (view.sizes[1] == 1 || view.strides[1] >= view.sizes[2]);
   operation = isRowMajor ? CUBLAS_OP_N : CUBLAS_OP_T;
@@ -83,8 +89,8 @@ Matrix::Matrix(const MemRef<float, 3> &view) {
   int64_t leading =
       std::max({view.strides[across], view.sizes[adjacent], int64_t{1}});
   cublasLtMatrixLayout_t made;
-  CHECKED(cublasLtMatrixLayoutCreate, &made, CUDA_R_32F, view.sizes[adjacent],
-          view.sizes[across], leading);
+  CHECKED(cublasLtMatrixLayoutCreate, &made, getType(view),
+          view.sizes[adjacent], view.sizes[across], leading);
   layout.reset(made);
   int32_t count = view.sizes[0];
   int64_t stride = count == 1 ? 0 : view.strides[0];
@@ -103,9 +109,10 @@ static void set(cublasLtMatmulDesc_t product,
 
 Plan::Plan(cublasLtHandle_t handle, const Matmul &call)
     : a(call.weights), b(call.input), d(call.output) {
-  // Not CUBLAS_COMPUTE_32F_FAST_TF32, which keeps ten bits of each factor.
   cublasLtMatmulDesc_t made;
-  CHECKED(cublasLtMatmulDescCreate, &made, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+  CHECKED(cublasLtMatmulDescCreate, &made,
+          call.allowsTf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
+          CUDA_R_32F);
   product.reset(made);
   set(made, CUBLASLT_MATMUL_DESC_TRANSA, int32_t(a.operation));
   set(made, CUBLASLT_MATMUL_DESC_TRANSB, int32_t(b.operation));
@@ -136,6 +143,10 @@ Plan::Plan(cublasLtHandle_t handle, const Matmul &call)
         getColumnAlignment(call.hasAddend() ? call.addend : call.output));
   limit(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
         getColumnAlignment(call.output));
+  // The other ways to split a sum keep its parts in the output's type.
+  if (call.isRounded())
+    limit(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+          uint32_t(CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE));
   int found = 0;
   cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
       handle, made, a.layout.get(), b.layout.get(), d.layout.get(),
@@ -157,7 +168,7 @@ bool Cublas::tryLibrary(disc_ral_execution_t *execution, const Matmul &call) {
     for (int64_t size : view->sizes)
       if (size == 0 || size > INT32_MAX)
         return false;
-  Key key{hasRelu(call.activation)};
+  Key key{hasRelu(call.activation), call.allowsTf32};
   appendWithAlignments(key, call.input, call.weights, call.output, call.bias,
                        call.addend);
   std::shared_ptr<Plan> plan = plans.get(
@@ -192,7 +203,12 @@ void Cublas::run(disc_ral_execution_t *execution, const Matmul &call) {
 
 const Library *disc_ral_vendor_library() {
   static constexpr Handler handlers[] = {
-      {DISC_RAL_MATMUL("cublas"), serve<Cublas, Matmul>}};
+      DISC_RAL_MATMUL(Cublas, "ral_cublas_matmul", F32, F32),
+      DISC_RAL_MATMUL(Cublas, "ral_cublas_matmul_tf32", F32, F32),
+      DISC_RAL_MATMUL(Cublas, "ral_cublas_matmul", F16, F16),
+      DISC_RAL_MATMUL(Cublas, "ral_cublas_matmul", F16, F32),
+      DISC_RAL_MATMUL(Cublas, "ral_cublas_matmul", BF16, BF16),
+      DISC_RAL_MATMUL(Cublas, "ral_cublas_matmul", BF16, F32)};
   static constexpr Library library = describe<Cublas>(handlers);
   return &library;
 }

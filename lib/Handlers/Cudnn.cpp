@@ -1,7 +1,8 @@
 //===- Cudnn.cpp - Convolution by cuDNN -----------------------------------===//
 //
 // cuDNN computes the sums, and a kernel of our own does the rest in one pass:
-// cuDNN's fused ReLU does not promise to keep a NaN.
+// cuDNN's fused ReLU does not promise to keep a NaN. Sums that are rounded must
+// get their bias before that, so they are added to an output that holds it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,7 +37,6 @@ Cudnn::Cudnn(const Services &services) : services(services) {
   handle.reset(made);
 }
 
-/// Computes the sums alone.
 bool Cudnn::tryLibrary(disc_ral_execution_t *execution,
                        const Convolution &call) {
   if (call.input.numElements() == 0)
@@ -45,7 +45,8 @@ bool Cudnn::tryLibrary(disc_ral_execution_t *execution,
   check(cudnnSetStream(handle.get(), static_cast<cudaStream_t>(
                                          services.getStream(execution))),
         "cudnnSetStream");
-  Key key = makeKey(0, call.height, call.width);
+  Key key = makeKey(call.allowsTf32, call.height, call.width);
+  key.push_back(addsToOutput(call));
   appendWithAlignments(key, call.input, call.weights, call.output);
   std::shared_ptr<ConvolutionPlan> plan = plans.get(key, [&] {
     return std::make_shared<ConvolutionPlan>(handle.get(), call);
@@ -54,7 +55,16 @@ bool Cudnn::tryLibrary(disc_ral_execution_t *execution,
     return false;
   Workspace workspace(services, execution, DISC_RAL_MEMORY_DEVICE,
                       plan->getWorkspaceBytes());
-  return plan->run(handle.get(), call, workspace.get());
+  Plain plain{services, execution};
+  Convolution rest = call;
+  if (addsToOutput(call)) {
+    plain.start(call);
+    rest.bias.sizes[0] = rest.addend.sizes[0] = 0;
+  }
+  if (!plan->run(handle.get(), call, workspace.get()))
+    return false;
+  plain.finish(rest);
+  return true;
 }
 
 void Cudnn::run(disc_ral_execution_t *execution, const Convolution &call) {
@@ -63,7 +73,6 @@ void Cudnn::run(disc_ral_execution_t *execution, const Convolution &call) {
   int64_t perImage =
       std::max(call.input.numElements(), call.output.numElements()) / batch;
   int64_t step = std::max<int64_t>(INT32_MAX / perImage, 1);
-  Plain plain{services, execution};
   for (int64_t first = 0; first < batch; first += step) {
     Convolution part = call;
     for (auto *view : {&part.output, &part.input, &part.addend}) {
@@ -72,17 +81,18 @@ void Cudnn::run(disc_ral_execution_t *execution, const Convolution &call) {
       view->offset += first * view->strides[0];
       view->sizes[0] = std::min(step, batch - first);
     }
-    if (tryLibrary(execution, part))
-      plain.finish(part);
-    else
-      plain.run(part);
+    if (!tryLibrary(execution, part))
+      Plain{services, execution}.run(part);
   }
 }
 
 const Library *disc_ral_vendor_library() {
   static constexpr Handler handlers[] = {
-      {DISC_RAL_CONVOLUTION("cudnn"), serve<Cudnn, Convolution>},
-      {DISC_RAL_POOLING("cudnn"), serve<Cudnn, Pooling>}};
+      DISC_RAL_CONVOLUTION(Cudnn, "ral_cudnn_conv", F32),
+      DISC_RAL_CONVOLUTION(Cudnn, "ral_cudnn_conv_tf32", F32),
+      DISC_RAL_CONVOLUTION(Cudnn, "ral_cudnn_conv", F16),
+      DISC_RAL_CONVOLUTION(Cudnn, "ral_cudnn_conv", BF16),
+      DISC_RAL_POOLING(Cudnn, "ral_cudnn_pool")};
   static constexpr Library library = describe<Cudnn>(handlers);
   return &library;
 }

@@ -65,13 +65,17 @@ int64_t Descriptor::get(cudnnBackendAttributeName_t name,
   return values ? std::min(count, room) : count;
 }
 
-Descriptor &ConvolutionPlan::makeTensor(int64_t id,
-                                        const MemRef<float, 4> &view) {
+static cudnnDataType_t getType(const View<4> &view) {
+  return view.element == DISC_RAL_F16    ? CUDNN_DATA_HALF
+         : view.element == DISC_RAL_BF16 ? CUDNN_DATA_BFLOAT16
+                                         : CUDNN_DATA_FLOAT;
+}
+
+Descriptor &ConvolutionPlan::makeTensor(int64_t id, const View<4> &view) {
   auto [n, c, h, w] = view.sizes;
   return make(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
       .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id})
-      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
-           {CUDNN_DATA_FLOAT})
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, {getType(view)})
       .set(CUDNN_ATTR_TENSOR_DIMENSIONS, {n, c, h, w})
       .set(CUDNN_ATTR_TENSOR_STRIDES, {h * w * c, 1, w * c, c})
       .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, {alignmentOf(view)})
@@ -105,7 +109,7 @@ Descriptor &ConvolutionPlan::makeGraph(cudnnHandle_t handle,
           .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT,
                {1.0F})
           .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT,
-               {0.0F})
+               {addsToOutput(call) ? 1.0F : 0.0F})
           .finalize();
   return make(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)
       .set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation)
@@ -116,7 +120,8 @@ Descriptor &ConvolutionPlan::makeGraph(cudnnHandle_t handle,
 /// Whether the engine of `configuration` sums in f32, the same way each time,
 /// and keeps a NaN to the windows that hold it. It must be precompiled, or a
 /// captured graph could outlive its code.
-static bool isFaithful(const Descriptor &configuration) {
+static bool isFaithful(const Descriptor &configuration,
+                       bool allowsTensorCores) {
   Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
   configuration.get(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR,
                     1, static_cast<void *>(&engine.pointer));
@@ -128,10 +133,13 @@ static bool isFaithful(const Descriptor &configuration) {
   auto *lastHabit =
       habits + engine.get(CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE,
                           CUDNN_TYPE_BEHAVIOR_NOTE, std::size(habits), habits);
-  // Each of the other notes is of a way to lose precision or order.
-  return std::count(numerics, lastNumeric,
-                    CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP) ==
-             lastNumeric - numerics &&
+  // Each of the other notes is of a way to lose precision or order. Tensor
+  // cores take f32 only as TF32.
+  auto isHarmless = [&](cudnnBackendNumericalNote_t note) {
+    return note == CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP ||
+           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && allowsTensorCores);
+  };
+  return std::all_of(numerics, lastNumeric, isHarmless) &&
          !std::count(habits, lastHabit,
                      CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION);
 }
@@ -161,7 +169,7 @@ void ConvolutionPlan::chooseEngine(cudnnHandle_t handle,
 
   for (size_t index = 0; index < ranked.size() && !plan; ++index)
     attempt([&] {
-      if (!isFaithful(*ranked[index]))
+      if (!isFaithful(*ranked[index], allowsTensorCores))
         return;
       auto candidate =
           std::make_unique<Descriptor>(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
@@ -177,8 +185,8 @@ void ConvolutionPlan::chooseEngine(cudnnHandle_t handle,
     });
 }
 
-ConvolutionPlan::ConvolutionPlan(cudnnHandle_t handle,
-                                 const Convolution &call) {
+ConvolutionPlan::ConvolutionPlan(cudnnHandle_t handle, const Convolution &call)
+    : allowsTensorCores(call.allowsTf32 || call.input.element != DISC_RAL_F32) {
   // Room for a copy of each tensor in another layout, but not for every window.
   int64_t maxWorkspaceBytes =
       (int64_t(256) << 20) +

@@ -48,6 +48,11 @@ public:
   cudnnBackendDescriptor_t pointer = nullptr;
 };
 
+/// Whether a plan adds its sums to what the output holds.
+inline bool addsToOutput(const Convolution &call) {
+  return call.isRounded() && (call.hasBias() || call.hasAddend());
+}
+
 /// The sums of a convolution, for one shape and alignment.
 class ConvolutionPlan {
 public:
@@ -64,7 +69,7 @@ private:
   Descriptor &make(cudnnBackendDescriptorType_t type) {
     return *parts.emplace_back(std::make_unique<Descriptor>(type));
   }
-  Descriptor &makeTensor(int64_t id, const MemRef<float, 4> &view);
+  Descriptor &makeTensor(int64_t id, const View<4> &view);
   Descriptor &makeGraph(cudnnHandle_t handle, const Convolution &call);
   void chooseEngine(cudnnHandle_t handle, const Descriptor &graph,
                     cudnnBackendHeurMode_t mode, int64_t maxWorkspaceBytes);
@@ -73,6 +78,7 @@ private:
   std::vector<std::unique_ptr<Descriptor>> parts;
   std::unique_ptr<Descriptor> plan;
   int64_t workspaceBytes = 0;
+  bool allowsTensorCores;
 };
 
 } // namespace disc_ral::vendor

@@ -100,7 +100,7 @@ private:
 } // namespace
 
 template <int Rank>
-static Layout getLayout(const MemRef<float, Rank> &view) {
+static Layout getLayout(const View<Rank> &view) {
   return {{view.sizes.begin(), view.sizes.end()},
           dnnl::memory::data_type::f32,
           dnnl::memory::dims(view.strides.begin(), view.strides.end())};
@@ -207,8 +207,7 @@ void OneDnn::runProduct(disc_ral_execution_t *execution,
                         const Describe &describe) {
   key.insert(key.end(),
              {call.hasBias(), call.hasAddend(), call.fingerprint != 0});
-  for (const MemRef<float, Rank> *view :
-       {&call.output, &call.input, &call.weights})
+  for (const View<Rank> *view : {&call.output, &call.input, &call.weights})
     append(key, *view);
   Layout plain = getLayout(call.weights);
   std::shared_ptr<Plan> plan = getPlan(key, [&] {
@@ -243,8 +242,13 @@ void OneDnn::run(disc_ral_execution_t *execution, const Matmul &call) {
     auto [batch, rows, columns] = call.output.sizes;
     std::vector<float> zeros(batch * std::max(rows, columns));
     Matmul padded = call;
-    padded.input = MemRef<float, 3>::dense(zeros.data(), {batch, rows, 1});
-    padded.weights = MemRef<float, 3>::dense(zeros.data(), {batch, 1, columns});
+    padded.input = {
+        DISC_RAL_F32, zeros.data(), 0, {batch, rows, 1}, {rows, 1, 1}};
+    padded.weights = {DISC_RAL_F32,
+                      zeros.data(),
+                      0,
+                      {batch, 1, columns},
+                      {columns, columns, 1}};
     padded.fingerprint = 0;
     return run(execution, padded);
   }
@@ -301,9 +305,9 @@ void OneDnn::run(disc_ral_execution_t *execution, const Pooling &call) {
 
 const Library *disc_ral_vendor_library() {
   static constexpr Handler handlers[] = {
-      {DISC_RAL_MATMUL("onednn"), serve<OneDnn, Matmul>},
-      {DISC_RAL_CONVOLUTION("onednn"), serve<OneDnn, Convolution>},
-      {DISC_RAL_POOLING("onednn"), serve<OneDnn, Pooling>}};
+      DISC_RAL_MATMUL(OneDnn, "ral_onednn_matmul", F32, F32),
+      DISC_RAL_CONVOLUTION(OneDnn, "ral_onednn_conv", F32),
+      DISC_RAL_POOLING(OneDnn, "ral_onednn_pool")};
   static constexpr Library library = describe<OneDnn>(handlers);
   return &library;
 }

@@ -26,11 +26,13 @@ static void checkAllowed(const Product<Rank> &call) {
   if (!setting || std::string_view(setting) != "1" ||
       call.input.numElements() == 0)
     return;
-  auto describe = [](const MemRef<float, Rank> &view) {
+  auto describe = [](const View<Rank> &view) {
     std::string text;
     for (int64_t size : view.sizes)
       text += std::to_string(size) + "x";
-    return text + "f32";
+    return text + (view.element == DISC_RAL_F16    ? DISC_RAL_TYPE_F16
+                   : view.element == DISC_RAL_BF16 ? DISC_RAL_TYPE_BF16
+                                                   : DISC_RAL_TYPE_F32);
   };
   throw std::runtime_error("the library refuses " + describe(call.input) +
                            " with the weights " + describe(call.weights) +
@@ -46,9 +48,17 @@ static void launch(const Plain &plain, const char *kernel, int64_t items,
     throw std::runtime_error("a launch failed");
 }
 
+template <int Rank>
+static plain::Element getElement(const View<Rank> &view) {
+  return view.element == DISC_RAL_F16    ? plain::Element::F16
+         : view.element == DISC_RAL_BF16 ? plain::Element::BF16
+                                         : plain::Element::F32;
+}
+
 template <typename Call>
 static plain::Epilogue getEpilogue(const Call &call, int channelAxis) {
-  return {call.output.data(),
+  return {getElement(call.output),
+          call.output.data(),
           call.hasBias() ? call.bias.data() : nullptr,
           call.hasAddend() ? call.addend.data() : nullptr,
           call.output.numElements(),
@@ -73,14 +83,14 @@ static plain::Slide getSlide(const Call &call, plain::Epilogue epilogue) {
 
 void Plain::run(const Matmul &call) const {
   checkAllowed(call);
-  auto describe = [](const MemRef<float, 3> &view) -> plain::Matrices {
+  auto describe = [](const View<3> &view) -> plain::Matrices {
     return {view.data(), view.strides[0], view.strides[1], view.strides[2]};
   };
   launch(*this, "multiply", call.output.numElements(),
-         plain::Multiply{getEpilogue(call, 2), describe(call.input),
-                         describe(call.weights), call.output.sizes[1],
-                         call.input.sizes[2], call.output.strides[0],
-                         call.output.strides[1]});
+         plain::Multiply{getEpilogue(call, 2), getElement(call.input),
+                         describe(call.input), describe(call.weights),
+                         call.output.sizes[1], call.input.sizes[2],
+                         call.output.strides[0], call.output.strides[1]});
 }
 
 void Plain::run(const Convolution &call) const {
@@ -94,20 +104,33 @@ void Plain::run(const Convolution &call) const {
 }
 
 void Plain::run(const Pooling &call) const {
-  plain::Slide job =
-      getSlide(call, {call.output.data(), nullptr, nullptr,
-                      call.output.numElements(), call.output.sizes[1], false});
+  plain::Slide job = getSlide(
+      call, {getElement(call.output), call.output.data(), nullptr, nullptr,
+             call.output.numElements(), call.output.sizes[1], false});
   job.takesMaximum = !call.isSum;
   launch(*this, "slide", job.epilogue.count, job);
 }
 
+static void launchFinish(const Plain &plain, const Convolution &call,
+                         plain::Finish job) {
+  auto isAligned = [](const auto &view) {
+    return view.sizes[0] == 0 || alignmentOf(view) == plain::packBytes;
+  };
+  int64_t width = plain::packBytes / call.output.getElementBytes();
+  bool inPacks = job.epilogue.channels % width == 0 && isAligned(call.output) &&
+                 isAligned(call.bias) && isAligned(call.addend);
+  launch(plain, inPacks ? "finishPacks" : "finish",
+         job.epilogue.count / (inPacks ? width : 1), job);
+}
+
+void Plain::start(const Convolution &call) const {
+  plain::Epilogue epilogue = getEpilogue(call, 1);
+  epilogue.hasRelu = false;
+  launchFinish(*this, call, {epilogue, /*hasSums=*/false});
+}
+
 void Plain::finish(const Convolution &call) const {
-  plain::Epilogue job = getEpilogue(call, 1);
-  if (!job.bias && !job.addend && !job.hasRelu)
-    return;
-  bool inFours = job.channels % 4 == 0 && alignmentOf(call.output) == 16 &&
-                 (!job.bias || alignmentOf(call.bias) == 16) &&
-                 (!job.addend || alignmentOf(call.addend) == 16);
-  launch(*this, inFours ? "finishFours" : "finish",
-         inFours ? job.count / 4 : job.count, job);
+  plain::Epilogue epilogue = getEpilogue(call, 1);
+  if (epilogue.bias || epilogue.addend || epilogue.hasRelu)
+    launchFinish(*this, call, {epilogue, /*hasSums=*/true});
 }

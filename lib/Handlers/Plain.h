@@ -15,6 +15,8 @@ struct Plain {
   void run(const Matmul &call) const;
   void run(const Convolution &call) const;
   void run(const Pooling &call) const;
+  /// Fills the output with the bias or the addend.
+  void start(const Convolution &call) const;
   /// Applies the bias, the addend and the activation to the output's sums.
   void finish(const Convolution &call) const;
 

@@ -7,22 +7,35 @@
 
 namespace disc_ral::vendor::plain {
 
+enum class Element : int32_t { F32, F16, BF16 };
+
+/// The bytes that `finishPacks` moves at once.
+constexpr int packBytes = 16;
+
 /// output = relu(sum + bias + addend). The output is dense, with adjacent
 /// `channels`. `bias` and `addend` may be null.
 struct Epilogue {
-  float *output;
-  const float *bias, *addend;
+  Element element;
+  void *output;
+  const void *bias, *addend;
   int64_t count, channels;
   bool hasRelu;
 };
 
+struct Finish {
+  Epilogue epilogue;
+  /// Whether the output holds the sums. Otherwise they are zero.
+  bool hasSums;
+};
+
 struct Matrices {
-  const float *data;
+  const void *data;
   int64_t batchStride, rowStride, columnStride;
 };
 
 struct Multiply {
   Epilogue epilogue;
+  Element factors;
   Matrices left, right;
   int64_t rows, depth;
   /// The output's, which need not be dense.
@@ -33,10 +46,10 @@ struct Axis {
   int64_t inputSize, outputSize, taps, stride, dilation, padding;
 };
 
-/// A convolution, or a pooling if `weights` is null.
+/// A convolution, or a pooling if `weights` is null. All is of one type.
 struct Slide {
   Epilogue epilogue;
-  const float *input, *weights;
+  const void *input, *weights;
   int64_t inputChannels;
   Axis height, width;
   bool takesMaximum;

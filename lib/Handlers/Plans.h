@@ -23,14 +23,15 @@ inline Key makeKey(int64_t kind, const Window &height, const Window &width) {
 }
 
 template <int Rank>
-void append(Key &key, const MemRef<float, Rank> &view) {
+void append(Key &key, const View<Rank> &view) {
+  key.push_back(view.element);
   key.insert(key.end(), view.sizes.begin(), view.sizes.end());
   key.insert(key.end(), view.strides.begin(), view.strides.end());
 }
 
 /// Of the first element, in bytes, up to that of a GPU's widest load.
 template <int Rank>
-int64_t alignmentOf(const MemRef<float, Rank> &view) {
+int64_t alignmentOf(const View<Rank> &view) {
   uintptr_t bits = reinterpret_cast<uintptr_t>(view.data()) | 16;
   return bits & -bits;
 }

@@ -16,8 +16,11 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <cublasLt.h>
 #include <cuda.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <cudnn.h>
 #include <dlfcn.h>
 #include <map>
@@ -45,21 +48,49 @@ void note(const char *format, Ts... values) {
     std::printf(format, values...);
 }
 
+/// Calls `body` with a value of `type`.
+template <typename Body>
+void withType(cudaDataType type, Body body) {
+  REQUIRE(type == CUDA_R_32F || type == CUDA_R_16F || type == CUDA_R_16BF);
+  type == CUDA_R_32F   ? body(float())
+  : type == CUDA_R_16F ? body(__half())
+                       : body(__nv_bfloat16());
+}
+
 /// A host copy of device memory, in the order of `stream`.
 struct Array : std::vector<float> {
-  Array(const void *pointer, size_t count, cudaStream_t stream)
-      : vector(count), address(CUdeviceptr(pointer)), stream(stream) {
+  Array(const void *pointer, size_t count, cudaStream_t stream,
+        cudaDataType type = CUDA_R_32F)
+      : address(CUdeviceptr(pointer)), stream(stream), type(type) {
     REQUIRE(stream);
-    REQUIRE(!count ||
-            !cuMemcpyAsync(CUdeviceptr(data()), address, 4 * count, stream));
-    REQUIRE(!cuStreamSynchronize(stream));
+    withType(type, [&](auto element) {
+      std::vector<decltype(element)> stored(count);
+      copy(CUdeviceptr(stored.data()), address, count * sizeof(element));
+      assign(stored.begin(), stored.end());
+    });
   }
   void write() {
-    REQUIRE(!cuMemcpyAsync(address, CUdeviceptr(data()), 4 * size(), stream));
+    withType(type, [&](auto element) {
+      std::vector<decltype(element)> stored(begin(), end());
+      copy(address, CUdeviceptr(stored.data()), size() * sizeof(element));
+    });
+  }
+  void copy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+    REQUIRE(!bytes || !cuMemcpyAsync(to, from, bytes, stream));
     REQUIRE(!cuStreamSynchronize(stream));
+  }
+  /// Keeps ten bits of each fraction.
+  void cutToTf32() {
+    for (float &value : *this) {
+      uint32_t bits;
+      std::memcpy(&bits, &value, sizeof(bits));
+      bits &= ~0x1fffU;
+      std::memcpy(&value, &bits, sizeof(bits));
+    }
   }
   CUdeviceptr address;
   cudaStream_t stream;
+  cudaDataType type;
 };
 
 template <typename T, typename Get, typename Descriptor, typename Key>
@@ -84,7 +115,9 @@ struct Matrices {
               rows * columns == 0
                   ? 0
                   : (count - 1) * stride + (columns - 1) * across + rows,
-              stream) {
+              stream,
+              get<cudaDataType>(cublasLtMatrixLayoutGetAttribute, layout,
+                                CUBLASLT_MATRIX_LAYOUT_TYPE)) {
     REQUIRE(across >= rows);
     if (isTransposed) {
       std::swap(rows, columns);
@@ -121,17 +154,34 @@ const Record &Record::part(cudnnBackendAttributeName_t name) const {
   return records.at(reinterpret_cast<void *>((*this)[name]));
 }
 
-/// In the order of the heuristic. Only the last will do.
-enum Engine { Tf32, Winograd, Compiled, Greedy, Unsupported, Good, NumEngines };
+/// In the order of the heuristic. Only the last will do for f32, and
+/// `TensorCores` is the first that will for halves or TF32.
+enum Engine {
+  Narrowing,
+  ShortSums,
+  TensorCores,
+  Winograd,
+  Compiled,
+  Greedy,
+  Unsupported,
+  Good,
+  NumEngines
+};
 
 struct Tensor {
   Tensor(const Record &shape, const Record &pack, cudaStream_t stream)
       : sizes(shape.values.at(CUDNN_ATTR_TENSOR_DIMENSIONS)),
         strides(shape.values.at(CUDNN_ATTR_TENSOR_STRIDES)),
         array(locate(shape, pack), isMode("dry") ? 0 : sizes[0] * strides[0],
-              stream) {
-    REQUIRE(shape[CUDNN_ATTR_TENSOR_DATA_TYPE] == CUDNN_DATA_FLOAT);
+              stream, getType(shape)) {
     REQUIRE(array.address % shape[CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT] == 0);
+  }
+  static cudaDataType getType(const Record &shape) {
+    static const std::map<int64_t, cudaDataType> types{
+        {CUDNN_DATA_FLOAT, CUDA_R_32F},
+        {CUDNN_DATA_HALF, CUDA_R_16F},
+        {CUDNN_DATA_BFLOAT16, CUDA_R_16BF}};
+    return types.at(shape[CUDNN_ATTR_TENSOR_DATA_TYPE]);
   }
   static void *locate(const Record &shape, const Record &pack) {
     const auto &ids = pack.values.at(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS);
@@ -176,6 +226,9 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
   results[0].algo.data[0] =
       get<uint32_t>(cublasLtMatmulPreferenceGetAttribute, limits,
                     CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES);
+  results[0].algo.data[1] =
+      get<uint32_t>(cublasLtMatmulPreferenceGetAttribute, limits,
+                    CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK);
   *count = !isMode("refuse-plans");
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -196,7 +249,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t product,
   note("%s\n", "run a matmul");
   if (isMode("dry"))
     return CUBLAS_STATUS_SUCCESS;
-  REQUIRE(read(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) == CUBLAS_COMPUTE_32F);
+  REQUIRE(read(CUBLASLT_MATMUL_DESC_SCALE_TYPE) == CUDA_R_32F);
   REQUIRE(uintptr_t(aData) % algo->data[0] == 0);
   REQUIRE(bytes >= 4096 && uintptr_t(workspace) % 256 == 0);
   Array scratch(workspace, bytes / 4, stream);
@@ -207,10 +260,23 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t product,
   REQUIRE(a.columns > 0);
   REQUIRE(c.rows == d.rows && c.columns == d.columns);
   REQUIRE(a.count == d.count && b.count == d.count && c.count == d.count);
+  REQUIRE(a.array.type == b.array.type && c.array.type == d.array.type);
+  // Any other way to split a sum would round its parts.
+  REQUIRE(d.array.type == CUDA_R_32F ||
+          (d.array.type == a.array.type &&
+           algo->data[1] == CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE));
+  if (read(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) != CUBLAS_COMPUTE_32F) {
+    REQUIRE(read(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE) ==
+            CUBLAS_COMPUTE_32F_FAST_TF32);
+    REQUIRE(a.array.type == CUDA_R_32F);
+    a.array.cutToTf32();
+    b.array.cutToTf32();
+  }
   int32_t epilogue = read(CUBLASLT_MATMUL_DESC_EPILOGUE);
   Array bias(get<void *>(cublasLtMatmulDescGetAttribute, product,
                          CUBLASLT_MATMUL_DESC_BIAS_POINTER),
-             epilogue & CUBLASLT_EPILOGUE_BIAS ? d.rows : 0, stream);
+             epilogue & CUBLASLT_EPILOGUE_BIAS ? d.rows : 0, stream,
+             d.array.type);
   for (int64_t n = 0; n < d.count; ++n) {
     for (int64_t i = 0; i < d.rows; ++i) {
       for (int64_t j = 0; j < d.columns; ++j) {
@@ -329,7 +395,10 @@ cudnnStatus_t cudnnBackendGetAttribute(void *descriptor,
     records.at(filled[(*count)++]).values = record.values;
     break;
   case CUDNN_ATTR_ENGINE_NUMERICAL_NOTE:
-    giveIf(Tf32, CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
+    for (Engine engine : {Narrowing, ShortSums, TensorCores})
+      giveIf(engine, CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
+    giveIf(Narrowing, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS);
+    giveIf(ShortSums, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION);
     giveIf(Winograd, CUDNN_NUMERICAL_NOTE_WINOGRAD);
     giveIf(Good, CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP);
     break;
@@ -360,16 +429,26 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, void *plan,
                          .part(CUDNN_ATTR_OPERATIONGRAPH_OPS);
   const Record &how =
       op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC);
-  REQUIRE(engine[CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == Good);
+  constexpr int64_t one = 0x3f800000;
+  REQUIRE(how[CUDNN_ATTR_CONVOLUTION_COMP_TYPE] == CUDNN_DATA_FLOAT);
   REQUIRE(how[CUDNN_ATTR_CONVOLUTION_CONV_MODE] == CUDNN_CROSS_CORRELATION);
-  REQUIRE(op[CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA] == 0x3f800000);
-  REQUIRE(op[CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA] == 0);
+  REQUIRE(op[CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA] == one);
+  int64_t beta = op[CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA];
+  REQUIRE(beta == 0 || beta == one);
   Array scratch(
       reinterpret_cast<void *>(pack[CUDNN_ATTR_VARIANT_PACK_WORKSPACE]), 1024,
       stream);
   Tensor x(op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X), pack, stream);
   Tensor w(op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W), pack, stream);
   Tensor y(op.part(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y), pack, stream);
+  REQUIRE(x.array.type == y.array.type && w.array.type == y.array.type);
+  if (engine[CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == TensorCores) {
+    x.array.cutToTf32();
+    w.array.cutToTf32();
+  } else {
+    REQUIRE(engine[CUDNN_ATTR_ENGINE_GLOBAL_INDEX] == Good);
+    REQUIRE(x.array.type == CUDA_R_32F);
+  }
   static const CUdeviceptr firstX = x.array.address, firstY = y.array.address;
   note("run a convolution of %ld, from %lld to %lld\n", x.sizes[0],
        (x.array.address - firstX) / 4, (y.array.address - firstY) / 4);
@@ -383,7 +462,8 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, void *plan,
         how.values.at(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS)[axis];
     return index < x.sizes[2 + axis] ? index : -1;
   };
-  std::fill(y.array.begin(), y.array.end(), 0);
+  if (beta == 0)
+    std::fill(y.array.begin(), y.array.end(), 0);
   int64_t width = y.sizes[3], pixels = y.sizes[2] * width;
   for (int64_t i = 0; i < y.sizes[0] * pixels; ++i) {
     int64_t n = i / pixels, p = i % pixels / width, q = i % width;
