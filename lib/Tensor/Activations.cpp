@@ -10,8 +10,9 @@ namespace {
 /// Reads a chain of elementwise ops as one scalar expression in `x`.
 class Matcher {
 public:
-  Matcher(Graph &graph, ArrayRef<Node *> chain)
-      : graph(graph), chain(chain), x(*chain.front()) {}
+  Matcher(Graph &graph, ArrayRef<Node *> chain, Type half)
+      : graph(graph), chain(chain), x(*chain.front()), half(half) {}
+  bool isX(Value value) { return resolve(value) == x.value; }
   std::optional<Activation::Nan> matchRelu(Value value);
   StringRef matchSmooth(Value value);
 
@@ -28,7 +29,6 @@ private:
   Op getOp(Value value) {
     return value ? resolve(value).getDefiningOp<Op>() : nullptr;
   }
-  bool isX(Value value) { return resolve(value) == x.value; }
   void multiply(Product &product, Value value);
   bool isMultipleOfX(Value value, double coefficient);
   /// `y`, if `value` is `1 + y`.
@@ -37,8 +37,18 @@ private:
   Graph &graph;
   ArrayRef<Node *> chain;
   Node &x;
+  Type half;
 };
 } // namespace
+
+/// Whether `op` converts between `half` and f32 as a store or a load would.
+static bool convertsHalf(Operation *op, Type half) {
+  if (auto widening = dyn_cast_or_null<arith::ExtFOp>(op))
+    return widening.getIn().getType() == half && widening.getType().isF32();
+  auto rounding = dyn_cast_or_null<arith::TruncFOp>(op);
+  return rounding && rounding.getIn().getType().isF32() &&
+         rounding.getType() == half && !rounding.getRoundingmode();
+}
 
 /// The op that computes `value`, or the tensor that it is an element of.
 Value Matcher::resolve(Value value) {
@@ -49,6 +59,10 @@ Value Matcher::resolve(Value value) {
         return value;
       value = isReshape(op) ? op->getOperand(0)
                             : op->getRegion(0).front().back().getOperand(0);
+      continue;
+    }
+    if (Operation *op = value.getDefiningOp(); convertsHalf(op, half)) {
+      value = op->getOperand(0);
       continue;
     }
     auto argument = dyn_cast<BlockArgument>(value);
@@ -161,10 +175,13 @@ StringRef Matcher::matchSmooth(Value value) {
              : "";
 }
 
-Activation disc_ral::matchActivation(Graph &graph, ArrayRef<Node *> chain) {
-  Matcher matcher(graph, chain);
+Activation disc_ral::matchActivation(Graph &graph, ArrayRef<Node *> chain,
+                                     Type half) {
+  Matcher matcher(graph, chain, half);
   Value value = chain.back()->value;
   if (std::optional<Activation::Nan> nan = matcher.matchRelu(value))
     return {"relu", *nan};
+  if (half)
+    return {matcher.isX(value) ? "none" : ""};
   return {matcher.matchSmooth(value)};
 }

@@ -78,8 +78,13 @@ ElementsAttr disc_ral::createVector(Type element, ArrayRef<double> values) {
   auto type = RankedTensorType::get(values.size(), element);
   if (element.isF64())
     return DenseElementsAttr::get(type, values);
-  return DenseElementsAttr::get(type,
-                                ArrayRef(llvm::to_vector_of<float>(values)));
+  if (element.isF32())
+    return DenseElementsAttr::get(type,
+                                  ArrayRef(llvm::to_vector_of<float>(values)));
+  return DenseElementsAttr::get(
+      type, llvm::map_to_vector(values, [&](double value) -> Attribute {
+        return FloatAttr::get(element, value);
+      }));
 }
 
 ElementsAttr disc_ral::flatten(ElementsAttr elements) {

@@ -19,7 +19,7 @@ TypedAttr getSplat(Graph &graph, const Node &node);
 /// Whether `value`, which may be null, is a zero of either sign.
 bool isZero(Attribute value);
 
-/// `values` as a tensor of f32 or f64.
+/// `values` as a tensor of floats.
 ElementsAttr createVector(Type element, ArrayRef<double> values);
 
 /// `elements` as a tensor of rank one.

@@ -83,15 +83,32 @@ static bool staysInRange(const Contraction &c, ArrayRef<double> factors,
          });
 }
 
+/// The op whose result `op` yields, if its body does no more, but perhaps widen
+/// a value first.
+static Operation *findOnlyStep(linalg::GenericOp op) {
+  Block &body = *op.getBody();
+  Operation *step = body.back().getPrevNode();
+  return step && body.back().getOperand(0).getDefiningOp() == step &&
+                 (step == &body.front() ||
+                  (step == body.front().getNextNode() &&
+                   isa<arith::ExtFOp>(body.front())))
+             ? step
+             : nullptr;
+}
+
+static Value skipWidening(Value value) {
+  auto widening = value.getDefiningOp<arith::ExtFOp>();
+  return widening ? widening.getIn() : value;
+}
+
 /// Folds the op of `use` into the scales and the bias, if it only shifts or
 /// scales each column by a constant.
 static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
                        unsigned dimension, std::optional<Magnitudes> &weights) {
   auto op = cast<linalg::GenericOp>(use.getOwner());
-  Operation *step = &op.getBody()->front();
-  if (op.getBody()->getOperations().size() != 2 ||
-      !isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(step) ||
-      op.getBody()->back().getOperand(0) != step->getResult(0))
+  Operation *step = findOnlyStep(op);
+  if (!isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                       arith::DivFOp>(step))
     return false;
   Value own = op.getMatchingBlockArgument(&use);
   bool isFirst = step->getOperand(0) == own;
@@ -104,7 +121,7 @@ static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
 
   int64_t count = *c.columns.size.getConstant();
   SmallVector<double> values;
-  Value other = step->getOperand(isFirst);
+  Value other = skipWidening(step->getOperand(isFirst));
   if (FloatAttr scalar; matchPattern(other, m_Constant(&scalar)))
     values.assign(count, scalar.getValueAsDouble());
   else if (auto argument = dyn_cast<BlockArgument>(other);
@@ -137,17 +154,27 @@ static bool foldAffine(Graph &graph, Contraction &c, OpOperand &use,
   return true;
 }
 
-/// Moves `c.start` past batch norms, biases and reshapes.
-static void foldColumnOps(Graph &graph, Contraction &c) {
+/// A narrower sum is rounded before anything is added to it.
+static bool takesBias(const Contraction &c) {
+  Type type = getElementTypeOrSelf(c.op->getResult(0));
+  return type.isF32() || type.isF64();
+}
+
+/// Sets `c.start`, past batch norms, biases and reshapes. Returns the nodes
+/// before it.
+static SmallVector<Node *> foldColumnOps(Graph &graph, Contraction &c) {
+  c.start = &graph[c.op.getResult(0)];
+  if (!c.columns.size.getConstant() || !takesBias(c))
+    return {};
   unsigned dimension = *c.op.getIndexingMapsArray().back().getResultPosition(
       getAffineDimExpr(c.columns.position, c.op.getContext()));
-  SmallVector<Node *> passed;
+  SmallVector<Node *> passed, folded;
   std::optional<Magnitudes> weights;
   for (Node *node = c.start; !node->isStored;) {
     SmallVector<OpOperand *> reads = getReads(graph, *node);
     Node *next = reads.size() == 1 ? followInStep(graph, *reads[0]) : nullptr;
     if (!next)
-      return;
+      break;
     passed.push_back(node);
     if (isReshape(next->getOp())) {
       SmallVector<ReshapeGroup> groups = matchReshape(node->shape, next->shape);
@@ -156,17 +183,17 @@ static void foldColumnOps(Graph &graph, Contraction &c) {
                group.numTo == 1;
       });
       if (kept == groups.end())
-        return;
+        break;
       dimension = kept->to;
     } else if (foldAffine(graph, c, *reads[0], dimension, weights)) {
-      for (Node *inside : std::exchange(passed, {}))
-        inside->isInEpilogue = true;
+      folded = passed;
       c.start = next;
     } else {
-      return;
+      break;
     }
     node = next;
   }
+  return folded;
 }
 
 /// The most nodes from `start` on that one kernel can compute while it stores
@@ -195,58 +222,127 @@ growEpilogue(Graph &graph, Node &start,
   return nodes;
 }
 
-/// The operand that the last of `chain` adds to the one before, if it does no
-/// more and nothing else comes between.
-static OpOperand *findAddend(Graph &graph, ArrayRef<Node *> chain) {
+/// The use of the tensor that `node` is a widened copy of, or null.
+static OpOperand *findWidened(Graph &graph, Node &node) {
+  auto op = node.value.getDefiningOp<linalg::GenericOp>();
+  if (!op || op.getNumDpsInputs() != 1 ||
+      !isa<TensorType>(op.getOperand(0).getType()) ||
+      followInStep(graph, op->getOpOperand(0)) != &node)
+    return nullptr;
+  auto widening = dyn_cast_or_null<arith::ExtFOp>(findOnlyStep(op));
+  return widening && widening.getIn() == op.getBody()->getArgument(0)
+             ? &op->getOpOperand(0)
+             : nullptr;
+}
+
+/// The use of the tensor of `element`s that the last of `chain` adds to the one
+/// before, if it does no more and nothing else comes between.
+static OpOperand *findAddend(Graph &graph, ArrayRef<Node *> chain,
+                             Type element) {
   auto op = dyn_cast<linalg::GenericOp>(chain.back()->getOp());
   if (!op || op.getNumDpsInputs() != 2 ||
-      op.getBody()->getOperations().size() != 2 ||
       !llvm::all_of(chain.drop_front().drop_back(),
                     [](Node *node) { return isReshape(node->getOp()); }))
     return nullptr;
-  auto sum = op.getBody()->back().getOperand(0).getDefiningOp<arith::AddFOp>();
-  OpOperand &other =
-      op->getOpOperand(op.getOperand(0) == chain.drop_back().back()->value);
-  if (!sum || !isa<TensorType>(other.get().getType()) ||
-      !llvm::is_contained(sum->getOperands(), op.getBody()->getArgument(0)) ||
-      !llvm::is_contained(sum->getOperands(), op.getBody()->getArgument(1)) ||
-      llvm::is_contained(chain, &graph[other.get()]) ||
-      !followInStep(graph, other))
+  auto sum = dyn_cast_or_null<arith::AddFOp>(findOnlyStep(op));
+  OpOperand *other =
+      &op->getOpOperand(op.getOperand(0) == chain.drop_back().back()->value);
+  if (!sum || !sum.getType().isF32() ||
+      !isa<TensorType>(other->get().getType()) ||
+      llvm::is_contained(chain, &graph[other->get()]) ||
+      !followInStep(graph, *other))
     return nullptr;
-  return &other;
+  auto terms = llvm::map_to_vector(sum->getOperands(), skipWidening);
+  if (!llvm::is_contained(terms, op.getBody()->getArgument(0)) ||
+      !llvm::is_contained(terms, op.getBody()->getArgument(1)))
+    return nullptr;
+  if (getElementTypeOrSelf(other->get()) != element)
+    other = findWidened(graph, graph[other->get()]);
+  return other && getElementTypeOrSelf(other->get()) == element ? other
+                                                                : nullptr;
 }
 
 static bool canFold(const Activation &activation,
                     const VendorLibrary &library) {
+  if (activation.name == "none")
+    return true;
   if (activation.name != "relu")
     return !activation.name.empty() && library.hasSmoothActivations;
   return activation.nan == Activation::Nan::Anything ||
          (activation.nan == Activation::Nan::Keep && library.hasExactRelu);
 }
 
+namespace {
 /// A library adds one more tensor, and applies one of a few activations.
-static SmallVector<Node *> growLibraryEpilogue(Graph &graph, Contraction &c) {
-  SmallVector<Node *> nodes = growEpilogue(graph, *c.start, [&](auto chain) {
-    return !c.call->addend && findAddend(graph, chain);
-  });
-  if (nodes.size() > 1) {
-    c.buffered.push_back(findAddend(graph, nodes));
-    c.call->addend = graph[c.buffered.back()->get()].view;
-  }
-  nodes.append(growEpilogue(graph, *nodes.pop_back_val(), [&](auto chain) {
-    Activation activation = matchActivation(graph, chain);
-    if (!canFold(activation, *c.call->library))
-      return false;
-    c.call->activation = activation.name;
-    return true;
-  }));
-  return nodes;
+struct LibraryEpilogue {
+  /// From the contraction's start to its end.
+  SmallVector<Node *> nodes;
+  OpOperand *addend = nullptr;
+  StringRef activation = "none";
+};
+} // namespace
+
+static bool holdsExactly(Type type, double value) {
+  return FloatAttr::get(type, value).getValueAsDouble() == value;
 }
 
-/// A narrower sum is rounded before anything is added to it.
-static bool takesBias(const Contraction &c) {
-  Type type = getElementTypeOrSelf(c.op->getResult(0));
-  return type.isF32() || type.isF64();
+/// The epilogue of a call that stores `element`s, if there is one. Its bias and
+/// its addend must be of that type too, and come before the first rounding.
+static std::optional<LibraryEpilogue>
+growLibraryEpilogue(Graph &graph, const Contraction &c,
+                    const VendorLibrary &library, Type element) {
+  Type half = element.isF32() ? nullptr : element;
+  if ((c.initial && c.initial->getElementType() != element) ||
+      (half && !llvm::all_of(c.bias, [&](double term) {
+         return holdsExactly(half, term);
+       })))
+    return std::nullopt;
+  // A library that must round needs a chain that no other product can claim.
+  bool mayAdd = !c.initial && c.start->getElementType().isF32() &&
+                (!half || library.widensHalves);
+  LibraryEpilogue found;
+  SmallVector<Node *> &nodes = found.nodes;
+  nodes = growEpilogue(graph, *c.start, [&](auto chain) {
+    return mayAdd && findAddend(graph, chain, element);
+  });
+  if (nodes.size() > 1)
+    found.addend = findAddend(graph, nodes, element);
+  nodes.append(growEpilogue(graph, *nodes.pop_back_val(), [&](auto chain) {
+    Activation activation = matchActivation(graph, chain, half);
+    if (chain.back()->getElementType() != element ||
+        !canFold(activation, library))
+      return false;
+    found.activation = activation.name;
+    return true;
+  }));
+  if (nodes.back()->getElementType() != element)
+    return std::nullopt;
+  return found;
+}
+
+static Type getFactorType(const Contraction &c) {
+  return getElementTypeOrSelf(c.leftOperand->get());
+}
+
+bool disc_ral::canStoreRounded(Graph &graph, Contraction c,
+                               const VendorLibrary &library) {
+  foldColumnOps(graph, c);
+  return growLibraryEpilogue(graph, c, library, getFactorType(c)).has_value();
+}
+
+/// The call stores the factors' type if it can, and otherwise f32.
+static SmallVector<Node *> foldIntoCall(Graph &graph, Contraction &c) {
+  const VendorLibrary &library = *c.call->library;
+  std::optional<LibraryEpilogue> found =
+      growLibraryEpilogue(graph, c, library, getFactorType(c));
+  if (!found)
+    found = growLibraryEpilogue(graph, c, library, c.start->getElementType());
+  if (found->addend) {
+    c.buffered.push_back(found->addend);
+    c.call->addend = graph[found->addend->get()].view;
+  }
+  c.call->activation = found->activation;
+  return found->nodes;
 }
 
 void disc_ral::findInitialValue(Graph &graph, Contraction &c) {
@@ -261,11 +357,10 @@ void disc_ral::findInitialValue(Graph &graph, Contraction &c) {
 }
 
 void disc_ral::findEpilogue(Graph &graph, Contraction &c) {
-  c.start = &graph[c.op.getResult(0)];
-  if (c.columns.size.getConstant() && takesBias(c))
-    foldColumnOps(graph, c);
+  for (Node *node : foldColumnOps(graph, c))
+    node->isInEpilogue = true;
   SmallVector<Node *> nodes =
-      c.call ? growLibraryEpilogue(graph, c)
+      c.call ? foldIntoCall(graph, c)
              : growEpilogue(graph, *c.start, [](auto) { return true; });
   c.end = nodes.pop_back_val();
   for (Node *node : nodes)

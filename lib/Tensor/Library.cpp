@@ -136,12 +136,29 @@ static std::optional<LibraryCall> matchConvolution(Graph &graph, Contraction &c,
   return call;
 }
 
+/// Whether `library` has a call for the factors of `c`, and for what must be
+/// stored of its sums.
+static bool takesTypes(Graph &graph, const Contraction &c,
+                       const VendorLibrary &library) {
+  Type factor = getElementTypeOrSelf(c.leftOperand->get());
+  Type sum = getElementTypeOrSelf(c.op->getResult(0));
+  if (factor != getElementTypeOrSelf(c.rightOperand->get()) ||
+      (sum != factor && !sum.isF32()))
+    return false;
+  if (factor.isF32())
+    return true;
+  return (factor.isF16() || factor.isBF16()) && library.takesHalves &&
+         library.takesHalves(getDevice(c.op->getParentOfType<func::FuncOp>()),
+                             factor) &&
+         (library.widensHalves || canStoreRounded(graph, c, library));
+}
+
 bool disc_ral::matchLibraryCall(Graph &graph, Contraction &c,
                                 const VendorLibrary &library, Copies copies) {
   const Node &result = graph[c.op.getResult(0)];
   bool isConvolution = findChannelLoop(c.op) != nullptr;
-  if (!result.getElementType().isF32() || !isFullPrecision(c.op) ||
-      !(isConvolution ? library.hasConvolution : library.hasMatmul) ||
+  if (!(isConvolution ? library.hasConvolution : library.hasMatmul) ||
+      !takesTypes(graph, c, library) ||
       (c.initial && !hasSameLayout(*c.initial, result)))
     return false;
   c.call = isConvolution ? matchConvolution(graph, c, copies)

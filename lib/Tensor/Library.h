@@ -12,6 +12,11 @@ namespace mlir::disc_ral {
 bool matchLibraryCall(Graph &graph, Contraction &contraction,
                       const VendorLibrary &library, Copies copies);
 
+/// Whether `library` can round the f32 sums of `contraction` to the type of its
+/// factors, because the ops that follow do so.
+bool canStoreRounded(Graph &graph, Contraction contraction,
+                     const VendorLibrary &library);
+
 struct Activation {
   /// What a ReLU must make of a NaN. With `Anything`, neither do an infinity
   /// and the sign of a zero matter.
@@ -23,8 +28,10 @@ struct Activation {
 };
 
 /// The activation that makes the last of the elementwise `chain` from its
-/// first.
-Activation matchActivation(Graph &graph, ArrayRef<Node *> chain);
+/// first. With a `half` type, the chain may also convert between that and f32,
+/// and is "none" if it does no more. Only a ReLU is then found, since only that
+/// gives the same before a rounding as after it.
+Activation matchActivation(Graph &graph, ArrayRef<Node *> chain, Type half);
 
 } // namespace mlir::disc_ral
 

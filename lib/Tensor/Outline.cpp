@@ -76,6 +76,9 @@ Outliner::Source Outliner::classify(OpOperand &use) {
       return Source::Computed;
     if (llvm::is_contained(c->buffered, &use))
       return node.isStored ? Source::Stored : Source::Computed;
+    // So does a library with the widening of its addend.
+    if (c->call && node.getOp() == c->buffered.back()->getOwner())
+      return Source::Computed;
   }
   if (user != Node::Alias && node.view.base->isStored &&
       !node.view.base->constant)

@@ -8,7 +8,7 @@
 namespace mlir::disc_ral {
 
 /// A library whose handlers, `ral_NAME_matmul` or `ral_NAME_conv`, are in
-/// `libdisc_ral_NAME.so`. They compute in f32, and add a bias and one tensor.
+/// `libdisc_ral_NAME.so`. They sum in f32, and add a bias and one tensor.
 /// They also apply a ReLU, if fast-math leaves its special values open.
 struct VendorLibrary {
   StringRef name;
@@ -18,6 +18,13 @@ struct VendorLibrary {
   bool hasSmoothActivations = false;
   /// Its ReLU keeps a NaN, an infinity and the sign of a zero.
   bool hasExactRelu = false;
+  /// Whether it takes factors of `type`, which is f16 or bf16. If this is null,
+  /// it takes only f32.
+  bool (*takesHalves)(DeviceAttr device, Type type) = nullptr;
+  /// It can store the sums of such factors in f32, and not only in their type.
+  bool widensHalves = false;
+  /// Whether factors of f32 go to the handlers whose names end in `_tf32`.
+  bool (*usesTf32)(DeviceAttr device) = nullptr;
 };
 
 /// A warp computes `rows` by `groups * lanes` results of a product.

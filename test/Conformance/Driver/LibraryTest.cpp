@@ -38,6 +38,7 @@ struct Libraries : ::testing::Test {
   Execution execution{module, application.stream};
   uint32_t matmul = module.findEntry("matmul");
   uint32_t pixels = module.findEntry("pixels");
+  uint32_t halfMatmuls = module.findEntry("half_matmuls");
 };
 } // namespace
 
@@ -67,6 +68,10 @@ TEST_F(Libraries, OrdinaryShapesAreNotRefused) {
   EXPECT_NO_THROW(
       execution.run(matmul, square.value(), square.value(), square.value()));
   EXPECT_NO_THROW(execution.run(pixels, images.value()));
+  EXPECT_NO_THROW(execution.run(halfMatmuls, square.value(),
+                                Array<2>(square.data(), {32, 8}).value()));
+  EXPECT_NO_THROW(execution.run(module.findEntry("half_pixels"),
+                                Array<4>(square.data(), {2, 8, 8, 8}).value()));
   unsetenv("DISC_RAL_REQUIRE_LIBRARIES");
 }
 
@@ -82,6 +87,20 @@ TEST_F(Libraries, AnOperandMayHaveAnyAlignment) {
     execution.enqueue(pixels, Array<4>(data + skew, {1, 1, 1, 4}).value());
     EXPECT_EQ(read(execution.result(), 0, 1), Floats{a + b + c + d + 1});
   }
+}
+
+// A library splits such a sum. Rounded to a half, a part would lose its ones.
+TEST_F(Libraries, ALongSumOfHalvesStaysInF32) {
+  constexpr int64_t depth = 8192;
+  Floats terms(depth, 0), ones(depth * 8, 1);
+  terms.front() = 32768;
+  terms.back() = -32768;
+  terms[1] = terms[depth / 2] = terms[depth - 2] = 1;
+  execution.enqueue(
+      halfMatmuls, Array<2>(application.upload(terms).data, {1, depth}).value(),
+      Array<2>(application.upload(ones).data, {depth, 8}).value());
+  for (int index = 0; index < 4; ++index)
+    EXPECT_EQ(read(execution.result(index), 0, 1), Floats{3});
 }
 
 TEST_F(Libraries, ThreadsShareTheirPlans) {

@@ -149,3 +149,69 @@ func.func @pixels(%x: !images) -> !images {
   %1 = arith.maximumf %0, %zeros : !images
   return %1 : !images
 }
+
+!rows = tensor<?x8xf32>
+
+// Halves are summed in f32 with their bias, and rounded once. Neither type holds the sum 2049.
+// CASE: --entry half_matmuls --input 1x2xf32=2048,1 --input 2x8xf32=1,1,1,1,1,0,0,0,1,1,1,1,3,1,2,3
+// OUT: 1x8xf32=2048,2050,1,-2047,2052,1,2,3
+// OUT: 1x8xf32=2048,2048,1,-2048,2048,1,2,3
+// OUT: 1x8xf32=2049,2049,2049,2049,2051,1,2,3
+// OUT: 1x8xf32=2049,2049,2049,2049,2051,1,2,3
+// CASE: --entry half_matmuls --input 1x0xf32= --input 0x8xf32=
+// OUT: 1x8xf32=0,1,-2048,-4096,0,0,0,0
+// OUT: 1x8xf32=0,1,-2048,-4096,0,0,0,0
+// OUT: 1x8xf32=0,0,0,0,0,0,0,0
+// OUT: 1x8xf32=0,0,0,0,0,0,0,0
+func.func @half_matmuls(%a: !matrix, %b: !rows) -> (!rows, !rows, !rows, !rows) {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %bias = arith.constant dense<[0.0, 1.0, -2048.0, -4096.0, 0.0, 0.0, 0.0, 0.0]> : tensor<8xf32>
+  %n = tensor.dim %a, %c0 : !matrix
+  %zeros = tensor.splat %zero[%n] : !rows
+  %start = linalg.broadcast ins(%bias : tensor<8xf32>) outs(%zeros : !rows) dimensions = [0]
+
+  %ah = arith.truncf %a : !matrix to tensor<?x?xf16>
+  %bh = arith.truncf %b : !rows to tensor<?x8xf16>
+  %p = linalg.matmul ins(%ah, %bh : tensor<?x?xf16>, tensor<?x8xf16>) outs(%start : !rows) -> !rows
+  %ph = arith.truncf %p : !rows to tensor<?x8xf16>
+  %0 = arith.extf %ph : tensor<?x8xf16> to !rows
+
+  %ab = arith.truncf %a : !matrix to tensor<?x?xbf16>
+  %bb = arith.truncf %b : !rows to tensor<?x8xbf16>
+  %q = linalg.matmul ins(%ab, %bb : tensor<?x?xbf16>, tensor<?x8xbf16>) outs(%start : !rows) -> !rows
+  %qb = arith.truncf %q : !rows to tensor<?x8xbf16>
+  %1 = arith.extf %qb : tensor<?x8xbf16> to !rows
+
+  %2 = linalg.matmul ins(%ah, %bh : tensor<?x?xf16>, tensor<?x8xf16>) outs(%zeros : !rows) -> !rows
+  %3 = linalg.matmul ins(%ab, %bb : tensor<?x?xbf16>, tensor<?x8xbf16>) outs(%zeros : !rows) -> !rows
+  return %0, %1, %2, %3 : !rows, !rows, !rows, !rows
+}
+
+!wide = tensor<?x?x?x8xf32>
+
+// Each pixel's channels become relu(x0 + ... + x7 + bias), rounded once.
+// CASE: --entry half_pixels --input 1x1x2x8xf32=2048,1,0,0,0,0,0,0,nan,0,0,0,0,0,0,0
+// OUT: 1x1x2x8xf32=2048,2050,1,0,2052,17,33,49,nan,nan,nan,nan,nan,nan,nan,nan
+// OUT: 1x1x2x8xf32=2048,2048,1,0,2048,17,33,49,nan,nan,nan,nan,nan,nan,nan,nan
+func.func @half_pixels(%x: !wide) -> (!wide, !wide) {
+  %bias = arith.constant dense<[0.0, 1.0, -2048.0, -4096.0, 2.0, -2032.0, -2016.0, -2000.0]> : tensor<8xf32>
+  %zero = arith.constant 0.0 : f32
+  %zeros = linalg.fill ins(%zero : f32) outs(%x : !wide) -> !wide
+  %start = linalg.broadcast ins(%bias : tensor<8xf32>) outs(%x : !wide) dimensions = [0, 1, 2]
+
+  %xh = arith.truncf %x : !wide to tensor<?x?x?x8xf16>
+  %wh = arith.constant dense<1.0> : tensor<1x1x8x8xf16>
+  %p = linalg.conv_2d_nhwc_hwcf ins(%xh, %wh : tensor<?x?x?x8xf16>, tensor<1x1x8x8xf16>) outs(%start : !wide) -> !wide
+  %pr = arith.maximumf %p, %zeros : !wide
+  %ph = arith.truncf %pr : !wide to tensor<?x?x?x8xf16>
+  %0 = arith.extf %ph : tensor<?x?x?x8xf16> to !wide
+
+  %xb = arith.truncf %x : !wide to tensor<?x?x?x8xbf16>
+  %wb = arith.constant dense<1.0> : tensor<1x1x8x8xbf16>
+  %q = linalg.conv_2d_nhwc_hwcf ins(%xb, %wb : tensor<?x?x?x8xbf16>, tensor<1x1x8x8xbf16>) outs(%start : !wide) -> !wide
+  %qr = arith.maximumf %q, %zeros : !wide
+  %qb = arith.truncf %qr : !wide to tensor<?x?x?x8xbf16>
+  %1 = arith.extf %qb : tensor<?x?x?x8xbf16> to !wide
+  return %0, %1 : !wide, !wide
+}

@@ -28,13 +28,24 @@ ORACLE = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map})"
 )
-FORMATS = {"f32": ("f", "<f4"), "f64": ("d", "<f8"), "i64": ("q", "<i8")}
+FORMATS = {
+    "f16": ("e", "<f2"),
+    "bf16": ("f", "|V2"),
+    "f32": ("f", "<f4"),
+    "f64": ("d", "<f8"),
+    "i64": ("q", "<i8"),
+}
 rng = random.Random(1)
 
 
 def draw(type):
     *sizes, element = type.split("x")
     count = math.prod(map(int, sizes))
+    if element.endswith("f16"):
+        # Sums of their products are exact in f32, so their order changes no rounding.
+        code = "<" + FORMATS[element][0]
+        values = (rng.randint(-64, 64) / 64 for _ in range(count))
+        return b"".join(struct.pack(code, value)[-2:] for value in values)
     pick = (
         (lambda: rng.randrange(4)) if element == "i64" else lambda: rng.uniform(-1, 1)
     )

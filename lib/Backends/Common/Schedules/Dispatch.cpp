@@ -15,7 +15,7 @@ static Value createView(KernelEmitter &e, Value buffer, const View &view,
   };
   SmallVector<int64_t> dynamic(shape.size(), ShapedType::kDynamic);
   auto type = MemRefType::get(
-      dynamic, e.getF32Type(),
+      dynamic, getElementTypeOrSelf(buffer),
       StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, dynamic));
   return memref::ReinterpretCastOp::create(e, type, buffer, e.size(view.offset),
                                            emit(shape), emit(view.strides));
@@ -70,7 +70,9 @@ static void addFactors(KernelEmitter &e, const Contraction &c,
   ArrayRef<double> bias = c.bias;
   operands.push_back(createView(
       e,
-      bias.empty() ? output : e.getBuffer(createVector(e.getF32Type(), bias)),
+      bias.empty()
+          ? output
+          : e.getBuffer(createVector(getElementTypeOrSelf(output), bias)),
       {nullptr, 0, {1}}, Size(bias.size())));
   LibraryCall::Operand addend = call.output;
   if (call.addend)
@@ -94,11 +96,16 @@ StringRef disc_ral::emitDispatch(KernelEmitter &e) {
     operands.push_back(e.constant(e.getI64IntegerAttr(number)));
 
   StringRef name = call.isConvolution ? "conv" : "matmul";
-  auto dispatch = DispatchOp::create(
-      e, TypeRange(), GetContextOp::create(e), operands,
-      e.getStringAttr("ral_" + call.library->name + "_" + name),
-      e.getStringAttr(kKernelDispatch), nullptr,
-      e.getStringAttr(call.activation));
+  const VendorLibrary &library = *call.library;
+  bool isTf32 =
+      isFullPrecision(c.op) && library.usesTf32 &&
+      library.usesTf32(getDevice(c.op->getParentOfType<func::FuncOp>()));
+  auto dispatch =
+      DispatchOp::create(e, TypeRange(), GetContextOp::create(e), operands,
+                         e.getStringAttr("ral_" + library.name + "_" + name +
+                                         (isTf32 ? "_tf32" : "")),
+                         e.getStringAttr(kKernelDispatch), nullptr,
+                         e.getStringAttr(call.activation));
   dispatch.addHandlerFlags(HandlerFlags::writes_first);
   return name;
 }
