@@ -12,13 +12,22 @@ using namespace mlir::disc_ral;
 /// Bound the ops that a kernel computes for each score.
 static constexpr size_t kMaxLogitOps = 48, kMaxMaskOps = 48;
 
+/// For a tensor with one element for each row.
+static constexpr unsigned kNoKeys = UINT_MAX;
+
 namespace {
 /// A node that is as large as the scores, with its dimensions along the queries
 /// and the keys. There is none for a single query.
 struct Matrix {
   Node *node = nullptr;
-  std::optional<unsigned> queries;
-  unsigned keys = 0;
+  std::optional<unsigned> queries = std::nullopt;
+  unsigned keys = kNoKeys;
+};
+
+/// A value in the body of the op that makes a matrix.
+struct Term {
+  Matrix at;
+  Value scalar = nullptr;
 };
 
 class Matcher {
@@ -31,10 +40,11 @@ public:
 private:
   linalg::GenericOp getMap(const Node &node);
   std::optional<Matrix> follow(const Matrix &from, OpOperand &use);
-  Matrix skipCasts(Matrix matrix, bool mayNarrow);
+  Matrix skipCasts(Matrix matrix);
   OpOperand *findOperand(Value scalar);
+  Term getElement(const Matrix &matrix);
   template <typename Op>
-  Op getOnlyOp(const Node *node);
+  Op findOp(Term &term);
   Matrix readWhole(const Matrix &user, Value scalar);
   Node *readPerRow(const Matrix &user, Value scalar);
   Operation *matchReduction(Node *node, const Matrix &input);
@@ -111,28 +121,41 @@ OpOperand *Matcher::findOperand(Value scalar) {
   return use && isa<RankedTensorType>(use->get().getType()) ? use : nullptr;
 }
 
-/// The op that gives the elements of `node`, if it does nothing else but widen
-/// its operands.
-template <typename Op>
-Op Matcher::getOnlyOp(const Node *node) {
-  linalg::GenericOp op = node ? getMap(*node) : nullptr;
+/// Nothing, unless an elementwise op that cannot fail makes `matrix`.
+Term Matcher::getElement(const Matrix &matrix) {
+  linalg::GenericOp op = matrix.node ? getMap(*matrix.node) : nullptr;
   if (!op || llvm::any_of(*op.getBody(), llvm::IsaPred<cf::AssertOp>))
-    return nullptr;
-  auto last = op.getBody()->back().getOperand(0).template getDefiningOp<Op>();
-  return last && last->getBlock() == op.getBody() ? last : nullptr;
+    return {};
+  return {matrix, op.getBody()->back().getOperand(0)};
+}
+
+/// The op that gives `term`, if it is of this kind. It may be in the body of an
+/// operand, to which `term` then moves. Changes of precision do not count.
+template <typename Op>
+Op Matcher::findOp(Term &term) {
+  while (term.scalar) {
+    Operation *op = term.scalar.getDefiningOp();
+    if (isa_and_present<arith::ExtFOp, arith::TruncFOp>(op))
+      term.scalar = op->getOperand(0);
+    else if (!op)
+      term = getElement(readWhole(term.at, term.scalar));
+    else
+      return op->getParentOp() == term.at.node->getOp() ? dyn_cast<Op>(op)
+                                                        : nullptr;
+  }
+  return nullptr;
 }
 
 /// Passes reshapes, copies and changes of precision.
-Matrix Matcher::skipCasts(Matrix matrix, bool mayNarrow) {
+Matrix Matcher::skipCasts(Matrix matrix) {
   while (true) {
     found.nodes.insert(matrix.node);
     Operation *op = matrix.node->getOp();
     OpOperand *use = op && isReshape(op) ? &op->getOpOperand(0) : nullptr;
-    if (auto narrowing = getOnlyOp<arith::TruncFOp>(matrix.node);
-        narrowing && mayNarrow)
-      use = findOperand(narrowing.getIn());
-    else if (linalg::GenericOp map = getMap(*matrix.node))
-      use = findOperand(map.getBody()->back().getOperand(0));
+    if (Value element = getElement(matrix).scalar) {
+      auto narrowing = element.getDefiningOp<arith::TruncFOp>();
+      use = findOperand(narrowing ? narrowing.getIn() : element);
+    }
     std::optional<Matrix> next = use ? follow(matrix, *use) : std::nullopt;
     if (!next)
       return matrix;
@@ -233,30 +256,40 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
       matchPattern(scalar, m_Constant(&value));
     return value;
   };
-  weights = skipCasts(weights, /*mayNarrow=*/true);
-  Node *isEmpty = nullptr;
-  if (auto choice = getOnlyOp<arith::SelectOp>(weights.node)) {
-    isEmpty = readPerRow(weights, choice.getCondition());
+  Term weight = getElement(skipCasts(weights));
+  Node *isEmpty = nullptr, *total = nullptr;
+  if (auto choice = findOp<arith::SelectOp>(weight)) {
+    isEmpty = readPerRow(weight.at, choice.getCondition());
     if (!isEmpty || !isZero(getConstant(choice.getTrueValue())))
       return false;
-    weights = readWhole(weights, choice.getFalseValue());
+    weight.scalar = choice.getFalseValue();
   }
-  auto quotient = getOnlyOp<arith::DivFOp>(weights.node);
-  if (!quotient)
-    return false;
-  Matrix powers = readWhole(weights, quotient.getLhs());
-  Node *total = readPerRow(weights, quotient.getRhs());
-  auto power = getOnlyOp<math::ExpOp>(powers.node);
+  Matrix powers;
+  if (auto quotient = findOp<arith::DivFOp>(weight)) {
+    powers = readWhole(weight.at, quotient.getLhs());
+    total = readPerRow(weight.at, quotient.getRhs());
+  } else if (auto product = findOp<arith::MulFOp>(weight)) {
+    // TOSA multiplies by the reciprocal.
+    powers = readWhole(weight.at, product.getLhs());
+    Term inverse = getElement({readPerRow(weight.at, product.getRhs())});
+    auto reciprocal = inverse.scalar
+                          ? inverse.scalar.getDefiningOp<arith::DivFOp>()
+                          : nullptr;
+    if (reciprocal && matchPattern(reciprocal.getLhs(), m_OneFloat()))
+      total = readPerRow(inverse.at, reciprocal.getRhs());
+  }
+  Term shifted = getElement(powers);
+  auto power = findOp<math::ExpOp>(shifted);
   if (!power ||
       !isa_and_present<arith::AddFOp>(matchReduction(total, powers)) ||
       !isZero(getInitial(total)))
     return false;
-  Matrix shifted = readWhole(powers, power.getOperand());
-  auto difference = getOnlyOp<arith::SubFOp>(shifted.node);
+  shifted.scalar = power.getOperand();
+  auto difference = findOp<arith::SubFOp>(shifted);
   if (!difference)
     return false;
-  logits = readWhole(shifted, difference.getLhs());
-  Node *greatest = readPerRow(shifted, difference.getRhs());
+  logits = readWhole(shifted.at, difference.getLhs());
+  Node *greatest = readPerRow(shifted.at, difference.getRhs());
   Operation *maximum = logits.node ? matchReduction(greatest, logits) : nullptr;
   if (!isa_and_present<arith::MaximumFOp, arith::MaxNumFOp>(maximum))
     return false;
@@ -267,7 +300,8 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
   if (!isEmpty)
     return true;
 
-  auto test = getOnlyOp<arith::CmpFOp>(isEmpty);
+  Term row = getElement({isEmpty});
+  auto test = row.scalar ? row.scalar.getDefiningOp<arith::CmpFOp>() : nullptr;
   auto least =
       test ? dyn_cast_or_null<FloatAttr>(getConstant(test.getRhs())) : nullptr;
   found.zeroesEmptyRows = true;
@@ -275,8 +309,7 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
          found.leastMaximum.getValue().isNegInfinity() &&
          isa<arith::MaximumFOp>(maximum) &&
          test.getPredicate() == arith::CmpFPredicate::OEQ &&
-         readPerRow({isEmpty, std::nullopt, UINT_MAX}, test.getLhs()) ==
-             greatest;
+         readPerRow(row.at, test.getLhs()) == greatest;
 }
 
 bool Matcher::matchScores(const Matrix &matrix) {

@@ -138,7 +138,14 @@ static void widenInside(linalg::GenericOp op, unsigned factor,
   op->setOperand(factor, narrow);
   BlockArgument element = op.getBody()->getArgument(factor);
   Operation *copy = OpBuilder::atBlockBegin(op.getBody()).clone(*widening);
-  element.replaceAllUsesWith(copy->getResult(0));
+  // The op may widen it further, which one step does as well.
+  Value wide = element;
+  if (Operation *further = *element.user_begin(); isWidening(further))
+    wide = further->getResult(0);
+  copy->getResult(0).setType(wide.getType());
+  wide.replaceAllUsesWith(copy->getResult(0));
+  if (wide != element)
+    wide.getDefiningOp()->erase();
   element.setType(getElementTypeOrSelf(narrow));
   copy->setOperand(0, element);
 }
@@ -148,17 +155,17 @@ static void narrowFactors(linalg::GenericOp op) {
   std::array<Operation *, 2> widenings{};
   for (unsigned i : {0, 1}) {
     Operation *user = *op.getBody()->getArgument(i).user_begin();
-    if (isWidening(user)) {
+    if (isWidening(user))
       widenings[i] = user;
-      continue;
-    }
     routes[i] = findRoute(op.getOperand(i));
     Operation *widening = routes[i].widening;
     Type type = getElementTypeOrSelf(routes[i].origin);
     if (!widening || !(type.isF16() || type.isBF16() || type.isInteger(8)))
       continue;
+    if (isa<arith::ExtUIOp>(user) && isa<arith::ExtSIOp>(widening))
+      continue;
     widenInside(op, i, routes[i], routes[i].origin, widening);
-    widenings[i] = widening;
+    widenings[i] = *op.getBody()->getArgument(i).user_begin();
   }
   for (unsigned i : {0, 1})
     if (!widenings[i] && widenings[1 - i] && !routes[i].widening)

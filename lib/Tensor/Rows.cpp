@@ -83,7 +83,9 @@ std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
   auto loop = dyn_cast<AffineDimExpr>(
       op.getMatchingIndexingMap(*largest).getResult(input.innermost));
   // A GPU's threads take all of the reduced dimensions as one.
-  if (!loop || isShort(sharesTiles(op) ? countTerms(graph, op) : input.shape[input.innermost]) ||
+  if (!loop ||
+      isShort(sharesTiles(op) ? countTerms(graph, op)
+                              : input.shape[input.innermost]) ||
       !llvm::is_contained(getReducedLoops(op, 0), loop.getPosition()))
     return std::nullopt;
   row->loop = loop.getPosition();

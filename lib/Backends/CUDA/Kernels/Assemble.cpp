@@ -10,6 +10,7 @@ using namespace mlir::disc_ral;
 
 /// A kernel with more assembles, but no GPU launches it.
 static constexpr int64_t kMaxStackBytes = 512 << 10;
+static constexpr int64_t kRegistersPerMultiprocessor = 65536;
 
 /// Reads what `ptxas -v` said about `kernel`. It leaves out what is zero.
 static void readFigures(StringRef log, CodeReport &kernel) {
@@ -54,6 +55,26 @@ static LogicalResult showSass(const PtxJob &job, const CudaToolkit &toolkit,
                       : observer.onSass(job.getUnit(), *text + "\n");
 }
 
+/// ptxas may spill a little to fit one more block on a multiprocessor, for
+/// which a schedule's kernel seldom has the shared memory. This tells it to aim
+/// lower, unless that has been done or cannot help.
+static bool allowMoreRegisters(PtxJob &job) {
+  const CodeReport &kernel = job.kernels.front();
+  StringRef directive = "\n.maxntid ",
+            rest = StringRef(job.ptx).split(directive).second;
+  int64_t threads = 0, registers = kernel.figures.lookup("registers");
+  if (kernel.figures.lookup("spill_store_bytes") == 0 ||
+      rest.contains(".minnctapersm") || rest.consumeInteger(10, threads))
+    return false;
+  int64_t blocks = kRegistersPerMultiprocessor / (threads * registers) - 1;
+  if (blocks < 1)
+    return false;
+  // On the same line, so that the others keep their numbers.
+  job.ptx.insert(rest.data() + rest.find('\n') - job.ptx.data(),
+                 " .minnctapersm " + std::to_string(blocks));
+  return true;
+}
+
 LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
                                  StageObserver *observer,
                                  SmallVectorImpl<Attribute> &objects) {
@@ -84,6 +105,12 @@ LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
              << "the kernel needs " << bytes
              << " bytes of private memory, over the limit of "
              << kMaxStackBytes;
+  }
+  if (job.isScheduled && allowMoreRegisters(job)) {
+    if (observer && observer->wants(Stage::Isa) &&
+        failed(observer->onIsa(job.getUnit(), job.ptx)))
+      return failure();
+    return assemble(job, toolkit, observer, objects);
   }
   recordStackFrames(job.records, *log);
 

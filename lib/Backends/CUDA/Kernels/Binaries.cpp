@@ -1,6 +1,7 @@
 //===- Binaries.cpp - Kernels as CUDA binaries ----------------------------===//
 
 #include "Binaries.h"
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
 
 #include "Backends/Common/TypeLayout.h"
 #include "mlir/Target/LLVM/NVVM/Target.h"
@@ -92,6 +93,8 @@ static LogicalResult addJobs(const CudaModule &kernels,
   if (failed(targets) || failed(version))
     return failure();
 
+  bool isScheduled =
+      launched->size() == 1 && launched->front().first->hasAttr(kScheduledAttr);
   addSourceLines(module);
   for (NVVM::NVVMTargetAttr target : *targets) {
     StringRef chip = target.getChip();
@@ -112,7 +115,7 @@ static LogicalResult addJobs(const CudaModule &kernels,
                         module.getContext(), target.getO(), kCudaTriple, chip,
                         *features, target.getFlags(), target.getLink()),
                     listKernels(module, kernels.records, chip), kernels.records,
-                    std::max(*version, *asked)});
+                    std::max(*version, *asked), isScheduled});
   }
   return success();
 }

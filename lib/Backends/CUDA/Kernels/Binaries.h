@@ -22,6 +22,8 @@ struct PtxJob {
   SmallVector<KernelOp, 0> records;
   /// The oldest PTX that will do, where LLVM does not see the need.
   unsigned minVersion = 0;
+  /// Whether a schedule has written its kernel.
+  bool isScheduled = false;
   std::string ptx = "";
 };
 

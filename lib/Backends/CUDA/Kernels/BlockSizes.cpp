@@ -1,7 +1,6 @@
 //===- BlockSizes.cpp - Tells ptxas of each kernel's largest block --------===//
 
 #include "Modules.h"
-#include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace mlir::disc_ral {
@@ -29,12 +28,6 @@ static LogicalResult boundBlockSizes(const CudaModule &kernels) {
   if (failed(launched))
     return failure();
   for (const auto &[kernel, launches] : *launched) {
-    // Left to itself, ptxas spills a little to fit one more block, for which
-    // there may be no shared memory.
-    if (kernel->removeAttr(kScheduledAttr) &&
-        gpu::LaunchFuncOp(launches.front()).getDynamicSharedMemorySize())
-      kernel->setAttr(NVVMDialect::getMinctasmAttrName(),
-                      Builder(kernel->getContext()).getI32IntegerAttr(1));
     if (kernel->hasAttr(NVVMDialect::getMaxntidAttrName()) ||
         kernel->hasAttr(NVVMDialect::getReqntidAttrName()) ||
         kernel->hasAttr(NVVMDialect::getMaxnregAttrName()))

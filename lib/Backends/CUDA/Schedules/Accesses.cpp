@@ -37,13 +37,13 @@ bool GridEmitter::makeAligned(Value buffer) {
   return isWide();
 }
 
-void GridEmitter::record(Operation *op, Value buffer, Value position) {
+void GridEmitter::record(Operation *op, Value buffer, Value position,
+                         Value condition) {
   if (rehearsals)
     return;
   auto [base, offset] = peel(position);
-  accesses.push_back({op, buffer, toIndex(base),
-                      isa<memref::LoadOp>(op) ? findCondition(base) : nullptr,
-                      offset, getMultiple(base), isShared(buffer) ? phase : 0});
+  accesses.push_back({op, buffer, toIndex(base), condition, offset,
+                      getMultiple(base), isShared(buffer) ? phase : 0});
 }
 
 Value GridEmitter::load(Value buffer, Value position) {
@@ -54,8 +54,9 @@ Value GridEmitter::load(Value buffer, Value position) {
                    : getScope().elements[{buffer.getAsOpaquePointer(),
                                           position.getAsOpaquePointer()}];
   if (!known) {
+    Value condition = findCondition(position);
     known = KernelEmitter::load(buffer, toIndex(position));
-    record(known.getDefiningOp(), buffer, position);
+    record(known.getDefiningOp(), buffer, position, condition);
   }
   return known;
 }
@@ -68,7 +69,7 @@ Value GridEmitter::load(const View &view, ArrayRef<Value> indices) {
 
 void GridEmitter::store(Value element, Value buffer, Value position) {
   record(memref::StoreOp::create(*this, element, buffer, toIndex(position)),
-         buffer, position);
+         buffer, position, /*condition=*/nullptr);
 }
 
 /// A load takes the place of the first of them, and a store that of the last.

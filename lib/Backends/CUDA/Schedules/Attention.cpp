@@ -272,8 +272,12 @@ void AttentionKernel::emitBlock(Value block) {
   std::optional<SharedTile> p;
   if (getBytes(weightType) != 2 ||
       !WarpTile::hasTensorCores(e, weightType, values->type, f32))
-    p.emplace(e, weightType, /*isAlongDepth=*/true, kQueries, keyCount, /*stages=*/1,
- /*padding=*/WarpTile::hasTensorCores(e, weightType, values->type, f32) ? 0 : 8 * getBytes(weightType));
+    p.emplace(e, weightType, /*isAlongDepth=*/true, kQueries, keyCount,
+              /*stages=*/1,
+              /*padding=*/
+                  WarpTile::hasTensorCores(e, weightType, values->type, f32)
+                  ? 0
+                  : 8 * getBytes(weightType));
 
   int64_t threads = kWarps * kWarpLanes;
   Value allDepth = e.size(queries->depthCount),

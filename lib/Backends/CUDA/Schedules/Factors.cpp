@@ -77,7 +77,8 @@ Value Factor::load(GridEmitter &e, Place place, Type wanted) const {
 }
 
 SharedTile::SharedTile(GridEmitter &e, Type type, bool isAlongDepth,
-                       int64_t lines, int64_t depth, int64_t stages, int64_t padding)
+                       int64_t lines, int64_t depth, int64_t stages,
+                       int64_t padding)
     : e(e), type(type), isAlongDepth(isAlongDepth), lines(lines), depth(depth) {
   // Across the lines, a warp reads eight words from each of four runs.
   if (padding == 0)

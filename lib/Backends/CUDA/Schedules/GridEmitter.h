@@ -74,9 +74,8 @@ public:
   std::pair<Value, int64_t> peel(Value position);
   /// The largest power of two that is known to divide `position`.
   int64_t getMultiple(Value position);
-  /// A copy of `position`. A load whose address comes from it gives zero unless
-  /// `condition` holds.
-  Value guard(Value position, Value condition);
+  bool prefersGuards(const Size &boundary) override;
+  Value guard(Value position, Value condition) override;
 
   // Variants.cpp
 
@@ -162,7 +161,7 @@ private:
   Value findCondition(Value position);
   Value testExtents(const Facts &needed);
   Value testAlignments(const Facts &needed);
-  void record(Operation *op, Value buffer, Value position);
+  void record(Operation *op, Value buffer, Value position, Value condition);
   void mergeAccesses();
   void mergeRun(MutableArrayRef<Access> run);
   Operation *merge(ArrayRef<Access> adjacent);
@@ -174,6 +173,7 @@ private:
   DenseMap<Value, int64_t> multiples;
   DenseMap<Value, Value> conditions;
   DenseSet<Value> guarded;
+  DenseMap<std::pair<Value, Value>, Value> copies;
   DenseMap<Value, Size> capacities;
   SmallVector<Access> accesses;
   unsigned phase = 0, rehearsals = 0;

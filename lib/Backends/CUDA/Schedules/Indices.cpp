@@ -197,10 +197,23 @@ Value GridEmitter::guard(Value position, Value condition) {
   if (!condition || matchPattern(condition, m_One()))
     return position;
   auto [base, offset] = peel(position);
-  Value copy = arith::AddIOp::create(*this, base, index(offset));
-  guarded.insert(copy);
-  conditions[copy] = condition;
-  return copy;
+  Value &copy = copies[{base, condition}];
+  if (!copy) {
+    Scope *first = scopes.at(base.getParentBlock());
+    Scope *second = scopes.at(condition.getParentBlock());
+    InsertionGuard guard(*this);
+    setInsertionPoint((first->depth > second->depth ? first : second)->end);
+    copy = arith::AddIOp::create(*this, base, index(0));
+    guarded.insert(copy);
+    Value all = both(findCondition(base), condition);
+    conditions[copy] = all;
+  }
+  return step(copy, offset);
+}
+
+bool GridEmitter::prefersGuards(const Size &boundary) {
+  // Elements in separate branches could not be one vector.
+  return isWide() && getMultiple(boundary) >= 4;
 }
 
 Value GridEmitter::findCondition(Value position) {
@@ -209,7 +222,6 @@ Value GridEmitter::findCondition(Value position) {
   Value condition;
   if (Operation *op = position.getDefiningOp())
     for (Value operand : op->getOperands())
-      if (!condition)
-        condition = findCondition(operand);
+      condition = both(condition, findCondition(operand));
   return conditions[position] = condition;
 }

@@ -52,6 +52,12 @@ Product::Product(GridEmitter &e)
       depth(getExtent(c.sums)),
       sumType(getSumType(getElementTypeOrSelf(c.op.getResult(0)))),
       sides{c.rows, {c.columns}}, epilogue(e, c) {
+  // So few products of bytes fit the 32 bits that tensor cores have.
+  if (sumType.isInteger(64) &&
+      depth.getConstant().value_or(INT64_MAX) <= 1 << 15 &&
+      llvm::all_of(c.op.getRegionInputArgs(),
+                   [](Value factor) { return factor.getType().isInteger(8); }))
+    sumType = e.getI32Type();
   sortSums();
   std::array<OpOperand *, 2> uses{c.leftOperand, c.rightOperand};
   const Node &result = e.graph[c.op.getResult(0)];
@@ -89,6 +95,7 @@ Values Product::getLoops(Value matrix, Value row, Value column,
 
 void Product::finish(Value sum, Value matrix, Value row, Value column) {
   Values loops = getLoops(matrix, row, column, e.index(0));
+  sum = convert(e, sum, getSumType(getElementTypeOrSelf(c.op.getResult(0))));
   epilogue.store(
       sum, Elements(e, *c.end).getIndices(*c.op.getDpsInitOperand(0), loops),
       loops[c.columns.position]);

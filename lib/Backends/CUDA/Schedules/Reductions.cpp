@@ -44,6 +44,7 @@ static void arrange(GridEmitter &e, Node &target, const Terms &terms,
     else if (!largest)
       largest = &read;
   }
+  sums.hasChecks = survey.hasChecks;
   if (largest) {
     sums.isAlongDepth = getSlope(largest->address, position).isUnit() ||
                         !getSlope(largest->address, output).isUnit();

@@ -16,6 +16,11 @@ static constexpr int64_t kUsualWords = 32, kMaxWords = 64;
 /// long as that leaves so many blocks.
 static constexpr int64_t kRowsPerCopy = 8, kMinBlocks = 32;
 
+/// Each scalar also takes an address and a condition.
+static int64_t getUsualWords(bool isWide) {
+  return isWide ? kUsualWords : kUsualWords / 2;
+}
+
 namespace {
 /// A group of threads holds a row in its registers, so that each reduction, and
 /// the result after them, finds the elements there.
@@ -24,7 +29,7 @@ public:
   RowKernel(GridEmitter &e, Node &root, const Survey &survey);
   bool hasRows() const { return length.has_value(); }
   /// The longest row that it can take.
-  int64_t getCapacity() const;
+  int64_t getCapacity(bool isWide) const;
   void emit();
 
   std::optional<Size> length;
@@ -116,12 +121,10 @@ void RowKernel::findInputs(const Survey &survey) {
     widest = 1;
 }
 
-int64_t RowKernel::getCapacity() const {
-  // Scalars may start almost a sector early.
-  bool isAligned = length->divide(kSectorBytes).has_value();
-  int64_t most =
-      kMaxThreads * (length->getConstant() ? kMaxWords : kUsualWords) / words -
-      (isAligned ? 0 : kSectorBytes);
+int64_t RowKernel::getCapacity(bool isWide) const {
+  int64_t most = kMaxThreads *
+                 (length->getConstant() ? kMaxWords : getUsualWords(isWide)) /
+                 words;
   int64_t shared = e.hasAmpere ? 88 * 1024 : 56 * 1024;
   return std::min(most, shared / std::max<int64_t>(weightBytes, 1));
 }
@@ -130,13 +133,13 @@ void RowKernel::chooseGroups() {
   int64_t unit = llvm::divideCeil(kSectorBytes, bytes);
   int64_t spare = width == 1 && !length->divide(unit) ? unit - 1 : 0;
   int64_t least = std::max<int64_t>(width == 1 ? unit : 8, 8);
-  chunkCount = std::max<int64_t>(kUsualWords / words / width, 1);
+  chunkCount = std::max<int64_t>(getUsualWords(width > 1) / words / width, 1);
   std::optional<int64_t> known = length->getConstant();
   if (!known) {
     threads = kMaxThreads;
     members = e.roundUpByDoubling(
-        e.ceilDiv(e.add(e.size(*length), spare), chunkCount * width), least,
-        threads);
+        e.ceilDiv(e.size(*length), chunkCount * width), least, threads);
+    chunkCount += spare != 0;
     return;
   }
   int64_t all = llvm::divideCeil(*known + spare, width);
@@ -303,16 +306,18 @@ SmallVector<GridEmitter::Variant> disc_ral::planRows(GridEmitter &e, Node &root,
   auto kernel = std::make_shared<RowKernel>(e, root, survey);
   if (!kernel->hasRows())
     return {};
-  // No row is empty, so that there is always a last column.
-  Value fits = e.isBelow(e.size(*kernel->length - 1), kernel->getCapacity());
-  if (matchPattern(fits, m_Zero()))
-    return {};
   bool isStatic = kernel->length->getConstant().has_value();
   SmallVector<GridEmitter::Variant> variants;
-  for (Tier tier : {Tier::Wide, Tier::Narrow, Tier::General})
+  for (Tier tier : {Tier::Wide, Tier::Narrow, Tier::General}) {
+    // No row is empty, so that there is always a last column.
+    Value fits = e.isBelow(e.size(*kernel->length - 1),
+                           kernel->getCapacity(tier == Tier::Wide));
+    if (matchPattern(fits, m_Zero()))
+      return {};
     if (tier == Tier::Wide ? kernel->widest > 1
                            : tier == Tier::Narrow || isStatic)
       variants.push_back(
           {tier, isStatic ? nullptr : fits, [=] { kernel->emit(); }});
+  }
   return variants;
 }

@@ -25,6 +25,8 @@ struct Stage {
   Values sumAlongDepth(GridEmitter &e, ArrayRef<Value> outputs, Value begin,
                        Value end, Value member, Value members,
                        int64_t width) const;
+  /// `output`, or if there is none another, whose terms need not be loaded.
+  Value limit(GridEmitter &e, Value output) const;
   /// Combines `count` sets of totals in `slots`, from `first` on.
   Values gather(GridEmitter &e, ArrayRef<Value> slots, Value first, Value step,
                 Value count) const;
@@ -36,7 +38,7 @@ struct Stage {
   /// Emits the depth in the current variant.
   std::function<Value()> getDepth;
   Value parts;
-  /// So many rows of adjacent outputs are taken as one, to start on a sector.
+  /// A block takes only every so many rows of adjacent outputs.
   Value phases;
   Value partials = nullptr;
 };
@@ -73,6 +75,12 @@ Value disc_ral::combineLanes(GridEmitter &e, gpu::AllReduceOperation kind,
         e.select(isNeeded, combine(e, e.getLoc(), kind, value, other), value);
   }
   return value;
+}
+
+Value Stage::limit(GridEmitter &e, Value output) const {
+  Value outputs = e.size(sums.outputs),
+        last = e.min(output, e.sub(outputs, e.index(1)));
+  return sums.hasChecks ? last : e.guard(last, e.isBelow(output, outputs));
 }
 
 Values Stage::gather(GridEmitter &e, ArrayRef<Value> slots, Value first,
@@ -168,7 +176,6 @@ void Stage::launchAlongDepth(GridEmitter &e, int64_t width) const {
           auto [high, low] = e.divide(e.add(e.mul(tile, groups), own), spread);
           return e.add(e.mul(e.add(e.mul(high, sharers), sharer), spread), low);
         };
-        // Past the last output, a group computes that one again, or nothing.
         Value isBusy = e.isBelow(getOutput(group, e.index(0)), outputs);
         Values own;
         for (int64_t i = 0; i < sharers; ++i)
@@ -176,8 +183,7 @@ void Stage::launchAlongDepth(GridEmitter &e, int64_t width) const {
                             ? e.add(e.min(getOutput(group, e.index(0)),
                                           e.sub(outputs, e.index(sharers))),
                                     i)
-                            : e.min(getOutput(group, e.index(i)),
-                                    e.sub(outputs, e.index(1))));
+                            : limit(e, getOutput(group, e.index(i))));
         Value begin = e.mul(part, length);
         Value end =
             e.select(isBusy, e.min(e.add(begin, length), depth), e.index(0));
@@ -215,57 +221,81 @@ void Stage::launchAlongDepth(GridEmitter &e, int64_t width) const {
 void Stage::launchAcross(GridEmitter &e, int64_t width) const {
   Value depth = getDepth(), outputs = e.size(sums.outputs);
   Value count = e.fromIndex(parts), together = e.fromIndex(phases);
-  Value columns = e.mul(outputs, together);
   Value length = e.mul(e.ceilDiv(e.ceilDiv(depth, together), count), together);
-  Value across = e.clamp(e.divide(columns, width).first, 1,
-                         std::min(kWarpLanes, kMaxColumns / width));
-  Value down = e.divide(e.index(kBlockThreads), across).first;
-  Value span = e.mul(across, width), tiles = e.ceilDiv(columns, span);
-  e.launch(e.mul(tiles, count), kBlockThreads, [&](Value block, Value thread) {
-    Value part, tile, row, place, phase = e.index(0), output;
-    std::tie(part, tile) = e.divide(block, tiles);
-    std::tie(row, place) = e.divide(thread, across);
-    Value column = e.add(e.mul(tile, span), e.mul(place, width));
-    Value isBusy = e.both(e.isBelow(column, columns), e.isBelow(row, down));
-    output = e.min(column, e.sub(columns, e.index(width)));
-    if (together != e.index(1))
-      std::tie(phase, output) = e.divide(output, outputs);
-    Value begin = e.mul(part, length);
-    Values running;
-    for (int64_t i = 0; i < width; ++i)
-      running.append(sums.neutral);
-    running = e.stride(
-        e.add(e.add(begin, phase), e.mul(row, together)),
-        e.select(isBusy, e.min(e.add(begin, length), depth), e.index(0)),
-        e.mul(down, together), kUnroll, running,
-        [&](ArrayRef<Value> positions, ValueRange carried) {
-          Values next;
-          for (int64_t i = 0; i < width; ++i) {
-            Values totals = carried.slice(next.size(), sums.neutral.size());
-            for (Value position : positions)
-              totals = sums.add(e.add(output, i), position, totals);
-            next.append(totals);
-          }
-          return next;
-        });
+  // A thread takes a vector of outputs, or a few that lie a warp apart.
+  int64_t unit = getSectorElements(sums), own = width;
+  if (width == 1 && sums.run &&
+      sums.outputs.getConstant().value_or(kMaxColumns) > kWarpLanes)
+    own = kMaxColumns / kWarpLanes;
+  Value across = e.clamp(e.divide(outputs, width).first, 1,
+                         std::min(kWarpLanes, kMaxColumns / own));
+  // Short rows follow each other within a warp, and each turn starts on a
+  // sector.
+  Value down = e.mul(e.divide(e.index(kBlockThreads / 8), across).first, 8);
+  Value span = e.mul(across, own);
+  Value spare =
+      e.select(e.isBelow(together, 2), e.index(0), e.index(unit - width));
+  Value tiles = e.ceilDiv(e.add(outputs, spare), span);
+  e.launch(
+      e.mul(tiles, e.mul(count, together)), kBlockThreads,
+      [&](Value block, Value thread) {
+        Value piece, tile, part, phase, row, place;
+        std::tie(piece, tile) = e.divide(block, tiles);
+        std::tie(part, phase) = e.divide(piece, together);
+        std::tie(row, place) = e.divide(thread, across);
+        // All of the block's rows are equally far into a sector.
+        Value first = e.sub(e.mul(tile, span),
+                            e.divide(e.mul(phase, outputs), unit).second);
+        Value column = e.add(first, e.mul(place, width)),
+              isBusy = e.isBelow(row, down);
+        Values columns, running;
+        for (int64_t i = 0; i < own; ++i) {
+          columns.push_back(
+              width > 1
+                  ? e.add(e.min(column, e.sub(outputs, e.index(width))), i)
+                  : limit(e, e.add(column, e.mul(across, i))));
+          running.append(sums.neutral);
+        }
+        if (width > 1)
+          isBusy = e.both(isBusy, e.isBelow(column, outputs));
+        Value begin = e.mul(part, length);
+        running = e.stride(
+            e.add(e.add(begin, phase), e.mul(row, together)),
+            e.select(isBusy, e.min(e.add(begin, length), depth), e.index(0)),
+            e.mul(down, together), own > width ? kUnroll / 2 : kUnroll, running,
+            [&](ArrayRef<Value> positions, ValueRange carried) {
+              Values next;
+              for (Value output : columns) {
+                Values totals = carried.slice(next.size(), sums.neutral.size());
+                for (Value position : positions)
+                  totals = sums.add(output, position, totals);
+                next.append(totals);
+              }
+              return next;
+            });
 
-    // Each of a thread's outputs has a plane, whose banks start a little later.
-    int64_t plane = kBlockThreads + kWarpLanes / width;
-    Values slots;
-    for (Value neutral : sums.neutral)
-      slots.push_back(e.share(neutral.getType(), e.index(plane * width)));
-    for (auto [i, total] : llvm::enumerate(running))
-      e.store(total, slots[i % slots.size()],
-              e.add(thread, i / slots.size() * plane));
-    e.barrier();
-    column = e.add(e.mul(tile, span), thread);
-    e.when(e.both(e.isBelow(thread, span), e.isBelow(column, columns)), [&] {
-      auto [owner, which] = e.divide(thread, width);
-      deliver(
-          e, column, e.add(e.mul(part, columns), column),
-          gather(e, slots, e.add(owner, e.mul(which, plane)), across, down));
-    });
-  });
+        // Each of a thread's outputs has a plane, whose banks start a little
+        // later.
+        int64_t plane = kBlockThreads + kWarpLanes / own;
+        Values slots;
+        for (Value neutral : sums.neutral)
+          slots.push_back(e.share(neutral.getType(), e.index(plane * own)));
+        for (auto [i, total] : llvm::enumerate(running))
+          e.store(total, slots[i % slots.size()],
+                  e.add(thread, i / slots.size() * plane));
+        e.barrier();
+        Value output = e.add(first, thread);
+        e.when(e.both(e.isBelow(thread, span), e.isBelow(output, outputs)),
+               [&] {
+                 auto [owner, which] =
+                     e.divide(thread, width > 1 ? e.index(width) : across);
+                 if (width == 1)
+                   std::swap(owner, which);
+                 deliver(e, output, e.add(e.mul(piece, outputs), output),
+                         gather(e, slots, e.add(owner, e.mul(which, plane)),
+                                across, down));
+               });
+      });
 }
 
 void Stage::launch(GridEmitter &e) const {
@@ -315,15 +345,15 @@ void Sums::launch(GridEmitter &e) const {
   } else {
     int64_t unit = getSectorElements(*this);
     if (run == outputs && !outputs.divide(unit))
-      phases =
-          e.select(e.both(e.isBelow(e.index(0), e.divide(all, unit).second),
-                          e.isBelow(e.index(kBlockThreads), terms)),
-                   e.index(unit), phases);
-    Value columns = e.mul(all, phases);
+      phases = e.select(
+          e.both(e.both(e.isBelow(e.index(0), e.divide(all, unit).second),
+                        e.isBelow(e.index(kWarpLanes), all)),
+                 e.isBelow(e.index(kBlockThreads), terms)),
+          e.index(unit), phases);
     most = e.ceilDiv(
-        e.mul(e.ceilDiv(terms, phases), e.min(columns, e.index(kMaxColumns))),
+        e.mul(e.ceilDiv(terms, phases), e.min(all, e.index(kMaxColumns))),
         kBlockThreads * kTermsPerThread);
-    blocks = e.ceilDiv(columns, kMaxColumns);
+    blocks = e.mul(e.ceilDiv(all, kMaxColumns), phases);
   }
   Value parts =
       getConstantIntValue(most).value_or(2) < 2

@@ -28,6 +28,8 @@ struct Sums {
   /// Whether outputs load some of the same elements, as a matrix's rows do
   /// those of the vector that they are multiplied by.
   bool sharesLoads = false;
+  /// Whether `add` may fail, or use an element as an index.
+  bool hasChecks = false;
 
   gpu::AllReduceOperation kind = gpu::AllReduceOperation::ADD;
   /// One for each total.

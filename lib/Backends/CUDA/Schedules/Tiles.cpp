@@ -14,6 +14,8 @@ static constexpr int64_t kLineBytes = 128;
 static constexpr int64_t kEnoughTiles = 128;
 /// With fewer, the depth is cut into parts of at least so many bytes per line.
 static constexpr int64_t kMinPartBytes = 1024;
+/// The least number of products that each loaded element should serve.
+static constexpr int64_t kMinReuse = 36;
 /// Blocks take the tiles of so many rows column by column, to share the cache.
 static constexpr int64_t kRowsPerGroup = 8;
 
@@ -63,7 +65,6 @@ private:
 TileKernel::TileKernel(Product &p)
     : p(p), e(p.e), bytes(std::max(getBytes(p.factors[0].type),
                                    getBytes(p.factors[1].type))) {
-  // Each loaded element serves at least 42 products.
   bool isNarrow =
       p.factors[1].lineCount.getConstant().value_or(INT64_MAX) <= 64;
   small = {{64, 128}, {64, 32}};
@@ -72,16 +73,31 @@ TileKernel::TileKernel(Product &p)
     small.block = {128, 64};
     large.block = {256, 64};
   }
+  // Ragged runs waste sectors, and so do few columns in a wide tile.
+  auto estimateLoads = [&](unsigned side) {
+    const Factor &factor = p.factors[side];
+    int64_t run = (factor.isAlongDepth ? factor.depthRun : factor.lineRun)
+                      .getConstant()
+                      .value_or(0);
+    int64_t others = p.factors[1 - side].lineCount.getConstant().value_or(0),
+            width = small.block[1 - side];
+    return (run * getBytes(factor.type) % kSectorBytes ? 1.25 : 1) *
+           (others > 64 ? double(llvm::divideCeil(others, width)) / others
+                        : 1.0 / width);
+  };
+  if (estimateLoads(0) + estimateLoads(1) > 1.0 / kMinReuse)
+    small.block = large.block;
   if (WarpTile::hasTensorCores(e, p.factors[0].type, p.factors[1].type,
                                p.sumType))
     large.warp = {64, 64};
-  if (getBytes(p.sumType) == 8)
-    small.warp = {32, 32};
-  // Older GPUs lack the shared memory, and wider sums the registers.
-  if (!e.hasAmpere || getBytes(p.sumType) == 8)
+  // Older GPUs lack the shared memory for more, and wider sums the registers.
+  if (!e.hasAmpere || getBytes(p.sumType) == 8) {
+    small.block = {isNarrow ? 128 : 64, isNarrow ? 64 : 128};
+    if (getBytes(p.sumType) == 8)
+      small = {e.hasAmpere ? small.block : std::array<int64_t, 2>{64, 64},
+               {32, 32}};
     large = small;
-  if (!e.hasAmpere && getBytes(p.sumType) == 8)
-    small.block = large.block = {64, 64};
+  }
 }
 
 void TileKernel::findTile(const Shapes &shapes, Value block, Value count) {

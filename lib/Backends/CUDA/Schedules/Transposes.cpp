@@ -17,7 +17,7 @@ namespace {
 /// the root itself along its rows. Axis 0 counts rows, and axis 1 columns.
 class TransposeKernel {
 public:
-  TransposeKernel(GridEmitter &e, Node &root, size_t cut,
+  TransposeKernel(GridEmitter &e, Node &root, size_t cut, const Size &run,
                   ArrayRef<Node *> staged);
   void emit(int64_t widest);
 
@@ -37,7 +37,8 @@ private:
   Order order;
   size_t cut;
   SmallVector<Node *> staged;
-  std::array<Size, 2> extents;
+  /// Of the matrix, and of the runs of adjacent elements along each axis.
+  std::array<Size, 2> extents, runs;
   std::array<int64_t, 2> sides{kSide, kSide};
   Point corner;
 };
@@ -49,15 +50,19 @@ static Type getSlotType(Type element) {
                           8 * std::max<int64_t>(getBytes(element), 4));
 }
 
+static int64_t getSectorElements(const Node &node) {
+  return llvm::divideCeil(kSectorBytes, getBytes(node.getElementType()));
+}
+
 TransposeKernel::TransposeKernel(GridEmitter &e, Node &root, size_t cut,
-                                 ArrayRef<Node *> candidates)
+                                 const Size &run, ArrayRef<Node *> candidates)
     : e(e), root(root), order(root), cut(cut),
       extents{order.getExtent(0, cut),
-              order.getExtent(cut, order.shape.size())} {
+              order.getExtent(cut, order.shape.size())},
+      runs{run, extents[1]} {
   // A short side is taken whole, so that its runs join up in memory.
-  for (auto [axis, run] :
-       {std::pair(1, extents[1]), {0, order.shape[cut - 1]}}) {
-    int64_t length = run.getConstant().value_or(kSide);
+  for (unsigned axis : {1, 0}) {
+    int64_t length = runs[axis].getConstant().value_or(kSide);
     if (length < 1 || length >= kSide)
       continue;
     sides[axis] = length;
@@ -102,48 +107,47 @@ Value TransposeKernel::findShift(unsigned axis, Value across) {
   if (!place.first)
     return nullptr;
   Value address = e.address(place.first->view, place.second);
-  int64_t unit =
-      llvm::divideCeil(kSectorBytes, getBytes(place.first->getElementType()));
-  return e.divide(address, unit).second;
+  return e.divide(address, getSectorElements(*place.first)).second;
 }
 
 void TransposeKernel::visit(unsigned axis, Value thread, int64_t width,
                             function_ref<void(ArrayRef<Point>)> body) {
   // A warp whose scalars start on a sector touches none twice.
-  const Size &run = axis ? extents[1] : order.shape[cut - 1];
   bool shifts = width == 1 && sides[axis] % kWarpLanes == 0 &&
-                !run.divide(kWarpLanes / 2);
+                !runs[axis].divide(getSectorElements(axis ? root : *staged[0]));
   int64_t length = sides[axis] + (shifts ? kWarpLanes : 0);
-  e.loop(thread, e.index(length * sides[1 - axis] / width), kBlockThreads, {},
-         [&](Value task, ValueRange) {
-           Point point;
-           if (width == 1) {
-             std::tie(point[1 - axis], point[axis]) = e.divide(task, length);
-           } else {
-             // A warp takes 32 elements from each of `width` lines.
-             Values digits = e.split(task, {kSide / width, kSide / kWarpLanes,
-                                            width, kWarpLanes / width});
-             point[1 - axis] = e.add(e.mul(digits[0], width), digits[2]);
-             point[axis] =
-                 e.add(e.mul(digits[1], kWarpLanes), e.mul(digits[3], width));
-           }
-           Value isInside;
-           if (Value shift =
-                   shifts ? findShift(axis, point[1 - axis]) : nullptr)
-             point[axis] = e.sub(point[axis], shift);
-           if (shifts)
-             isInside = e.isBelow(point[axis], sides[axis]);
-           for (unsigned i : {0, 1})
-             isInside = e.both(isInside, e.isBelow(e.add(corner[i], point[i]),
-                                                   e.size(extents[i])));
-           e.when(isInside, [&] {
-             body(llvm::map_to_vector(llvm::seq(width), [&](int64_t i) {
-               Point next = point;
-               next[axis] = e.add(point[axis], i);
-               return next;
-             }));
+  auto visitRun = [&](Value line, Value first, int64_t steps) {
+    if (Value shift = shifts ? findShift(axis, line) : nullptr)
+      first = e.sub(first, shift);
+    Value exists =
+        e.isBelow(e.add(corner[1 - axis], line), e.size(extents[1 - axis]));
+    Value end =
+        e.min(e.sub(e.size(extents[axis]), corner[axis]), e.index(sides[axis]));
+    for (int64_t step = 0; step < steps; ++step) {
+      Value start = e.add(first, step * kWarpLanes);
+      e.when(e.both(exists, e.isBelow(start, end)), [&] {
+        body(llvm::map_to_vector(llvm::seq(width), [&](int64_t i) {
+          return axis ? Point{line, e.add(start, i)}
+                      : Point{e.add(start, i), line};
+        }));
+      });
+    }
+    return Values();
+  };
+
+  if (sides[axis] != kSide) {
+    e.loop(thread, e.index(length * sides[1 - axis]), kBlockThreads, {},
+           [&](Value task, ValueRange) {
+             auto [line, first] = e.divide(task, length);
+             return visitRun(line, first, 1);
            });
-           return Values();
+    return;
+  }
+  // A warp takes 32 elements from each of `width` lines at a time.
+  auto [line, lane] = e.divide(thread, kWarpLanes / width);
+  e.loop(line, e.index(sides[1 - axis]), kBlockThreads / kWarpLanes * width, {},
+         [&, lane = lane](Value own, ValueRange) {
+           return visitRun(own, e.mul(lane, width), length / kWarpLanes);
          });
 }
 
@@ -205,7 +209,7 @@ void TransposeKernel::emit(int64_t widest) {
     int64_t width = e.isWide() ? widest : 1;
     if (width > 1) {
       e.insistOnVectors();
-      e.assumeMultiple(order.shape[cut - 1], width);
+      e.assumeMultiple(runs[0], width);
       e.assumeMultiple(extents[1], width);
     }
     e.launch(e.mul(e.ceilDiv(e.size(extents[0]), sides[0]),
@@ -220,6 +224,7 @@ bool disc_ral::tryTranspose(GridEmitter &e, Node &root, const Survey &survey) {
   if (survey.variables.size() < 2 || root.multiple != 1)
     return false;
   std::optional<size_t> adjacent;
+  Value first;
   SmallVector<Node *> staged;
   for (const Survey::Read &read : survey.reads) {
     Slope along = getSlope(read.address, survey.variables.back());
@@ -236,12 +241,20 @@ bool disc_ral::tryTranspose(GridEmitter &e, Node &root, const Survey &survey) {
           adjacent.value_or(i) != i)
         continue;
       adjacent = i;
+      first = first ? first : read.address;
       staged.push_back(read.node);
     }
   }
-  if (adjacent)
-    TransposeKernel(e, root, *adjacent + 1, staged)
-        .emit(
-            survey.chooseWidth(survey.variables.back(), root.getElementType()));
-  return adjacent.has_value();
+  if (!adjacent)
+    return false;
+  // A run may go on through the dimensions before, as pixels do through rows.
+  Order order(root);
+  Size run = order.shape[*adjacent];
+  for (size_t i = *adjacent;
+       i-- > 0 && run.getConstant() &&
+       getSlope(first, survey.variables[i]).step == run.getConstant();)
+    run = run * order.shape[i];
+  TransposeKernel(e, root, *adjacent + 1, run, staged)
+      .emit(survey.chooseWidth(survey.variables.back(), root.getElementType()));
+  return true;
 }

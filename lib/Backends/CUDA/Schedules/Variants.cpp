@@ -95,7 +95,10 @@ void GridEmitter::specialize(bool mayBeWide,
 
 void GridEmitter::rehearse(function_ref<void()> body) {
   llvm::SaveAndRestore deeper(rehearsals, rehearsals + 1);
-  when(constant(getBoolAttr(false)), body);
+  when(constant(getBoolAttr(false)), [&] {
+    getScope().isSealed = true;
+    body();
+  });
 }
 
 Value GridEmitter::createVariable() {

@@ -10,9 +10,13 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
+/// Bounds the ops that are computed for both sides of a choice.
+static constexpr unsigned kMaxGuardedDepth = 4;
+
 static std::optional<Value> findKnown(KernelEmitter &e,
                                       const SmallVector<const void *> &key) {
-  for (auto *scope = &e.getScope(); scope; scope = scope->parent)
+  for (auto *scope = &e.getScope(); scope;
+       scope = scope->isSealed ? nullptr : scope->parent)
     if (auto found = scope->elements.find(key); found != scope->elements.end())
       return found->second;
   return std::nullopt;
@@ -308,9 +312,41 @@ std::pair<Values, Value> disc_ral::unpad(KernelEmitter &e, tensor::PadOp op,
   return {inner, isInside};
 }
 
+/// Whether it is cheap and harmless to compute `node` from zeros.
+bool Elements::canGuard(const Node &node, unsigned depth) {
+  if (isLoaded(node))
+    return true;
+  Operation *op = node.getOp();
+  auto isHarmless = [&](Operation *nested) {
+    return WalkResult(success(
+        nested == op || nested->hasTrait<OpTrait::IsTerminator>() ||
+        (isPure(nested) &&
+         !isa<tensor::ExtractOp, arith::RemSIOp, arith::RemUIOp>(nested) &&
+         !isa<math::MathDialect>(nested->getDialect()))));
+  };
+  return depth < kMaxGuardedDepth && node.kind != Node::Reduction &&
+         !op->walk(isHarmless).wasInterrupted() &&
+         llvm::all_of(
+             op->getOperands(),
+             [&](Value operand) {
+               return !isa<TensorType>(operand.getType()) ||
+                      canGuard(graph[operand], depth + 1);
+             });
+}
+
 Value Elements::pad(tensor::PadOp op, ArrayRef<Value> indices) {
   Node &source = graph[op.getSource()];
   auto [inner, isInside] = unpad(e, op, indices);
+  unsigned along = source.innermost;
+  if (isInside && op.getConstantPaddingValue() &&
+      e.prefersGuards(graph.sizes.get(op.getMixedLowPad()[along])) &&
+      e.prefersGuards(source.shape[along]) && canGuard(source)) {
+    for (Value &index : inner)
+      index = e.guard(index, isInside);
+    Value element = get(source, inner);
+    return arith::SelectOp::create(e, isInside, element,
+                                   runAt(op.getRegion(), indices));
+  }
   return e.branch(
       isInside, source.getElementType(), /*isPinned=*/true,
       [&, &inner = inner] { return Values{get(source, inner)}; },
@@ -321,6 +357,18 @@ Value Elements::concatenate(ValueRange inputs, unsigned dimension,
                             Values indices) {
   Node &first = graph[inputs[0]];
   Value size = e.size(first.shape[dimension]);
+  if (inputs.size() == 2 && e.prefersGuards(first.shape[first.innermost]) &&
+      canGuard(first) && canGuard(graph[inputs[1]])) {
+    Value isFirst = e.isBelow(indices[dimension], size);
+    Values later = indices;
+    later[dimension] = e.sub(indices[dimension], size);
+    later[dimension] = e.guard(
+        later[dimension],
+        e.isBelow(later[dimension], e.size(graph[inputs[1]].shape[dimension])));
+    indices[dimension] = e.guard(indices[dimension], isFirst);
+    Value one = get(first, indices), other = get(graph[inputs[1]], later);
+    return arith::SelectOp::create(e, isFirst, one, other);
+  }
   return e.branch(
       inputs.size() == 1 ? nullptr : e.isBelow(indices[dimension], size),
       first.getElementType(), /*isPinned=*/true,

@@ -63,6 +63,7 @@ private:
   Values run(Block &body, ValueRange arguments, ArrayRef<Value> loops);
   void runOnce(Operation &op, ValueRange operands, IRMapping &mapping);
   Value gather(tensor::ExtractOp op, ArrayRef<Value> indices);
+  bool canGuard(const Node &node, unsigned depth = 0);
   Value pad(tensor::PadOp op, ArrayRef<Value> indices);
   Value concatenate(ValueRange inputs, unsigned dimension, Values indices);
 

@@ -27,6 +27,8 @@ public:
     /// The elements that were computed here, by node and indices, and the
     /// scalar ops, by op and operands.
     std::map<SmallVector<const void *>, Value> elements;
+    /// Those of the outer blocks are computed anew.
+    bool isSealed = false;
   };
 
   /// `caller` stands where the call will be.
@@ -78,6 +80,12 @@ public:
   virtual Value load(const View &view, ArrayRef<Value> indices) {
     return load(getBuffer(*view.base), address(view, indices));
   }
+  /// Whether a choice between tensors at this `boundary` along their innermost
+  /// dimension, if any, is better made by `guard` than by a branch.
+  virtual bool prefersGuards(const Size &boundary) { return false; }
+  /// A copy of `position`. A load whose address comes from it gives zero unless
+  /// `condition` holds.
+  virtual Value guard(Value position, Value condition) { return position; }
   virtual void store(Value element, Value buffer, Value position);
 
   Values loop(Value begin, Value end, Value step, ValueRange initial,

@@ -189,7 +189,7 @@ def _group_norm(
     if bias is not None:
         result = result + bias.reshape(groups, -1, 1)
     return (
-        result.reshape(x.shape).to(x.dtype),
+        result.to(x.dtype).reshape(x.shape),
         mean.reshape(n, groups).to(x.dtype),
         scale.reshape(n, groups).to(x.dtype),
     )

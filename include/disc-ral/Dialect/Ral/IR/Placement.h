@@ -7,8 +7,8 @@
 
 namespace mlir::disc_ral {
 
-/// On a function that a schedule has written, and then on its kernels. No buffer
-/// that it writes overlaps another that it is given.
+/// On a function that a schedule has written, and then on its kernels. No
+/// buffer that it writes overlaps another that it is given.
 constexpr llvm::StringLiteral kScheduledAttr = "disc_ral.scheduled";
 
 /// If `op` allocates, gets or copies a buffer, makes it do so in `memory`. That
