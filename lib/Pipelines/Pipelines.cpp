@@ -62,6 +62,9 @@ struct LinalgToRalOptions : PassPipelineOptions<LinalgToRalOptions> {
   Option<std::string> triple{*this, "triple", describeOption(Id::triple)};
   Option<std::string> cpu{*this, "cpu", describeOption(Id::cpu)};
   Option<std::string> features{*this, "features", describeOption(Id::features)};
+  ListOption<std::string> cudaArchs{*this, "cuda-arch",
+                                    describeOption(Id::cudaArchs)};
+  Option<bool> tf32{*this, "tf32", describeOption(Id::tf32)};
 };
 } // namespace
 
@@ -74,6 +77,8 @@ static void buildLinalgToRal(OpPassManager &pm,
   options.triple = given.triple.getValue();
   options.cpu = given.cpu.getValue();
   options.features = given.features.getValue();
+  options.cudaArchs = llvm::to_vector(given.cudaArchs);
+  options.tf32 = given.tf32.getValue();
   lowerTensors(pm, options);
 }
 

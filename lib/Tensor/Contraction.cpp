@@ -221,12 +221,17 @@ LogicalResult disc_ral::readContraction(Graph &graph, ProductOp decision,
   const TensorBackend &backend = device.getBackend().getTensorBackend();
   std::optional<StringRef> name = decision.getLibrary();
   const VendorLibrary *library = name ? backend.findLibrary(*name) : nullptr;
-  if (name ? !library : decision.getTile().has_value() == backend.sharesTiles())
+  bool hasTile = decision.getTile().has_value();
+  if (name                    ? !library
+      : backend.sharesTiles() ? decision.getWinograd().has_value()
+                              : !hasTile)
     return emitError(decision.getLoc())
            << "the device " << device.getName().getValue()
            << " cannot compute a product with "
-           << name.value_or(backend.sharesTiles() ? "a tile"
-                                                  : "no tile or library");
+           << name.value_or(hasTile ? "winograd" : "no tile or library");
+  if (hasTile && backend.sharesTiles())
+    emitWarning(decision.getLoc(),
+                "a GPU picks its tiles at each launch, so this one is ignored");
 
   auto match = [&] {
     if (library)

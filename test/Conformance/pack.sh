@@ -80,11 +80,12 @@ done
 # What follows is larger, so later GPUs take its PTX.
 cd "$out"
 tensors=$here/../Tensor/Inputs
-for name in kernels products; do
+for name in kernels products gpu-memory gpu-products; do
   data=programs/tensor-$name
   [[ $name != products ]] || echo "// LIBRARIES: cublas,cudnn" >"$data.cases"
+  [[ $name != gpu-* ]] || echo "// DEVICE: cuda" >"$data.cases"
   python3 -B "$tensors/compare.py" "$tensors/$name.mlir" "$data" --print-cases >>"$data.cases"
-  compile "tensor-$name" "$data/program.mlir" "$data.cases" 80 90
+  compile "tensor-$name" "$data/program.mlir" "$data.cases" 80
   find "$data" -type f ! -name '*.npy' -delete
 done
 python3 -B "$here/../Differential/compare.py" --count "$count" --target cuda --pack . \

@@ -19,8 +19,7 @@ func.func @on_cpu(%a: !m, %b: !m, %c: !m) -> !m attributes {disc_ral.device = #a
 }
 
 // CHECK-LABEL: func.func @on_gpu(
-// CHECK: disc_ral.relayout %arg1 innermost 1 multiple 64
-// CHECK: disc_ral.product %{{.*}} tile [8, 2, 32] :
+// CHECK: disc_ral.product %{{[0-9]+}} :
 func.func @on_gpu(%a: !m, %b: !m, %c: !m) -> !m attributes {disc_ral.device = #gpu} {
   %0 = linalg.matmul ins(%a, %b : !m, !m) outs(%c : !m) -> !m
   return %0 : !m
@@ -34,8 +33,8 @@ func.func @library(%a: !m, %b: !m, %c: !m) -> !m attributes {disc_ral.device = #
 }
 
 // CHECK-LABEL: func.func @constant_first(
-// CHECK: disc_ral.product %{{.*}} tile [8, 1, 32] swapped :
-func.func @constant_first(%b: tensor<2x?xf32>, %c: tensor<3x?xf32>) -> tensor<3x?xf32> attributes {disc_ral.device = #gpu} {
+// CHECK: disc_ral.product %{{.*}} tile [6, 1, 16] swapped :
+func.func @constant_first(%b: tensor<2x?xf32>, %c: tensor<3x?xf32>) -> tensor<3x?xf32> attributes {disc_ral.device = #avx2} {
   %a = arith.constant dense<1.0> : tensor<3x2xf32>
   %0 = linalg.matmul ins(%a, %b : tensor<3x2xf32>, tensor<2x?xf32>) outs(%c : tensor<3x?xf32>) -> tensor<3x?xf32>
   return %0 : tensor<3x?xf32>
@@ -55,7 +54,7 @@ func.func @winograd(%x: !in, %y: !out) -> !out attributes {disc_ral.device = #av
 
 // cuBLAS has no convolution, and the GPU no Winograd.
 // CHECK-LABEL: func.func @plain_convolution(
-// CHECK: disc_ral.product %{{.*}} tile [8, 2, 32] :
+// CHECK: disc_ral.product %{{[0-9]+}} :
 func.func @plain_convolution(%x: !in, %y: !out) -> !out attributes {disc_ral.device = #cublas} {
   %w = arith.constant dense<1.0> : !filter
   %0 = linalg.conv_2d_nhwc_hwcf ins(%x, %w : !in, !filter) outs(%y : !out) -> !out
@@ -66,4 +65,54 @@ func.func @plain_convolution(%x: !in, %y: !out) -> !out attributes {disc_ral.dev
 func.func @integers(%a: tensor<4x4xi32>) -> tensor<4x4xi32> attributes {disc_ral.device = #avx2} {
   %0 = linalg.matmul ins(%a, %a : tensor<4x4xi32>, tensor<4x4xi32>) outs(%a : tensor<4x4xi32>) -> tensor<4x4xi32>
   return %0 : tensor<4x4xi32>
+}
+
+// Tensor cores take bytes only along the sum.
+// CHECK-LABEL: func.func @bytes(
+// CHECK: disc_ral.relayout %arg0 innermost 0 :
+// CHECK: disc_ral.product %{{[0-9]+}} :
+func.func @bytes(%a: tensor<32x32xi8>, %c: tensor<32x32xi32>) -> tensor<32x32xi32> attributes {disc_ral.device = #gpu} {
+  %0 = linalg.matmul ins(%a, %a : tensor<32x32xi8>, tensor<32x32xi8>) outs(%c : tensor<32x32xi32>) -> tensor<32x32xi32>
+  return %0 : tensor<32x32xi32>
+}
+
+// A tile would be nearly all padding.
+// CHECK-LABEL: func.func @shallow(
+func.func @shallow(%a: tensor<?x2xf32>, %b: tensor<2x?xf32>, %c: !m) -> !m attributes {disc_ral.device = #gpu} {
+  %0 = linalg.matmul ins(%a, %b : tensor<?x2xf32>, tensor<2x?xf32>) outs(%c : !m) -> !m
+  return %0 : !m
+}
+
+!square = tensor<32x32xf32>
+
+// No library gets the products of attention, and the scores get no decision.
+// CHECK-LABEL: func.func @attention(
+// CHECK: arith.divf
+// CHECK: disc_ral.product %{{[0-9]+}} :
+func.func @attention(%x: !square) -> !square attributes {disc_ral.device = #cublas} {
+  %zeros = arith.constant dense<0.0> : !square
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%zeros : !square) -> !square
+  %1 = linalg.softmax dimension(1) ins(%0 : !square) outs(%zeros : !square) -> !square
+  %2 = linalg.matmul ins(%1, %x : !square, !square) outs(%zeros : !square) -> !square
+  return %2 : !square
+}
+
+// CHECK-LABEL: func.func @softmax_of_columns(
+// CHECK-COUNT-2: disc_ral.product %{{.*}} library "cublas" :
+func.func @softmax_of_columns(%x: !square) -> !square attributes {disc_ral.device = #cublas} {
+  %zeros = arith.constant dense<0.0> : !square
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%zeros : !square) -> !square
+  %1 = linalg.softmax dimension(0) ins(%0 : !square) outs(%zeros : !square) -> !square
+  %2 = linalg.matmul ins(%1, %x : !square, !square) outs(%zeros : !square) -> !square
+  return %2 : !square
+}
+
+// CHECK-LABEL: func.func @weights_are_returned(
+// CHECK-COUNT-2: disc_ral.product %{{.*}} library "cublas" :
+func.func @weights_are_returned(%x: !square) -> (!square, !square) attributes {disc_ral.device = #cublas} {
+  %zeros = arith.constant dense<0.0> : !square
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%zeros : !square) -> !square
+  %1 = linalg.softmax dimension(1) ins(%0 : !square) outs(%zeros : !square) -> !square
+  %2 = linalg.matmul ins(%1, %x : !square, !square) outs(%zeros : !square) -> !square
+  return %2, %1 : !square, !square
 }

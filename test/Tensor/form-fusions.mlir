@@ -40,7 +40,7 @@ func.func @softmax(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
 // CHECK:   disc_ral.view %{{.*}}[] innermost 0
 // CHECK:   disc_ral.relayout
 !m = tensor<4x4xf32>
-func.func @product(%x: !m) -> !m attributes {disc_ral.device = #disc_ral.device<"cuda">} {
+func.func @product(%x: !m) -> !m attributes {disc_ral.device = #disc_ral.device<"cpu">} {
   %w = arith.constant dense<2.0> : !m
   %0 = arith.negf %x : !m
   %1 = linalg.matmul ins(%0, %w : !m, !m) outs(%x : !m) -> !m
@@ -78,7 +78,7 @@ func.func @given_size(%x: tensor<?xf32>, %more: index, %value: f32) -> tensor<?x
 // CHECK: disc_ral.fusion
 // CHECK: disc_ral.fusion
 // CHECK: disc_ral.product
-func.func @cast_copy(%x: !m, %y: memref<?x?xf32>) -> !m attributes {disc_ral.device = #disc_ral.device<"cuda">} {
+func.func @cast_copy(%x: !m, %y: memref<?x?xf32>) -> !m attributes {disc_ral.device = #disc_ral.device<"cpu">} {
   %other = bufferization.to_tensor %y : memref<?x?xf32> to tensor<?x?xf32>
   %0 = disc_ral.relayout %other innermost 1 multiple 32 : tensor<?x?xf32>
   %1 = tensor.cast %0 : tensor<?x?xf32> to !m

@@ -86,9 +86,7 @@ def TensorNarrowProductsPass : TensorStage<"narrow-products"> {
   let description = [{
     Importers widen a tensor of f16, bf16 or 8-bit integers before they multiply
     it. On a device with tensor cores, this pass moves that conversion into the
-    product, past any reshapes, transposes, slices and pads in between. It also
-    takes the zero points out of a quantized product, and corrects the sums for
-    them afterwards. No result changes.
+    product, past any reshapes, transposes, slices and pads in between.
   }];
 }
 

@@ -4,6 +4,8 @@
 // RUN:   | FileCheck %s --check-prefixes=CHECK,SET
 // RUN: %{opt} --disc-cuda-configure=opt-level=2 | FileCheck %s --check-prefixes=CHECK,KEPT
 
+// RUN: %{opt} --disc-cuda-configure=tf32 | grep '@host.*options = {tf32}'
+
 // Code may have no device yet.
 // RUN: echo 'func.func private @f()' | disc-opt --disc-cuda-configure=cuda-arch=sm_90 | not grep disc_ral
 

@@ -54,7 +54,7 @@ func.func @tiles(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> attributes {disc
       %3 = arith.addf %sum, %2 : f32
       linalg.yield %3 : f32
     } -> !rows
-    disc_ral.product %1 tile [2, 1, 32] : !rows
+    disc_ral.product %1 : !rows
     disc_ral.yield %1 : !rows
   }
   return %0 : tensor<?xf32>
@@ -79,13 +79,29 @@ func.func @library(%x: tensor<?xf32>, %n: index) -> tensor<?xf32> attributes {di
   return %0 : tensor<?xf32>
 }
 
+// The transpose has a kernel with 32-bit positions, and one for larger sizes.
 // CHECK-LABEL: func.func private @map_0(
-// CHECK-SAME: disc_ral.device = #cuda
-// CHECK: gpu.launch {{.*}} threads({{.*}} = %c32, %{{.*}} = %c4,
+// CHECK-SAME: disc_ral.device = #cuda, disc_ral.scheduled
+// CHECK: scf.if
+// CHECK:   gpu.launch {{.*}} dynamic_shared_memory_size
+// CHECK:     arith.divui {{.*}} : i32
+// CHECK:     gpu.barrier
+// CHECK: } else {
+// CHECK:   gpu.launch
+// CHECK-NOT: arith.divui {{.*}} : i32
+
+// One row, large tiles, small tiles, and any size or alignment.
 // CHECK-LABEL: func.func private @matmul_0(
-// CHECK: gpu.launch {{.*}} threads({{.*}} = %c32, %{{.*}} = %c4,
-// CHECK-NOT: memref.prefetch
-// CHECK: scf.for {{.*}} -> (f32, f32)
-// CHECK-NOT: memref.prefetch
+// CHECK: memref.extract_aligned_pointer_as_index
+// CHECK: gpu.launch
+// CHECK:   vector.load {{.*}} {alignment = 16 : i64}
+// CHECK:   gpu.shuffle
+// CHECK: gpu.launch
+// CHECK:   nvgpu.device_async_copy {{.*}}, 4, %
+// CHECK: gpu.launch
+// CHECK:   nvgpu.device_async_copy {{.*}}, 4, %
+// CHECK: gpu.launch
+// CHECK:   nvgpu.device_async_copy {{.*}}, 1, %
+// CHECK-NOT: gpu.launch
 // CHECK-LABEL: func.func private @matmul_1(
 // CHECK: disc_ral.dispatch %{{.*}}, "ral_cublas_matmul"

@@ -99,32 +99,32 @@ func.func @rows(%x: !matrix, %scale: !vector) -> !matrix {
 }
 
 // A row of a table is gathered, and each group takes several rows.
-// CASE: gathered 4x2600xf32 330xi64 2600xf32
-func.func @gathered(%table: tensor<4x2600xf32>, %ids: tensor<?xi64>, %scale: tensor<2600xf32>) -> tensor<?x2600xf32> {
+// CASE: gathered 4x2060xf32 321xi64 2060xf32
+func.func @gathered(%table: tensor<4x2060xf32>, %ids: tensor<?xi64>, %scale: tensor<2060xf32>) -> tensor<?x2060xf32> {
   %c0 = arith.constant 0 : index
   %zero = arith.constant 0.0 : f32
   %n = tensor.dim %ids, %c0 : tensor<?xi64>
-  %empty = tensor.empty(%n) : tensor<?x2600xf32>
+  %empty = tensor.empty(%n) : tensor<?x2060xf32>
   %x = linalg.generic {indexing_maps = [#row, #all], iterator_types = #parallel}
-      ins(%ids : tensor<?xi64>) outs(%empty : tensor<?x2600xf32>) {
+      ins(%ids : tensor<?xi64>) outs(%empty : tensor<?x2060xf32>) {
   ^bb0(%id: i64, %unused: f32):
     %i = arith.index_cast %id : i64 to index
     %j = linalg.index 1 : index
-    %0 = tensor.extract %table[%i, %j] : tensor<4x2600xf32>
+    %0 = tensor.extract %table[%i, %j] : tensor<4x2060xf32>
     linalg.yield %0 : f32
-  } -> tensor<?x2600xf32>
+  } -> tensor<?x2060xf32>
   %column = tensor.empty(%n) : !vector
   %zeros = linalg.fill ins(%zero : f32) outs(%column : !vector) -> !vector
-  %squares = arith.mulf %x, %x : tensor<?x2600xf32>
-  %sum = linalg.reduce {arith.addf} ins(%squares : tensor<?x2600xf32>) outs(%zeros : !vector) dimensions = [1]
+  %squares = arith.mulf %x, %x : tensor<?x2060xf32>
+  %sum = linalg.reduce {arith.addf} ins(%squares : tensor<?x2060xf32>) outs(%zeros : !vector) dimensions = [1]
   %out = linalg.generic {indexing_maps = [#all, #row, #column, #all], iterator_types = #parallel}
-      ins(%x, %sum, %scale : tensor<?x2600xf32>, !vector, tensor<2600xf32>) outs(%empty : tensor<?x2600xf32>) {
+      ins(%x, %sum, %scale : tensor<?x2060xf32>, !vector, tensor<2060xf32>) outs(%empty : tensor<?x2060xf32>) {
   ^bb0(%a: f32, %b: f32, %c: f32, %unused: f32):
     %0 = arith.divf %a, %b : f32
     %1 = arith.mulf %0, %c : f32
     linalg.yield %1 : f32
-  } -> tensor<?x2600xf32>
-  return %out : tensor<?x2600xf32>
+  } -> tensor<?x2060xf32>
+  return %out : tensor<?x2060xf32>
 }
 
 // A row that spans two dimensions, as in a group norm.
@@ -135,4 +135,21 @@ func.func @planes(%x: tensor<5x7x19xf32>) -> tensor<5x7x19xf32> {
   %sums = linalg.broadcast ins(%sum : tensor<5xf32>) outs(%x : tensor<5x7x19xf32>) dimensions = [1, 2]
   %0 = arith.subf %x, %sums : tensor<5x7x19xf32>
   return %0 : tensor<5x7x19xf32>
+}
+
+// Vectors pass through a concatenation and a pad, as in a rotary embedding.
+// CASE: rotate 9x64xf16
+func.func @rotate(%x: tensor<?x64xf16>) -> tensor<?x80xf16> {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1.0 : f16
+  %n = tensor.dim %x, %c0 : tensor<?x64xf16>
+  %low = tensor.extract_slice %x[0, 0] [%n, 24] [1, 1] : tensor<?x64xf16> to tensor<?x24xf16>
+  %high = tensor.extract_slice %x[0, 24] [%n, 40] [1, 1] : tensor<?x64xf16> to tensor<?x40xf16>
+  %negative = arith.negf %high : tensor<?x40xf16>
+  %both = tensor.concat dim(1) %negative, %low : (tensor<?x40xf16>, tensor<?x24xf16>) -> tensor<?x64xf16>
+  %0 = tensor.pad %both low[1, 8] high[2, 8] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %one : f16
+  } : tensor<?x64xf16> to tensor<?x80xf16>
+  return %0 : tensor<?x80xf16>
 }

@@ -97,9 +97,11 @@ Operation *GridEmitter::merge(ArrayRef<Access> adjacent) {
   }
   auto whole = vector::LoadOp::create(b, type, lowest.buffer, position,
                                       /*nontemporal=*/false, alignment);
+  // LLVM would take the load apart again, and might not put it together.
+  Value frozen = LLVM::FreezeOp::create(b, whole);
   for (auto [i, each] : llvm::enumerate(adjacent))
     each.op->getResult(0).replaceAllUsesWith(
-        vector::ExtractOp::create(b, whole, int64_t(i)));
+        vector::ExtractOp::create(b, frozen, int64_t(i)));
   return whole;
 }
 

@@ -275,7 +275,7 @@ void AttentionKernel::emitBlock(Value block) {
     p.emplace(e, weightType, /*isAlongDepth=*/true, kQueries, keyCount,
               /*stages=*/1,
               /*padding=*/
-                  WarpTile::hasTensorCores(e, weightType, values->type, f32)
+              WarpTile::hasTensorCores(e, weightType, values->type, f32)
                   ? 0
                   : 8 * getBytes(weightType));
 

@@ -17,8 +17,8 @@ func.func @main(%x: tensor<4xf32>, %n: index) {
 // -----
 
 func.func @main(%x: tensor<4xf32>, %n: index) {
-  // expected-error @+1 {{needs either a library or a tile}}
-  disc_ral.product %x : tensor<4xf32>
+  // expected-error @+1 {{cannot have both a library and a tile}}
+  disc_ral.product %x library "cublas" tile [1, 1, 1] : tensor<4xf32>
   return
 }
 

@@ -1,0 +1,59 @@
+// REQUIRES: cuda
+// RUN: rm -rf %t && mkdir %t && cd %t
+// DEFINE: %{compile} = disc-compile %s -o . --device cuda --vendor-libraries none
+// DEFINE: %{run} = %standin DISC_RAL_STANDIN_COUNTS=counts disc-run --device cuda
+
+// RUN: %{compile} --name plain --dump-dir dump --dump isa
+// RUN: cat dump/*-map_0_kernel-sm_80.ptx | FileCheck %s --check-prefix=PTX
+// PTX: mul.wide.u32
+// PTX: ld.global.nc.v4.b32
+// PTX: st.global.v4.b32
+
+// A view that starts within a vector gets the kernel of scalars.
+// RUN: %{run} libplain.so --entry shifted --input index=16 | grep -x 4xf32=8,10,12,14
+// RUN: grep '"map_0_kernel"' counts
+// RUN: %{run} libplain.so --entry shifted --input index=4 | grep -x 4xf32=2,4,6,8
+// RUN: not grep '"map_0_kernel"' counts
+
+// TF32 keeps ten bits of each factor, and only on request.
+// RUN: %{run} libplain.so --entry product --input f32=1.000732421875 | grep -x f32=16.011719
+// RUN: grep '"tensor_ops": 0,' counts
+// RUN: %{compile} --name rough --tf32
+// RUN: %{run} librough.so --entry product --input f32=1.000732421875 | grep -x f32=16.015625
+// RUN: grep '"tensor_ops": [1-9]' counts
+// RUN: disc-compile %s -o . --name host --tf32 2>&1 | grep 'warning: TF32 is for cuda, which is not among the devices'
+
+func.func @twice(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = arith.addf %x, %x : tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+func.func @shifted(%shift: index) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %bytes = memref.alloc() {alignment = 16} : memref<32xi8>
+  %all = memref.view %bytes[%c0][] : memref<32xi8> to memref<8xf32>
+  scf.for %i = %c0 to %c8 step %c1 {
+    %0 = arith.index_cast %i : index to i32
+    %1 = arith.sitofp %0 : i32 to f32
+    memref.store %1, %all[%i] : memref<8xf32>
+  }
+  %some = memref.view %bytes[%shift][%c4] : memref<32xi8> to memref<?xf32>
+  %x = bufferization.to_tensor %some : memref<?xf32> to tensor<?xf32>
+  %0 = arith.addf %x, %x : tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+!square = tensor<16x16xf32>
+
+func.func @product(%x: f32) -> f32 {
+  %c0 = arith.constant 0 : index
+  %a = tensor.splat %x : !square
+  %ones = arith.constant dense<1.0> : !square
+  %zeros = arith.constant dense<0.0> : !square
+  %0 = linalg.matmul ins(%a, %ones : !square, !square) outs(%zeros : !square) -> !square
+  %1 = tensor.extract %0[%c0, %c0] : !square
+  return %1 : f32
+}
