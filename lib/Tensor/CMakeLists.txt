@@ -13,6 +13,7 @@ add_mlir_library(DiscRalTensor
   FoldConstants.cpp
   FormFusions.cpp
   Graph.cpp
+  HostScalars.cpp
   Images.cpp
   Inline.cpp
   Library.cpp

@@ -50,6 +50,13 @@ static Attribute interpret(Block &body, ArrayRef<int64_t> loops,
       double root = std::sqrt(cast<FloatAttr>(operands[0]).getValueAsDouble());
       results.push_back(FloatAttr::get(
           op.getResult(0).getType(), isa<math::SqrtOp>(op) ? root : 1 / root));
+    } else if (auto cut = dyn_cast<arith::TruncFOp>(op);
+               cut && !cut.getRoundingmode() &&
+               isa_and_present<FloatAttr>(operands[0]) &&
+               cut.getIn().getType().isF64() && cut.getType().isF32()) {
+      // Nor this if it rounds, and a kernel would then read f64.
+      results.push_back(FloatAttr::get(
+          cut.getType(), cast<FloatAttr>(operands[0]).getValueAsDouble()));
     } else if (llvm::is_contained(operands, nullptr) || !hasTrustedFold(&op) ||
                failed(op.fold(operands, results)) || results.empty()) {
       return nullptr;

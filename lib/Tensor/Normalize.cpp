@@ -2,6 +2,7 @@
 
 #include "Checks.h"
 #include "Constants.h"
+#include "HostScalars.h"
 #include "LongChains.h"
 #include "TensorPass.h"
 #include "Tosa.h"
@@ -159,6 +160,7 @@ LogicalResult TensorNormalizePass::runOnFunction(func::FuncOp function) {
   RewritePatternSet patterns(context);
   patterns.add(foldTruncation);
   patterns.add(decomposeSoftmax);
+  populateHostScalarPatterns(patterns);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);
   linalg::populateEraseUnusedOperandsAndResultsPatterns(patterns);
   generalize(function);

@@ -41,3 +41,18 @@ func.func @too_large() -> tensor<16385xindex> {
   } -> tensor<16385xindex>
   return %0 : tensor<16385xindex>
 }
+
+// CHECK-LABEL: func.func @rounded(
+// CHECK-NEXT: arith.constant dense<[1.000000e-01, 0x7F800000]> : tensor<2xf32>
+// CHECK-NEXT: return
+func.func @rounded() -> tensor<2xf32> {
+  %wide = arith.constant dense<[0.1, 1.0e100]> : tensor<2xf64>
+  %empty = tensor.empty() : tensor<2xf32>
+  %0 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%wide : tensor<2xf64>) outs(%empty : tensor<2xf32>) {
+  ^bb0(%x: f64, %unused: f32):
+    %y = arith.truncf %x : f64 to f32
+    linalg.yield %y : f32
+  } -> tensor<2xf32>
+  return %0 : tensor<2xf32>
+}

@@ -56,3 +56,23 @@ func.func @memrefs(%x: memref<4xf32>, %y: memref<4xf32>) {
   linalg.copy ins(%x : memref<4xf32>) outs(%y : memref<4xf32>)
   return
 }
+
+// CHECK-LABEL: func.func @scalar_in_f64(
+// CHECK: %[[WIDE:.*]] = arith.sitofp %arg1 : i64 to f64
+// CHECK: %[[ROOT:.*]] = math.sqrt %[[WIDE]] : f64
+// CHECK: %[[SCALE:.*]] = arith.truncf %[[ROOT]] : f64 to f32
+// CHECK-NOT: f64
+// CHECK: arith.mulf %{{.*}}, %[[SCALE]] : f32
+func.func @scalar_in_f64(%x: tensor<4xf32>, %n: i64) -> tensor<4xf32> {
+  %wide = arith.sitofp %n : i64 to f64
+  %empty = tensor.empty() : tensor<4xf64>
+  %filled = linalg.fill ins(%wide : f64) outs(%empty : tensor<4xf64>) -> tensor<4xf64>
+  %roots = math.sqrt %filled : tensor<4xf64>
+  %0 = linalg.map ins(%x, %roots : tensor<4xf32>, tensor<4xf64>) outs(%x : tensor<4xf32>)
+    (%a: f32, %root: f64, %old: f32) {
+      %scale = arith.truncf %root : f64 to f32
+      %product = arith.mulf %a, %scale : f32
+      linalg.yield %product : f32
+    }
+  return %0 : tensor<4xf32>
+}
