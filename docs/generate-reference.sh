@@ -13,6 +13,7 @@ generate() {
   echo '<!-- Made by generate-reference.sh; edit the TableGen files instead. -->'
   generate -gen-dialect-doc Dialect/Ral/IR/RalOps.td
   printf '\n## Operations on tensors\n\n'
+  generate -gen-op-doc Dialect/Ral/IR/OrderingOps.td
   generate -gen-op-doc Dialect/Ral/IR/TensorOps.td
   printf '\n## Calls of the runtime\n\n'
   generate -gen-op-doc Dialect/Ral/IR/CallOps.td

@@ -2,6 +2,7 @@
 
 #include "disc-ral/Analysis/SizeRules.h"
 
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
 #include "disc-ral/Dialect/Ral/IR/TensorOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -243,8 +244,14 @@ std::optional<Shape> SizeRules::inferShape(OpResult result) {
     return std::nullopt;
 
   Shape source = sizes.getShape(op->getOperand(0)), shape;
-  if (isa<tensor::CastOp, bufferization::AllocTensorOp, RelayoutOp>(op))
+  if (isa<tensor::CastOp, bufferization::AllocTensorOp, RelayoutOp, ScanOp,
+          ScatterOp>(op))
     return source;
+  if (auto sort = dyn_cast<ArgsortOp>(op)) {
+    if (sort.getFirst())
+      source.back() = sizes.get(sort.getFirst());
+    return source;
+  }
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
     return getAll(expand.getMixedOutputShape());
   if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {

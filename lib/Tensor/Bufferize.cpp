@@ -6,6 +6,7 @@
 #include "Contraction.h"
 #include "LongChains.h"
 #include "TensorPass.h"
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Support/Rewrites.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
@@ -145,6 +146,10 @@ LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
   options.allowReturnAllocsFromLoops = true;
   options.setFunctionBoundaryTypeConversion(
       bufferization::LayoutMapOption::IdentityLayoutMap);
+  options.memCpyFn = [](OpBuilder &b, Location loc, Value from, Value to) {
+    copyTensor(b, loc, from, to);
+    return success();
+  };
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();

@@ -245,7 +245,6 @@ void disc_ral::checkAccesses(func::FuncOp function) {
     if (op->getNumOperands() == 0)
       return;
     Checker checker(op);
-    // The importers' scatters are loops over buffers.
     auto checkInHostCode = [&](auto access) {
       if (!op->getParentOfType<gpu::LaunchOp>())
         checker.checkIndices(access.getMemRef(), access.getIndices());

@@ -2,6 +2,8 @@
 
 #include "LongChains.h"
 
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
+
 using namespace mlir;
 using namespace mlir::disc_ral;
 
@@ -65,13 +67,13 @@ static void insertIntoBuffer(OpOperand &use, bool isInPlace) {
       if (type.isDynamicDim(i))
         sizes.push_back(memref::DimOp::create(b, old, i));
     buffer = memref::AllocOp::create(b, type, sizes, b.getI64IntegerAttr(64));
-    memref::CopyOp::create(b, old, buffer);
+    copyTensor(b, b.getLoc(), old, buffer);
   }
   if (auto slice = dyn_cast<tensor::InsertSliceOp>(op)) {
     Value part = memref::SubViewOp::create(b, buffer, slice.getMixedOffsets(),
                                            slice.getMixedSizes(),
                                            slice.getMixedStrides());
-    memref::CopyOp::create(b, readBuffer(b, slice.getSource()), part);
+    copyTensor(b, b.getLoc(), readBuffer(b, slice.getSource()), part);
   } else {
     auto insert = cast<tensor::InsertOp>(op);
     memref::StoreOp::create(b, insert.getScalar(), buffer, insert.getIndices());

@@ -3,6 +3,7 @@
 #include "Checks.h"
 #include "Graveyard.h"
 #include "TensorPass.h"
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
 #include "disc-ral/Support/Rewrites.h"
 
 namespace mlir::disc_ral {
@@ -32,6 +33,8 @@ private:
   void visitTensorOp(Operation *op);
   Size makeUnknown(Operation *op);
   void checkInputs(tensor::ConcatOp op);
+  void checkRows(ArgsortOp op);
+  void checkUpdates(ScatterOp op);
   void checkLoops(linalg::LinalgOp op);
   void checkNewShape(Operation *op, ArrayRef<Size> shape);
   void require(Operation *op, Predicate predicate, const Size &a, const Size &b,
@@ -210,6 +213,25 @@ void Simplifier::checkInputs(tensor::ConcatOp op) {
         requireEqual(op, first[i], size);
 }
 
+void Simplifier::checkRows(ArgsortOp op) {
+  Size length = sizes.getShape(op.getSource()).back();
+  require(op, Predicate::sle, length, INT32_MAX, "a row is too long to sort");
+  if (!op.getFirst())
+    return;
+  Size count = sizes.get(op.getFirst());
+  require(op, Predicate::sge, count, 0, "a tensor's size is negative");
+  require(op, Predicate::sle, count, length,
+          "a row has fewer elements than are asked for");
+}
+
+void Simplifier::checkUpdates(ScatterOp op) {
+  Shape expected = sizes.getShape(op.getDest());
+  expected[op.getAxis()] = sizes.getShape(op.getIndices())[0];
+  Shape given = sizes.getShape(op.getUpdates());
+  for (auto [wanted, size] : llvm::zip_equal(expected, given))
+    requireEqual(op, wanted, size);
+}
+
 /// Gives each size of the result a value of its own.
 static void listSizes(tensor::ReshapeOp op) {
   auto type = dyn_cast<RankedTensorType>(op.getType());
@@ -231,6 +253,10 @@ void Simplifier::visitTensorOp(Operation *op) {
     checkInputs(concat);
   else if (auto reshape = dyn_cast<tensor::ReshapeOp>(op))
     listSizes(reshape);
+  else if (auto sort = dyn_cast<ArgsortOp>(op))
+    checkRows(sort);
+  else if (auto scatter = dyn_cast<ScatterOp>(op))
+    checkUpdates(scatter);
   for (OpResult result : op->getResults()) {
     auto type = dyn_cast<RankedTensorType>(result.getType());
     if (!type)

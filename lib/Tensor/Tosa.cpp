@@ -148,6 +148,7 @@ disc_ral::lowerTosa(func::FuncOp function,
   function.walk(alignControlFlow);
   RewritePatternSet early(context);
   early.add(lowerTransposedConvolution, /*benefit=*/2);
+  early.add(lowerScatter, /*benefit=*/2);
   tosa::populateTosaToSCFConversionPatterns(&early);
   tosa::populateTosaDecomposeTransposeConv(context, early);
   simplify(function, std::move(early));

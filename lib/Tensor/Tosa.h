@@ -17,6 +17,9 @@ LogicalResult lowerTosa(func::FuncOp function,
 LogicalResult lowerTransposedConvolution(tosa::TransposeConv2DOp op,
                                          PatternRewriter &rewriter);
 
+/// Makes a `disc_ral.scatter`, where upstream makes loops in host code.
+LogicalResult lowerScatter(tosa::ScatterOp op, PatternRewriter &rewriter);
+
 /// Adds our lowerings of the ops that upstream's get wrong.
 void populateOwnTosaPatterns(RewritePatternSet &patterns);
 

@@ -1,12 +1,15 @@
 //===- TosaOps.cpp - The TOSA ops that upstream lowers wrongly ------------===//
 //
 // Its maxima start from a finite number, its casts take every integer for
-// signed, and its resize rounds negative positions towards zero.
+// signed, and its resize rounds negative positions towards zero. Its argmax and
+// its scatter leave all the work to one thread.
 //
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "Checks.h"
 #include "Tosa.h"
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
 #include "disc-ral/Support/Extremes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -64,25 +67,28 @@ struct TosaBuilder : ImplicitLocOpBuilder {
         .getResult(0);
   }
 
-  /// Combines each line along `axis` into values that begin as `starts`.
-  ValueRange reduce(Value input, int64_t axis, ArrayRef<Value> starts,
-                    function_ref<SmallVector<Value>(ValueRange)> body) {
+  /// Combines each line along `axis` into a value that begins as `start`.
+  /// `body` gets an element, the line's element of `perLine` if that is not
+  /// null, and the value so far.
+  Value reduce(Value input, int64_t axis, Value start,
+               function_ref<Value(ValueRange)> body, Value perLine = nullptr) {
     SmallVector<OpFoldResult> sizes = getSizes(input);
     AffineMap all = getMultiDimIdentityMap(sizes.size());
     auto iterators = tosa::getNParallelLoopsAttrs(sizes.size());
     iterators[axis] = utils::IteratorType::reduction;
     sizes.erase(sizes.begin() + axis);
-    SmallVector<Value> inits = llvm::map_to_vector(
-        starts, [&](Value start) { return fill(sizes, start); });
+    Value init = fill(sizes, start);
+    SmallVector<Value> inputs{input};
+    if (perLine)
+      inputs.push_back(perLine);
     SmallVector<AffineMap> maps{all};
-    maps.append(starts.size(), all.dropResult(axis));
+    maps.append(inputs.size(), all.dropResult(axis));
     return linalg::GenericOp::create(
-               *this, ValueRange(inits).getTypes(), input, inits, maps,
-               iterators,
+               *this, init.getType(), inputs, init, maps, iterators,
                [&](OpBuilder &, Location, ValueRange elements) {
                  linalg::YieldOp::create(*this, body(elements));
                })
-        .getResults();
+        .getResult(0);
   }
 
   LogicalResult finish(Value result) {
@@ -126,13 +132,12 @@ static LogicalResult lowerExtremum(Op op, PatternRewriter &rewriter) {
   double far = std::is_same_v<Op, tosa::ReduceMaxOp> ? -INFINITY : INFINITY;
   Value start =
       b.real(getElementTypeOrSelf(op.getType()), ignoresNan(op) ? NAN : far);
-  ValueRange reduced =
+  Value reduced =
       b.reduce(op.getInput(), op.getAxis(), start, [&](ValueRange x) {
-        return SmallVector<Value>{ignoresNan(op)
-                                      ? b.make<IgnoringNan>(x[0], x[1])
-                                      : b.make<KeepingNan>(x[0], x[1])};
+        return ignoresNan(op) ? b.make<IgnoringNan>(x[0], x[1])
+                              : b.make<KeepingNan>(x[0], x[1]);
       });
-  return b.finish(restoreAxis(b, reduced[0], op.getAxis()));
+  return b.finish(restoreAxis(b, reduced, op.getAxis()));
 }
 
 /// Sums halves in f32.
@@ -143,35 +148,91 @@ static LogicalResult lowerSum(tosa::ReduceSumOp op, PatternRewriter &rewriter) {
   TosaBuilder b(op, rewriter);
   Value sums =
       b.reduce(op.getInput(), op.getAxis(), b.real(wide, 0), [&](ValueRange x) {
-        return SmallVector<Value>{
-            b.make<arith::AddFOp>(b.convert(x[0], wide), x[1])};
-      })[0];
+        return b.make<arith::AddFOp>(b.convert(x[0], wide), x[1]);
+      });
   sums = b.map(sums, b.getSizes(sums), half,
                [&](ValueRange x) { return b.convert(x[0], half); });
   return b.finish(restoreAxis(b, sums, op.getAxis()));
 }
 
+/// Finds the greatest element and then its first place, since threads can share
+/// each of these two reductions.
 static LogicalResult lowerArgMax(tosa::ArgMaxOp op, PatternRewriter &rewriter) {
-  Type counter = getElementTypeOrSelf(op.getType());
-  if (!isRankedFloat(op.getInput()) || !counter.isSignlessInteger())
+  Value input = op.getInput();
+  Type element = getElementTypeOrSelf(input),
+       counter = getElementTypeOrSelf(op.getType());
+  bool isFloat = isa<FloatType>(element);
+  if (!isa<RankedTensorType>(input.getType()) || !counter.isSignlessInteger() ||
+      !(isFloat || element.isSignlessInteger()))
     return failure();
   TosaBuilder b(op, rewriter);
-  Value start = b.real(getElementTypeOrSelf(op.getInput()),
-                       ignoresNan(op) ? NAN : -INFINITY);
-  auto choose = [&](ValueRange x) {
-    Value next = x[0], place = x[1], best = x[2];
-    // Any number beats a NaN that is ignored, and nothing one that is not.
-    Value number = ignoresNan(op) ? next : best;
-    Value wins = b.make<arith::AndIOp>(
-        b.make<arith::CmpFOp>(FloatTest::UGT, next, best),
-        b.make<arith::CmpFOp>(FloatTest::ORD, number, number));
+  Value start =
+      isFloat
+          ? b.real(element, ignoresNan(op) ? NAN : -INFINITY)
+          : b.integer(element, llvm::minIntN(element.getIntOrFloatBitWidth()));
+  Value best = b.reduce(input, op.getAxis(), start, [&](ValueRange x) {
+    if (!isFloat)
+      return b.make<arith::MaxSIOp>(x[0], x[1]);
+    return ignoresNan(op) ? b.make<arith::MaxNumFOp>(x[0], x[1])
+                          : b.make<arith::MaximumFOp>(x[0], x[1]);
+  });
+  auto isSame = [&](Value x, Value y) {
+    if (!isFloat)
+      return b.make<arith::CmpIOp>(IntTest::eq, x, y);
+    Value areNans =
+        b.make<arith::AndIOp>(b.make<arith::CmpFOp>(FloatTest::UNO, x, x),
+                              b.make<arith::CmpFOp>(FloatTest::UNO, y, y));
+    return b.make<arith::OrIOp>(b.make<arith::CmpFOp>(FloatTest::OEQ, x, y),
+                                areNans);
+  };
+  Value nowhere =
+      b.integer(counter, llvm::maxIntN(counter.getIntOrFloatBitWidth()));
+  auto keepFirst = [&](ValueRange x) {
     Value here = b.make<arith::IndexCastOp>(
         counter, b.make<linalg::IndexOp>(op.getAxis()));
-    return SmallVector<Value>{b.make<arith::SelectOp>(wins, here, place),
-                              b.make<arith::SelectOp>(wins, next, best)};
+    return b.make<arith::MinSIOp>(
+        b.make<arith::SelectOp>(isSame(x[0], x[1]), here, nowhere), x[2]);
   };
-  return b.finish(b.reduce(op.getInput(), op.getAxis(),
-                           {b.integer(counter, 0), start}, choose)[0]);
+  return b.finish(b.reduce(input, op.getAxis(), nowhere, keepFirst, best));
+}
+
+/// The batches become one axis, so each index gets its batch's offset.
+LogicalResult disc_ral::lowerScatter(tosa::ScatterOp op,
+                                     PatternRewriter &rewriter) {
+  if (!llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))
+    return failure();
+  TosaBuilder b(op, rewriter);
+  Value dest = op.getValuesIn(), indices = op.getIndices();
+  SmallVector<OpFoldResult> sizes = b.getSizes(dest);
+  for (auto [tensor, axis] : {std::pair<Value, int64_t>(dest, 0),
+                              {op.getInput(), 0},
+                              {op.getInput(), 1}})
+    cf::AssertOp::create(
+        b,
+        b.make<arith::CmpIOp>(IntTest::eq, b.make<tensor::DimOp>(tensor, axis),
+                              b.make<tensor::DimOp>(indices, axis)),
+        disc_ral::kSizesDiffer);
+
+  Type i64 = b.getI64Type();
+  Value length = b.make<arith::IndexCastOp>(
+      i64, getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[1]));
+  Value places = b.map(indices, b.getSizes(indices), i64, [&](ValueRange x) {
+    Value index = b.convert(x[0], i64);
+    Value batch = b.make<arith::IndexCastOp>(i64, b.make<linalg::IndexOp>(0));
+    return b.make<arith::SelectOp>(
+        b.make<arith::CmpIOp>(IntTest::ult, index, length),
+        b.make<arith::AddIOp>(b.make<arith::MulIOp>(batch, length), index),
+        b.integer(i64, -1));
+  });
+  SmallVector<ReassociationIndices> groups{{0, 1}, {2}};
+  Value slices = b.make<tensor::CollapseShapeOp>(dest, groups);
+  places =
+      b.make<tensor::CollapseShapeOp>(places, ArrayRef(groups).take_front());
+  Value updates = b.make<tensor::CollapseShapeOp>(op.getInput(), groups);
+  slices = b.make<disc_ral::ScatterOp>(slices.getType(), slices, places,
+                                       updates, 0, disc_ral::CombinerAttr());
+  return b.finish(
+      b.make<tensor::ExpandShapeOp>(dest.getType(), slices, groups, sizes));
 }
 
 static LogicalResult lowerMaxPool(tosa::MaxPool2dOp op,

@@ -16,6 +16,8 @@ Type: TypeAlias = Any
 Value: TypeAlias = Any
 
 _CONTEXT = "!disc_ral.context"
+COMBINERS = ("add", "mul", "max", "min", "umax", "umin", "logaddexp")
+"""In the order of their numbers in the dialect."""
 
 
 class Dialect:
@@ -105,6 +107,87 @@ class Dialect:
                 attributes[name] = make(value, context=ctx.context)
         return self._create("disc_ral.dispatch", operands, types, attributes, loc, ip)
 
+    def scan(
+        self,
+        combiner: str,
+        source: Value,
+        axis: int,
+        *,
+        loc: Location | None = None,
+        ip: InsertionPoint | None = None,
+    ) -> Value:
+        """Combines each element of a tensor with those before it along `axis`."""
+        source = self._value(source, "source")
+        attributes = self._along(source.context, axis, combiner)
+        return self._create(
+            "disc_ral.scan", [source], [source.type], attributes, loc, ip
+        )
+
+    def argsort(
+        self,
+        source: Value,
+        type: Type,
+        first: Value | None = None,
+        *,
+        descending: bool = False,
+        unsigned: bool = False,
+        loc: Location | None = None,
+        ip: InsertionPoint | None = None,
+    ) -> Value:
+        """Returns the positions that sort each row, as a tensor of `type`."""
+        operands, type = [self._value(source, "source")], self._type(type, "type")
+        if first is not None:
+            operands.append(self._value(first, "first"))
+        flags = {"descending": descending, "is_unsigned": unsigned}
+        unit = self._ir.UnitAttr.get(context=type.context)
+        attributes = {name: unit for name, is_set in flags.items() if is_set}
+        return self._create("disc_ral.argsort", operands, [type], attributes, loc, ip)
+
+    def scatter(
+        self,
+        dest: Value,
+        indices: Value,
+        updates: Value,
+        axis: int,
+        *,
+        combiner: str | None = None,
+        loc: Location | None = None,
+        ip: InsertionPoint | None = None,
+    ) -> Value:
+        """Returns `dest`, with the slices of `updates` along `axis` at `indices`."""
+        named = {"dest": dest, "indices": indices, "updates": updates}
+        operands = [self._value(value, name) for name, value in named.items()]
+        type = operands[0].type
+        attributes = self._along(type.context, axis, combiner)
+        return self._create("disc_ral.scatter", operands, [type], attributes, loc, ip)
+
+    def expect(
+        self,
+        condition: Value,
+        message: str,
+        *,
+        loc: Location | None = None,
+        ip: InsertionPoint | None = None,
+    ) -> None:
+        """Fails the run if a `tensor<i1>` is false, without waiting for it."""
+        condition = self._value(condition, "condition")
+        text = self._ir.StringAttr.get(message, context=condition.context)
+        self._create("disc_ral.expect", [condition], [], {"message": text}, loc, ip)
+
+    def _along(
+        self, context: Context, axis: int, combiner: str | None
+    ) -> dict[str, object]:
+        def integer(width: int, number: int) -> object:
+            type = self._ir.IntegerType.get_signless(width, context=context)
+            return self._ir.IntegerAttr.get(type, number)
+
+        attributes = {"axis": integer(64, axis)}
+        if combiner is not None:
+            if combiner not in COMBINERS:
+                raise ValueError(f"combiner: expected one of {', '.join(COMBINERS)}")
+            attributes["combiner"] = integer(32, COMBINERS.index(combiner))
+        return attributes
+
     def _create(
         self,
         name: str,
@@ -114,6 +197,8 @@ class Dialect:
         loc: Location | None,
         ip: InsertionPoint | None,
     ) -> Any:
+        if operands:
+            operands[0].context.allow_unregistered_dialects = True
         op = self._ir.Operation.create(
             name, results, operands, attributes, loc=loc, ip=ip
         )

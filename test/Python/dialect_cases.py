@@ -69,6 +69,24 @@ def check_get_context():
     assert disc_ral.compile(module, handlers={"next": lambda n: n + 1})(4) == 5
 
 
+def check_ops_on_tensors():
+    vector, places, bit = (
+        ir.Type.parse(f"tensor<{t}>") for t in ("3xi8", "3xi64", "i1")
+    )
+    with function(vector, bit, results=[vector]) as (module, x, holds):
+        ral.expect(holds, "it is false")
+        count = arith.ConstantOp(ir.IndexType.get(), 3)
+        order = ral.argsort(x, places, count, descending=True, unsigned=True)
+        sums = ral.scan("add", x, 0)
+        with pytest.raises(ValueError, match="combiner: expected one of add, mul"):
+            ral.scan("sum", x, 0)
+        func.ReturnOp([ral.scatter(x, order, sums, 0, combiner="mul")])
+    program, x = disc_ral.compile(module), np.int8([2, -1, 5])
+    assert program(x, np.array(True)).tolist() == [12, -2, 5]
+    with pytest.raises(disc_ral.ExecutionError, match="it is false"):
+        program(x, np.array(False))
+
+
 def check_wrong_arguments():
     f32 = ir.F32Type.get()
     with function(ral.context_type(), f32) as (module, ctx, x):
@@ -105,7 +123,12 @@ def check_without_a_current_context():
         ral.context_type()
 
 
-for check in (check_transfers_and_dispatches, check_get_context, check_wrong_arguments):
+for check in (
+    check_transfers_and_dispatches,
+    check_get_context,
+    check_ops_on_tensors,
+    check_wrong_arguments,
+):
     with make_context(), ir.Location.unknown():
         check()
 check_without_a_current_context()

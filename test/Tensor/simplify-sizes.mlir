@@ -39,3 +39,16 @@ func.func @reshape(%x: tensor<?xf32>, %shape: tensor<2xindex>) -> tensor<?x?xf32
   %0 = tensor.reshape %x(%shape) : (tensor<?xf32>, tensor<2xindex>) -> tensor<?x?xf32>
   return %0 : tensor<?x?xf32>
 }
+
+// CHECK-LABEL: func.func @first_of_each_row(
+// CHECK: cf.assert %{{.*}}, "a row is too long to sort"
+// CHECK: cf.assert %{{.*}}, "a tensor's size is negative"
+// CHECK: cf.assert %{{.*}}, "a row has fewer elements than are asked for"
+// CHECK: return %arg1
+func.func @first_of_each_row(%x: tensor<?xf32>, %k: index) -> index {
+  %c0 = arith.constant 0 : index
+  %order = disc_ral.argsort %x first %k : tensor<?xf32> -> tensor<?xi64>
+  %sums = disc_ral.scan add %order axis 0 : tensor<?xi64>
+  %count = tensor.dim %sums, %c0 : tensor<?xi64>
+  return %count : index
+}

@@ -35,6 +35,8 @@ def TensorNormalizePass : TensorStage<"normalize"> {
     before any fold can assume that it does. Then lowers TOSA, and makes a
     `linalg.generic` of each named `linalg` op and each elementwise op on
     tensors. A concatenation of many tensors becomes a tree of smaller ones.
+    Arithmetic on f64 scalars that is the same for each element moves out of its
+    op, so that no kernel repeats it.
   }];
 }
 
@@ -137,7 +139,8 @@ def TensorBufferizePass : TensorStage<"bufferize"> {
   let summary = "Gives each tensor a buffer, and frees it after its last use";
   let description = [{
     A `disc_ral.compute` becomes an allocation and a call, and equal constants
-    share one global. Upstream's bufferization takes the ops that are left.
+    share one global. Upstream's bufferization takes the ops that are left. On a
+    device with its own memory, its copies are marked `disc_ral.resident`.
 
     The pass frees the buffers that it has allocated, but not those of the
     program's own allocations. If it cannot tell where a buffer's last use is,

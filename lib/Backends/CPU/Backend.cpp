@@ -34,7 +34,8 @@ struct CpuBackend final : Backend {
           {options.triple, options.cpu, options.features,
            llvm::to_vector(options.levels), options.checked}));
     case Point::Schedule:
-      return pm.addPass(createCPUScheduleFusionsPass());
+      pm.addPass(createCPUScheduleFusionsPass());
+      return pm.addPass(createCPUScheduleOrderingPass());
     case Point::Kernels:
       return addCpuKernelPasses(pm);
     }

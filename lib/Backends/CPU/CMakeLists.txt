@@ -31,6 +31,8 @@ add_mlir_library(DiscRalCPU
   Kernels/WarpMasks.cpp
   Kernels/WarpMemory.cpp
   Kernels/WarpValues.cpp
+  Ordering/Argsort.cpp
+  Ordering/ScheduleOrdering.cpp
   Pipeline.cpp
   Schedules/ScheduleFusions.cpp
   Schedules/Tuning.cpp

@@ -67,7 +67,8 @@ struct CudaBackend final : Backend {
           createCUDAConfigurePass({llvm::to_vector(options.cudaArchs),
                                    options.optLevel, options.tf32}));
     case Point::Schedule:
-      return pm.addPass(createCUDAScheduleFusionsPass());
+      pm.addPass(createCUDAScheduleFusionsPass());
+      return pm.addPass(createCUDAScheduleOrderingPass());
     case Point::Kernels:
       return addKernelPasses(pm, !options.cudaArchs.empty(),
                              options.cudaToolkit, options.observer);

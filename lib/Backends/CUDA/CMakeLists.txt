@@ -24,6 +24,11 @@ add_mlir_library(DiscRalCUDA
   Kernels/StackFrames.cpp
   Kernels/TensorCores.cpp
   Kernels/WarpOps.cpp
+  Ordering/Argsort.cpp
+  Ordering/RowSort.cpp
+  Ordering/Scan.cpp
+  Ordering/Scatter.cpp
+  Ordering/ScheduleOrdering.cpp
   Schedules/ScheduleFusions.cpp
   Schedules/Tuning.cpp
 

@@ -6,6 +6,10 @@ add_mlir_library(DiscRalBackendsCommon
   KernelHeap.cpp
   KernelOps.cpp
   MatrixEmulation.cpp
+  Ordering/Combiners.cpp
+  Ordering/Items.cpp
+  Ordering/Ordering.cpp
+  Ordering/Routine.cpp
   TypeLayout.cpp
   Warps.cpp
 

@@ -162,4 +162,20 @@ def CPUScheduleFusionsPass
   ];
 }
 
+def CPUScheduleOrderingPass
+    : Pass<"disc-cpu-schedule-ordering", "::mlir::ModuleOp"> {
+  let summary = "Turns the scans, sorts and scatters of the device cpu into loops";
+  let description = [{
+    Replaces each `disc_ral.scan`, `disc_ral.argsort` and `disc_ral.scatter` by a
+    `disc_ral.compute` of a function on buffers. Equal ops share one function.
+    A scan or a sort is a launch with a thread for each line, and a scatter is a
+    loop in host code.
+
+    A `disc_ral.expect` becomes a `cf.assert`.
+  }];
+  let dependentDialects = CoreDialects # [
+    "::mlir::disc_ral::RalDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
 #endif // DISC_RAL_BACKENDS_CPU_PASSES_TD

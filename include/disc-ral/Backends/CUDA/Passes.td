@@ -57,6 +57,24 @@ def CUDAScheduleFusionsPass
   ];
 }
 
+def CUDAScheduleOrderingPass
+    : Pass<"disc-cuda-schedule-ordering", "::mlir::ModuleOp"> {
+  let summary = "Turns the scans, sorts and scatters of the device cuda into launches";
+  let description = [{
+    Replaces each `disc_ral.scan`, `disc_ral.argsort` and `disc_ral.scatter` by a
+    `disc_ral.compute` of a function on buffers. Equal ops share one function.
+    The function picks its launches by the sizes that it is called with, and
+    allocates and frees the scratch buffers that they need. No kernel waits for
+    another block.
+
+    A `disc_ral.expect` becomes a launch of one thread.
+  }];
+  let dependentDialects = CoreDialects # [
+    "::mlir::bufferization::BufferizationDialect",
+    "::mlir::disc_ral::RalDialect", "::mlir::tensor::TensorDialect",
+  ];
+}
+
 def CUDAPrepareKernelsPass
     : CUDAKernelPass<"disc-cuda-prepare-kernels", "::mlir::ModuleOp"> {
   let summary = "Gives kernels names and parameters that PTX can have";

@@ -5,6 +5,7 @@ add_mlir_dialect_library(DiscRalIR
   CpuOps.cpp
   DeviceTarget.cpp
   Downstream.cpp
+  OrderingOps.cpp
   Placement.cpp
   RalDialect.cpp
   RalOps.cpp

@@ -2,10 +2,20 @@
 
 #include "disc-ral/Dialect/Ral/IR/Placement.h"
 
+#include "disc-ral/Backends/Backend.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
+
+void disc_ral::copyTensor(OpBuilder &b, Location loc, Value from, Value to) {
+  auto op = memref::CopyOp::create(b, loc, from, to);
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  if (DeviceAttr device = function ? getDevice(function) : nullptr;
+      device && device.getBackend().hasOwnMemory() &&
+      !op->getParentOfType<gpu::LaunchOp>())
+    op->setAttr(kResidentAttr, b.getUnitAttr());
+}
 
 void disc_ral::placeIn(Operation *op, Memory memory) {
   IRRewriter rewriter(op);

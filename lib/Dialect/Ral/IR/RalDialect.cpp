@@ -6,6 +6,8 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "disc-ral/Dialect/Ral/IR/CpuOps.h"
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
+#include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Dialect/Ral/IR/TensorOps.h"
@@ -73,6 +75,10 @@ void RalDialect::initialize() {
 #define GET_OP_LIST
 #include "disc-ral/Dialect/Ral/IR/CpuOps.cpp.inc"
       >();
+  addOperations<
+#define GET_OP_LIST
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.cpp.inc"
+      >();
   addInterfaces<RalAsmInterface, RalInlinerInterface>();
 }
 
@@ -125,6 +131,8 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
     return require(isa<ArrayAttr>(value), "an array");
   if (name == kOriginalAttr)
     return require(isa<StringAttr>(value), "a string");
+  if (name == kResidentAttr)
+    return require(isa<UnitAttr>(value), "a unit attribute");
   return op->emitError() << "unknown attribute '" << name << "'";
 }
 

@@ -21,8 +21,7 @@ namespace {
 /// Rewrites one device's host code by what BufferClasses found.
 class Placement {
 public:
-  Placement(ArrayRef<func::FuncOp> functions, SymbolTableCollection &symbols)
-      : buffers(functions, symbols), symbols(symbols) {}
+  Placement(ArrayRef<func::FuncOp> functions, SymbolTableCollection &symbols);
 
   void recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers);
   bool usesStream(Operation *op) const;
@@ -43,6 +42,8 @@ private:
   SymbolTableCollection &symbols;
   /// Inputs that no kernel is given, but which may overlap one that is.
   DenseSet<unsigned> mayOverlap;
+  /// The buffers of resident copies that host code does not touch.
+  DenseSet<unsigned> resident;
 };
 
 struct PlaceBuffersPass
@@ -51,10 +52,21 @@ struct PlaceBuffersPass
 };
 } // namespace
 
+Placement::Placement(ArrayRef<func::FuncOp> functions,
+                     SymbolTableCollection &symbols)
+    : buffers(functions, symbols), symbols(symbols) {
+  for (func::FuncOp function : functions)
+    function.walk([&](memref::CopyOp op) {
+      for (Value buffer : op->getOperands())
+        if (op->hasAttr(kResidentAttr) &&
+            !(buffers.getAccess(buffer) & kHostBits))
+          resident.insert(buffers.getClass(buffer));
+    });
+}
+
 bool Placement::isOnStream(Value buffer) const {
-  return (buffers.getAccess(buffer) & kKernelBits) ||
-         (buffers.contains(buffer) &&
-          mayOverlap.contains(buffers.getClass(buffer)));
+  return getMemory(buffer) || (buffers.contains(buffer) &&
+                               mayOverlap.contains(buffers.getClass(buffer)));
 }
 
 bool Placement::isStreamCopy(Operation *op) const {
@@ -86,7 +98,8 @@ bool Placement::needsWait(Operation *op) const {
 
 std::optional<Memory> Placement::getMemory(Value buffer) const {
   uint32_t access = buffers.getAccess(buffer);
-  if (!(access & kKernelBits))
+  if (!(access & kKernelBits) && !(buffers.contains(buffer) &&
+                                   resident.contains(buffers.getClass(buffer))))
     return std::nullopt;
   return access & kHostBits ? Memory::managed : Memory::device;
 }

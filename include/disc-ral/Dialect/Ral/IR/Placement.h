@@ -7,6 +7,14 @@
 
 namespace mlir::disc_ral {
 
+/// On a `memref.copy` of a tensor. Its buffers belong in the device's memory
+/// even if no kernel touches them, unless host code does.
+constexpr llvm::StringLiteral kResidentAttr = "disc_ral.resident";
+
+/// Creates such a copy, or a plain one if the function's device has no memory
+/// of its own.
+void copyTensor(OpBuilder &b, Location loc, Value from, Value to);
+
 /// If `op` allocates, gets or copies a buffer, makes it do so in `memory`. That
 /// may replace it by an op of ours.
 void placeIn(Operation *op, Memory memory);

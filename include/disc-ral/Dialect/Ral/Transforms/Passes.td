@@ -94,7 +94,9 @@ def PlaceBuffersPass : Pass<"disc-ral-place-buffers", "::mlir::ModuleOp"> {
     A buffer that kernels touch, and host code does not, goes to device memory.
     If host code touches it too, or its address escapes, it goes to managed
     memory, and the host waits before each access that could race with a kernel.
-    Any other buffer stays in host memory.
+    The buffers of a `memref.copy` that is marked `disc_ral.resident` go to
+    device memory too, unless host code touches them. Any other buffer stays in
+    host memory.
 
     The pass also records in each `#disc_ral.entry` how each input is used, so
     that the runtime can copy it to the device and back. If an argument is
