@@ -13,4 +13,6 @@ def test_minilm_on_the_stand_in(minilm, assert_close, tmp_path):
     mask[0, 25:] = 0
     inputs = rng.integers(30522, size=shape), mask, rng.integers(2, size=shape)
     program = disc_ral.from_onnx(minilm, **stand_in.OPTIONS)
-    assert_close(stand_in.run(program, tmp_path, *inputs), run_peer(minilm, *inputs))
+    assert_close(
+        stand_in.replay(program, tmp_path, *inputs)[0], run_peer(minilm, *inputs)
+    )

@@ -58,7 +58,9 @@ def test_image_model_takes_any_batch(name, assert_close, tmp_path):
         images = torch.randn(batch, 3, 32, 32)
         assert_close(program(images.numpy()), model(images).logits)
     images = images[:2]
-    assert_close(stand_in.run_again(program, tmp_path, images), model(images).logits)
+    assert_close(
+        stand_in.replay_again(program, tmp_path, images)[0], model(images).logits
+    )
 
 
 def test_cnn_with_onednn_and_from_cpp(assert_close, tmp_path):
@@ -97,7 +99,7 @@ def test_decoder_takes_any_batch_and_length(name, assert_close, tmp_path):
     if name == "llama":
         native.compile_each_alone(tmp_path / "each", tmp_path)
     ids = torch.randint(101, (2, 37))
-    assert_close(stand_in.run_again(program, tmp_path, ids), model(ids).logits)
+    assert_close(stand_in.replay_again(program, tmp_path, ids)[0], model(ids).logits)
 
 
 def test_encoder_takes_one_token_and_its_mask(assert_close):

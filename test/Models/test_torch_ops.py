@@ -114,6 +114,28 @@ def test_order_and_nans_at_any_size(tmp_path):
     torch.testing.assert_close(torch.tensor(sorted), expected, equal_nan=True)
 
 
+def test_what_f32_must_not_lose():
+    def function(x):
+        return (
+            *torch.var_mean(x, 0, correction=-1),
+            torch.scalar_tensor(5.0) + -1,
+            torch.arange(0.5, x.shape[0], 0.25),
+        )
+
+    program = build(function, torch.ones(5), dynamic=True)
+    check(program, function, torch.randn(200_001) + 3e4)
+
+
+def test_sizes_that_depend_on_values(tmp_path):
+    def function(x):
+        return x.nonzero(), x[x > 0]
+
+    program = build(function, torch.ones(5, 2, 3), dynamic=True)
+    for x in torch.zeros(2, 2, 3), torch.randint(-1, 2, (901, 2, 3)).float():
+        check(program, function, x)
+    assert stand_in.run_again(program, tmp_path, x).tolist() == x.nonzero().tolist()
+
+
 def test_complex_rotation():
     def function(x, angles):
         turns = torch.polar(angles.abs(), angles) * torch.complex(angles, -angles)
@@ -154,7 +176,7 @@ def test_writes_are_checked():
     program = build(function, cache, fits, fits.clone(), dynamic=True)
     check(program, function, torch.zeros(6, 3), torch.tensor([5]), torch.tensor([-3]))
     for at, other in ((4, 0), (-1, 0), (2**32, 0), (0, 3), (0, -4)):
-        with pytest.raises(disc_ral.ExecutionError, match="out of bounds"):
+        with pytest.raises(disc_ral.ExecutionError, match="out of the tensor's bounds"):
             program(cache, torch.tensor([at]), torch.tensor([other]))
 
 

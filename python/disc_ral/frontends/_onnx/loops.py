@@ -18,12 +18,6 @@ from .tensors import (
 )
 
 
-def store(x: Tensor, index: Sequence[Number], value: Scalar) -> Tensor:
-    where = f"{x.name}[{', '.join(scalar(i).index for i in index)}]"
-    op = f"tensor.insert {value.to(x.dtype).name} into {where} : {x.type}"
-    return Tensor(x.dtype, x.shape, current.get().value(op))
-
-
 def _like(value: Tensor | Scalar, number: int) -> Tensor | Scalar:
     if isinstance(value, Scalar):
         return variable(number, value.dtype)

@@ -29,10 +29,10 @@ def _sign_and_log(x: Any) -> tuple[Any, Any]:
     *_, sign, log = torch.ops.higher_order.while_loop(
         lambda k, x, *_: k < x.shape[-1],
         _eliminate,
-        (first, x.contiguous(), x.new_ones(shape), x.new_zeros(shape).double()),
+        (first, x.contiguous(), x.new_ones(shape), x.new_zeros(shape)),
         (),
     )
-    return sign[..., 0, 0], log[..., 0, 0].to(x.dtype)
+    return sign[..., 0, 0], log[..., 0, 0]
 
 
 @rule(aten.logdet.default)

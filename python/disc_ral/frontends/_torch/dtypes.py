@@ -56,11 +56,12 @@ _ON_BOOLS = names(
     """any bitwise_and bitwise_not bitwise_or bitwise_xor empty empty_like
     empty_strided fill full full_like scalar_tensor where"""
 )
-# torch-mlir sums these in f32, and a wide copy of the weights would be slow.
-_ON_HALVES = names("bmm convolution mm")
+# These take halves and sum them in f32, so a wide copy would only be slow.
+_ON_HALVES = names("argsort bmm convolution mm scan")
 _COMPARISONS = names("eq ge gt le lt ne")
 # A number is an operand like the others, and takes their type.
 _PROMOTES_NUMBERS = _COMPARISONS | names("bitwise_and bitwise_or bitwise_xor remainder")
+_FOLDED = names("add div mul rsub sub")
 _SUMS = names("mean prod sum")
 _INDICES = names("index indices")
 _SELECTORS = _INDICES | names("condition mask")
@@ -172,6 +173,18 @@ def _widen(node: Node, name: str) -> None:
         _narrow_results(node, before)
 
 
+def _make_numbers_real(node: Node) -> None:
+    """Beside a constant of floats, torch-mlir takes a negative integer for unsigned."""
+
+    def real(argument: Any) -> Any:
+        return float(argument) if type(argument) is int and argument < 0 else argument
+
+    if node.meta["val"].is_floating_point():
+        node.args, node.kwargs = torch.fx.node.map_aggregate(
+            (node.args, node.kwargs), real
+        )
+
+
 def _split_conversion(node: Node) -> None:
     """Leaves only conversions that are the same whatever the signs."""
     operand, target = node.args
@@ -213,6 +226,8 @@ def spell_out(graph: Any) -> None:
             space, name = node.target._schema.name.split("::")
             if space in ("aten", "disc_ral", "prims"):
                 _widen(node, name)
+            if space == "aten" and name in _FOLDED and _dtype(node):
+                _make_numbers_real(node)
     for node in graph.find_nodes(op="call_function", target=_CONVERT):
         _split_conversion(node)
     for node in graph.nodes:

@@ -7,6 +7,7 @@ import torch
 
 from .pooling import per_axis
 from .rules import aten, rule
+from .scatters import reduce_slices
 
 
 @rule(aten.convolution.default)
@@ -82,27 +83,49 @@ def _one_hot(x: Any, count: Any) -> Any:
     return (x[..., None] == torch.arange(count)).long()
 
 
+def _standardize(x: Any, dims: Any, eps: float) -> tuple[Any, Any, Any]:
+    """In at least f32. Also returns the mean, and the factor that it has applied."""
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    mean = wide.mean(dims, keepdim=True)
+    centred = wide - mean
+    scale = torch.rsqrt((centred * centred).mean(dims, keepdim=True) + eps)
+    return centred * scale, mean, scale
+
+
+@rule(aten.var_mean.correction)
 def _moments(
     x: Any, dim: Any = None, *, correction: Any = None, keepdim: bool = False
 ) -> Any:
-    """torch-mlir is left the cases whose divisor is known to be positive."""
+    """torch-mlir would compute in f64, for which a GPU has few units."""
     correction = 1 if correction is None else correction
     count = math.prod(x.shape[d] for d in dim) if dim and x.ndim else x.numel()
-    if x.ndim and (correction == 0 or (isinstance(count, int) and count > correction)):
-        return NotImplemented
-    mean = x.double().mean(dim, True)
-    total = ((x - mean) ** 2).sum(dim, keepdim)
+    wide = x.to(torch.promote_types(x.dtype, torch.float32))
+    rough = wide.mean(dim, True)
+    # The deviations' own mean is the rounding error of the first.
+    error = (wide - rough).mean(dim, True)
+    centred = wide - rough - error
+    total = (centred * centred).sum(dim, keepdim)
+    mean = rough.where(error.isnan(), rough + error).reshape(total.shape)
     divisor = (torch.scalar_tensor(count, dtype=total.dtype) - correction).clamp(min=0)
-    return (total / divisor).to(x.dtype), mean.reshape(total.shape).to(x.dtype)
-
-
-rule(aten.var_mean.correction)(_moments)
+    return (total / divisor).to(x.dtype), mean.to(x.dtype)
 
 
 @rule(aten.var.correction)
 def _variance(*args: Any, **options: Any) -> Any:
-    both = _moments(*args, **options)
-    return both if both is NotImplemented else both[0]
+    return _moments(*args, **options)[0]
+
+
+@rule(aten.native_layer_norm.default)
+def _layer_norm(x: Any, shape: Any, weight: Any, bias: Any, eps: float) -> Any:
+    """As two sums over each row, which fuse into one kernel."""
+    dims = [*range(x.ndim - len(shape), x.ndim)]
+    result, mean, scale = _standardize(x, dims, eps)
+    if weight is not None:
+        result = result * weight
+    if bias is not None:
+        result = result + bias
+    kept = x.dtype if x.is_cpu else mean.dtype
+    return result.to(x.dtype), mean.to(kept), scale.to(kept)
 
 
 @rule(aten.embedding_bag.default, aten.embedding_bag.padding_idx)
@@ -126,13 +149,8 @@ def _embedding_bag(
     rows = aten.embedding(weight, indices)
     if per_sample_weights is not None:
         rows = rows * per_sample_weights[:, None]
-    result = rows.new_zeros(count + 1, rows.shape[1]).scatter_reduce(
-        0,
-        bags[:, None].expand(rows.shape),
-        rows,
-        ("sum", "mean", "amax")[mode],
-        include_self=False,
-    )
+    zeros, how = rows.new_zeros(count + 1, rows.shape[1]), ("sum", "mean", "amax")[mode]
+    result = reduce_slices(zeros, 0, bags, rows, how, include_self=False)
     return result[:count], None, None, None
 
 
@@ -173,12 +191,8 @@ def _group_norm(
     x: Any, weight: Any, bias: Any, n: Any, c: Any, pixels: Any, groups: int, eps: float
 ) -> tuple[Any, Any, Any]:
     """PyTorch's own uses `as_strided`, which torch-mlir takes only if static."""
-    exact = torch.promote_types(x.dtype, torch.float32)
-    grouped = x.reshape(n, groups, c // groups, pixels).to(exact)
-    mean = grouped.mean((2, 3), keepdim=True)
-    centred = grouped - mean
-    scale = torch.rsqrt((centred * centred).mean((2, 3), keepdim=True) + eps)
-    result = centred * scale
+    grouped = x.reshape(n, groups, c // groups, pixels)
+    result, mean, scale = _standardize(grouped, (2, 3), eps)
     if weight is not None:
         result = result * weight.reshape(groups, -1, 1)
     if bias is not None:

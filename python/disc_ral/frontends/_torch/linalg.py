@@ -11,13 +11,14 @@ from torch_mlir.passmanager import PassManager
 
 from .. import _child
 from .._child import Report
-from . import blame, builder, signs
+from . import blame, builder, placeholders, signs
 from .builder import find_ops
 from .views import lower_dynamic_views
 
 _TO_BACKEND = "torchdynamo-export-to-torch-backend-pipeline"
 _TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
-# Scans are in a dialect that only torch-mlir has.
+_VERIFY = "torch-verify-linalg-on-tensors-backend-contract"
+# A few ops end in a dialect that only torch-mlir has.
 _OWN_OPS = r"tm_tensor\..*"
 # Of processor time, and far above what a lowering takes.
 _SECONDS, _SECONDS_PER_OP = 10, 0.02
@@ -62,13 +63,22 @@ def _lower_own_ops(module: Any) -> None:
     run(module, "func.func(tm-tensor-to-loops)")
 
 
+def _lower_to_linalg(module: Any) -> None:
+    """The pipeline's last pass would refuse the placeholders, so it gets a copy."""
+    passes = str(PassManager.parse(f"builtin.module({_TO_LINALG})", module.context))
+    run(module, passes.partition("(")[2].removesuffix(f",{_VERIFY})"))
+    copy = placeholders.copy_without(module)
+    run(copy, _VERIFY)
+    copy.erase()
+
+
 def lower(model: Model) -> None:
     """Brings the module to linalg, whose integers have no signs."""
     module = model.module
     blame.check_known(module)
     run(module, _TO_BACKEND)
     lower_dynamic_views(find_ops(module, r"torch\.aten\.view"))
-    run(module, _TO_LINALG)
+    _lower_to_linalg(module)
     # torch-mlir would fail the run where PyTorch's reciprocal is infinite.
     for check in find_ops(module, r"cf\.assert"):
         if "tensor with zero element" in check.attributes["msg"].value:
@@ -97,6 +107,7 @@ def translate(load: Callable[[], Model], report: Report) -> bytes:
         _lower_in_time(model)
         if find_ops(model.module, _OWN_OPS):
             _lower_own_ops(model.module)
+        placeholders.resolve(model.module)
         main = builder.find_main(model.module)
         signs.declare(main, model.elements)
         model.finish(main)

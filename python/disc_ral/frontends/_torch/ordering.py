@@ -1,8 +1,6 @@
 """Ops that search, sort or scan along a dimension."""
 
 import functools
-import math
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -11,11 +9,8 @@ from . import primitives
 from .rules import aten, rule
 
 
-def _by_rows(primitive: Callable[..., Any], x: Any, dim: int, how: str) -> Any:
-    moved = x.movedim(dim, -1) if x.ndim else x.reshape(1)
-    rows = moved.reshape(math.prod(moved.shape[:-1]), moved.shape[-1])
-    result = primitive(rows, how).reshape(moved.shape)
-    return result.movedim(-1, dim) if x.ndim else result.reshape(())
+def _scan(x: Any, dim: int, how: str) -> Any:
+    return primitives.scan(x, dim % x.ndim, how) if x.ndim else x.clone()
 
 
 def positions(x: Any, dim: int) -> Any:
@@ -45,9 +40,9 @@ def _find(op: Any, x: Any, dim: int | None = None, keepdim: bool = False) -> Any
 
 
 def _running_extreme(how: str, x: Any, dim: int) -> tuple[Any, Any]:
-    best = _by_rows(primitives.scan, x, dim, how)
+    best = _scan(x, dim, how)
     found = torch.where(_is_best(x, best), positions(x, dim), 0)
-    return best, _by_rows(primitives.scan, found, dim, "amax")
+    return best, _scan(found, dim, "amax")
 
 
 for _name in ("max", "min"):
@@ -61,20 +56,24 @@ for _name in ("max", "min"):
 
 @rule(aten.logcumsumexp.default, aten._logcumsumexp.default)
 def _logcumsumexp(x: Any, dim: int) -> Any:
-    return _by_rows(primitives.scan, x.double(), dim, "logsumexp").to(x.dtype)
+    return _scan(x, dim, "logsumexp")
 
 
-def _accumulate(op: Any, x: Any, dim: int, *, dtype: Any = None) -> Any:
-    """In 64 bits, as PyTorch does."""
-    if x.ndim and dtype is None and x.dtype in (torch.float64, torch.int64):
-        return NotImplemented
+def _accumulate(how: str, x: Any, dim: int, *, dtype: Any = None) -> Any:
     dtype = dtype or (x.dtype if x.is_floating_point() else torch.int64)
-    wide = x.to(dtype).to(torch.float64 if dtype.is_floating_point else torch.int64)
-    return (op(wide, dim) if x.ndim else wide.clone()).to(dtype)
+    return _scan(x.to(dtype), dim, how)
 
 
-for _op in (aten.cumsum.default, aten.cumprod.default):
-    rule(_op)(functools.partial(_accumulate, _op))
+rule(aten.cumsum.default)(functools.partial(_accumulate, "sum"))
+rule(aten.cumprod.default)(functools.partial(_accumulate, "prod"))
+
+
+def _sort_first(x: Any, dim: int, descending: bool, count: Any) -> tuple[Any, Any]:
+    """The first `count` elements in order and their indices, or all if it is None."""
+    if not x.ndim:
+        return x.clone(), positions(x, dim)
+    order = primitives.argsort(x.movedim(dim, -1), descending, count).movedim(-1, dim)
+    return x.gather(dim, order), order
 
 
 @rule(aten.sort.default, aten.sort.stable)
@@ -82,23 +81,20 @@ def _sort(
     x: Any, dim: int = -1, descending: bool = False, *, stable: Any = None
 ) -> tuple[Any, Any]:
     """torch-mlir's is quadratic, and stops at a NaN."""
-    if not x.ndim:
-        return x.clone(), positions(x, dim)
-    order = _by_rows(primitives.argsort, x, dim, "down" if descending else "up")
-    return x.gather(dim, order), order
+    return _sort_first(x, dim, descending, None)
 
 
 @rule(aten.topk.default)
 def _topk(
     x: Any, k: Any, dim: int = -1, largest: bool = True, sorted: bool = True
-) -> tuple[Any, ...]:
-    both = _sort(x, dim, largest)
-    return tuple(each.narrow(dim, 0, k) if x.ndim else each for each in both)
+) -> tuple[Any, Any]:
+    return _sort_first(x, dim, largest, k)
 
 
 @rule(aten.kthvalue.default)
 def _kthvalue(x: Any, k: Any, dim: int = -1, keepdim: bool = False) -> tuple[Any, ...]:
-    both = [each.narrow(dim, k - 1, 1) if x.ndim else each for each in _sort(x, dim)]
+    first = _sort_first(x, dim, False, k)
+    both = [each.narrow(dim, k - 1, 1) if x.ndim else each for each in first]
     return tuple(each if keepdim else each.squeeze(dim) for each in both)
 
 

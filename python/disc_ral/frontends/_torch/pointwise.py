@@ -10,6 +10,9 @@ from .rules import aten, pytorchs, rule
 
 prims = torch.ops.prims
 
+# The compiler computes a constant of so many elements itself.
+_MAX_FOLDED = 16384
+
 # The scalar op for floats, and for integers, which are signed by the time it runs.
 _BINARY = {
     "div": ("arith.divf", "arith.divsi"),
@@ -184,7 +187,14 @@ def _arange(start: Any, end: Any, step: Any = 1, **options: Any) -> Any:
     whole = all(isinstance(n, int | torch.SymInt) for n in (start, end, step))
     dtype = options.get("dtype")
     if not whole:
-        return pytorchs(aten.arange.start_step)(start, end, step, **options)
+        # PyTorch's rule computes in f64, which would be left to a kernel.
+        exact = pytorchs(aten.arange.start_step)(start, end, step, **options)
+        (count,) = exact.shape
+        if exact.dtype != torch.float32 or (
+            isinstance(count, int) and count <= _MAX_FOLDED
+        ):
+            return exact
+        return torch.arange(count, device=exact.device).float() * step + start
     if dtype in (None, torch.int64):
         return NotImplemented
     return torch.arange(start, end, step).to(dtype)

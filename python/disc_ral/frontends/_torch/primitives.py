@@ -9,19 +9,18 @@ from typing import Any
 import torch
 from torch_mlir import ir
 
-from . import builder, loops
+from ..._dialect import COMBINERS
+from . import builder, placeholders
 from .conditions import Evaluator
 
 _library = torch.library.Library("disc_ral", "DEF")
 
 
-def _define(schema: str, dtype: Any = lambda first, *rest: first.dtype) -> Any:
-    """Each result has the shape of the first argument."""
+def _define(schema: str, fake: Any = None) -> Any:
+    """Without `fake`, the result has the shape and the type of the first argument."""
     name = _library.define(schema + " -> Tensor")
     torch.library.register_fake(
-        f"disc_ral::{name}",
-        lambda *args: args[0].new_empty(args[0].shape, dtype=dtype(*args)),
-        lib=_library,
+        f"disc_ral::{name}", fake or (lambda x, *_: x.new_empty(x.shape)), lib=_library
     )
 
     def call(first: Any, *rest: Any) -> Any:
@@ -33,16 +32,39 @@ def _define(schema: str, dtype: Any = lambda first, *rest: first.dtype) -> Any:
     return call
 
 
-# `op` is a scalar op of MLIR; in a scan and a scatter, a key of `loops.COMBINE`.
+def _fake_positions(x: Any, descending: bool, first: Any) -> Any:
+    shape = x.shape if first is None else (*x.shape[:-1], first)
+    return x.new_empty(shape, dtype=torch.int64)
+
+
+def _fake_start(x: Any, count: Any) -> Any:
+    return x.new_empty(torch.library.get_ctx().new_dynamic_size())
+
+
+# `op` is a scalar op of MLIR.
 unary = _define("unary(Tensor x, str op)")
 binary = _define("binary(Tensor x, Tensor y, str op)")
-bitcast = _define("bitcast(Tensor x, ScalarType dtype)", lambda x, dtype: dtype)
-# Along the rows of a matrix.
-scan = _define("scan(Tensor x, str op)")
-argsort = _define("argsort(Tensor x, str order)", lambda x, order: torch.int64)
-# On vectors. A negative position fails the run.
-put = _define("put(Tensor x, Tensor index, Tensor values)")
-scatter = _define("scatter(Tensor x, Tensor index, Tensor values, str op)")
+bitcast = _define(
+    "bitcast(Tensor x, ScalarType dtype)",
+    lambda x, dtype: x.new_empty(x.shape, dtype=dtype),
+)
+# The first elements of a vector. The host waits for their number.
+start = _define("start(Tensor x, Tensor count)", _fake_start)
+# Each becomes the op of its name in our dialect; `put` is a scatter that overwrites.
+scan = _define("scan(Tensor x, int axis, str combiner)")
+argsort = _define("argsort(Tensor x, bool descending, SymInt? first)", _fake_positions)
+put = _define("put(Tensor x, Tensor index, Tensor values, int axis)")
+scatter = _define(
+    "scatter(Tensor x, Tensor index, Tensor values, int axis, str combiner)"
+)
+# The dialect's names for PyTorch's.
+_COMBINERS = {
+    "amax": "max",
+    "amin": "min",
+    "logsumexp": "logaddexp",
+    "prod": "mul",
+    "sum": "add",
+}
 
 # These are put in a graph once it is traced. `op` names a function of Python's.
 _library.define("number(str op, Any a, Any? b=None, Any? c=None) -> Scalar")
@@ -54,46 +76,62 @@ CHECK, CHECK_TENSOR = torch.ops.disc_ral.check.default, torch.ops.disc_ral.check
 _NUMBERS = {"!torch.bool": "i1", "!torch.float": "f64", "!torch.int": "i64"}
 
 
-def _call(module: Any, kind: str, how: str, result: Any, tensors: list[Any]) -> Any:
-    """Calls one of `loops`, whose tensors have dynamic sizes."""
+def _attribute(constant: Any) -> Any:
+    return constant.owner.attributes["value"]
 
-    def dynamic(type: Any) -> Any:
-        shape = [ir.ShapedType.get_dynamic_size()] * type.rank
-        return ir.RankedTensorType.get(shape, type.element_type)
 
-    name = f"{kind}_{len(module.regions[0].blocks[0].operations)}"
-    text = loops.write(kind, name, how, str(tensors[0].type.element_type))
-    parsed = ir.Module.parse(text)
-    function = parsed.body.operations[0].clone(
-        ir.InsertionPoint(module.regions[0].blocks[0])
+def _order(module: Any, kind: str, type: Any, tensors: list[Any], *options: Any) -> Any:
+    """A scan, a sort or a scatter."""
+    attributes = {}
+    if kind == "argsort":
+        descending, first = options
+        if _attribute(descending).value:
+            attributes["descending"] = ir.UnitAttr.get()
+        if str(first.type) != "!torch.none":
+            index = ir.IndexType.get()
+            tensors.append(
+                builder.create("arith.index_cast", index, _to_builtin(first))
+            )
+    else:
+        attributes["axis"] = _attribute(options[0])
+        for name in options[1:]:
+            number = COMBINERS.index(_COMBINERS[_attribute(name).value])
+            i32 = ir.IntegerType.get_signless(32)
+            attributes["combiner"] = ir.IntegerAttr.get(i32, number)
+    name = "scatter" if kind == "put" else kind
+    return placeholders.create(module, name, [type], tensors, attributes).result
+
+
+def _take_start(type: Any, vector: Any, count: Any) -> Any:
+    count = builder.create("tensor.extract", count.type.element_type, count)
+    return builder.create(
+        "tensor.extract_slice",
+        type,
+        vector,
+        builder.create("arith.index_cast", ir.IndexType.get(), count),
+        operandSegmentSizes=ir.DenseI32ArrayAttr.get([1, 0, 1, 0]),
+        static_offsets=ir.DenseI64ArrayAttr.get([0]),
+        static_sizes=ir.DenseI64ArrayAttr.get([ir.ShapedType.get_dynamic_size()]),
+        static_strides=ir.DenseI64ArrayAttr.get([1]),
     )
-
-    def relocate(op: Any) -> Any:
-        op.location = ir.Location.current
-        for block in (block for region in op.regions for block in region):
-            for argument in block.arguments:
-                argument.set_location(ir.Location.current)
-        return ir.WalkResult.ADVANCE
-
-    function.operation.walk(relocate)
-    operands = [builder.create("tensor.cast", dynamic(t.type), t) for t in tensors]
-    callee = ir.FlatSymbolRefAttr.get(name)
-    call = builder.create("func.call", dynamic(result), *operands, callee=callee)
-    return builder.create("tensor.cast", result, call)
 
 
 def _replace(module: Any, op: Any, kind: str) -> None:
-    tensors, how = [], "arith.bitcast" if kind == "bitcast" else ""
+    tensors, options = [], []
     for operand in op.operands:
         if (type := builder.builtin_type(operand.type)) is not None:
             tensors.append(builder.create("torch_c.to_builtin_tensor", type, operand))
-        elif str(operand.type) == "!torch.str":
-            how = operand.owner.attributes["value"].value
+        else:
+            options.append(operand)
     type = builder.builtin_type(op.result.type)
-    if kind in ("unary", "binary", "bitcast"):
-        result = builder.elementwise(how, type, *tensors)
+    if kind == "bitcast":
+        result = builder.elementwise("arith.bitcast", type, *tensors)
+    elif kind in ("unary", "binary"):
+        result = builder.elementwise(_attribute(options[0]).value, type, *tensors)
+    elif kind == "start":
+        result = _take_start(type, *tensors)
     else:
-        result = _call(module, kind, how, type, tensors)
+        result = _order(module, kind, type, tensors, *options)
     op.result.replace_all_uses_with(
         builder.create("torch_c.from_builtin_tensor", op.result.type, result)
     )
@@ -118,14 +156,14 @@ def _replace_number(op: Any) -> None:
             op.erase()
 
 
-def _replace_check(op: Any) -> None:
+def _replace_check(module: Any, op: Any) -> None:
     holds, message = op.operands
     if (type := builder.builtin_type(holds.type)) is None:
-        holds = _to_builtin(holds)
+        builder.check(_to_builtin(holds), _attribute(message).value)
     else:
         tensor = builder.create("torch_c.to_builtin_tensor", type, holds)
-        holds = builder.create("tensor.extract", type.element_type, tensor)
-    builder.check(holds, message.owner.attributes["value"].value)
+        attributes = {"message": _attribute(message)}
+        placeholders.create(module, "expect", [], [tensor], attributes)
     op.erase()
 
 
@@ -137,6 +175,6 @@ def lower(module: Any) -> None:
                 if kind == "number":
                     _replace_number(op)
                 elif kind.startswith("check"):
-                    _replace_check(op)
+                    _replace_check(module, op)
                 else:
                     _replace(module, op, kind)

@@ -1,7 +1,8 @@
-"""Ops that write at indices. Each becomes one checked scatter into a vector."""
+"""Ops that write at indices. Each becomes one checked scatter along an axis."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -11,19 +12,24 @@ from .ordering import positions
 from .rules import aten, rule
 
 
-def _flatten(x: Any, coordinates: Sequence[Any], given: Sequence[int]) -> Any:
-    """Where elements lie in `x`, or -1 if a coordinate among `given` is outside."""
-    flat: Any = sum(c * math.prod(x.shape[i + 1 :]) for i, c in enumerate(coordinates))
+def _flatten(shape: Any, coordinates: Sequence[Any], given: Sequence[int]) -> Any:
+    """Where elements lie in `shape`, or -1 if a coordinate among `given` is outside."""
+    flat: Any = sum(c * math.prod(shape[i + 1 :]) for i, c in enumerate(coordinates))
     for dim in given:
         index = coordinates[dim]
-        flat = torch.where((index >= 0) & (index < x.shape[dim]), flat, -1)
+        flat = torch.where((index >= 0) & (index < shape[dim]), flat, -1)
     return flat
 
 
-def _write(x: Any, flat: Any, values: Any, how: str | None) -> Any:
-    values = values.to(x.dtype).expand(flat.shape)
-    vectors = [each.reshape(each.numel()) for each in (x, flat, values)]
-    result = primitives.scatter(*vectors, how) if how else primitives.put(*vectors)
+def _write(x: Any, dim: int, index: Any, values: Any, how: str | None) -> Any:
+    """Slice i of `values` along `dim` goes to slice `index[i]` of `x`."""
+    whole, index = torch.atleast_1d(x), index.reshape(index.numel())
+    dim %= whole.ndim
+    if not isinstance(values, torch.Tensor):
+        values = torch.scalar_tensor(values, dtype=x.dtype)
+    shape = *whole.shape[:dim], index.shape[0], *whole.shape[dim + 1 :]
+    operands = whole, index, values.to(x.dtype).expand(shape), dim
+    result = primitives.scatter(*operands, how) if how else primitives.put(*operands)
     return result.view(x.shape)
 
 
@@ -40,21 +46,30 @@ def _index_put(
         return torch.where(mask, x + values if accumulate else values, x)
 
     # The indices' own dimensions go in their place if they are adjacent, or first.
-    others = [dim for dim in range(x.ndim) if dim not in given]
-    before = given[0] if given[-1] - given[0] + 1 == len(given) else 0
-    rank = max(indices[dim].ndim for dim in given)
-    coordinates = []
-    for dim, size in enumerate(x.shape):
-        if dim in given:
-            index, after = indices[dim].long(), len(others) - before
-            index = torch.where(index < 0, index + size, index)
-        else:
-            index, after = torch.arange(size), len(others) - 1 - others.index(dim)
-            after += rank * (others.index(dim) < before)
-        coordinates.append(index.reshape((*index.shape, *[1] * after)))
-    flat = _flatten(x, coordinates, given)
-    values = values.reshape(values.shape[max(values.ndim - flat.ndim, 0) :])
-    return _write(x, flat, values, "sum" if accumulate else None)
+    start = given[0] if given[-1] - given[0] + 1 == len(given) else 0
+    end = start + len(given)
+    moved = x.movedim(given, [*range(start, end)])
+    before, sizes, after = (
+        moved.shape[:start],
+        moved.shape[start:end],
+        moved.shape[end:],
+    )
+    coordinates = [indices[dim].long() for dim in given]
+    coordinates = [
+        index.where(index >= 0, index + size)
+        for index, size in zip(coordinates, sizes, strict=True)
+    ]
+    flat = _flatten(sizes, coordinates, range(len(given)))
+    shape = *before, *flat.shape, *after
+    values = values.reshape(values.shape[max(values.ndim - len(shape), 0) :])
+    result = _write(
+        moved.reshape(*before, math.prod(sizes), *after),
+        start,
+        flat,
+        values.expand(shape).reshape(*before, flat.numel(), *after),
+        "sum" if accumulate else None,
+    )
+    return result.view(moved.shape).movedim([*range(start, end)], given)
 
 
 def _scatter(x: Any, dim: int, index: Any, values: Any, how: str | None) -> Any:
@@ -67,7 +82,9 @@ def _scatter(x: Any, dim: int, index: Any, values: Any, how: str | None) -> Any:
         values = torch.scalar_tensor(values, dtype=x.dtype)
     for axis in range(values.ndim):
         values = values.narrow(axis, 0, index.shape[axis])
-    return _write(x, _flatten(whole, coordinates, [dim]), values, how)
+    flat = _flatten(whole.shape, coordinates, [dim])
+    values = values.expand(flat.shape).reshape(flat.numel())
+    return _write(x.reshape(x.numel()), 0, flat, values, how).view(x.shape)
 
 
 @rule(aten.scatter.src, aten.scatter.value)
@@ -83,44 +100,40 @@ def _scatter_add(x: Any, dim: int, index: Any, values: Any) -> Any:
     return _scatter(x, dim, index, values, "sum")
 
 
-@rule(aten.scatter_reduce.two)
-def _scatter_reduce(
-    x: Any, dim: int, index: Any, values: Any, reduce: str, *, include_self: bool = True
+def _reduce(
+    write: Callable[..., Any],
+    x: Any,
+    dim: int,
+    index: Any,
+    values: Any,
+    reduce: str,
+    *,
+    include_self: bool = True,
 ) -> Any:
     if not include_self:
         neutral = {"sum": 0, "mean": 0, "prod": 1}.get(reduce)
-        x = _scatter(x, dim, index, values if neutral is None else neutral, None)
+        x = write(x, dim, index, values if neutral is None else neutral, None)
     if reduce != "mean":
-        return _scatter(x, dim, index, values, reduce)
+        return write(x, dim, index, values, reduce)
     count = torch.full(x.shape, int(include_self))
-    count = _scatter(count, dim, index, 1, "sum").clamp(min=1)
-    total = _scatter(x, dim, index, values, "sum")
+    count = write(count, dim, index, 1, "sum").clamp(min=1)
+    total = write(x, dim, index, values, "sum")
     rounding = None if x.is_floating_point() else "floor"
     return torch.div(total, count, rounding_mode=rounding).to(x.dtype)
 
 
-def _along(dim: int, index: Any, values: Any) -> tuple[int, Any, Any]:
-    """The scatter's arguments for an op whose indices select whole slices."""
-    values = torch.atleast_1d(values)
-    index = index.reshape(-1, *[1] * (values.ndim - 1 - dim % values.ndim))
-    return dim, index.expand(values.shape), values
+reduce_slices = rule(aten.index_reduce.default)(functools.partial(_reduce, _write))
+rule(aten.scatter_reduce.two)(functools.partial(_reduce, _scatter))
 
 
 @rule(aten.index_copy.default)
 def _index_copy(x: Any, dim: int, index: Any, values: Any) -> Any:
-    return _scatter(x, *_along(dim, index, values), None)
+    return _write(x, dim, index, values, None)
 
 
 @rule(aten.index_add.default)
 def _index_add(x: Any, dim: int, index: Any, values: Any, *, alpha: Any = 1) -> Any:
-    return _scatter(x, *_along(dim, index, (values * alpha).to(x.dtype)), "sum")
-
-
-@rule(aten.index_reduce.default)
-def _index_reduce(
-    x: Any, dim: int, index: Any, values: Any, reduce: str, **options: Any
-) -> Any:
-    return _scatter_reduce(x, *_along(dim, index, values), reduce, **options)
+    return _write(x, dim, index, values * alpha, "sum")
 
 
 @rule(aten.diagonal_scatter.default)
@@ -146,3 +159,20 @@ def _put(x: Any, index: Any, values: Any, accumulate: bool = False) -> Any:
         x.reshape(-1), [index.reshape(-1)], values.reshape(-1), accumulate
     )
     return flat.view(x.shape)
+
+
+@rule(aten.nonzero.default)
+def _nonzero(x: Any) -> Any:
+    if not x.ndim or (isinstance(x.numel(), int) and x.numel() == 0):
+        return NotImplemented
+    flags, steps = (x != 0).reshape(x.numel()), torch.arange(x.numel())
+    ranks = flags.cumsum(0)
+    # The zeros go behind the others, so that no two updates meet.
+    targets = (ranks - 1).where(flags, x.numel() - 1 - steps + ranks)
+    places = _write(torch.zeros_like(steps), 0, targets, steps, "sum")
+    places = primitives.start(places, flags.sum())
+    coordinates = []
+    for size in reversed(x.shape[1:]):
+        coordinates.append(places % size)
+        places = places // size
+    return torch.stack([places, *reversed(coordinates)], 1)

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..code import F32, F64, I64, Refusal
 from ..layout import checked_shape, find_axis
-from ..scalars import HUGE, Scalar, as_size, constant, require, select, unary
-from ..tensors import Index, Tensor, compute, conform, full, replaced
+from ..scalars import HUGE, Scalar, as_size, constant, require, result, select, unary
+from ..tensors import MAX_LISTED, Index, Tensor, compute, conform, full, replaced
 from .registry import op, to_dtype
 
 
@@ -55,7 +55,16 @@ def _range(
         if abs(step) != 1:
             count = select(count > 0, (count - 1) / abs(step) + 1, 0)
     shape = checked_shape([count])
-    return compute(shape, lambda i: (first + i[0].to(exact) * step).to(start.dtype))
+    if exact == I64 or start.dtype == F64 or (count.value or HUGE) <= MAX_LISTED:
+        return compute(shape, lambda i: (first + i[0].to(exact) * step).to(start.dtype))
+    # One rounding, as in f64, for which a GPU has few units.
+    factor, term = step.to(F32).name, first.to(F32).name
+
+    def element(i: Index) -> Scalar:
+        fma = f"math.fma {i[0].to(F32).name}, {factor}, {term} : f32"
+        return result(fma, F32).to(start.dtype)
+
+    return compute(shape, element)
 
 
 @op("EyeLike")

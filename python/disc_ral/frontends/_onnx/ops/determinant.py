@@ -1,9 +1,8 @@
-"""Determinants, by Gaussian elimination in f64."""
+"""Determinants, by Gaussian elimination."""
 
-from ..code import F64
 from ..loops import for_each
 from ..scalars import Scalar, constant, select
-from ..tensors import Index, Tensor, compute, conform, convert, fold, full
+from ..tensors import Index, Tensor, compute, conform, convert, fold, full, widen
 from .registry import op
 
 
@@ -32,8 +31,6 @@ def _determinant(x: Tensor) -> Tensor:
 
         return [compute(a.shape, reduced), compute(batch, multiplied)]
 
-    state = [
-        convert(conform(x, [*batch, size, size]), F64),
-        full(batch, constant(1, F64)),
-    ]
+    square = widen(conform(x, [*batch, size, size]))
+    state = [square, full(batch, constant(1, square.dtype))]
     return convert(for_each([size], state, eliminate)[1], x.dtype)

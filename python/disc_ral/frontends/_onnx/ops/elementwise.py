@@ -47,6 +47,10 @@ def _power(x: Scalar, y: Scalar) -> Scalar:
         return reduce(operator.mul, [x] * int(y.value))
     if not x.is_float and not y.is_float:
         return binary("math.ipowi", x.to(I64), y.to(I64))
+    if not y.is_float:
+        # A large exponent would round to an even one.
+        size = binary("math.powf", abs(x), y.to(wide(x.dtype)))
+        return select((y & 1).eq(1), binary("math.copysign", size, x), size)
     dtype = wide(x.dtype) if wide(x.dtype) == wide(y.dtype) else F64
     return binary("math.powf", x.to(dtype), y.to(dtype))
 

@@ -17,7 +17,6 @@ from .products import gemm, multiply, swap_last
 from .quantization import dequantize, quantize
 from .reductions import mean
 from .registry import op
-from .scatters import scatter
 
 ADOPTED = {
     "DequantizeLinear": 21,
@@ -240,10 +239,16 @@ def _group_query_attention(
         old = conform(old, replaced(new.shape, 2, old.shape[2]))
         zero, room = constant(0, new.dtype), as_size(total - old.shape[2])
         cache = pad(old, [0] * 4, [0, 0, room, 0], zero)
-        kept = compute(
-            cache.shape, lambda i: select(i[2] < starts[i[:1]], cache[i], zero)
-        )
-        return scatter(kept, new, lambda i: replaced(i, 2, position(i)))
+
+        def element(i: Index) -> Scalar:
+            start = starts[i[:1]]
+            fits = (start >= 0) & (start + length <= cache.shape[2])
+            require(fits, "an index is out of the tensor's bounds")
+            step = i[2] - start
+            fresh = new[replaced(i, 2, clamp(step, 0, length - 1))]
+            return select(step < 0, cache[i], select(step < length, fresh, zero))
+
+        return compute(cache.shape, element)
 
     if do_rotary:
         q, k = (_rotate(x, position, cos, sin, rotary_interleaved) for x in (q, k))

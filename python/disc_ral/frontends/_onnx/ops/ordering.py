@@ -1,38 +1,45 @@
 """Ops that find elements by their values. A NaN counts as the largest."""
 
+import operator
 from functools import partial
 
 from ..code import BOOL, I64
-from ..layout import around, checked_shape, find_axis, narrow, permute, put, reshape
-from ..loops import for_each, store
-from ..scalars import Scalar, as_size, constant, maximum, product, require, select, wide
-from ..tensors import Index, Tensor, compute, empty, fold, full, replaced
+from ..layout import checked_shape, find_axis, mark, narrow, permute, reshape
+from ..ordered import argsort, scan, scatter_slices
+from ..scalars import (
+    HUGE,
+    Scalar,
+    as_size,
+    constant,
+    limits,
+    maximum,
+    minimum,
+    product,
+    require,
+    select,
+)
+from ..tensors import Index, Tensor, compute, fold, full, replaced
 from .indexing import gather_elements
+from .reductions import reduce
 from .registry import op
-
-
-def _exceeds(a: Scalar, b: Scalar) -> Scalar:
-    return a.exceeds_or_is_nan(b) & ~b.is_nan()
 
 
 def _find_extreme(
     is_max: bool, x: Tensor, *, axis: int, keepdims: int, select_last_index: int = 0
 ) -> Tensor:
+    """Finds the value and then its place, since threads can share each search."""
     axis = find_axis(axis, x.rank)
     require(x.shape[axis] > 0, "its axis is empty")
+    start = limits(x.dtype)[not is_max]
+    best = reduce(x, mark([axis], x.rank), maximum if is_max else minimum, start)
+    keep, nowhere = (maximum, -1) if select_last_index else (minimum, HUGE)
 
-    def beats(a: Scalar, b: Scalar) -> Scalar:
-        """A NaN wins a search for the least too, as in NumPy."""
-        return _exceeds(a, b) if is_max else b.exceeds_or_is_nan(a) & ~b.is_nan()
+    def step(i: Index, j: Index, place: Scalar) -> list[Scalar]:
+        value = x[replaced(i, axis, j[0])]
+        # A NaN wins a search for the least too, as in NumPy.
+        return [keep(place, select(value.eq(best[i]) | value.is_nan(), j[0], nowhere))]
 
-    def step(i: Index, j: Index, best: Scalar, place: Scalar) -> list[Scalar]:
-        value = x[replaced(i, axis, j[0])].to(best.dtype)
-        wins = ~beats(best, value) if select_last_index else beats(value, best)
-        wins |= j[0].eq(0)
-        return [select(wins, value, best), select(wins, j[0], place)]
-
-    start = [constant(0, wide(x.dtype)), constant(0)]
-    _, places = fold(replaced(x.shape, axis, 1), [x.shape[axis]], start, step)
+    (places,) = fold(best.shape, [x.shape[axis]], [constant(nowhere)], step)
     return places if keepdims else reshape(places, replaced(x.shape, axis))
 
 
@@ -54,38 +61,28 @@ def _hardmax(x: Tensor, *, axis: int, version: int) -> Tensor:
 def top_k(
     x: Tensor, k: Tensor, *, axis: int, largest: int = 1, sorted: int = 1
 ) -> tuple[Tensor, Tensor]:
-    """Each round finds, in every line, the best element after the last round's."""
-    axis, lines = find_axis(axis, x.rank), around(x, axis)
-    outer, size, inner = lines.shape
+    axis = find_axis(axis, x.rank)
     (count,) = checked_shape([k.item()])
-    require(count <= size, "k is larger than the axis")
-
-    def beats(i: Index, p: Scalar, q: Scalar) -> Scalar:
-        a, b = (lines[[i[0], maximum(at, 0), i[1]]] for at in (p, q))
-        a, b = (a, b) if largest else (b, a)
-        return _exceeds(a, b) | ~_exceeds(b, a) & (p < q)
-
-    def run_round(n: Index, found: Tensor, last: Tensor) -> list[Tensor]:
-        def step(i: Index, j: Index, best: Scalar) -> list[Scalar]:
-            is_left = (last[i] < 0) | beats(i, last[i], j[0])
-            return [select(is_left & ((best < 0) | beats(i, j[0], best)), j[0], best)]
-
-        (new,) = fold([outer, inner], [size], [constant(-1)], step)
-        return [put(found, n[0], new), new]
-
-    state = [empty(I64, [count, outer, inner]), full([outer, inner], constant(-1))]
-    places = permute(for_each([count], state, run_round)[0], [1, 0, 2])
-    places = reshape(places, replaced(x.shape, axis, count))
+    require(count <= x.shape[axis], "k is larger than the axis")
+    order = [*replaced(range(x.rank), axis), axis]
+    places = argsort(permute(x, order), count, descending=bool(largest))
+    places = permute(places, [*map(order.index, range(x.rank))])
     return gather_elements(x, places, axis=axis), places
 
 
 def find_true(mask: Tensor) -> Tensor:
     """The positions of the elements of a vector that are not zero."""
-
-    def step(i: Index, places: Tensor, count: Scalar) -> tuple[Tensor, Scalar]:
-        return store(places, [count], i[0]), count + mask[i].to(BOOL).to(I64)
-
-    places, count = for_each(mask.shape, [empty(I64, mask.shape), constant(0)], step)
+    (size,) = mask.shape
+    flags = compute([size], lambda i: mask[i].to(BOOL).to(I64))
+    ranks = scan("add", flags, 0)
+    # The others go behind them, so that no two updates meet.
+    targets = compute(
+        [size],
+        lambda i: select(flags[i].eq(1), ranks[i] - 1, size - 1 - i[0] + ranks[i]),
+    )
+    zeros, positions = full([size], constant(0)), compute([size], lambda i: i[0])
+    places = scatter_slices(zeros, targets, positions, "add")
+    count = reduce(flags, mark([0], 1), operator.add, constant(0)).item()
     return narrow(places, 0, 0, as_size(count))
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from ..code import F64, FLOATS, I64
 from ..layout import around, each, mark, reshape, without
-from ..loops import for_each, store
+from ..ordered import scan
 from ..scalars import (
     Number,
     Scalar,
@@ -21,7 +21,7 @@ from ..scalars import (
     unary,
     wide,
 )
-from ..tensors import Index, Tensor, convert, empty, fold, widen
+from ..tensors import Index, Tensor, compute, convert, fold, widen
 from .registry import op
 
 Marks = Sequence[Scalar]
@@ -133,28 +133,25 @@ for _kind in _REDUCTIONS:
 
 
 def _accumulate(
-    combine: Callable[[Scalar, Scalar], Scalar],
-    neutral: int,
-    x: Tensor,
-    axis: Tensor,
-    *,
-    exclusive: int,
-    reverse: int,
+    combiner: str, x: Tensor, axis: Tensor, *, exclusive: int, reverse: int
 ) -> Tensor:
     source = around(x, axis.item().to(I64))
-    outer, size, inner = source.shape
+    last, neutral = source.shape[1] - 1, constant(combiner == "mul", x.dtype)
 
-    def run_line(line: Index, result: Tensor) -> Sequence[Tensor]:
-        def step(i: Index, result: Tensor, old: Scalar) -> tuple[Tensor, Scalar]:
-            index = [line[0], size - 1 - i[0] if reverse else i[0], line[1]]
-            new = combine(old, source[index])
-            return store(result, index, old if exclusive else new), new
+    def turn(y: Tensor) -> Tensor:
+        if not reverse:
+            return y
+        return compute(y.shape, lambda i: y[[i[0], last - i[1], i[2]]])
 
-        return for_each([size], [result, constant(neutral, wide(x.dtype))], step)[:1]
+    totals = scan(combiner, turn(source), 1)
 
-    (result,) = for_each([outer, inner], [empty(x.dtype, source.shape)], run_line)
-    return reshape(result, x.shape)
+    def before(i: Index) -> Scalar:
+        return select(i[1] > 0, totals[[i[0], maximum(i[1] - 1, 0), i[2]]], neutral)
+
+    return reshape(
+        turn(compute(source.shape, before) if exclusive else totals), x.shape
+    )
 
 
-op("CumSum")(partial(_accumulate, operator.add, 0))
-op("CumProd")(partial(_accumulate, operator.mul, 1))
+op("CumSum")(partial(_accumulate, "add"))
+op("CumProd")(partial(_accumulate, "mul"))

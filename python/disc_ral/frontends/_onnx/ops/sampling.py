@@ -55,10 +55,12 @@ class _Scaling:
     scale: Scalar
     region: tuple[Scalar, Scalar]
     stays: Scalar
+    exact: DType
+    """The type of the weights. Only with f64 do integer pixels truncate right."""
 
     def source(self, position: Scalar) -> Scalar:
-        place = self._transform(position.to(self.scale.dtype)).to(F64)
-        return select(self.stays, position.to(F64), place)
+        place = self._transform(position.to(self.scale.dtype)).to(self.exact)
+        return select(self.stays, position.to(self.exact), place)
 
     def _transform(self, x: Scalar) -> Scalar:
         size, count = self.size.to(x.dtype), self.count.to(x.dtype)
@@ -81,15 +83,16 @@ class _Scaling:
 
     def nearest(self, rounding: str, i: Index) -> Scalar:
         x = self.source(i[0])
+        part = x - unary("math.floor", x)
         place = {
             "floor": floor(x),
             "ceil": -floor(-x),
-            "round_prefer_floor": -floor(0.5 + _TIE - x),
-            "round_prefer_ceil": floor(0.5 + _TIE + x),
+            "round_prefer_floor": floor(x) + (part > 0.5 + _TIE).to(I64),
+            "round_prefer_ceil": floor(x) + (part >= 0.5 - _TIE).to(I64),
             # As ONNX Runtime reads the op's first version.
             "by_scale": select(self.scale < 1, -floor(-x), floor(x)),
         }[rounding]
-        return clamp(place, 0, self.size - 1)
+        return clamp(select(self.stays, i[0], place), 0, self.size - 1)
 
 
 def _interpolate(
@@ -97,16 +100,17 @@ def _interpolate(
 ) -> Tensor:
     shrink = minimum(s.scale.to(F64), 1) if antialias else constant(1, F64)
     reach = as_size(-floor(-_RADII[mode] / shrink))
+    shrink = shrink.to(s.exact)
     table = [s.count, reach * 2]
 
     def place(i: Index) -> Scalar:
         return floor(s.source(i[0])) + 1 - reach + i[1]
 
     def weight(i: Index) -> Scalar:
-        share = weigh((place(i).to(F64) - s.source(i[0])) * shrink, mode, a)
+        share = weigh((place(i).to(s.exact) - s.source(i[0])) * shrink, mode, a)
         return select((place(i) >= 0) & (place(i) < s.size) | (not exclude), share, 0)
 
-    sums = total([s.count], table[1:], F64, lambda i, j: weight(i + j))
+    sums = total([s.count], table[1:], s.exact, lambda i, j: weight(i + j))
     weights = compute(table, lambda i: (weight(i) / sums[i[:1]]).to(wide(x.dtype)))
     places = compute(table, lambda i: clamp(place(i), 0, s.size - 1))
 
@@ -182,18 +186,20 @@ def _resize(
     choose(how, *known.split(), "tf_half_pixel_for_nn", "tf_crop_and_resize")
     scales = roi if version == 10 else scales
     chosen = [find_axis(axis, x.rank) for axis in axes or range(x.rank)]
-    region = [constant(end, F64) for end in (0, 1) for _ in chosen]
+    real = F64 if x.dtype == F64 and mode != "nearest" else F32
+    region = [constant(end, real) for end in (0, 1) for _ in chosen]
     if crops := how == "tf_crop_and_resize":
-        region = [end.to(F64) for end in roi.items()] if roi else []
+        region = [end.to(real) for end in roi.items()] if roi else []
         require(len(region) == 2 * len(chosen), "it needs a region for each axis")
     fits = _fit(
         [x.shape[axis] for axis in chosen],
         scales.items() if scales else [],
         sizes.integers() if sizes else [],
         keep_aspect_ratio_policy,
-        F64 if x.dtype == F64 and mode != "nearest" else F32,
+        real,
     )
     counts, plans = checked_shape([count for count, _ in fits]), {}
+    exact = F32 if mode == "nearest" or wide(x.dtype) == F32 else F64
     # ONNX Runtime and PyTorch copy an image that keeps its shape, whatever the scales.
     is_copy = constant(True, BOOL)
     for axis, count in zip(chosen, counts, strict=True):
@@ -205,7 +211,8 @@ def _resize(
         if not stays.value:
             ends = region[i], region[len(chosen) + i]
             scale = select(stays, 1, scale)
-            plans[axis] = _Scaling(how, x.shape[axis], counts[i], scale, ends, stays)
+            size = x.shape[axis]
+            plans[axis] = _Scaling(how, size, counts[i], scale, ends, stays, exact)
 
     if mode == "nearest":
         places = {
@@ -233,7 +240,7 @@ def _resize(
         is_outside = constant(False, BOOL)
         for axis, s in plans.items():
             is_outside |= (s.source(i[axis]) < 0) | (
-                s.source(i[axis]) > s.size.to(F64) - 1
+                s.source(i[axis]) > s.size.to(s.exact) - 1
             )
         filler = saturate(constant(extrapolation_value, F64), x.dtype)
         return select(is_outside, filler, y[i])

@@ -1,56 +1,54 @@
-"""Ops that write each element to another place, which host code does in order."""
+"""Ops that write each element to another place."""
 
 import operator
 from collections.abc import Callable
 
-from ..code import F64, I64
+from ..code import BOOL, FLOATS, I64
 from ..layout import checked_shape, each, find_axis, reshape
-from ..loops import for_each, store
-from ..scalars import Scalar, constant, maximum, minimum, product, require
-from ..tensors import (
-    Index,
-    Tensor,
-    conform,
-    convert,
-    full,
-    replaced,
-    widen,
-)
+from ..ordered import scatter_slices
+from ..scalars import Scalar, constant, product, select, wide
+from ..tensors import Index, Tensor, compute, conform, convert, full, replaced, widen
 from .indexing import from_either_end
 from .registry import choose, op
 
-_COMBINE: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
-    "none": lambda old, new: new,
-    "add": lambda a, b: a + b if a.dtype.kind != "b" else a | b,
-    "mul": lambda a, b: a * b if a.dtype.kind != "b" else a & b,
-    "max": maximum,
-    "min": minimum,
-    "mean": operator.add,
-}
-
 
 def scatter(
-    x: Tensor, updates: Tensor, place: Callable[[Index], Index], reduction: str = "none"
+    x: Tensor,
+    updates: Tensor,
+    place: Callable[[Index], Index],
+    reduction: str = "none",
+    whole: int = 0,
 ) -> Tensor:
-    choose(reduction, *_COMBINE)
+    """The last `whole` axes move as they are. `place` maps indices of the others."""
+    choose(reduction, "none", "add", "mul", "max", "min", "mean")
+    sizes, rest = x.shape[: x.rank - whole], x.shape[x.rank - whole :]
 
-    def step(i: Index, values: Tensor, counts: Tensor | None = None) -> list[Tensor]:
-        at = place(i)
-        for position, size in zip(at, x.shape, strict=True):
-            is_inside = (position >= 0) & (position < size)
-            require(is_inside, "an index is out of the tensor's bounds")
-        new = _COMBINE[reduction](values[at], updates[i].to(values.dtype))
-        tally = [store(counts, at, counts[at] + 1)] if counts else []
-        return [store(values, at, new), *tally]
+    def flatten(i: Index) -> Scalar:
+        """-1 is out of bounds, as each position that is outside its axis must be."""
+        flat, is_inside = constant(0), constant(True, BOOL)
+        for position, size in zip(place(i), sizes, strict=True):
+            flat = flat * size + position
+            is_inside &= (position >= 0) & (position < size)
+        return select(is_inside, flat, -1)
 
+    indices = compute(updates.shape[: updates.rank - whole], flatten)
+    indices = reshape(indices, [product(indices.shape)])
+
+    def write(old: Tensor, new: Tensor, combiner: str) -> Tensor:
+        old = reshape(old, [product(sizes), *rest])
+        new = reshape(convert(new, old.dtype), indices.shape + rest)
+        return reshape(scatter_slices(old, indices, new, combiner), x.shape)
+
+    if reduction == "none":
+        return write(x, updates, "")
     if reduction != "mean":
-        start = x if reduction == "none" else widen(x)
-        return convert(for_each(updates.shape, [start], step)[0], x.dtype)
-    is_float = constant(0, x.dtype).is_float
-    exact = F64 if is_float else x.dtype if x.dtype == "u8" else I64
-    state = [convert(x, exact), full(x.shape, constant(1, exact))]
-    divide = operator.truediv if is_float else operator.floordiv
-    return convert(each(divide, *for_each(updates.shape, state, step)), x.dtype)
+        return convert(write(widen(x), updates, reduction), x.dtype)
+    exact = wide(x.dtype) if x.dtype in FLOATS or x.dtype == "u8" else I64
+    sums = write(convert(x, exact), updates, "add")
+    own, others = (full(shape, constant(1)) for shape in (x.shape, updates.shape))
+    counts = convert(write(own, others, "add"), exact)
+    divide = operator.truediv if x.dtype in FLOATS else operator.floordiv
+    return convert(each(divide, sums, counts), x.dtype)
 
 
 @op("ScatterElements", "Scatter")
@@ -70,14 +68,14 @@ def _scatter_elements(
 def _scatter_nd(
     x: Tensor, indices: Tensor, updates: Tensor, *, reduction: str = "none"
 ) -> Tensor:
-    outer, depth = indices.rank - 1, int(indices.shape[-1])
+    depth = int(indices.shape[-1])
 
     def place(i: Index) -> Index:
-        chosen = (indices[[*i[:outer], j]] for j in range(depth))
-        return [*map(from_either_end, chosen, x.shape), *i[outer:]]
+        chosen = (indices[[*i, j]] for j in range(depth))
+        return [*map(from_either_end, chosen, x.shape)]
 
     updates = conform(updates, indices.shape[:-1] + x.shape[depth:])
-    return scatter(x, updates, place, reduction)
+    return scatter(x, updates, place, reduction, whole=x.rank - depth)
 
 
 @op("TensorScatter")
@@ -94,7 +92,7 @@ def _tensor_scatter(
         wraps = mode == "circular"
         return replaced(i, axis, position % cache.shape[axis] if wraps else position)
 
-    return scatter(cache, update, place)
+    return scatter(cache, update, place, whole=cache.rank - 1 - axis)
 
 
 @op("MaxUnpool")
@@ -116,4 +114,4 @@ def _max_unpool(
     shape = checked_shape(output_shape.integers() if output_shape else shape)
     zeros = full([product(shape)], constant(0, x.dtype))
     indices = conform(indices, x.shape)
-    return reshape(scatter(zeros, x, lambda i: [indices[i]]), shape)
+    return reshape(scatter(zeros, x, lambda i: [indices[i].to(I64)]), shape)
