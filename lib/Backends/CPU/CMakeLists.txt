@@ -34,7 +34,12 @@ add_mlir_library(DiscRalCPU
   Ordering/Argsort.cpp
   Ordering/ScheduleOrdering.cpp
   Pipeline.cpp
+  Schedules/Products.cpp
+  Schedules/RowElements.cpp
+  Schedules/RowKernel.cpp
   Schedules/ScheduleFusions.cpp
+  Schedules/TaskEmitter.cpp
+  Schedules/TileKernel.cpp
   Schedules/Tuning.cpp
   Schedules/Winograd.cpp
   Target.cpp

@@ -129,6 +129,9 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
     return verifyBlobFile(op, value);
   if (name == kLaunchesAttr)
     return require(isa<ArrayAttr>(value), "an array");
+  if (name == kScheduledAttr)
+    return require(isa<UnitAttr>(value) && isa<FunctionOpInterface>(op),
+                   "a unit attribute of a function");
   if (name == kOriginalAttr)
     return require(isa<StringAttr>(value), "a string");
   if (name == kResidentAttr)

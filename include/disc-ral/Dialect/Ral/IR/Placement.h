@@ -15,6 +15,10 @@ constexpr llvm::StringLiteral kResidentAttr = "disc_ral.resident";
 /// of its own.
 void copyTensor(OpBuilder &b, Location loc, Value from, Value to);
 
+/// On a function that a schedule has written, and then on its kernels. No buffer
+/// that it writes overlaps another that it is given.
+constexpr llvm::StringLiteral kScheduledAttr = "disc_ral.scheduled";
+
 /// If `op` allocates, gets or copies a buffer, makes it do so in `memory`. That
 /// may replace it by an op of ours.
 void placeIn(Operation *op, Memory memory);
