@@ -124,6 +124,8 @@ func::FuncOp Scheduler::getFunction(Operation *op, ValueRange inputs) {
   function = func::FuncOp::create(op->getLoc(), makeName(op), type);
   function.setPrivate();
   setDevice(function, device);
+  if (device.getBackend().hasOwnMemory())
+    function->setAttr(kScheduledAttr, b.getUnitAttr());
   symbols.insert(function);
   Routine r(op->getLoc(), function.getName());
   r.setInsertionPointToStart(function.addEntryBlock());
