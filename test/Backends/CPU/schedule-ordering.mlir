@@ -31,7 +31,6 @@ func.func @all(%x: tensor<?xf32>) -> tensor<?xf32> attributes {disc_ral.device =
 }
 
 // CHECK-LABEL: func.func private @scan_0(
-// CHECK: gpu.launch
 // CHECK: arith.addf {{.*}} : f64
 
 // CHECK-LABEL: func.func private @argsort_0(

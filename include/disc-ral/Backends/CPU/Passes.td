@@ -168,8 +168,8 @@ def CPUScheduleOrderingPass
   let description = [{
     Replaces each `disc_ral.scan`, `disc_ral.argsort` and `disc_ral.scatter` by a
     `disc_ral.compute` of a function on buffers. Equal ops share one function.
-    A scan or a sort is a launch with a thread for each line, and a scatter is a
-    loop in host code.
+    A sort, or a scan of columns, is a launch with a thread for each line. A scan
+    of rows and a scatter are loops in host code.
 
     A `disc_ral.expect` becomes a `cf.assert`.
   }];

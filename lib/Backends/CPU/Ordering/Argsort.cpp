@@ -15,26 +15,36 @@ static constexpr int64_t kRunLength = 8;
 /// For so few results the whole row is one run, which most items never enter.
 static constexpr int64_t kMaxInserted = 64;
 
-/// Inserts `item` among the `size` sorted items at `start`, of which at most
-/// `count` are kept.
-static void insert(Routine &r, ArrayRef<Expr> list, Expr start, Expr size,
-                   Expr count, const Item &item) {
-  // An empty run has no item to compare with.
-  auto goesBefore = [&](Expr hole) {
+/// Inserts `item` into the sorted items from `start` up to `hole`.
+static void insert(Routine &r, ArrayRef<Expr> list, Expr start, Expr hole,
+                   const Item &item) {
+  auto goesBefore = [&](Exprs at) {
     return r.choose(
-        hole > start,
-        [&] { return Exprs{precedes(item, loadItem(list, hole - 1))}; },
+        at[0] > start,
+        [&] { return Exprs{precedes(item, loadItem(list, at[0] - 1))}; },
         [&] { return Exprs{r.integer(r.getI1Type(), 0)}; })[0];
   };
-  r.when((size < count) | goesBefore(start + min(size, count)), [&] {
-    Expr hole = r.loopWhile(
-        start + min(size, count - 1),
-        [&](Exprs at) { return goesBefore(at[0]); },
-        [&](Exprs at) {
-          storeItem(list, at[0], loadItem(list, at[0] - 1));
-          return Exprs{at[0] - 1};
-        })[0];
-    storeItem(list, hole, item);
+  auto moveUp = [&](Exprs at) {
+    storeItem(list, at[0], loadItem(list, at[0] - 1));
+    return Exprs{at[0] - 1};
+  };
+  storeItem(list, r.loopWhile(hole, goesBefore, moveUp)[0], item);
+}
+
+/// Leaves at `start` the first `count` of the items from `first` up to `end`.
+static void makeRun(Routine &r, ArrayRef<Expr> list, Expr start, Expr count,
+                    Expr first, Expr end, function_ref<Item(Expr)> read) {
+  Expr full = min(first + count, end), last = start + (full - first) - 1;
+  r.loop(first, full, [&](Expr place) {
+    insert(r, list, start, start + place - first, read(place));
+  });
+  r.loop(full, end, 1, loadItem(list, last), [&](Expr place, Item worst) {
+    Item item = read(place);
+    auto replaceWorst = [&] {
+      insert(r, list, start, last, item);
+      return loadItem(list, last);
+    };
+    return r.choose(precedes(item, worst), replaceWorst, [&] { return worst; });
   });
 }
 
@@ -67,10 +77,11 @@ void ordering::emitCpuArgsort(Routine &r, const Argsort &op) {
     Expr front = row * half * 2;
     r.loop(zero, runs, [&](Expr run) {
       Expr first = run * firstWidth;
-      r.loop(first, min(first + firstWidth, length), [&](Expr place) {
-        insert(r, list, front + run * kept, place - first, count,
-               makeItem(op.source[row * length + place], place, op.order));
-      });
+      makeRun(r, list, front + run * kept, count, first,
+              min(first + firstWidth, length), [&](Expr place) {
+                return makeItem(op.source[row * length + place], place,
+                                op.order);
+              });
     });
     Expr sorted = r.loopWhile(
         {firstWidth, front, front + half},
@@ -86,9 +97,13 @@ void ordering::emitCpuArgsort(Routine &r, const Argsort &op) {
       op.result.set(row * count + rank, getPlace({list.back()[sorted + rank]}));
     });
   };
+  // Blocks of one thread would become the lanes of a vector, which would
+  // diverge at each step. So each block has a second thread, which idles.
+  auto launch = [&](const Exprs &list) {
+    r.launch("rows", op.rows, 2, [&](Expr row, Expr thread) {
+      r.when(thread == 0, [&] { sortRow(list, row); });
+    });
+  };
   r.withScratch(getWordTypes(getElementType(op.source)), op.rows * half * 2,
-                [&](const Exprs &list) {
-                  r.launch("rows", op.rows, 1,
-                           [&](Expr row, Expr) { sortRow(list, row); });
-                });
+                launch);
 }

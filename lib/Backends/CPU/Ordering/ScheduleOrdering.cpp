@@ -35,9 +35,10 @@ static void emitScan(Routine &r, const Scan &op) {
              return Exprs{next};
            });
   };
+  // A kernel would spread the rows over its lanes, which would have to gather.
   auto scanRows = [&] {
-    r.launch("rows", lines.outer, 1,
-             [&](Expr row, Expr) { scanLine(row * lines.length); });
+    r.loop(r.index(0), lines.outer,
+           [&](Expr row) { scanLine(row * lines.length); });
   };
   // The lanes of a warp take adjacent columns.
   auto scanColumns = [&] {

@@ -26,11 +26,13 @@ static Expr makeKey(Expr element, bool isUnsigned) {
   Expr real = own.isF64() ? element : element.to(r.getF32Type());
   Expr bits = r.make<arith::BitcastOp>(key, real);
   Expr middle = r.integer(key, llvm::minIntN(getKeyWidth(own)));
-  // Both zeros land on the middle.
-  Expr magnitude = bits & ~middle;
+  // Both zeros land on the middle. A select on the sign could become a branch,
+  // which a CPU cannot predict.
+  Expr sign =
+      r.make<arith::ShRSIOp>(bits, r.integer(key, getKeyWidth(own) - 1));
+  Expr number = (((bits & ~middle) ^ sign) - sign) + middle;
   Expr isNan = r.make<arith::CmpFOp>(arith::CmpFPredicate::UNO, real, real);
-  return select(isNan, r.integer(key, -1),
-                select(bits < 0, middle - magnitude, middle + magnitude));
+  return select(isNan, r.integer(key, -1), number);
 }
 
 Item ordering::makeItem(Expr element, Expr place, Order order) {

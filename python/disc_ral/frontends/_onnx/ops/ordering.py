@@ -17,29 +17,54 @@ from ..scalars import (
     product,
     require,
     select,
+    wide,
 )
 from ..tensors import Index, Tensor, compute, fold, full, replaced
 from .indexing import gather_elements
 from .reductions import reduce
 from .registry import op
 
+# One thread searches so short an axis faster than several could.
+_MAX_SHORT = 32
+
+
+def _search_alone(is_max: bool, x: Tensor, axis: int, wants_last: int) -> Tensor:
+    def beats(a: Scalar, b: Scalar) -> Scalar:
+        high, low = (a, b) if is_max else (b, a)
+        return high.exceeds_or_is_nan(low) & ~b.is_nan()
+
+    def step(i: Index, j: Index, best: Scalar, place: Scalar) -> list[Scalar]:
+        value = x[replaced(i, axis, j[0])].to(best.dtype)
+        wins = ~beats(best, value) if wants_last else beats(value, best)
+        wins |= j[0].eq(0)
+        return [select(wins, value, best), select(wins, j[0], place)]
+
+    start = [constant(0, wide(x.dtype)), constant(0)]
+    return fold(replaced(x.shape, axis, 1), [x.shape[axis]], start, step)[1]
+
+
+def _search_together(is_max: bool, x: Tensor, axis: int, wants_last: int) -> Tensor:
+    """Finds the value and then its place, since threads can share each reduction."""
+    start = limits(x.dtype)[not is_max]
+    best = reduce(x, mark([axis], x.rank), maximum if is_max else minimum, start)
+    keep, nowhere = (maximum, -1) if wants_last else (minimum, HUGE)
+
+    def step(i: Index, j: Index, place: Scalar) -> list[Scalar]:
+        value = x[replaced(i, axis, j[0])]
+        return [keep(place, select(value.eq(best[i]) | value.is_nan(), j[0], nowhere))]
+
+    return fold(best.shape, [x.shape[axis]], [constant(nowhere)], step)[0]
+
 
 def _find_extreme(
     is_max: bool, x: Tensor, *, axis: int, keepdims: int, select_last_index: int = 0
 ) -> Tensor:
-    """Finds the value and then its place, since threads can share each search."""
+    """A NaN wins a search for the least too, as in NumPy."""
     axis = find_axis(axis, x.rank)
     require(x.shape[axis] > 0, "its axis is empty")
-    start = limits(x.dtype)[not is_max]
-    best = reduce(x, mark([axis], x.rank), maximum if is_max else minimum, start)
-    keep, nowhere = (maximum, -1) if select_last_index else (minimum, HUGE)
-
-    def step(i: Index, j: Index, place: Scalar) -> list[Scalar]:
-        value = x[replaced(i, axis, j[0])]
-        # A NaN wins a search for the least too, as in NumPy.
-        return [keep(place, select(value.eq(best[i]) | value.is_nan(), j[0], nowhere))]
-
-    (places,) = fold(best.shape, [x.shape[axis]], [constant(nowhere)], step)
+    is_short = (x.shape[axis].value or HUGE) <= _MAX_SHORT
+    search = _search_alone if is_short else _search_together
+    places = search(is_max, x, axis, select_last_index)
     return places if keepdims else reshape(places, replaced(x.shape, axis))
 
 

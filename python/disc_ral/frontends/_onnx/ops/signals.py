@@ -4,7 +4,7 @@ import math
 
 from ..code import F64, I64
 from ..layout import checked_shape, reshape
-from ..scalars import Scalar, constant, require, select, unary, wide
+from ..scalars import Scalar, constant, require, select, unary
 from ..tensors import Index, Tensor, compute, conform, convert, total
 from .registry import op, to_dtype
 
@@ -24,27 +24,25 @@ def _stft(
     given = length.item().to(I64) if length else window.shape[0] if window else size
     period, hop = checked_shape([given, step.item().to(I64)])
     require((hop > 0) & (period <= size), "its frames do not fit its signal")
-    weights, real = window and conform(window, [period]), wide(x.dtype)
+    weights = window and conform(window, [period])
 
     def turn(i: Index) -> Scalar:
-        # The shorter way round, for which the angle has less error.
-        steps = select(i[0] * 2 > period, i[0] - period, i[0])
-        angle = steps.to(real) / period.to(real) * (-2 * math.pi)
+        angle = i[0].to(F64) / period.to(F64) * (-2 * math.pi)
         return select(i[1].eq(0), unary("math.cos", angle), unary("math.sin", angle))
 
     circle = compute([period, 2], turn)
 
     def term(i: Index, j: Index) -> Scalar:
         angle, time = (i[2] * j[0]).remainder(period), i[1] * hop + j[0]
-        value = x[[i[0], time, 0]] * circle[[angle, i[3]]]
+        value = x[[i[0], time, 0]].to(F64) * circle[[angle, i[3]]]
         if parts == 2:
-            crossed = x[[i[0], time, 1]] * circle[[angle, 1 - i[3]]]
+            crossed = x[[i[0], time, 1]].to(F64) * circle[[angle, 1 - i[3]]]
             value += select(i[3].eq(0), -crossed, crossed)
-        return value * weights[j] if weights else value
+        return value * weights[j].to(F64) if weights else value
 
     frames, bins = (size - period) / hop + 1, period / 2 + 1 if onesided else period
     shape = checked_shape([batch, frames, bins, constant(2)])
-    return convert(total(shape, [period], real, term), x.dtype)
+    return convert(total(shape, [period], F64, term), x.dtype)
 
 
 @op("MelWeightMatrix")
