@@ -31,6 +31,7 @@ ORACLE = (
 )
 FORMATS = {
     "f16": ("e", "<f2"),
+    "bf16": ("f", "|V2"),
     "f32": ("f", "<f4"),
     "f64": ("d", "<f8"),
     "i8": ("b", "|i1"),
@@ -43,6 +44,13 @@ rng = random.Random(1)
 def draw(type):
     *sizes, element = type.split("x")
     count = math.prod(map(int, sizes))
+    if element.endswith("f16"):
+        # Sums of their products are exact in f32, so their order changes no rounding.
+        # A bf16 is the upper half of an f32.
+        code = "<" + FORMATS[element][0]
+        return b"".join(
+            struct.pack(code, rng.randint(-64, 64) / 64)[-2:] for _ in range(count)
+        )
     values = (
         rng.choice(RANGES[element]) if element in RANGES else rng.uniform(-1, 1)
         for _ in range(count)
