@@ -35,7 +35,7 @@ class Step(nn.Module):
     def __init__(self):
         super().__init__()
         self.tokens, self.positions = nn.Embedding(11, 8), nn.Embedding(40, 8)
-        self.norm, self.head = nn.LayerNorm(8), nn.Linear(8, 2500)
+        self.norm, self.head = nn.LayerNorm(8), nn.Linear(8, 4000)
 
     def forward(self, ids, mask, keys, values, slots):
         length = ids.shape[1]
@@ -68,7 +68,7 @@ def test_a_decoding_step_is_one_graph(assert_close, tmp_path):
 
 def test_an_onnx_decoding_step_is_one_graph(tmp_path):
     inputs = (
-        "float[B, S, 32] x, float[B, 1, P, 16] past, int64[B, T] mask, int32[B] last"
+        "float[1, 3, 32] x, float[1, 1, P, 16] past, int64[1, T] mask, int32[1] last"
     )
     nodes = """
         _lengths = Shape<start = 1>(mask)  _total = Cast<to = 6>(_lengths)
