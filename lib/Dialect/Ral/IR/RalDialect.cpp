@@ -6,6 +6,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "disc-ral/Dialect/Ral/IR/CpuOps.h"
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
 #include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
@@ -74,6 +75,10 @@ void RalDialect::initialize() {
 #define GET_OP_LIST
 #include "disc-ral/Dialect/Ral/IR/CpuOps.cpp.inc"
       >();
+  addOperations<
+#define GET_OP_LIST
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.cpp.inc"
+      >();
   addInterfaces<RalAsmInterface, RalInlinerInterface>();
 }
 
@@ -129,6 +134,8 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
                    "a unit attribute of a function");
   if (name == kOriginalAttr)
     return require(isa<StringAttr>(value), "a string");
+  if (name == kResidentAttr)
+    return require(isa<UnitAttr>(value), "a unit attribute");
   return op->emitError() << "unknown attribute '" << name << "'";
 }
 

@@ -7,6 +7,14 @@
 
 namespace mlir::disc_ral {
 
+/// On a `memref.copy` of a tensor. Its buffers belong in the device's memory
+/// even if no kernel touches them, unless host code does.
+constexpr llvm::StringLiteral kResidentAttr = "disc_ral.resident";
+
+/// Creates such a copy, or a plain one if the function's device has no memory
+/// of its own.
+void copyTensor(OpBuilder &b, Location loc, Value from, Value to);
+
 /// On a function that a schedule has written, and then on its kernels. No
 /// buffer that it writes overlaps another that it is given.
 constexpr llvm::StringLiteral kScheduledAttr = "disc_ral.scheduled";
