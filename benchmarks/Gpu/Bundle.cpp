@@ -93,6 +93,9 @@ public:
 
 private:
   void capture() {
+    // The libraries make their plans in this run.
+    Bundle::enqueue();
+    Bundle::wait();
     // A capture must be ended even if the run fails.
     std::optional<Error> failure;
     graph = setting.application.capture([&] {
