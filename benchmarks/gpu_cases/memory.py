@@ -75,6 +75,9 @@ def relayout(source: str, target: str, sizes: dict[str, int]) -> Case:
 
 
 def transposing(x: Tensor, y: Tensor, batch: int, rows: int, columns: int) -> Launch:
+    if 3 in (rows, columns):
+        grid = [blocks(rows * columns, 3 * 256), batch]
+        return Launch("transposeThree", grid, 256, [x, y, rows, columns])
     grid = [blocks(columns, 32), blocks(rows, 32), batch]
     return Launch(f"transpose_{x.element}", grid, 256, [x, y, rows, columns])
 

@@ -54,6 +54,27 @@ __device__ void transpose(const T *x, T *y, int rows, int columns) {
       y[start + (left + i) * rows + top + lane] = tile[lane][i];
 }
 
+/// For three rows or three columns, which would leave a square tile nearly
+/// empty.
+KERNEL(256)
+transposeThree(const float *__restrict__ x, float *y, int rows, int columns) {
+  __shared__ float tile[3 * 256];
+  int length = rows * columns / 3, start = blockIdx.y * rows * columns,
+      first = blockIdx.x * 256;
+  auto move = [&](bool isPlanar, auto access) {
+#pragma unroll
+    for (int step = 0; step < 3; ++step) {
+      int i = isPlanar ? 3 * threadIdx.x + step : 256 * step + threadIdx.x;
+      if (first + i / 3 < length)
+        access(tile[i], start + (isPlanar ? step * length + first + threadIdx.x
+                                          : 3 * first + i));
+    }
+  };
+  move(rows == 3, [&](float &held, int at) { held = x[at]; });
+  __syncthreads();
+  move(rows != 3, [&](float &held, int at) { y[at] = held; });
+}
+
 #define MAPS(T)                                                                \
   KERNEL(256)                                                                  \
   addRelu_##T(const T *__restrict__ a, const T *__restrict__ b, T *y,          \
