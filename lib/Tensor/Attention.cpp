@@ -49,7 +49,7 @@ private:
   Node *readPerRow(const Matrix &user, Value scalar);
   Operation *matchReduction(Node *node, const Matrix &input);
   bool matchSoftmax(Matrix weights, Matrix &logits);
-  bool findScores(const Matrix &matrix);
+  bool findScores(const Matrix &matrix, bool isPermuted = false);
   bool matchScores(const Matrix &matrix);
   void findMasks();
 
@@ -58,9 +58,17 @@ private:
   /// The uses by which the nodes that were found read each other.
   DenseSet<OpOperand *> known;
   DenseSet<Node *> deadEnds;
+  /// Whether each node was first reached through a transpose.
+  DenseMap<Node *, bool> permuted;
   size_t visits = 0;
 };
 } // namespace
+
+/// Whether `op` rounds so little that the kernel may do that at another step.
+static bool roundsMildly(Operation *op) {
+  auto rounding = dyn_cast_or_null<arith::TruncFOp>(op);
+  return rounding && !rounding.getRoundingmode() && rounding.getType().getIntOrFloatBitWidth() >= 16;
+}
 
 /// The op of `node`, if that is elementwise, and in the order of its result.
 linalg::GenericOp Matcher::getMap(const Node &node) {
@@ -135,7 +143,7 @@ template <typename Op>
 Op Matcher::findOp(Term &term) {
   while (term.scalar) {
     Operation *op = term.scalar.getDefiningOp();
-    if (isa_and_present<arith::ExtFOp, arith::TruncFOp>(op))
+    if (isa_and_present<arith::ExtFOp>(op) || roundsMildly(op))
       term.scalar = op->getOperand(0);
     else if (!op)
       term = getElement(readWhole(term.at, term.scalar));
@@ -153,8 +161,8 @@ Matrix Matcher::skipCasts(Matrix matrix) {
     Operation *op = matrix.node->getOp();
     OpOperand *use = op && isReshape(op) ? &op->getOpOperand(0) : nullptr;
     if (Value element = getElement(matrix).scalar) {
-      auto narrowing = element.getDefiningOp<arith::TruncFOp>();
-      use = findOperand(narrowing ? narrowing.getIn() : element);
+      Operation *last = element.getDefiningOp();
+      use = findOperand(roundsMildly(last) ? last->getOperand(0) : element);
     }
     std::optional<Matrix> next = use ? follow(matrix, *use) : std::nullopt;
     if (!next)
@@ -337,18 +345,27 @@ bool Matcher::matchScores(const Matrix &matrix) {
 }
 
 /// Whether `matrix` is made elementwise from the scores.
-bool Matcher::findScores(const Matrix &matrix) {
+bool Matcher::findScores(const Matrix &matrix, bool isPermuted) {
   Operation *op = matrix.node->getOp();
   if (!op || !graph.owns(op) || deadEnds.contains(matrix.node) ||
       ++visits > kMaxLogitOps)
     return false;
+  // The kernel has only one score for each logit.
+  auto [before, isNew] = permuted.try_emplace(matrix.node, isPermuted);
+  if (!isNew && (isPermuted || before->second))
+    return false;
+  auto permutes = [&](OpOperand &use) {
+    linalg::GenericOp map = getMap(*matrix.node);
+    return map && getRealIndices(map.getMatchingIndexingMap(&use), graph[use.get()].shape) !=
+                      getRealIndices(map.getIndexingMapsArray().back(), matrix.node->shape);
+  };
   bool leadsThere = false;
   if (isSumOfProducts(graph, op)) {
     leadsThere = found.scores.op ? found.scores.op == op : matchScores(matrix);
   } else {
     for (OpOperand &use : op->getOpOperands())
       if (std::optional<Matrix> next = follow(matrix, use);
-          next && findScores(*next)) {
+          next && findScores(*next, isPermuted || permutes(use))) {
         known.insert(&use);
         leadsThere = true;
       }

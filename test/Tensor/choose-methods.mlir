@@ -116,3 +116,27 @@ func.func @weights_are_returned(%x: !square) -> (!square, !square) attributes {d
   %2 = linalg.matmul ins(%1, %x : !square, !square) outs(%zeros : !square) -> !square
   return %2, %1 : !square, !square
 }
+
+// CHECK-LABEL: func.func @two_scores_in_a_logit(
+// CHECK-COUNT-2: disc_ral.product %{{.*}} library "cublas" :
+func.func @two_scores_in_a_logit(%x: !square) -> !square attributes {disc_ral.device = #cublas} {
+  %zeros = arith.constant dense<0.0> : !square
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%zeros : !square) -> !square
+  %turned = linalg.transpose ins(%0 : !square) outs(%zeros : !square) permutation = [1, 0]
+  %both = arith.addf %0, %turned : !square
+  %1 = linalg.softmax dimension(1) ins(%both : !square) outs(%zeros : !square) -> !square
+  %2 = linalg.matmul ins(%1, %x : !square, !square) outs(%zeros : !square) -> !square
+  return %2 : !square
+}
+
+// CHECK-LABEL: func.func @quantized_weights(
+// CHECK-COUNT-2: disc_ral.product %{{.*}} library "cublas" :
+func.func @quantized_weights(%x: !square) -> !square attributes {disc_ral.device = #cublas} {
+  %zeros = arith.constant dense<0.0> : !square
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%zeros : !square) -> !square
+  %1 = linalg.softmax dimension(1) ins(%0 : !square) outs(%zeros : !square) -> !square
+  %coarse = arith.truncf %1 : !square to tensor<32x32xf8E4M3FN>
+  %weights = arith.extf %coarse : tensor<32x32xf8E4M3FN> to !square
+  %2 = linalg.matmul ins(%weights, %x : !square, !square) outs(%zeros : !square) -> !square
+  return %2 : !square
+}
