@@ -456,6 +456,10 @@ def test_llama_layer(nodes, model):
         layer.check(
             normal(1, length, 32), positions, normal(1, 1, past, 16), [end - 1], end
         )
+    if "GroupQuery" in nodes:
+        past, end = normal(1, 1, 5, 16), np.int32(5)
+        results = layer(normal(1, 0, 32), positions[:, :0], past, [end - 1], end)
+        np.testing.assert_array_equal(results[-1], past)
 
 
 @pytest.mark.parametrize(

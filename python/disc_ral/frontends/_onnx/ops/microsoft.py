@@ -239,14 +239,15 @@ def _group_query_attention(
         old = conform(old, replaced(new.shape, 2, old.shape[2]))
         zero, room = constant(0, new.dtype), as_size(total - old.shape[2])
         cache = pad(old, [0] * 4, [0, 0, room, 0], zero)
+        padded = pad(new, [0] * 4, [0, 0, 1, 0], zero)
 
         def element(i: Index) -> Scalar:
             start = starts[i[:1]]
             fits = (start >= 0) & (start + length <= cache.shape[2])
             require(fits, "an index is out of the tensor's bounds")
             step = i[2] - start
-            fresh = new[replaced(i, 2, clamp(step, 0, length - 1))]
-            return select(step < 0, cache[i], select(step < length, fresh, zero))
+            fresh = padded[replaced(i, 2, clamp(step, 0, length))]
+            return select(step < 0, cache[i], fresh)
 
         return compute(cache.shape, element)
 
