@@ -23,8 +23,8 @@ done
 PATH=$build/bin:$(sed -n 's/^config.llvm_tools_dir = "\(.*\)"/\1/p' "$build/test/lit.site.cfg.py"):$PATH
 
 # Only an earlier pack is replaced.
-if [[ -e $2/run && -d $2/bundles ]]; then
-  rm -rf "${2:?}"/{run,bin,bundles,lib,programs,ptx,standin,timed,timed.tar.gz}
+if [[ -e $2/run && -d $2/programs ]]; then
+  rm -rf "${2:?}"/{run,bin,bundles,bundles.tar.gz,lib,programs,ptx,standin,timed}
 elif [[ -e $2 && -n $(ls -A "$2") ]]; then
   fail "$2 is not empty"
 fi
@@ -91,7 +91,7 @@ python3 -B "$here/../Differential/compare.py" --count "$count" --target cuda --p
   -- --target-cpu "$cpu"
 python3 -B "$here/../../benchmarks/pack_timed.py" "$build/benchmarks/Gpu/Peers.ptx" timed \
   --tiny="${4:-}" --target-cpu "$cpu"
-tar --create --gzip --remove-files --owner=0 --group=0 --file timed.tar.gz timed
+tar --create --gzip --remove-files --owner=0 --group=0 --file bundles.tar.gz bundles timed
 
 size=$(du -sk --apparent-size "$out" | cut -f1)
 ((size < 55 * 1024)) || fail "the folder takes $size KiB, over the limit of 55 MiB"
