@@ -67,7 +67,8 @@ private:
 /// Whether `op` rounds so little that the kernel may do that at another step.
 static bool roundsMildly(Operation *op) {
   auto rounding = dyn_cast_or_null<arith::TruncFOp>(op);
-  return rounding && !rounding.getRoundingmode() && rounding.getType().getIntOrFloatBitWidth() >= 16;
+  return rounding && !rounding.getRoundingmode() &&
+         rounding.getType().getIntOrFloatBitWidth() >= 16;
 }
 
 /// The op of `node`, if that is elementwise, and in the order of its result.
@@ -356,8 +357,10 @@ bool Matcher::findScores(const Matrix &matrix, bool isPermuted) {
     return false;
   auto permutes = [&](OpOperand &use) {
     linalg::GenericOp map = getMap(*matrix.node);
-    return map && getRealIndices(map.getMatchingIndexingMap(&use), graph[use.get()].shape) !=
-                      getRealIndices(map.getIndexingMapsArray().back(), matrix.node->shape);
+    return map && getRealIndices(map.getMatchingIndexingMap(&use),
+                                 graph[use.get()].shape) !=
+                      getRealIndices(map.getIndexingMapsArray().back(),
+                                     matrix.node->shape);
   };
   bool leadsThere = false;
   if (isSumOfProducts(graph, op)) {

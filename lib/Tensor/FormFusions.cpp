@@ -4,6 +4,7 @@
 #include "Fusions.h"
 #include "Graveyard.h"
 #include "TensorPass.h"
+#include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_TENSORFORMFUSIONSPASS
@@ -27,7 +28,7 @@ static bool mayBeOverwritten(const Node &node) {
   if (node.kind != Node::Outside)
     return false;
   if (Operation *op = node.getOp())
-    return !canFuse(op);
+    return !canFuse(op) && !isa<ArgsortOp, ScanOp, ScatterOp>(op);
   Block *block = cast<BlockArgument>(node.value).getOwner();
   return !block->isEntryBlock() || !isa<func::FuncOp>(block->getParentOp());
 }

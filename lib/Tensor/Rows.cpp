@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 
 /// A shorter row would leave most lanes idle.
-static constexpr int64_t kMinRowSize = 16;
+static constexpr int64_t kMinRowSize = 16, kMinGpuRowSize = 3;
 /// One thread does better with fewer terms that are not adjacent.
 static constexpr int64_t kMinTerms = 64;
 /// Bounds the search for the reduction that gives a row its length.
@@ -82,12 +82,18 @@ std::optional<RowReduction> disc_ral::matchRowReduction(Graph &graph,
   const Node &input = graph[(*largest)->get()];
   auto loop = dyn_cast<AffineDimExpr>(
       op.getMatchingIndexingMap(*largest).getResult(input.innermost));
-  // A GPU's threads take all of the reduced dimensions as one.
-  if (!loop ||
-      isShort(sharesTiles(op) ? countTerms(graph, op)
-                              : input.shape[input.innermost]) ||
-      !llvm::is_contained(getReducedLoops(op, 0), loop.getPosition()))
+  if (!loop || !llvm::is_contained(getReducedLoops(op, 0), loop.getPosition()))
     return std::nullopt;
+  if (!sharesTiles(op)) {
+    if (isShort(input.shape[input.innermost]))
+      return std::nullopt;
+  } else if (Size terms = countTerms(graph, op); isShort(terms)) {
+    // A GPU takes all the reduced dimensions as one. Its threads would load a
+    // short row's sectors again and again, unless they are in the cache anyway.
+    if (*terms.getConstant() < kMinGpuRowSize ||
+        product(input.shape) != product(graph.getLoopSizes(op)))
+      return std::nullopt;
+  }
   row->loop = loop.getPosition();
   return row;
 }

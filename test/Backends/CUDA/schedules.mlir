@@ -15,6 +15,9 @@
 // RUN: %{run} libplain.so --entry shifted --input index=4 | grep -x 4xf32=2,4,6,8
 // RUN: not grep '"map_0_kernel"' counts
 
+// Positions in a tensor that is never stored may need 64 bits too.
+// RUN: %{run} libplain.so --entry sparse | grep -x 5xi64=0,1073741823,2147483646,3221225469,4294967292
+
 // TF32 keeps ten bits of each factor, and only on request.
 // RUN: %{run} libplain.so --entry product --input f32=1.000732421875 | grep -x f32=16.011719
 // RUN: grep '"tensor_ops": 0,' counts
@@ -56,4 +59,14 @@ func.func @product(%x: f32) -> f32 {
   %0 = linalg.matmul ins(%a, %ones : !square, !square) outs(%zeros : !square) -> !square
   %1 = tensor.extract %0[%c0, %c0] : !square
   return %1 : f32
+}
+
+func.func @sparse() -> tensor<5xi64> {
+  %all = tensor.generate {
+  ^bb0(%i: index):
+    %0 = arith.index_cast %i : index to i64
+    tensor.yield %0 : i64
+  } : tensor<8589934592xi64>
+  %0 = tensor.extract_slice %all[0] [5] [1073741823] : tensor<8589934592xi64> to tensor<5xi64>
+  return %0 : tensor<5xi64>
 }

@@ -153,3 +153,19 @@ func.func @rotate(%x: tensor<?x64xf16>) -> tensor<?x80xf16> {
   } : tensor<?x64xf16> to tensor<?x80xf16>
   return %0 : tensor<?x80xf16>
 }
+
+// A warp takes several short rows, and three warps a long one.
+// CASE: widths 300x10xf32 3x2500xf32
+func.func @widths(%x: tensor<300x10xf32>, %y: tensor<3x2500xf32>) -> (tensor<300xf32>, !matrix, !matrix) {
+  %zeros = arith.constant dense<0.0> : tensor<300xf32>
+  %0 = linalg.reduce {arith.addf} ins(%x : tensor<300x10xf32>) outs(%zeros : tensor<300xf32>) dimensions = [1]
+  %short = tensor.cast %x : tensor<300x10xf32> to !matrix
+  %long = tensor.cast %y : tensor<3x2500xf32> to !matrix
+  %few = arith.constant dense<RANDOM> : tensor<10xf32>
+  %many = arith.constant dense<RANDOM> : tensor<2500xf32>
+  %a = tensor.cast %few : tensor<10xf32> to !vector
+  %b = tensor.cast %many : tensor<2500xf32> to !vector
+  %1 = call @normalize(%short, %a) : (!matrix, !vector) -> !matrix
+  %2 = call @normalize(%long, %b) : (!matrix, !vector) -> !matrix
+  return %0, %1, %2 : tensor<300xf32>, !matrix, !matrix
+}

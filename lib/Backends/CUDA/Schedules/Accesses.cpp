@@ -42,8 +42,9 @@ void GridEmitter::record(Operation *op, Value buffer, Value position,
   if (rehearsals)
     return;
   auto [base, offset] = peel(position);
-  accesses.push_back({op, buffer, toIndex(base), condition, offset,
-                      getMultiple(base), isShared(buffer) ? phase : 0});
+  accesses.push_back(
+      {op, buffer, toIndex(base), condition, offset, getMultiple(base),
+       isShared(buffer) && !settled.contains(buffer) ? phase : 0});
 }
 
 Value GridEmitter::load(Value buffer, Value position) {

@@ -44,6 +44,7 @@ public:
 
   Value toIndex(Value position) override;
   Value fromIndex(Value index) override;
+  void reach(const Size &extent) override;
   Value index(int64_t value) override;
   Value size(const Size &size) override;
   Value add(Value a, Value b) override;
@@ -108,6 +109,8 @@ public:
   /// The shared `buffer`, with other elements.
   Value reinterpret(Value buffer, Type element);
   void barrier();
+  /// Promises that nothing writes the shared `buffer` from now on.
+  void settle(Value buffer) { settled.insert(buffer); }
   /// The `value` of the lane that differs from `lane` by these `bits`.
   Value exchange(Value value, Value lane, int64_t bits);
   /// Global memory, until it is released.
@@ -154,7 +157,6 @@ private:
     unsigned phase;
   };
 
-  void reach(const Size &extent) override;
   Value step(Value base, int64_t offset);
   Value cast(Value position, Type type);
   int64_t getMultiple(const Size &size);
@@ -172,7 +174,7 @@ private:
   /// Multiples that the ops do not show.
   DenseMap<Value, int64_t> multiples;
   DenseMap<Value, Value> conditions;
-  DenseSet<Value> guarded;
+  DenseSet<Value> guarded, settled;
   DenseMap<std::pair<Value, Value>, Value> copies;
   DenseMap<Value, Size> capacities;
   SmallVector<Access> accesses;

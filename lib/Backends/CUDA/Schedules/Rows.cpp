@@ -42,6 +42,16 @@ private:
   };
 
   void findInputs(const Survey &survey);
+  /// Whether a warp's rows are so short that it loads them all in one piece.
+  bool isShort() const {
+    return length->getConstant().value_or(INT64_MAX) <= kShortRow;
+  }
+  /// Whether threads start early, so that a dense row's loads start on a
+  /// sector.
+  bool shifts() const {
+    return width == 1 && !isShort() &&
+           !length->divide(llvm::divideCeil(kSectorBytes, bytes));
+  }
   void chooseGroups();
   void copyWeights(Value thread);
   void cutIntoChunks(Value row);
@@ -131,7 +141,7 @@ int64_t RowKernel::getCapacity(bool isWide) const {
 
 void RowKernel::chooseGroups() {
   int64_t unit = llvm::divideCeil(kSectorBytes, bytes);
-  int64_t spare = width == 1 && !length->divide(unit) ? unit - 1 : 0;
+  int64_t spare = shifts() ? unit - 1 : 0;
   int64_t least = std::max<int64_t>(width == 1 ? unit : 8, 8);
   chunkCount = std::max<int64_t>(getUsualWords(width > 1) / words / width, 1);
   std::optional<int64_t> known = length->getConstant();
@@ -150,6 +160,8 @@ void RowKernel::chooseGroups() {
   // A short row leaves lanes for others.
   while (count > least && count <= kWarpLanes && all <= count * 2)
     count /= 2;
+  if (isShort())
+    count = llvm::PowerOf2Ceil(all);
   chunkCount = llvm::divideCeil(all, count);
   members = e.index(count);
   int64_t wanted = weights.empty()
@@ -169,6 +181,7 @@ void RowKernel::copyWeights(Value thread) {
                e.store(e.load(source, e.add(first, i)), copy, e.add(first, i));
              return Values();
            });
+    e.settle(copy);
     e.setBuffer(*node, copy);
   }
   if (!weights.empty())
@@ -178,16 +191,14 @@ void RowKernel::copyWeights(Value thread) {
 void RowKernel::cutIntoChunks(Value row) {
   Value count = e.size(*length), first = e.mul(member, width);
   int64_t unit = llvm::divideCeil(kSectorBytes, bytes);
-  // A dense row's loads then start on a sector.
-  bool shifts = width == 1 && !length->divide(unit);
-  if (shifts)
+  if (shifts())
     first = e.sub(first, e.divide(e.mul(row, count), unit).second);
   chunks.clear();
   for (int64_t i = 0; i < chunkCount; ++i) {
     Value column = e.add(first, e.mul(members, i * width));
     Value isInside = e.isBelow(column, count);
     if (std::optional<int64_t> known = length->getConstant();
-        known && (i > 0 || !shifts) &&
+        known && (i > 0 || !shifts()) &&
         (i + 1) * width * *getConstantIntValue(members) <= *known)
       isInside = nullptr;
     // Zeros in place of elements might fail a check.
@@ -223,13 +234,15 @@ Value RowKernel::reduce(Elements &elements, Node &node,
         e.when(e.isBelow(lane, 1),
                [&, warp = warp] { e.store(total, slots, warp); });
         e.barrier();
+        // Each lane takes one of the group's warps, or none.
         Value warps = e.divide(members, kWarpLanes).first;
-        return e.loop(
-            e.index(0), warps, 1, neutral, [&](Value i, ValueRange running) {
-              return Values{
-                  combine(e, e.getLoc(), kind, running[0],
-                          e.load(slots, e.add(e.mul(group, warps), i)))};
-            });
+        Value lanes = e.roundUpByDoubling(warps, 1, kMaxThreads / kWarpLanes);
+        Value own = e.divide(thread, lanes).second;
+        Value part = e.load(
+            slots, e.add(e.mul(group, warps), e.min(own, e.add(warps, -1))));
+        return Values{combineLanes(
+            e, kind, e.select(e.isBelow(own, warps), part, neutral), thread,
+            lanes)};
       },
       [&] { return Values{total}; })[0];
   return elements.finish(node, loops, total);

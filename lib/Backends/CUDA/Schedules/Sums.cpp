@@ -14,6 +14,7 @@ static constexpr int64_t kWantedBlocks = 1024, kTermsPerThread = 32;
 static constexpr int64_t kMaxColumns = 128;
 /// The most terms that a thread loads at once for outputs that share loads.
 static constexpr int64_t kSharedTerms = 64;
+static constexpr int64_t kMaxTotalBytes = 128;
 static constexpr int64_t kUnroll = 4;
 
 namespace {
@@ -44,6 +45,11 @@ struct Stage {
 };
 } // namespace
 
+static bool hasShortRows(const Sums &sums) {
+  return !sums.sharesLoads &&
+         sums.depth.getConstant().value_or(INT64_MAX) <= kShortRow;
+}
+
 static int64_t getSectorElements(const Sums &sums) {
   return llvm::divideCeil(kSectorBytes, sums.bytes);
 }
@@ -52,8 +58,11 @@ static int64_t getSectorElements(const Sums &sums) {
 static int64_t getSharers(const Sums &sums, int64_t width) {
   if (!sums.sharesLoads)
     return 1;
-  return std::clamp<int64_t>(
-      kSharedTerms / width / llvm::PowerOf2Ceil(sums.neutral.size()), 8, 16);
+  int64_t count = llvm::PowerOf2Ceil(sums.neutral.size());
+  int64_t sharers = std::clamp<int64_t>(kSharedTerms / width / count, 8, 16);
+  // Each total takes registers.
+  return std::min(sharers,
+                  kMaxTotalBytes / count / getBytes(sums.neutral[0].getType()));
 }
 
 static int64_t getTermsPerOutput(const Sums &sums) {
@@ -137,7 +146,8 @@ Values Stage::sumAlongDepth(GridEmitter &e, ArrayRef<Value> outputs,
 
   int64_t unit = getSectorElements(sums);
   Value depth = getDepth();
-  if (width == 1 && sums.run && e.getMultiple(depth) < unit) {
+  if (width == 1 && sums.run && !hasShortRows(sums) &&
+      e.getMultiple(depth) < unit) {
     // A dense row's other terms then start on a sector.
     Value past = e.divide(e.mul(outputs[0], depth), unit).second;
     Value head = e.min(
@@ -164,6 +174,8 @@ void Stage::launchAlongDepth(GridEmitter &e, int64_t width) const {
   Value members = e.roundUpByDoubling(
       e.ceilDiv(e.ceilDiv(depth, count), getTermsPerOutput(sums)),
       width == 1 ? kWarpLanes : 8, kBlockThreads);
+  if (hasShortRows(sums))
+    members = e.roundUpByDoubling(e.ceilDiv(depth, width), 1, kWarpLanes);
   Value groups = e.divide(e.index(kBlockThreads), members).first;
   Value allGroups = e.mul(e.ceilDiv(outputs, sharers * spread), spread);
   e.launch(
@@ -193,7 +205,9 @@ void Stage::launchAlongDepth(GridEmitter &e, int64_t width) const {
         Values slots;
         for (Value neutral : sums.neutral)
           slots.push_back(
-              e.share(neutral.getType(), e.index(kWarpLanes * sharers)));
+              e.share(neutral.getType(),
+                      e.index(hasShortRows(sums) ? kBlockThreads
+                                                 : kWarpLanes * sharers)));
         for (Value &total : totals)
           total = combineLanes(e, sums.kind, total, thread, members);
         Value perWarp = e.mul(groups, sharers);

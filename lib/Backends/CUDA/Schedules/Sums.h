@@ -7,6 +7,9 @@
 
 namespace mlir::disc_ral {
 
+/// A warp takes rows of no more elements with one element or vector per lane.
+constexpr int64_t kShortRow = 32;
+
 /// Some outputs, each of which combines `depth` terms into a few totals.
 ///
 /// A block takes some outputs, and a part of their depth if there are too few

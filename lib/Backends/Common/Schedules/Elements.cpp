@@ -47,6 +47,7 @@ Value Elements::get(Node &node, ArrayRef<Value> given) {
   Values indices(given);
   SmallVector<const void *> key{&node};
   for (auto [index, size] : llvm::zip_equal(indices, node.shape)) {
+    e.reach(size);
     index = size == 1 ? e.index(0) : index;
     key.push_back(index.getAsOpaquePointer());
   }

@@ -51,6 +51,8 @@ public:
   virtual Value toIndex(Value position) { return position; }
   virtual Value fromIndex(Value index) { return index; }
 
+  /// Is told that positions may count up to `extent`.
+  virtual void reach(const Size &extent) {}
   virtual Value index(int64_t value) { return constant(getIndexAttr(value)); }
   virtual Value size(const Size &size);
   virtual Value add(Value a, Value b) { return binary<arith::AddIOp>(a, b); }
@@ -126,8 +128,6 @@ protected:
       known = constant(folded);
     return known;
   }
-  /// Is told that positions may count up to `extent`.
-  virtual void reach(const Size &extent) {}
   /// Fills `block` of `op`, which must have its terminator.
   void fill(Operation *op, Block &block, bool isPinned,
             function_ref<Values()> body);

@@ -178,10 +178,11 @@ def _conv_integer(
         return conv(_centred(x, x_zero), w, **window)
     # Padding with the zero point lets the sums take the bytes as they are.
     zero = constant(x_zero.constant.item(), x.dtype)
-    sizes = (window.get(name) for name in ("pads", "strides", "dilations"))
-    axes = plan(x.shape[2:], w.shape[2:], window["auto_pad"], *sizes)
+    pads, strides, gaps = (window.get(n) for n in ("pads", "strides", "dilations"))
+    axes = plan(x.shape[2:], w.shape[2:], window["auto_pad"], pads, strides, gaps)
     padded = convert(pad_image(x, axes, zero), I32)
-    sums = conv(padded, w, **window | {"auto_pad": "VALID", "pads": None})
+    window.update(auto_pad="VALID", pads=None)
+    sums = conv(padded, w, **window)
     weights = reshape(add_up(w, mark(range(1, w.rank), w.rank)), w.shape[:1])
     return each(lambda v, t: _correct(v, zero, t), sums, along(weights, 1, sums.shape))
 
