@@ -5,6 +5,7 @@
 #include "Constants.h"
 #include "Rows.h"
 #include "SharedTiles.h"
+#include "mlir/Analysis/SliceAnalysis.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -305,7 +306,10 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
   found.maximum = isa<arith::MaximumFOp>(maximum)
                       ? gpu::AllReduceOperation::MAXIMUMF
                       : gpu::AllReduceOperation::MAXNUMF;
-  found.leastMaximum = getInitial(greatest);
+  // Where the maximum starts cancels, if that is a number.
+  APFloat start = getInitial(greatest).getValue();
+  if (!start.isFinite() && !start.isNegInfinity())
+    return false;
   if (!isEmpty)
     return true;
 
@@ -314,8 +318,7 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
   auto least =
       test ? dyn_cast_or_null<FloatAttr>(getConstant(test.getRhs())) : nullptr;
   found.zeroesEmptyRows = true;
-  return least && least.getValue().isNegInfinity() &&
-         found.leastMaximum.getValue().isNegInfinity() &&
+  return least && least.getValue().isNegInfinity() && start.isNegInfinity() &&
          isa<arith::MaximumFOp>(maximum) &&
          test.getPredicate() == arith::CmpFPredicate::OEQ &&
          readPerRow(row.at, test.getLhs()) == greatest;
@@ -345,6 +348,19 @@ bool Matcher::matchScores(const Matrix &matrix) {
   return true;
 }
 
+/// Whether the op of `use` may fail on some of its elements. The kernel also
+/// computes scores that do not exist.
+static bool mayFail(OpOperand &use) {
+  auto op = dyn_cast<linalg::GenericOp>(use.getOwner());
+  SetVector<Operation *> users;
+  if (op)
+    getForwardSlice(op.getMatchingBlockArgument(&use), &users);
+  return llvm::any_of(users, [](Operation *user) {
+    return !isPure(user) ||
+           isa<tensor::ExtractOp, arith::RemSIOp, arith::RemUIOp>(user);
+  });
+}
+
 /// Whether `matrix` is made elementwise from the scores.
 bool Matcher::findScores(const Matrix &matrix, bool isPermuted) {
   Operation *op = matrix.node->getOp();
@@ -368,7 +384,8 @@ bool Matcher::findScores(const Matrix &matrix, bool isPermuted) {
   } else {
     for (OpOperand &use : op->getOpOperands())
       if (std::optional<Matrix> next = follow(matrix, use);
-          next && findScores(*next, isPermuted || permutes(use))) {
+          next && !mayFail(use) &&
+          findScores(*next, isPermuted || permutes(use))) {
         known.insert(&use);
         leadsThere = true;
       }

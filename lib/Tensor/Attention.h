@@ -15,7 +15,6 @@ struct Attention {
   Node *logits = nullptr;
   /// Joins the greatest logit so far with one more.
   gpu::AllReduceOperation maximum;
-  FloatAttr leastMaximum;
   /// A row whose logits are all -inf gives zeros, rather than NaNs.
   bool zeroesEmptyRows = false;
   /// From the scores to the left operand. None of them is stored.

@@ -97,9 +97,10 @@ static Value narrowConstant(Value constant, Operation *widening) {
       return value.trunc(width);
     });
   }
+  if (!isExact)
+    return nullptr;
   OpBuilder b(constant.getDefiningOp());
-  return isExact ? arith::ConstantOp::create(b, constant.getLoc(), narrow)
-                 : nullptr;
+  return arith::ConstantOp::create(b, constant.getLoc(), narrow);
 }
 
 /// A copy of `move` on the elements of `source`, which it leaves as they are.

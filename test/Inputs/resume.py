@@ -60,7 +60,7 @@ def main(file, options, library=None):
         after = run([*generic, f"--pass-pipeline={one}"], text).stdout
         if after != before:
             # Upstream's own forms of these ops leave some locations out.
-            is_lossy = re.search(r'"(scf.while|vector.mask)"', after)
+            is_lossy = re.search(r'"(scf.while|vector.mask|linalg.reduce)"', after)
             text = after if is_lossy else run(printer, after).stdout
         before = after
     resumed, expected = translate(text), translate(whole.stdout)

@@ -29,20 +29,21 @@ def run(tmp_path, monkeypatch):
 
 class Attention(torch.nn.Module):
     def forward(self, q, k, v, padding):
-        seen = torch.arange(k.shape[2]) <= torch.arange(q.shape[2])[:, None]
+        new, length = q.shape[2], k.shape[2]
+        seen = torch.arange(length) <= torch.arange(new)[:, None] + (length - new)
         mask = seen & padding[:, None, None]
         attend = torch.nn.functional.scaled_dot_product_attention
         return attend(q, k, v, mask, enable_gqa=True)
 
 
-@pytest.mark.parametrize("queries", [1, 70])
-def test_attention_of_halves_is_one_kernel(queries, run):
+@pytest.mark.parametrize(("queries", "keys", "kernels"), [(70, 70, 1), (1, 600, 2)])
+def test_attention_of_halves_stores_no_scores(queries, keys, kernels, run):
     torch.manual_seed(0)
     q, k, v = (
-        torch.randn(2, h, n, 32).half() for h, n in ((4, queries), (2, 90), (2, 90))
+        torch.randn(2, h, n, 32).half() for h, n in ((4, queries), (2, keys), (2, keys))
     )
-    # The first query of the second batch sees no key.
-    padding = torch.arange(90) >= torch.tensor([[0], [1]])
+    # In the second batch, a query at the first position sees no key.
+    padding = torch.arange(keys) >= torch.tensor([[0], [1]])
     shapes = [
         {2: DYNAMIC} if queries > 1 else {},
         {2: DYNAMIC},
@@ -53,10 +54,13 @@ def test_attention_of_halves_is_one_kernel(queries, run):
     program = disc_ral.from_torch(
         Attention(), inputs, dynamic_shapes=shapes, **stand_in.OPTIONS
     )
-    result, (launch,) = run(program, *(x.numpy() for x in inputs))
+    result, launches = run(program, *(x.numpy() for x in inputs))
     expected = Attention()(q.double(), k.double(), v.double(), padding)
     np.testing.assert_allclose(result, expected, atol=3e-3)
-    assert launch["kernel"].startswith("attention") and launch["tensor_ops"] > 0
+    assert [each["kernel"].split("_")[0] for each in launches] == [
+        "attention"
+    ] * kernels
+    assert launches[0]["tensor_ops"] > 0
 
 
 QUANTIZED = {

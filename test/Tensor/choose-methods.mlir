@@ -140,3 +140,19 @@ func.func @quantized_weights(%x: !square) -> !square attributes {disc_ral.device
   %2 = linalg.matmul ins(%weights, %x : !square, !square) outs(%zeros : !square) -> !square
   return %2 : !square
 }
+
+// CHECK-LABEL: func.func @scores_are_checked(
+// CHECK-COUNT-2: disc_ral.product %{{.*}} library "cublas" :
+func.func @scores_are_checked(%x: !square) -> !square attributes {disc_ral.device = #cublas} {
+  %zeros = arith.constant dense<0.0> : !square
+  %zero = arith.constant 0.0 : f32
+  %0 = linalg.matmul ins(%x, %x : !square, !square) outs(%zeros : !square) -> !square
+  %checked = linalg.map ins(%0 : !square) outs(%zeros : !square) (%score: f32, %unused: f32) {
+    %isPositive = arith.cmpf ogt, %score, %zero : f32
+    cf.assert %isPositive, "a score is not positive"
+    linalg.yield %score : f32
+  }
+  %1 = linalg.softmax dimension(1) ins(%checked : !square) outs(%zeros : !square) -> !square
+  %2 = linalg.matmul ins(%1, %x : !square, !square) outs(%zeros : !square) -> !square
+  return %2 : !square
+}

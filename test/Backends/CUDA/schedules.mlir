@@ -11,12 +11,17 @@
 
 // A view that starts within a vector gets the kernel of scalars.
 // RUN: %{run} libplain.so --entry shifted --input index=16 | grep -x 4xf32=8,10,12,14
-// RUN: grep '"map_0_kernel"' counts
+// RUN: grep '"widest_access": 16' counts
 // RUN: %{run} libplain.so --entry shifted --input index=4 | grep -x 4xf32=2,4,6,8
-// RUN: not grep '"map_0_kernel"' counts
+// RUN: grep '"widest_access": 4' counts
 
 // Positions in a tensor that is never stored may need 64 bits too.
 // RUN: %{run} libplain.so --entry sparse | grep -x 5xi64=0,1073741823,2147483646,3221225469,4294967292
+
+// Integers with a sign pass through vectors, shared memory and guarded loads.
+// RUN: %{run} libplain.so --entry signs --input 2x3xui8=1,2,3,4,5,250 | FileCheck %s --check-prefix=SIGNS
+// SIGNS: 3x2xui8=1,4,2,5,3,250
+// SIGNS: 3xi32=5,7,253
 
 // TF32 keeps ten bits of each factor, and only on request.
 // RUN: %{run} libplain.so --entry product --input f32=1.000732421875 | grep -x f32=16.011719
@@ -69,4 +74,23 @@ func.func @sparse() -> tensor<5xi64> {
   } : tensor<8589934592xi64>
   %0 = tensor.extract_slice %all[0] [5] [1073741823] : tensor<8589934592xi64> to tensor<5xi64>
   return %0 : tensor<5xi64>
+}
+
+func.func @signs(%x: tensor<?x?xui8>) -> (tensor<?x?xui8>, tensor<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0 : i32
+  %m = tensor.dim %x, %c0 : tensor<?x?xui8>
+  %n = tensor.dim %x, %c1 : tensor<?x?xui8>
+  %empty = tensor.empty(%n, %m) : tensor<?x?xui8>
+  %0 = linalg.transpose ins(%x : tensor<?x?xui8>) outs(%empty : tensor<?x?xui8>) permutation = [1, 0]
+  %zeros = tensor.splat %zero[%n] : tensor<?xi32>
+  %1 = linalg.reduce ins(%x : tensor<?x?xui8>) outs(%zeros : tensor<?xi32>) dimensions = [0]
+    (%element: ui8, %sum: i32) {
+      %bits = builtin.unrealized_conversion_cast %element : ui8 to i8
+      %wide = arith.extui %bits : i8 to i32
+      %next = arith.addi %wide, %sum : i32
+      linalg.yield %next : i32
+    }
+  return %0, %1 : tensor<?x?xui8>, tensor<?xi32>
 }

@@ -19,11 +19,12 @@ func.func @top(%x: tensor<2x6xf32>) -> tensor<2x5xi64> {
 }
 
 // CASE: --entry expect --input i1=1
+// OUT: i1=true
 // CASE: --entry expect --input i1=0
 // ERROR: it is false
-func.func @expect(%holds: tensor<i1>) {
+func.func @expect(%holds: tensor<i1>) -> tensor<i1> {
   disc_ral.expect %holds, "it is false" : tensor<i1>
-  return
+  return %holds : tensor<i1>
 }
 
 !vector = tensor<?xi64>

@@ -72,8 +72,8 @@ func.func @conv(%x: tensor<2x16x11x11xf16>, %w: tensor<40x16x3x3xf16>) -> tensor
 #scores = [affine_map<(b, i, j, k) -> (b, i, k)>, affine_map<(b, i, j, k) -> (b, j, k)>, affine_map<(b, i, j, k) -> (b, i, j)>]
 #all = affine_map<(b, i, j) -> (b, i, j)>
 
-// Query i sees the keys from i - 40 up to i + 10, so some see none in a tile, and
-// some none at all.
+// Query i sees the keys from i - 40 up to i + 10, and those 512 later. So some see
+// none in a tile, and some none at all.
 func.func private @weigh(%scores: !floats) -> !floats {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -83,12 +83,14 @@ func.func private @weigh(%scores: !floats) -> !floats {
       ins(%scores : !floats) outs(%scores : !floats) {
   ^bb0(%score: f32, %unused: f32):
     %before = arith.constant 40 : index
+    %period = arith.constant 512 : index
     %span = arith.constant 50 : index
     %i = linalg.index 1 : index
     %j = linalg.index 2 : index
     %0 = arith.addi %j, %before : index
     %1 = arith.subi %0, %i : index
-    %seen = arith.cmpi ule, %1, %span : index
+    %age = arith.remui %1, %period : index
+    %seen = arith.cmpi ule, %age, %span : index
     %2 = arith.select %seen, %score, %lowest : f32
     linalg.yield %2 : f32
   } -> !floats
@@ -115,6 +117,7 @@ func.func private @zeros(%b: index, %m: index, %n: index) -> !floats {
 
 // CASE: attention 2x70x20xf32 2x90x20xf32 2x90x12xf32 2x70x12xf32
 // CASE: attention 1x50x71xf32 1x5x71xf32 1x5x67xf32 1x50x67xf32
+// CASE: attention 2x3x8xf32 2x790x8xf32 2x790x68xf32 2x3x68xf32
 // CASE: attention 1x2x4xf32 1x0x4xf32 1x0x4xf32 1x2x4xf32
 func.func @attention(%q: !floats, %k: !floats, %v: !floats, %residual: !floats) -> !floats {
   %c0 = arith.constant 0 : index

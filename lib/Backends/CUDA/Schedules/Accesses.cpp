@@ -15,9 +15,23 @@ int64_t disc_ral::getBytes(Type element) {
 
 int64_t disc_ral::getVectorWidth(Type element) {
   // A vector of anything narrower than a byte would be packed.
-  bool isWhole = element.isSignlessIntOrFloat() && !element.isFloat(8) &&
+  bool isWhole = element.isIntOrFloat() && !element.isFloat(8) &&
                  element.getIntOrFloatBitWidth() == 8 * getBytes(element);
   return isWhole ? std::max<int64_t>(kVectorBytes / getBytes(element), 1) : 1;
+}
+
+Type disc_ral::getSignless(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.clone(getSignless(vector.getElementType()));
+  return type.isInteger()
+             ? IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())
+             : type;
+}
+
+Value disc_ral::castSign(ImplicitLocOpBuilder &b, Value value, Type type) {
+  return value.getType() == type
+             ? value
+             : UnrealizedConversionCastOp::create(b, type, value).getResult(0);
 }
 
 static bool isShared(Value buffer) {
@@ -90,19 +104,24 @@ Operation *GridEmitter::merge(ArrayRef<Access> adjacent) {
   Value position = arith::AddIOp::create(b, lowest.base,
                                          constant(getIndexAttr(lowest.offset)));
   if (!isLoad) {
-    auto elements = llvm::map_to_vector(
-        adjacent, [](const Access &each) { return each.op->getOperand(0); });
+    auto elements = llvm::map_to_vector(adjacent, [&](const Access &each) {
+      return castSign(b, each.op->getOperand(0), getSignless(element));
+    });
     return vector::StoreOp::create(
-        b, vector::FromElementsOp::create(b, type, elements), lowest.buffer,
-        position, /*nontemporal=*/false, alignment);
+        b,
+        castSign(b,
+                 vector::FromElementsOp::create(b, getSignless(type), elements),
+                 type),
+        lowest.buffer, position, /*nontemporal=*/false, alignment);
   }
   auto whole = vector::LoadOp::create(b, type, lowest.buffer, position,
                                       /*nontemporal=*/false, alignment);
   // LLVM would take the load apart again, and might not put it together.
-  Value frozen = LLVM::FreezeOp::create(b, whole);
+  Value frozen =
+      LLVM::FreezeOp::create(b, castSign(b, whole, getSignless(type)));
   for (auto [i, each] : llvm::enumerate(adjacent))
     each.op->getResult(0).replaceAllUsesWith(
-        vector::ExtractOp::create(b, frozen, int64_t(i)));
+        castSign(b, vector::ExtractOp::create(b, frozen, int64_t(i)), element));
   return whole;
 }
 
@@ -117,8 +136,9 @@ static void loadOnlyIf(Operation *load, Value condition) {
   b.setInsertionPointAfter(load);
   scf::YieldOp::create(b, loaded);
   b.setInsertionPointToStart(branch.elseBlock());
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(loaded.getType()));
-  scf::YieldOp::create(b, zero);
+  Value zero = arith::ConstantOp::create(
+      b, b.getZeroAttr(getSignless(loaded.getType())));
+  scf::YieldOp::create(b, castSign(b, zero, loaded.getType()));
 }
 
 /// Whether an assertion may guard some of these loads but not others.

@@ -21,6 +21,10 @@ using namespace mlir::disc_ral;
 static constexpr int64_t kWarps = 4, kQueries = 16 * kWarps;
 /// A deeper head is taken in pieces.
 static constexpr int64_t kMaxDepth = 128;
+/// With as few queries as a decoder has, blocks take parts of the keys, until
+/// there are so many blocks or a part has so few keys.
+static constexpr int64_t kFewQueries = 16, kWantedBlocks = 256,
+                         kMinPartKeys = 256;
 
 namespace {
 class AttentionKernel {
@@ -51,6 +55,17 @@ private:
     return combineLanes(e, kind, value, thread, e.index(4));
   }
   void finish(const WarpTile &results, const State &state, Value firstColumn);
+  void store(Value sum, Value matrix, Value query, Value column);
+  Value countTiles();
+  /// Where the partial outputs of a query lie. Its maximum and its total
+  /// follow.
+  Value locatePartials(Value own, Value matrix, Value query);
+  void joinParts();
+  Value getShift(Value maximum);
+  Value getDivisor(Value total);
+  Value power(Value x, Value shift) {
+    return math::ExpOp::create(e, arith::SubFOp::create(e, x, shift));
+  }
   Value number(float value) { return e.constant(e.getF32FloatAttr(value)); }
 
   GridEmitter &e;
@@ -61,9 +76,11 @@ private:
   Epilogue epilogue;
   /// Of a tile: the depth of queries and keys, the keys, and a value's columns.
   int64_t depth, keyCount, columns;
+  /// The number of parts of the keys, and the buffer for their sums, if any.
+  Value parts, partials;
 
   // Of the block that is being emitted.
-  Value thread, batch, firstQuery, warpRow;
+  Value thread, batch, part, firstQuery, warpRow;
 };
 } // namespace
 
@@ -167,6 +184,22 @@ Values AttentionKernel::computeLogits(const WarpTile &tile, ValueRange scores,
   return logits;
 }
 
+/// A row may be masked so far, and have keys later.
+Value AttentionKernel::getShift(Value maximum) {
+  return e.select(arith::CmpFOp::create(e, arith::CmpFPredicate::OEQ, maximum,
+                                        number(-INFINITY)),
+                  number(0), maximum);
+}
+
+/// A sum of no terms is zero, as is that of a row which is zeroed.
+Value AttentionKernel::getDivisor(Value total) {
+  Value isZero = attention.zeroesEmptyRows
+                     ? arith::CmpFOp::create(e, arith::CmpFPredicate::OEQ,
+                                             total, number(0))
+                     : e.isBelow(e.size(keys->lineCount), 1);
+  return e.select(isZero, number(1), total);
+}
+
 /// Returns each logit's weight, relative to the greatest of its row so far, and
 /// rescales `state` to that.
 Values AttentionKernel::weigh(const WarpTile &tile, ValueRange logits,
@@ -176,17 +209,10 @@ Values AttentionKernel::weigh(const WarpTile &tile, ValueRange logits,
     Value &own = greatest[tile.getOwnRow(i)];
     own = combine(e, e.getLoc(), attention.maximum, own, logit);
   }
-  auto power = [&](Value x, Value shift) -> Value {
-    return math::ExpOp::create(e, arith::SubFOp::create(e, x, shift));
-  };
   for (auto [own, before, total] :
        llvm::zip_equal(greatest, state.maxima, state.totals)) {
     own = combineRow(attention.maximum, own);
-    // A row may be masked so far, and have keys later.
-    shifts.push_back(
-        e.select(arith::CmpFOp::create(e, arith::CmpFPredicate::OEQ, own,
-                                       number(-INFINITY)),
-                 number(0), own));
+    shifts.push_back(getShift(own));
     factors.push_back(power(std::exchange(before, own), shifts.back()));
     total = arith::MulFOp::create(e, total, factors.back());
   }
@@ -202,17 +228,42 @@ Values AttentionKernel::weigh(const WarpTile &tile, ValueRange logits,
   return weights;
 }
 
+void AttentionKernel::store(Value sum, Value matrix, Value query,
+                            Value column) {
+  Values loops = getLoops(matrix, query, column, e.index(0));
+  epilogue.store(
+      sum, Elements(e, *c.end).getIndices(*c.op.getDpsInitOperand(0), loops),
+      column);
+}
+
+Value AttentionKernel::locatePartials(Value own, Value matrix, Value query) {
+  Value row =
+      e.add(e.mul(e.add(e.mul(own, e.size(getExtent(batchLoops))), matrix),
+                  e.size(queries->lineCount)),
+            query);
+  return e.mul(row, e.size(values->lineCount + 2));
+}
+
 void AttentionKernel::finish(const WarpTile &results, const State &state,
                              Value firstColumn) {
+  Value count = e.size(values->lineCount),
+        allQueries = e.size(queries->lineCount);
+  Value isWhole = partials ? e.isBelow(e.fromIndex(parts), 2) : nullptr;
   Values totals;
-  for (Value own : state.totals) {
+  for (auto [i, maximum, own] : llvm::enumerate(state.maxima, state.totals)) {
     Value total = combineRow(gpu::AllReduceOperation::ADD, own);
-    // A sum of no terms is zero, as is that of a row which is zeroed.
-    Value isZero = attention.zeroesEmptyRows
-                       ? arith::CmpFOp::create(e, arith::CmpFPredicate::OEQ,
-                                               total, number(0))
-                       : e.isBelow(e.size(keys->lineCount), 1);
-    totals.push_back(e.select(isZero, number(1), total));
+    totals.push_back(e.select(isWhole, getDivisor(total), number(1)));
+    if (!partials)
+      continue;
+    Value query = e.add(e.add(firstQuery, warpRow), results.getRow(2 * i));
+    Value isFirst = e.isBelow(e.add(firstColumn, results.getColumn(0)), 1);
+    e.when(e.both(e.both(e.isBelow(e.index(1), e.fromIndex(parts)), isFirst),
+                  e.isBelow(query, allQueries)),
+           [&, maximum = maximum] {
+             Value place = e.add(locatePartials(part, batch, query), count);
+             e.store(maximum, partials, place);
+             e.store(total, partials, e.add(place, 1));
+           });
   }
   e.barrier();
   e.reuseShared();
@@ -225,33 +276,41 @@ void AttentionKernel::finish(const WarpTile &results, const State &state,
                   results.getColumn(i)));
   e.barrier();
 
-  Value count = e.size(values->lineCount);
   int64_t width = std::min<int64_t>(4, e.getMultiple(count));
-  e.loop(e.mul(thread, width), e.index(kQueries * columns),
-         kWarps * kWarpLanes * width, {}, [&](Value position, ValueRange) {
-           Value row, own;
-           std::tie(row, own) = e.divide(position, columns);
-           Value query = e.add(firstQuery, row),
-                 column = e.add(firstColumn, own);
-           e.when(e.both(e.isBelow(query, e.size(queries->lineCount)),
-                         e.isBelow(column, count)),
+  e.loop(
+      e.mul(thread, width), e.index(kQueries * columns),
+      kWarps * kWarpLanes * width, {}, [&](Value position, ValueRange) {
+        Value row, own;
+        std::tie(row, own) = e.divide(position, columns);
+        Value query = e.add(firstQuery, row), column = e.add(firstColumn, own);
+        e.when(
+            e.both(e.isBelow(query, allQueries), e.isBelow(column, count)),
+            [&] {
+              auto sums = llvm::map_to_vector(llvm::seq(width), [&](int64_t i) {
+                return e.load(staged, e.add(e.mul(row, pitch), e.add(own, i)));
+              });
+              e.branch(
+                  isWhole, {}, /*isPinned=*/true,
                   [&] {
-                    for (int64_t i = 0; i < width; ++i) {
-                      Values loops =
-                          getLoops(batch, query, e.add(column, i), e.index(0));
-                      epilogue.store(e.load(staged, e.add(e.mul(row, pitch),
-                                                          e.add(own, i))),
-                                     Elements(e, *c.end).getIndices(
-                                         *c.op.getDpsInitOperand(0), loops),
-                                     loops[c.columns.position]);
-                    }
+                    for (auto [i, sum] : llvm::enumerate(sums))
+                      store(sum, batch, query, e.add(column, i));
+                    return Values();
+                  },
+                  [&] {
+                    for (auto [i, sum] : llvm::enumerate(sums))
+                      e.store(sum, partials,
+                              e.add(locatePartials(part, batch, query),
+                                    e.add(column, i)));
+                    return Values();
                   });
-           return Values();
-         });
+            });
+        return Values();
+      });
 }
 
 void AttentionKernel::emitBlock(Value block) {
   Value zero = e.index(0), queryTile, columnTile;
+  std::tie(block, part) = e.divide(block, e.fromIndex(parts));
   std::tie(block, columnTile) =
       e.divide(block, e.ceilDiv(e.size(values->lineCount), columns));
   std::tie(batch, queryTile) =
@@ -282,6 +341,8 @@ void AttentionKernel::emitBlock(Value block) {
   int64_t threads = kWarps * kWarpLanes;
   Value allDepth = e.size(queries->depthCount),
         allKeys = e.size(keys->lineCount);
+  Value length = e.roundUp(e.ceilDiv(allKeys, e.fromIndex(parts)), keyCount);
+  Value begin = e.mul(part, length), end = e.min(e.add(begin, length), allKeys);
   auto fetchQueries = [&](Value from) {
     q.fetch(*queries, zero, thread, threads, batch, firstQuery, from, allDepth);
   };
@@ -296,17 +357,16 @@ void AttentionKernel::emitBlock(Value block) {
   bool isShallow =
       queries->depthCount.getConstant().value_or(INT64_MAX) <= depth;
   if (isShallow)
-    e.when(e.isBelow(zero, allKeys), [&] {
+    e.when(e.isBelow(begin, end), [&] {
       fetchQueries(zero);
-      fetchKeys(zero, zero);
+      fetchKeys(begin, zero);
     });
 
-  Values initial(2, number(attention.leastMaximum.getValueAsDouble()));
+  Values initial(2, number(-INFINITY));
   initial.append(2, number(0));
   initial.append(results.getZeros());
   Values last = e.loop(
-      zero, allKeys, keyCount, initial,
-      [&](Value firstKey, ValueRange carried) {
+      begin, end, keyCount, initial, [&](Value firstKey, ValueRange carried) {
         Values sums = scores.getZeros();
         awaitTiles(e);
         v.fetch(*values, zero, thread, threads, batch, firstColumn, firstKey,
@@ -332,8 +392,7 @@ void AttentionKernel::emitBlock(Value block) {
         awaitTiles(e);
         Value nextKey = e.add(firstKey, keyCount);
         if (isShallow)
-          e.when(e.isBelow(nextKey, allKeys),
-                 [&] { fetchKeys(nextKey, zero); });
+          e.when(e.isBelow(nextKey, end), [&] { fetchKeys(nextKey, zero); });
         WarpTile::Operand right{v, false, zero, zero};
         state.outputs = p ? results.multiply({*p, false, zero, warpRow}, right,
                                              state.outputs)
@@ -343,11 +402,66 @@ void AttentionKernel::emitBlock(Value block) {
   finish(results, State(last), firstColumn);
 }
 
+/// Each thread scales and adds up the parts of one output.
+void AttentionKernel::joinParts() {
+  Shape shape{getExtent(batchLoops), queries->lineCount, values->lineCount};
+  Value count = e.size(product(shape));
+  e.launch(
+      e.ceilDiv(count, kBlockThreads), kBlockThreads,
+      [&](Value block, Value own) {
+        Value position = e.add(e.mul(block, kBlockThreads), own);
+        e.when(e.isBelow(position, count), [&] {
+          Values at = e.split(position, shape);
+          Values sums = e.loop(
+              e.index(0), parts, 1, {number(-INFINITY), number(0), number(0)},
+              [&](Value i, ValueRange running) {
+                Value row = locatePartials(i, at[0], at[1]),
+                      last = e.add(row, e.size(shape[2]));
+                Value maximum = e.load(partials, last);
+                Value greatest = combine(e, e.getLoc(), attention.maximum,
+                                         running[0], maximum);
+                Value shift = getShift(greatest);
+                Value before = power(running[0], shift),
+                      scale = power(maximum, shift);
+                auto add = [&](Value sum, Value place) {
+                  return multiplyAdd(e, e.load(partials, place), scale,
+                                     arith::MulFOp::create(e, sum, before));
+                };
+                return Values{greatest, add(running[1], e.add(last, 1)),
+                              add(running[2], e.add(row, at[2]))};
+              });
+          store(arith::DivFOp::create(e, sums[2], getDivisor(sums[1])), at[0],
+                at[1], at[2]);
+        });
+      });
+}
+
+Value AttentionKernel::countTiles() {
+  return e.mul(e.size(getExtent(batchLoops)),
+               e.mul(e.ceilDiv(e.size(queries->lineCount), kQueries),
+                     e.ceilDiv(e.size(values->lineCount), columns)));
+}
+
 void AttentionKernel::emit() {
+  Value one = e.index(1),
+        most = e.divide(e.size(keys->lineCount), kMinPartKeys).first;
+  parts =
+      getConstantIntValue(most).value_or(2) < 2
+          ? one
+          : e.select(
+                e.isBelow(e.size(queries->lineCount), kFewQueries + 1),
+                e.max(
+                    e.min(most,
+                          e.divide(e.index(kWantedBlocks), countTiles()).first),
+                    one),
+                one);
+  Value isSplit = e.isBelow(one, parts), zero = e.index(0);
+  if (parts != one)
+    partials =
+        e.allocate(e.getF32Type(),
+                   e.select(isSplit, locatePartials(parts, zero, zero), zero));
   auto launch = [&] {
-    Value tiles = e.mul(e.ceilDiv(e.size(queries->lineCount), kQueries),
-                        e.ceilDiv(e.size(values->lineCount), columns));
-    e.launch(e.mul(e.size(getExtent(batchLoops)), tiles), kWarps * kWarpLanes,
+    e.launch(e.mul(countTiles(), e.fromIndex(parts)), kWarps * kWarpLanes,
              [&](Value block, Value own) {
                thread = own;
                emitBlock(block);
@@ -355,6 +469,10 @@ void AttentionKernel::emit() {
   };
   e.choose({{GridEmitter::Tier::Wide, nullptr, launch},
             {GridEmitter::Tier::General, nullptr, launch}});
+  if (!partials)
+    return;
+  e.when(isSplit, [&] { joinParts(); });
+  e.release(partials);
 }
 
 void disc_ral::emitAttention(GridEmitter &e) { AttentionKernel(e).emit(); }

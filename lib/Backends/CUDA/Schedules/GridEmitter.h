@@ -15,6 +15,10 @@ constexpr int64_t kVectorBytes = 16, kSectorBytes = 32;
 int64_t getBytes(Type element);
 /// How many such elements the widest access holds.
 int64_t getVectorWidth(Type element);
+/// `type`, or its vector, without the sign that an entry's integers may have.
+Type getSignless(Type type);
+/// `value` as a `type` that differs from its own at most by such a sign.
+Value castSign(ImplicitLocOpBuilder &b, Value value, Type type);
 
 /// A schedule writes scalar loads and stores, at positions of which the emitter
 /// keeps each as some value plus a constant. Adjacent ones then become vectors.

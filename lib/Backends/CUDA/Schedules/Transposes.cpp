@@ -168,11 +168,12 @@ void TransposeKernel::emitTile(Value block, Value thread, int64_t width) {
   Steered filler(e, root, [&](Steered &self, Node &node, ArrayRef<Value> at) {
     Value element = self.proceed(node, at);
     if (Value tile = tiles.lookup(&node))
-      e.store(
-          convert(e,
-                  e.createOrFold<arith::BitcastOp>(getBitsType(node), element),
-                  getElementTypeOrSelf(tile), /*isUnsigned=*/true),
-          tile, slot);
+      e.store(convert(e,
+                      e.createOrFold<arith::BitcastOp>(
+                          getBitsType(node),
+                          castSign(e, element, getSignless(element.getType()))),
+                      getElementTypeOrSelf(tile), /*isUnsigned=*/true),
+              tile, slot);
     return element;
   });
   visit(0, thread, width, [&](ArrayRef<Point> points) {
@@ -185,10 +186,12 @@ void TransposeKernel::emitTile(Value block, Value thread, int64_t width) {
 
   Steered reader(e, root, [&](Steered &, Node &node, ArrayRef<Value>) {
     Value tile = tiles.lookup(&node);
-    return tile ? e.createOrFold<arith::BitcastOp>(
-                      node.getElementType(),
-                      convert(e, e.load(tile, slot), getBitsType(node)))
-                : Value();
+    if (!tile)
+      return Value();
+    Type type = node.getElementType();
+    Value bits = convert(e, e.load(tile, slot), getBitsType(node));
+    return castSign(
+        e, e.createOrFold<arith::BitcastOp>(getSignless(type), bits), type);
   });
   visit(1, thread, width, [&](ArrayRef<Point> points) {
     for (Point point : points) {
@@ -230,8 +233,7 @@ bool disc_ral::tryTranspose(GridEmitter &e, Node &root, const Survey &survey) {
     Slope along = getSlope(read.address, survey.variables.back());
     Type type = read.node->getElementType();
     if (read.isInLoop || along.step == 0 || along.step == 1 ||
-        along.step == -1 || !type.isSignlessIntOrFloat() ||
-        getBytes(type) > 8 ||
+        along.step == -1 || !type.isIntOrFloat() || getBytes(type) > 8 ||
         llvm::count_if(survey.reads, [&](const Survey::Read &other) {
           return other.node == read.node;
         }) > 1)
