@@ -306,9 +306,10 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
   found.maximum = isa<arith::MaximumFOp>(maximum)
                       ? gpu::AllReduceOperation::MAXIMUMF
                       : gpu::AllReduceOperation::MAXNUMF;
-  // Where the maximum starts cancels, if that is a number.
+  // Where the maximum starts cancels, unless it is all that remains.
   APFloat start = getInitial(greatest).getValue();
-  if (!start.isFinite() && !start.isNegInfinity())
+  if (start.isPosInfinity() ||
+      (start.isNaN() && isa<arith::MaximumFOp>(maximum)))
     return false;
   if (!isEmpty)
     return true;

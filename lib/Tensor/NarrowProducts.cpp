@@ -110,6 +110,9 @@ static Value redo(Operation *move, Value source) {
   auto type =
       cast<RankedTensorType>(move->getResult(0).getType()).clone(element);
   if (auto generic = dyn_cast<linalg::GenericOp>(move)) {
+    if (source.getType() == type &&
+        llvm::all_equal(generic.getIndexingMapsArray()))
+      return source;
     Value empty = tensor::EmptyOp::create(
         b, tensor::getMixedSizes(b, b.getLoc(), generic.getOutputs()[0]),
         element);

@@ -5,7 +5,7 @@
 
 // RUN: %{compile} --name plain --dump-dir dump --dump isa
 // RUN: cat dump/*-map_0_kernel-sm_80.ptx | FileCheck %s --check-prefix=PTX
-// PTX: mul.wide.u32
+// PTX: mul.wide.s32
 // PTX: ld.global.nc.v4.b32
 // PTX: st.global.v4.b32
 

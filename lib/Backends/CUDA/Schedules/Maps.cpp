@@ -28,7 +28,7 @@ private:
 
   GridEmitter &e;
   Node &root;
-  Order order;
+  MemoryOrder order;
   int64_t widest = 1;
   /// Each input is read at the position that is written, or at just one.
   bool isFlat;
@@ -191,7 +191,7 @@ void MapKernel::emit() {
 }
 
 void disc_ral::emitMap(GridEmitter &e, Node &root) {
-  Survey survey(e, root, Order(root));
+  Survey survey(e, root, MemoryOrder(root));
   if (!tryTranspose(e, root, survey))
     MapKernel(e, root, survey).emit();
 }

@@ -13,7 +13,7 @@ using namespace mlir::disc_ral;
 using Loop = Contraction::Loop;
 
 /// Has the depth run along the shortest steps in the left operand's buffer.
-void Product::sortSums() {
+void MatrixProduct::sortSums() {
   DenseMap<unsigned, int64_t> steps;
   e.rehearse([&] {
     Values loops;
@@ -31,7 +31,7 @@ void Product::sortSums() {
 }
 
 /// Gives each column's weights one run, unless they have it already.
-void Product::readWeights(Factor &weights) {
+void MatrixProduct::readWeights(Factor &weights) {
   Size stride = 1;
   bool isDense = c.scales.empty();
   for (const Loop &loop : llvm::reverse(c.sums))
@@ -47,7 +47,7 @@ void Product::readWeights(Factor &weights) {
   };
 }
 
-Product::Product(GridEmitter &e)
+MatrixProduct::MatrixProduct(GridEmitter &e)
     : e(e), c(*e.fusion.contraction), batch(getExtent(c.outer)),
       depth(getExtent(c.sums)),
       sumType(getSumType(getElementTypeOrSelf(c.op.getResult(0)))),
@@ -83,8 +83,8 @@ Product::Product(GridEmitter &e)
   }
 }
 
-Values Product::getLoops(Value matrix, Value row, Value column,
-                         Value position) const {
+Values MatrixProduct::getLoops(Value matrix, Value row, Value column,
+                               Value position) const {
   Values loops(c.op.getNumLoops(), e.index(0));
   setLoops(e, loops, c.outer, matrix);
   setLoops(e, loops, sides[0], row);
@@ -93,7 +93,7 @@ Values Product::getLoops(Value matrix, Value row, Value column,
   return loops;
 }
 
-void Product::finish(Value sum, Value matrix, Value row, Value column) {
+void MatrixProduct::finish(Value sum, Value matrix, Value row, Value column) {
   Values loops = getLoops(matrix, row, column, e.index(0));
   sum = convert(e, sum, getSumType(getElementTypeOrSelf(c.op.getResult(0))));
   epilogue.store(
@@ -103,7 +103,7 @@ void Product::finish(Value sum, Value matrix, Value row, Value column) {
 
 /// Multiplies each line of one factor by the `count` lines of that on the side
 /// `few`. It reads the first just once, and needs no tiles.
-static void emitFewRows(Product &p, unsigned few, int64_t count) {
+static void emitFewRows(MatrixProduct &p, unsigned few, int64_t count) {
   GridEmitter &e = p.e;
   const Factor &vectors = p.factors[few], &matrix = p.factors[1 - few];
   Shape shape{p.batch, matrix.lineCount};
@@ -139,7 +139,7 @@ static void emitFewRows(Product &p, unsigned few, int64_t count) {
 }
 
 void disc_ral::emitProduct(GridEmitter &e) {
-  Product p(e);
+  MatrixProduct p(e);
   for (unsigned side : {0, 1})
     if (int64_t count = p.factors[side].lineCount.getConstant().value_or(0);
         count > 0 && count <= kFewRows)

@@ -11,10 +11,10 @@ namespace mlir::disc_ral {
 /// A batch of products of matrices. Side 0 has the rows of the results, and
 /// side 1 their columns, which are adjacent in memory if any are. A
 /// convolution's rows are its pixels.
-class Product {
+class MatrixProduct {
 public:
-  explicit Product(GridEmitter &e);
-  Product(const Product &) = delete;
+  explicit MatrixProduct(GridEmitter &e);
+  MatrixProduct(const MatrixProduct &) = delete;
 
   /// Computes and stores the element of the root that a sum belongs to.
   void finish(Value sum, Value matrix, Value row, Value column);
@@ -35,7 +35,7 @@ private:
 };
 
 /// Has blocks compute tiles of results, out of shared memory.
-void emitTiles(Product &product);
+void emitTiles(MatrixProduct &product);
 
 } // namespace mlir::disc_ral
 

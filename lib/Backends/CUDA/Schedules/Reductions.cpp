@@ -52,7 +52,7 @@ static void arrange(GridEmitter &e, Node &target, const Terms &terms,
   }
   if (!sums.isAlongDepth)
     sums.run = getSlope(largest->address, output).hasJumps
-                   ? Order(target).shape.back()
+                   ? MemoryOrder(target).shape.back()
                    : sums.outputs;
   else if (!isOneRun)
     sums.run = terms.shape.back();
@@ -64,7 +64,7 @@ static void arrange(GridEmitter &e, Node &target, const Terms &terms,
 /// Stores `target`, each of whose elements needs one of `reduction`. Fails if
 /// which one that is depends on other elements.
 static LogicalResult emitSums(GridEmitter &e, Node &target, Node &reduction) {
-  Order order(target);
+  MemoryOrder order(target);
   Terms terms(e.graph, reduction);
   Elements elements(e, target);
   DenseMap<Value, std::optional<Values>> known;

@@ -60,7 +60,7 @@ private:
 
   GridEmitter &e;
   Node &root;
-  Order order;
+  MemoryOrder order;
   /// The dimensions from here on are the row. There may be none.
   size_t cut;
   bool hasChecks;

@@ -34,7 +34,7 @@ static StringRef emit(GridEmitter &e) {
     return findChannelLoop(product->op) ? "conv" : "matmul";
   }
   Node &root = *e.fusion.root;
-  Survey survey(e, root, Order(root));
+  Survey survey(e, root, MemoryOrder(root));
   if (survey.reductions.empty())
     emitMap(e, root);
   else

@@ -9,7 +9,7 @@
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-Order::Order(const Node &node) {
+MemoryOrder::MemoryOrder(const Node &node) {
   for (unsigned i = 0; i < node.shape.size(); ++i)
     if (i != node.innermost) {
       dimensions.push_back(i);
@@ -21,15 +21,15 @@ Order::Order(const Node &node) {
   shape.push_back(node.paddedSize);
 }
 
-Values Order::place(ArrayRef<Value> ordered) const {
+Values MemoryOrder::place(ArrayRef<Value> ordered) const {
   Values indices(ordered.size());
   for (auto [dimension, index] : llvm::zip_equal(dimensions, ordered))
     indices[dimension] = index;
   return indices;
 }
 
-Values Order::locate(GridEmitter &e, size_t cut, Value row,
-                     Value column) const {
+Values MemoryOrder::locate(GridEmitter &e, size_t cut, Value row,
+                           Value column) const {
   Values ordered = e.split(row, ArrayRef(shape).take_front(cut));
   ordered.append(e.split(column, ArrayRef(shape).drop_front(cut)));
   return place(ordered);
@@ -107,7 +107,7 @@ Survey::Survey(GridEmitter &e, Node &root, size_t count,
   });
 }
 
-Survey::Survey(GridEmitter &e, Node &root, const Order &order)
+Survey::Survey(GridEmitter &e, Node &root, const MemoryOrder &order)
     : Survey(e, root, order.shape.size(),
              [&](Elements &elements, ArrayRef<Value> ordered) {
                elements.get(root, order.place(ordered));

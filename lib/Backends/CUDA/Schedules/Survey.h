@@ -30,8 +30,8 @@ private:
 };
 
 /// The dimensions of a node, in the order that they have in memory.
-struct Order {
-  explicit Order(const Node &node);
+struct MemoryOrder {
+  explicit MemoryOrder(const Node &node);
   /// The node's indices, from those in this order.
   Values place(ArrayRef<Value> ordered) const;
   /// The indices of the element at `position` in memory.
@@ -78,7 +78,7 @@ struct Survey {
   Survey(GridEmitter &e, Node &root, size_t count,
          function_ref<void(Elements &, ArrayRef<Value>)> body);
   /// Of one element of `root`, with a variable for each dimension of `order`.
-  Survey(GridEmitter &e, Node &root, const Order &order);
+  Survey(GridEmitter &e, Node &root, const MemoryOrder &order);
 
   /// How many elements a thread should take in a row along `variable`, if it
   /// also stores some of type `stored`.

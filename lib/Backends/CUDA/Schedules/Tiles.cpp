@@ -31,7 +31,7 @@ struct Shapes {
 
 class TileKernel {
 public:
-  explicit TileKernel(Product &p);
+  explicit TileKernel(MatrixProduct &p);
   void emit();
 
 private:
@@ -49,7 +49,7 @@ private:
               Value count);
   void joinParts();
 
-  Product &p;
+  MatrixProduct &p;
   GridEmitter &e;
   int64_t bytes;
   Shapes small, large;
@@ -62,7 +62,7 @@ private:
 };
 } // namespace
 
-TileKernel::TileKernel(Product &p)
+TileKernel::TileKernel(MatrixProduct &p)
     : p(p), e(p.e), bytes(std::max(getBytes(p.factors[0].type),
                                    getBytes(p.factors[1].type))) {
   bool isNarrow =
@@ -289,4 +289,4 @@ void TileKernel::emit() {
   e.release(partials);
 }
 
-void disc_ral::emitTiles(Product &product) { TileKernel(product).emit(); }
+void disc_ral::emitTiles(MatrixProduct &product) { TileKernel(product).emit(); }

@@ -34,7 +34,7 @@ private:
 
   GridEmitter &e;
   Node &root;
-  Order order;
+  MemoryOrder order;
   size_t cut;
   SmallVector<Node *> staged;
   /// Of the matrix, and of the runs of adjacent elements along each axis.
@@ -250,7 +250,7 @@ bool disc_ral::tryTranspose(GridEmitter &e, Node &root, const Survey &survey) {
   if (!adjacent)
     return false;
   // A run may go on through the dimensions before, as pixels do through rows.
-  Order order(root);
+  MemoryOrder order(root);
   Size run = order.shape[*adjacent];
   for (size_t i = *adjacent;
        i-- > 0 && run.getConstant() &&
