@@ -19,7 +19,7 @@ func.func @top(%x: tensor<2x6xf32>) -> tensor<2x5xi64> {
 }
 
 // CASE: --entry expect --input i1=1
-// OUT: i1=true
+// OUT: i1=1
 // CASE: --entry expect --input i1=0
 // ERROR: it is false
 func.func @expect(%holds: tensor<i1>) -> tensor<i1> {

@@ -106,12 +106,8 @@ LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
              << " bytes of private memory, over the limit of "
              << kMaxStackBytes;
   }
-  if (job.isScheduled && allowMoreRegisters(job)) {
-    if (observer && observer->wants(Stage::Isa) &&
-        failed(observer->onIsa(job.getUnit(), job.ptx)))
-      return failure();
+  if (job.isScheduled && allowMoreRegisters(job))
     return assemble(job, toolkit, observer, objects);
-  }
   recordStackFrames(job.records, *log);
 
   auto cubin = llvm::MemoryBuffer::getFile(output);

@@ -156,10 +156,12 @@ void CUDAMakeBinariesPass::runOnOperation() {
     ok &= succeeded(emitPtx(jobs, toolkit, observer));
   ok = ok && succeeded(toolkit.check(first)) &&
        succeeded(replaceByBinaries(jobs, toolkit));
-  if (observer)
-    for (const PtxJob &job : jobs)
-      for (const CodeReport &kernel : job.kernels)
-        observer->onKernel(kernel);
+  for (const PtxJob &job : observer ? ArrayRef(jobs) : ArrayRef<PtxJob>()) {
+    if (job.isScheduled && !job.ptx.empty() && observer->wants(Stage::Isa))
+      ok &= succeeded(observer->onIsa(job.kernels[0].unit, job.ptx));
+    for (const CodeReport &kernel : job.kernels)
+      observer->onKernel(kernel);
+  }
   if (!ok)
     signalPassFailure();
 }
