@@ -11,7 +11,7 @@ namespace mlir::disc_ral {
 constexpr llvm::StringLiteral kCudaTriple = "nvptx64-nvidia-cuda";
 
 /// What kernels are compiled for, unless they or the options need another.
-constexpr unsigned kDefaultChip = 80;
+constexpr const char *kDefaultArch = "sm_80";
 
 /// The architectures that LLVM has, such as "sm_90a".
 SmallVector<StringRef> listCudaArchs();

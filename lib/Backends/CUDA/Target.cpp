@@ -71,7 +71,8 @@ bool disc_ral::allowsTf32(DeviceAttr device) {
 unsigned disc_ral::getOldestChip(DeviceAttr device) {
   SmallVector<unsigned> chips =
       llvm::map_to_vector(device.getChipNames(), getChipNumber);
-  return chips.empty() ? kDefaultChip : *llvm::min_element(chips);
+  return chips.empty() ? getChipNumber(kDefaultArch)
+                       : *llvm::min_element(chips);
 }
 
 DeviceAttr disc_ral::withNewestPtx(DeviceAttr device) {

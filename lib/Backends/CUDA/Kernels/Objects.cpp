@@ -210,8 +210,9 @@ LogicalResult PtxWriter::finish(ArrayRef<std::string> &messages,
   job.ptx = tidyDirectives(messages[1]);
   raiseVersion(job.ptx, job.minVersion);
   messages = messages.drop_front(2);
-  return wants(Stage::Isa) && !job.isScheduled ? observer->onIsa(job.getUnit(), job.ptx)
-                           : success();
+  return wants(Stage::Isa) && !job.isScheduled
+             ? observer->onIsa(job.getUnit(), job.ptx)
+             : success();
 }
 
 LogicalResult disc_ral::emitPtx(MutableArrayRef<PtxJob> jobs,

@@ -50,7 +50,7 @@ static LogicalResult selectTargets(const CudaModule &kernels) {
   });
   Operation *newest = clustered ? clustered : mapped;
   if (chips.empty())
-    chips.insert(newest ? "sm_90" : "sm_80");
+    chips.insert(newest ? "sm_90" : kDefaultArch);
 
   NVVM::NVVMTargetAttr model = own.empty() ? unset : own.front();
   SmallVector<Attribute> targets;
