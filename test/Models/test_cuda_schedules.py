@@ -5,10 +5,10 @@ import json
 import disc_ral
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 import stand_in
 import torch
+from onnx.reference import ReferenceEvaluator
 
 DYNAMIC = torch.export.Dim.DYNAMIC
 
@@ -36,7 +36,10 @@ class Attention(torch.nn.Module):
         return attend(q, k, v, mask, enable_gqa=True)
 
 
-@pytest.mark.parametrize(("queries", "keys", "kernels"), [(70, 70, 1), (1, 600, 2)])
+@pytest.mark.parametrize(
+    ("queries", "keys", "kernels"),
+    [(70, 70, ["attention"]), (1, 600, ["map", "attention", "attention"])],
+)
 def test_attention_of_halves_stores_no_scores(queries, keys, kernels, run):
     torch.manual_seed(0)
     q, k, v = (
@@ -57,10 +60,9 @@ def test_attention_of_halves_stores_no_scores(queries, keys, kernels, run):
     result, launches = run(program, *(x.numpy() for x in inputs))
     expected = Attention()(q.double(), k.double(), v.double(), padding)
     np.testing.assert_allclose(result, expected, atol=3e-3)
-    assert [each["kernel"].split("_")[0] for each in launches] == [
-        "attention"
-    ] * kernels
-    assert launches[0]["tensor_ops"] > 0
+    # The mask of a single query is stored, which takes linear memory.
+    assert [each["kernel"].split("_")[0] for each in launches] == kernels
+    assert any(each["tensor_ops"] for each in launches)
 
 
 QUANTIZED = {
@@ -87,7 +89,8 @@ def test_zero_points_leave_bytes_to_tensor_cores(graph, run, tmp_path):
         for i, shape in enumerate(QUANTIZED[graph])
     ]
     feeds = dict(zip("xwpq", inputs, strict=False))
-    (expected,) = onnxruntime.InferenceSession(path).run(None, feeds)
+    # With AVX2, ONNX Runtime saturates the sums of such bytes.
+    (expected,) = ReferenceEvaluator(model).run(None, feeds)
     result, launches = run(disc_ral.from_onnx(path, **stand_in.OPTIONS), *inputs)
     np.testing.assert_array_equal(result, expected)
     assert any(launch["tensor_ops"] for launch in launches)

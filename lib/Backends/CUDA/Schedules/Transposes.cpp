@@ -252,10 +252,12 @@ bool disc_ral::tryTranspose(GridEmitter &e, Node &root, const Survey &survey) {
   // A run may go on through the dimensions before, as pixels do through rows.
   MemoryOrder order(root);
   Size run = order.shape[*adjacent];
-  for (size_t i = *adjacent;
-       i-- > 0 && run.getConstant() &&
-       getSlope(first, survey.variables[i]).step == run.getConstant();)
+  for (size_t i : llvm::reverse(llvm::seq(*adjacent))) {
+    if (!run.getConstant() ||
+        getSlope(first, survey.variables[i]).step != run.getConstant())
+      break;
     run = run * order.shape[i];
+  }
   TransposeKernel(e, root, *adjacent + 1, run, staged)
       .emit(survey.chooseWidth(survey.variables.back(), root.getElementType()));
   return true;
