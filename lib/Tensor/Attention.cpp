@@ -49,6 +49,7 @@ private:
   Matrix readWhole(const Matrix &user, Value scalar);
   Node *readPerRow(const Matrix &user, Value scalar);
   Operation *matchReduction(Node *node, const Matrix &input);
+  Node *findRowMask(const Matrix &user, Value scalar);
   bool matchSoftmax(Matrix weights, Matrix &logits);
   bool findScores(const Matrix &matrix, bool isPermuted = false);
   bool matchScores(const Matrix &matrix);
@@ -253,6 +254,31 @@ Operation *Matcher::matchReduction(Node *node, const Matrix &input) {
   return combiner;
 }
 
+/// What gives `scalar` to `user`, if it is the same for all keys, and does not
+/// come from a product.
+Node *Matcher::findRowMask(const Matrix &user, Value scalar) {
+  OpOperand *use = findOperand(scalar);
+  linalg::GenericOp op = getMap(*user.node);
+  if (!use || getSplat(graph, graph[use->get()]))
+    return nullptr;
+  AffineMap map = op.getMatchingIndexingMap(use);
+  if (!map.isProjectedPermutation(true) ||
+      map.isFunctionOfDim(
+          op.getIndexingMapsArray().back().getDimPosition(user.keys)))
+    return nullptr;
+  SetVector<Operation *> sources;
+  sources.insert(use->get().getDefiningOp());
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!graph.owns(sources[i]))
+      continue;
+    if (isSumOfProducts(graph, sources[i]))
+      return nullptr;
+    for (Value operand : sources[i]->getOperands())
+      sources.insert(operand.getDefiningOp());
+  }
+  return &graph[use->get()];
+}
+
 bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
   auto getInitial = [&](Node *reduction) {
     auto op = cast<linalg::GenericOp>(reduction->getOp());
@@ -269,8 +295,11 @@ bool Matcher::matchSoftmax(Matrix weights, Matrix &logits) {
   Term weight = getElement(skipCasts(weights));
   Node *isEmpty = nullptr, *total = nullptr;
   if (auto choice = findOp<arith::SelectOp>(weight)) {
-    isEmpty = readPerRow(weight.at, choice.getCondition());
-    if (!isEmpty || !isZero(getConstant(choice.getTrueValue())))
+    found.isZeroed = findRowMask(weight.at, choice.getCondition());
+    if (!found.isZeroed)
+      isEmpty = readPerRow(weight.at, choice.getCondition());
+    if (!(isEmpty || found.isZeroed) ||
+        !isZero(getConstant(choice.getTrueValue())))
       return false;
     weight.scalar = choice.getFalseValue();
   }

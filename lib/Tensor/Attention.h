@@ -17,6 +17,9 @@ struct Attention {
   gpu::AllReduceOperation maximum;
   /// A row whose logits are all -inf gives zeros, rather than NaNs.
   bool zeroesEmptyRows = false;
+  /// If not null, it says of each row whether to give zeros. No score affects
+  /// it.
+  Node *isZeroed = nullptr;
   /// From the scores to the left operand. None of them is stored.
   SetVector<Node *> nodes;
   /// Other inputs of the logits that are as large as they are, such as a mask.

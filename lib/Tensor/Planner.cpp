@@ -251,8 +251,10 @@ void Planner::run() {
           Access pinned{access.kernel, ~uint64_t{0}, 0, false, true};
           if (contraction->initial)
             record(contraction->initial->value, pinned);
-          if (contraction->attention)
-            record(contraction->attention->logits->value, pinned);
+          if (Attention *attention = contraction->attention.get())
+            for (Node *read : {attention->logits, attention->isZeroed})
+              if (read)
+                record(read->value, pinned);
           continue;
         }
         if (node.kind == Node::Reduction && access.varying == 0 &&

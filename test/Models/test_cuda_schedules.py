@@ -65,6 +65,24 @@ def test_attention_of_halves_stores_no_scores(queries, keys, kernels, run):
     assert any(each["tensor_ops"] for each in launches)
 
 
+def test_onnx_attention_stores_no_scores(run, tmp_path):
+    model = onnx.parser.parse_model(
+        """<ir_version: 10, opset_import: ["" : 24]>
+        g (float[1, 2, n, 16] x, bool[n, n] mask) => (float[1, 2, n, 16] y) {
+            y = Attention(x, x, x, mask)
+        }"""
+    )
+    onnx.save(model, path := tmp_path / "model.onnx")
+    rng = np.random.default_rng(0)
+    x, mask = rng.standard_normal((1, 2, 40, 16), "f4"), rng.random((40, 40)) < 0.5
+    mask[3] = False
+    (expected,) = ReferenceEvaluator(model).run(None, {"x": x, "mask": mask})
+    result, launches = run(disc_ral.from_onnx(path, **stand_in.OPTIONS), x, mask)
+    np.testing.assert_allclose(result, expected, atol=1e-5)
+    kinds = {each["kernel"].split("_")[0] for each in launches}
+    assert "attention" in kinds and "matmul" not in kinds
+
+
 QUANTIZED = {
     "(uint8[5, 96] x, int8[96, 40] w, uint8 p, int8[40] q) => (int32[5, 40] y)"
     "{ y = MatMulInteger(x, w, p, q) }": [(5, 96), (96, 40), (), (40,)],

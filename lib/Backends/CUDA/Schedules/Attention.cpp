@@ -81,6 +81,8 @@ private:
 
   // Of the block that is being emitted.
   Value thread, batch, part, firstQuery, warpRow;
+  /// For each of a lane's queries, if the program zeroes some rows.
+  Values areZeroed;
 };
 } // namespace
 
@@ -179,6 +181,8 @@ Values AttentionKernel::computeLogits(const WarpTile &tile, ValueRange scores,
     elements.supply(source, convert(e, score, source.getElementType()));
     Value logit =
         convert(e, elements.get(*attention.logits, indices), e.getF32Type());
+    if (attention.isZeroed)
+      logit = e.select(areZeroed[tile.getOwnRow(i)], number(-INFINITY), logit);
     logits.push_back(e.select(e.isBelow(key, count), logit, number(-INFINITY)));
   }
   return logits;
@@ -364,6 +368,17 @@ void AttentionKernel::emitBlock(Value block) {
 
   Values initial(2, number(-INFINITY));
   initial.append(2, number(0));
+  areZeroed.clear();
+  for (size_t i = 0; attention.isZeroed && i < 2; ++i) {
+    Value query = e.min(e.add(e.add(firstQuery, warpRow), scores.getRow(2 * i)),
+                        e.size(queries->lineCount - 1));
+    areZeroed.push_back(Elements(e, *c.end).get(
+        *attention.isZeroed,
+        findIndices(*attention.isZeroed, batch, query, zero)));
+    // Such a row starts with one key, whose value is zero, and gets no more.
+    initial[i] = e.select(areZeroed[i], number(0), initial[i]);
+    initial[2 + i] = e.select(areZeroed[i], number(1), initial[2 + i]);
+  }
   initial.append(results.getZeros());
   Values last = e.loop(
       begin, end, keyCount, initial, [&](Value firstKey, ValueRange carried) {
