@@ -65,6 +65,22 @@ def test_attention_of_halves_stores_no_scores(queries, keys, kernels, run):
     assert any(each["tensor_ops"] for each in launches)
 
 
+def test_attention_without_keys_or_with_dropout():
+    class Plain(torch.nn.Module):
+        dropout = 0.0
+
+        def forward(self, q, k):
+            attend = torch.nn.functional.scaled_dot_product_attention
+            return attend(q, k, k, dropout_p=self.dropout)
+
+    model, q, none = Plain(), torch.ones(1, 2, 3, 8), torch.ones(1, 2, 0, 8)
+    result = disc_ral.from_torch(model, (q, none))(q.numpy(), none.numpy())
+    np.testing.assert_array_equal(result, np.zeros(q.shape))
+    model.dropout = 0.5
+    with pytest.raises(disc_ral.CompileError, match="random"):
+        disc_ral.from_torch(model, (q, q + 1))
+
+
 def test_onnx_attention_stores_no_scores(run, tmp_path):
     model = onnx.parser.parse_model(
         """<ir_version: 10, opset_import: ["" : 24]>

@@ -7,8 +7,6 @@ import torch
 
 from .rules import aten, rule
 
-_ATTENTION = aten.scaled_dot_product_attention.default
-
 
 def _multiply(a: Any, b: Any) -> Any:
     """Halves give a product in f32, which the compiler computes from the halves."""
@@ -23,7 +21,7 @@ def _repeat_heads(x: Any, heads: Any) -> Any:
     )
 
 
-@rule(_ATTENTION)
+@rule(aten.scaled_dot_product_attention.default)
 def _attention(
     query: Any,
     key: Any,
@@ -37,18 +35,15 @@ def _attention(
 ) -> Any:
     """PyTorch's own scales the factors first, in f32, which rules out tensor cores."""
     depth = query.shape[-1]
-    if dropout_p or any(n == 0 for n in key.shape[-2:] if isinstance(n, int)):
-        options = attn_mask, dropout_p, is_causal
-        return _ATTENTION.decompose(
-            query, key, value, *options, scale=scale, enable_gqa=enable_gqa
-        )
     if enable_gqa:
         key, value = (_repeat_heads(x, query.shape[-3]) for x in (key, value))
     logits = _multiply(query, key.mT)
+    if isinstance(key.shape[-2], int) and key.shape[-2] == 0:
+        return _multiply(logits, value).to(query.dtype)
     if scale is None and not isinstance(depth, int):
         logits = logits * torch.scalar_tensor(depth, dtype=logits.dtype).rsqrt()
     else:
-        logits = logits * (depth**-0.5 if scale is None else scale)
+        logits = logits * (max(depth, 1) ** -0.5 if scale is None else scale)
     if is_causal:
         attn_mask = (
             torch.arange(key.shape[-2]) <= torch.arange(query.shape[-2])[:, None]
@@ -63,4 +58,6 @@ def _attention(
     weights = torch.where(
         greatest == -math.inf, 0, powers / powers.sum(-1, keepdim=True)
     )
+    if dropout_p:
+        weights = aten.native_dropout(weights, dropout_p, True)[0]
     return _multiply(weights.to(value.dtype), value).to(query.dtype)
