@@ -28,20 +28,11 @@ if(NOT dlpack_include)
     "or add a prefix with conda-forge's dlpack to CMAKE_PREFIX_PATH.")
 endif()
 
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
 # Every runtime object, because loaded libraries may call any of the C API.
 nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   NB_DOMAIN disc_ral
-  native/Arrays.cpp
-  native/Compiler.cpp
-  native/DLPack.cpp
-  native/Entry.cpp
-  native/Extension.cpp
-  native/Handlers.cpp
-  native/Interrupts.cpp
-  native/Module.cpp
-  native/Outline.cpp
-  native/Parameter.cpp
-  native/Support.cpp
+  ${native_sources}
   $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
 target_include_directories(DiscRalPython SYSTEM PRIVATE
   ${numpy_include} ${dlpack_include})
