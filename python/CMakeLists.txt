@@ -17,16 +17,21 @@ disc_ral_ask_python(nanobind_DIR nanobind "nanobind.cmake_dir()")
 disc_ral_ask_python(numpy_include numpy "numpy.get_include()")
 find_package(nanobind CONFIG REQUIRED)
 
-# Importing tvm_ffi would load its library, and PyTorch if that is there.
-disc_ral_ask_python(tvm_ffi_file importlib.util
-  "getattr(importlib.util.find_spec('tvm_ffi'), 'origin', None)")
-get_filename_component(tvm_ffi_dir ${tvm_ffi_file} DIRECTORY)
-find_path(dlpack_include dlpack/dlpack.h HINTS ${tvm_ffi_dir}/include NO_CACHE)
-if(NOT dlpack_include)
-  message(FATAL_ERROR "The Python package needs dlpack.h 1.3 or later. Run\n"
-    "  ${Python_EXECUTABLE} -m pip install 'apache-tvm-ffi>=0.1.16'\n"
-    "or add a prefix with conda-forge's dlpack to CMAKE_PREFIX_PATH.")
-endif()
+# Finds a header that a Python package ships. An import would load the package's
+# libraries, and for tvm_ffi also PyTorch.
+function(disc_ral_find_header variable header module requirement)
+  disc_ral_ask_python(file importlib.util
+    "getattr(importlib.util.find_spec('${module}'), 'origin', None)")
+  get_filename_component(folder ${file} DIRECTORY)
+  find_path(${variable} ${header} HINTS ${folder}/include NO_CACHE)
+  if(NOT ${variable})
+    message(FATAL_ERROR "The Python package needs ${header}. Run\n"
+      "  ${Python_EXECUTABLE} -m pip install '${requirement}'")
+  endif()
+  set(${variable} ${${variable}} PARENT_SCOPE)
+endfunction()
+disc_ral_find_header(dlpack_include dlpack/dlpack.h tvm_ffi "apache-tvm-ffi>=0.1.16")
+disc_ral_find_header(xla_ffi_include xla/ffi/api/c_api.h jaxlib "jaxlib>=0.6")
 
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
 # Every runtime object, because loaded libraries may call any of the C API.
@@ -35,7 +40,7 @@ nanobind_add_module(DiscRalPython NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   ${native_sources}
   $<TARGET_OBJECTS:DiscRalRuntimeObjects>)
 target_include_directories(DiscRalPython SYSTEM PRIVATE
-  ${numpy_include} ${dlpack_include})
+  ${numpy_include} ${dlpack_include} ${xla_ffi_include})
 target_link_libraries(DiscRalPython PRIVATE DiscRalHost)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/disc_ral)

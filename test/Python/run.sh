@@ -31,7 +31,7 @@ build_wheel() {
   local name options=()
   # NumPy's stubs serve mypy there too.
   provide "$tools/venv" 'scikit-build-core>=1.2' 'nanobind>=3.1,<4' 'numpy>=2' \
-    'apache-tvm-ffi>=0.1.16'
+    'apache-tvm-ffi>=0.1.16' 'jaxlib>=0.6'
   for name in CMAKE_{C,CXX}_COMPILER CMAKE_CXX_COMPILER_LAUNCHER DISC_RAL_PTXAS; do
     options+=(--config-settings "cmake.define.$name=$(cached "$name")")
   done
