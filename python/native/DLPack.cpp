@@ -5,10 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "DLPack.h"
 #include "Arrays.h"
 #include "Core/ValueType.h"
-
-#include <dlpack/dlpack.h>
 
 #include <memory>
 
@@ -37,7 +36,7 @@ static constexpr const char *usedName =
 static_assert(kDLFloat8_e8m0fnu - kDLFloat8_e3m4 ==
               DISC_RAL_F8E8M0FNU - DISC_RAL_F8E3M4);
 
-static DLDataType toDLPack(int32_t element) {
+DLDataType python::toDLPack(int32_t element) {
   DLDataTypeCode code = kDLFloat;
   if (element == DISC_RAL_I1)
     code = kDLBool;
@@ -153,28 +152,41 @@ static Buffer importCapsule(nb::handle capsule) {
   throw nb::type_error("its __dlpack__ gave no unused DLPack capsule");
 }
 
-/// PyTorch's `__dlpack__` minds these, and its C function does not.
-static bool hasHiddenState(nb::handle array) {
-  static PyObject *requiresGrad = PyUnicode_InternFromString("requires_grad");
+const DLPackExchangeAPI *python::findExchangeApi(PyTypeObject *type) {
+  static PyObject *key =
+      PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+  PyObject *capsule =
+      type->tp_dict ? PyDict_GetItem(type->tp_dict, key) : nullptr;
+  if (!capsule || !PyCapsule_IsValid(capsule, "dlpack_exchange_api"))
+    return nullptr;
+  const auto *api = static_cast<const DLPackExchangeAPI *>(
+      PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
+  return api->header.version.major == DLPACK_MAJOR_VERSION ? api : nullptr;
+}
+
+void *python::getCurrentStream(const DLPackExchangeAPI &api, int32_t ordinal) {
+  void *stream = nullptr;
+  if (api.current_work_stream(kDLCUDA, ordinal, &stream) != 0)
+    throw nb::python_error();
+  // CUDA's default stream, which the runtime does not spell as null.
+  return stream ? stream : reinterpret_cast<void *>(1);
+}
+
+bool python::isLazyView(nb::handle tensor, int32_t element) {
   static PyObject *isNegated = PyUnicode_InternFromString("is_neg");
-  return !array.attr(requiresGrad).is(Py_False) ||
-         !array.attr(isNegated)().is(Py_False);
+  return !tensor.attr(isNegated)().is(Py_False) ||
+         (isComplex(element) && !tensor.attr("is_conj")().is(Py_False));
 }
 
 nb::object python::importQuickly(nb::handle array) {
-  static PyObject *key =
-      PyUnicode_InternFromString("__dlpack_c_exchange_api__");
-  // Not inherited, since a subclass may stand for other data than it holds.
-  PyObject *members = Py_TYPE(array.ptr())->tp_dict;
-  PyObject *capsule = members ? PyDict_GetItem(members, key) : nullptr;
-  if (!capsule || !PyCapsule_IsValid(capsule, "dlpack_exchange_api"))
+  static PyObject *requiresGrad = PyUnicode_InternFromString("requires_grad");
+  const DLPackExchangeAPI *api = findExchangeApi(Py_TYPE(array.ptr()));
+  if (!api)
     return {};
-  const auto *api = static_cast<const DLPackExchangeAPI *>(
-      PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
   try {
     Versioned *managed = nullptr;
-    if (api->header.version.major != DLPACK_MAJOR_VERSION ||
-        hasHiddenState(array))
+    // PyTorch's `__dlpack__` minds this, and its C function does not.
+    if (!array.attr(requiresGrad).is(Py_False))
       return {};
     if (api->managed_tensor_from_py_object_no_sync(array.ptr(), &managed) != 0)
       throw nb::python_error();
@@ -182,7 +194,7 @@ nb::object python::importQuickly(nb::handle array) {
     Buffer buffer = describe(*managed);
     buffer.owner = std::move(owner);
     if (buffer.memory != DISC_RAL_MEMORY_HOST ||
-        (isComplex(buffer.element) && !array.attr("is_conj")().is(Py_False)))
+        isLazyView(array, buffer.element))
       return {};
     return nb::cast(std::move(buffer));
   } catch (const std::exception &) {

@@ -15,4 +15,5 @@ NB_MODULE(_native, module) {
   bindEntry(module);
   bindModule(module);
   bindOutline(module);
+  bindTensorFunction(module);
 }

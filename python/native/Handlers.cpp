@@ -136,7 +136,7 @@ nb::object Dispatch::makeOperand(const Operand &operand) {
   };
   if (Ref<Block> block = execution.findAllocation(operand.allocated))
     return share(false, makeOwner(std::move(block)));
-  for (size_t input = 0; input < call.values.size(); ++input) {
+  for (size_t input = 0; input < call.count; ++input) {
     const disc_ral_value_t &value = call.values[input];
     if (value.sizes && value.data == operand.allocated)
       return share(isReadOnly(call.arguments[input]),

@@ -22,24 +22,22 @@ inline uint32_t accessOf(const disc_ral_entry_t &entry, uint32_t index) {
 inline bool isReadOnly(nb::handle array) {
   if (PyArray_Check(array.ptr()))
     return !PyArray_ISWRITEABLE(reinterpret_cast<PyArrayObject *>(array.ptr()));
-  return nb::cast<const Buffer &>(array).readOnly;
+  return nb::isinstance<Buffer>(array) &&
+         nb::cast<const Buffer &>(array).readOnly;
 }
 
 /// What keeps an argument's memory alive, with no chain of views in between.
 inline nb::object ownerOf(nb::handle array) {
-  return PyArray_Check(array.ptr()) ? nb::borrow(array)
-                                    : nb::cast<const Buffer &>(array).owner;
+  return nb::isinstance<Buffer>(array) ? nb::cast<const Buffer &>(array).owner
+                                       : nb::borrow(array);
 }
 
-/// An execution, and room for its inputs. Both are used again and again.
+/// An execution, which is used again and again.
 struct Worker {
   ~Worker() { disc_ral_execution_destroy(execution); }
 
   disc_ral_execution_t *execution = nullptr;
   void *stream = nullptr;
-  std::vector<disc_ral_value_t> values;
-  /// Each input's sizes and strides, or its scalar.
-  std::vector<int64_t> words;
 };
 
 /// Holds no strong reference to a Python object, so it is in no cycle. The GIL
@@ -78,6 +76,22 @@ private:
   std::vector<std::unique_ptr<Worker>> idle;
 };
 
+/// A worker that is the caller's alone while this lives.
+class Lease {
+public:
+  Lease(Module &module, void *stream)
+      : module(module), worker(module.take(stream)) {}
+  Lease(const Lease &) = delete;
+  Lease &operator=(const Lease &) = delete;
+  ~Lease() { module.giveBack(std::move(worker)); }
+
+  disc_ral_execution_t *get() const { return worker->execution; }
+
+private:
+  Module &module;
+  std::unique_ptr<Worker> worker;
+};
+
 /// A call of an entry, as the handlers that it reaches see it.
 struct Call {
   /// The innermost on this thread.
@@ -85,7 +99,8 @@ struct Call {
 
   nb::handle module;
   PyObject *const *arguments;
-  const std::vector<disc_ral_value_t> &values;
+  const disc_ral_value_t *values;
+  size_t count;
   /// What a handler raised, a signal's included.
   std::unique_ptr<nb::python_error> exception = nullptr;
 };

@@ -39,7 +39,12 @@ static bool storeFloat(PyObject *number, int64_t *word) {
   return std::isfinite(T(value)) && store(T(value), word);
 }
 
-bool Parameter::bindNumber(PyObject *number, int64_t *word) const {
+bool Parameter::bindNumber(PyObject *number, disc_ral_value_t &value,
+                           int64_t *word) const {
+  if (type.rank > 0 || (type.rank == 0 && isWritten))
+    return false;
+  value = makeValue();
+  value.data = word;
   switch (type.element) {
   case DISC_RAL_I1:
     return PyBool_Check(number) && store(number == Py_True, word);
@@ -123,20 +128,33 @@ bool Parameter::bindArray(PyArrayObject *array, disc_ral_value_t &value,
   return fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
 }
 
+bool Parameter::bind(const DLTensor &tensor, int32_t memory,
+                     disc_ral_value_t &value, int64_t *words) const {
+  int32_t rank = type.rank;
+  if (tensor.ndim != rank || tensor.dtype.code != dtype.code ||
+      tensor.dtype.bits != dtype.bits || tensor.dtype.lanes != 1 ||
+      (rank > 0 && !tensor.strides))
+    return false;
+  value = makeValue();
+  value.data = runtime::offsetPointer(tensor.data, tensor.byte_offset);
+  value.memory = memory;
+  value.sizes = words;
+  value.strides = words + rank;
+  std::copy_n(tensor.shape, rank, words);
+  std::copy_n(tensor.strides, rank, words + rank);
+  return (tensor.data || std::count(words, words + rank, 0)) &&
+         fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
+}
+
 bool Parameter::bind(PyObject *argument, disc_ral_value_t &value,
                      int64_t *words) const {
-  value = {};
-  value.struct_size = sizeof(value);
-  value.element = type.element;
-  value.rank = type.rank;
+  value = makeValue();
   if (type.element == DISC_RAL_UNUSED)
     return true;
   if (PyArray_CheckExact(argument))
     return bindArray(reinterpret_cast<PyArrayObject *>(argument), value, words);
-  if (type.rank == DISC_RAL_SCALAR) {
-    value.data = words;
-    return bindNumber(argument, words);
-  }
+  if (type.rank == DISC_RAL_SCALAR)
+    return bindNumber(argument, value, words);
   if (!nb::isinstance<Buffer>(argument) || !nb::inst_ready(argument))
     return false;
   const Buffer &buffer = *nb::inst_ptr<Buffer>(argument);

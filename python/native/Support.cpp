@@ -36,6 +36,37 @@ void python::check(const char *kind, disc_ral_error_t *error) {
   throw nb::python_error();
 }
 
+void python::restoreException() {
+  try {
+    throw;
+  } catch (nb::python_error &error) {
+    error.restore();
+  } catch (const nb::builtin_exception &error) {
+    PyErr_SetString(error.type() == nb::exception_type::type_error
+                        ? PyExc_TypeError
+                        : PyExc_ValueError,
+                    error.what());
+  } catch (const runtime::Error &error) {
+    setError("ExecutionError", error);
+  } catch (const std::bad_alloc &) {
+    PyErr_NoMemory();
+  } catch (const std::exception &error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+  }
+}
+
+const PyType_Slot python::vectorcallSlots[] = {
+    {Py_tp_call, reinterpret_cast<void *>(PyVectorcall_Call)}, {0, nullptr}};
+
+void python::enableVectorcall(nb::handle self, const vectorcallfunc &function) {
+  // Python calls an object directly if its type says where the function is. A
+  // subclass does not inherit that before 3.12.
+  PyTypeObject *type = Py_TYPE(self.ptr());
+  type->tp_vectorcall_offset = reinterpret_cast<const char *>(&function) -
+                               reinterpret_cast<const char *>(self.ptr());
+  type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
+}
+
 /// Before 3.14, Python ends a daemon thread that wants the GIL during shutdown
 /// by unwinding its stack, which would run our destructors without the GIL.
 template <typename Body>

@@ -78,6 +78,35 @@ void runWithoutGil(const char *kind, Body &&body) {
 /// and shows in a notebook.
 void print(void *, const char *text, size_t size);
 
+/// Takes over what Python's C API returned, or raises if that is null.
+inline nb::object checked(PyObject *object) {
+  if (!object)
+    throw nb::python_error();
+  return nb::steal(object);
+}
+
+/// A tuple whose items have yet to be set.
+inline nb::object makeTuple(size_t size) { return checked(PyTuple_New(size)); }
+
+/// Sets the Python exception for the C++ exception that is being handled.
+void restoreException();
+
+/// For a function that Python calls without nanobind.
+template <typename Body>
+PyObject *returnToPython(Body &&body) {
+  try {
+    return body().release().ptr();
+  } catch (...) {
+    restoreException();
+    return nullptr;
+  }
+}
+
+/// Has Python call `self` through `function`, which is a member of it. Its
+/// class needs these slots.
+void enableVectorcall(nb::handle self, const vectorcallfunc &function);
+extern const PyType_Slot vectorcallSlots[];
+
 void prepareForForks();
 
 void bindArrays(nb::module_ &module);
@@ -86,6 +115,7 @@ void bindDLPack(nb::module_ &module);
 void bindEntry(nb::module_ &module);
 void bindModule(nb::module_ &module);
 void bindOutline(nb::module_ &module);
+void bindTensorFunction(nb::module_ &module);
 
 } // namespace disc_ral::python
 

@@ -1,0 +1,37 @@
+//===- TensorFunction.h - An entry on a library's own tensors ---*- C++ -*-===//
+
+#ifndef DISC_RAL_PYTHON_TENSORFUNCTION_H
+#define DISC_RAL_PYTHON_TENSORFUNCTION_H
+
+#include "DLPack.h"
+#include "Entry.h"
+
+namespace disc_ral::python {
+
+/// Takes tensors through DLPack's C exchange API, and returns tensors that
+/// their library allocated. `_torch_call.py` describes what `library` supplies.
+class TensorFunction {
+public:
+  TensorFunction(nb::handle entry, nb::handle library);
+
+  /// Returns a tuple. `mayBeLazy` is false if the caller has resolved PyTorch's
+  /// negated and conjugated views.
+  nb::object call(PyObject *const *arguments, size_t count,
+                  bool mayBeLazy) const;
+
+  vectorcallfunc vectorcall = nullptr;
+  nb::object holder;
+  const Entry &entry;
+
+private:
+  class Invocation;
+
+  nb::tuple types, dtypes;
+  const DLPackExchangeAPI *api;
+  nb::object emptyOnHost, emptyOnDevice, makeDense, findShapes, adapt;
+  bool writesInputs = false;
+};
+
+} // namespace disc_ral::python
+
+#endif // DISC_RAL_PYTHON_TENSORFUNCTION_H
