@@ -92,7 +92,7 @@ def write_linalg(model: str, folder: Path) -> None:
     load = export(network, example, None, shapes, lambda step: None)
     (folder / "model.mlir").write_bytes(linalg.translate(load, lambda step: None))
     imported = load()
-    linalg.lower(imported)
+    linalg.lower(imported.module)
     (folder / "iree.mlir").write_bytes(imported.module.get_asm(binary=True))
 
 

@@ -49,30 +49,44 @@ class _NamedLocations(fx_importer.ContextCache):  # type: ignore[misc]
             return ir.Location.name(f"op {graph.called_op(node)}", location)
 
 
-def load(program: Any, conditions: Conditions) -> linalg.Model:
+def _prepare(module: Any) -> None:
     # This process is a fork, without OpenMP's threads.
     torch.set_num_threads(1)
-    ends = [*graph.user_inputs(program), *program.graph.output_node().args[0]]
-    elements = [dtypes.element_name(getattr(n, "meta", {}).get("val")) for n in ends]
-    mode = detect_fake_mode([node.meta.get("val") for node in program.graph.nodes])
-    for each in program.graph_module.modules():
+    mode = detect_fake_mode([node.meta.get("val") for node in module.graph.nodes])
+    for each in module.modules():
         graph.tidy(each.graph)
         graph.check_not_random(each.graph)
         with FakeTensorMode() if mode is None else mode:
             dtypes.spell_out(each.graph)
-    graph.take_weights_out_of_lists(program.graph)
 
-    context = linalg.create_context()
-    importer = fx_importer.FxImporter(context=context, hooks=_SharedWeights())
+
+def _import(context: Any, hooks: Any, method: str, source: Any) -> Any:
+    importer = fx_importer.FxImporter(context=context, hooks=hooks)
     importer._cc = _NamedLocations(context, py_attr_tracker=importer._py_attr_tracker)
     try:
-        function = importer.import_frozen_program(program, func_name="main")
+        function = getattr(importer, method)(source, func_name="main")
     except Exception as error:
         raise graph.blame(error) from error
-    # In an export, no dynamic dimension is ever broadcast.
+    # In a trace, no dynamic dimension is ever broadcast.
     function.attributes["torch.assume_strict_symbolic_shapes"] = ir.UnitAttr.get(
         context
     )
     module = importer.module.operation
     primitives.lower(module)
+    return module
+
+
+def load(program: Any, conditions: Conditions) -> linalg.Model:
+    ends = [*graph.user_inputs(program), *program.graph.output_node().args[0]]
+    elements = [dtypes.element_name(getattr(n, "meta", {}).get("val")) for n in ends]
+    _prepare(program.graph_module)
+    graph.take_weights_out_of_lists(program.graph)
+    context = linalg.create_context()
+    module = _import(context, _SharedWeights(), "import_frozen_program", program)
     return linalg.Model(module, elements, conditions.emit)
+
+
+def load_graph(module: Any, context: Any) -> Any:
+    """Imports a `GraphModule` that has no weights."""
+    _prepare(module)
+    return _import(context, None, "import_graph_module", module)

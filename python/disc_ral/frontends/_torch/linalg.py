@@ -72,9 +72,8 @@ def _lower_to_linalg(module: Any) -> None:
     copy.erase()
 
 
-def lower(model: Model) -> None:
+def lower(module: Any) -> None:
     """Brings the module to linalg, whose integers have no signs."""
-    module = model.module
     blame.check_known(module)
     run(module, _TO_BACKEND)
     lower_dynamic_views(find_ops(module, r"torch\.aten\.view"))
@@ -85,13 +84,23 @@ def lower(model: Model) -> None:
             check.erase()
 
 
-def _lower_in_time(model: Model) -> None:
+def _lower_in_time(module: Any) -> None:
     """On some ops, torch-mlir rewrites without end. Then this process ends."""
-    count = len(builder.find_main(model.module).regions[0].blocks[0].operations)
+    count = len(builder.find_main(module).regions[0].blocks[0].operations)
     signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
     signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS + _SECONDS_PER_OP * count)
-    lower(model)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    try:
+        lower(module)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def lower_fully(module: Any) -> None:
+    """Leaves only ops that our compiler knows. Call it in a process of its own."""
+    _lower_in_time(module)
+    if find_ops(module, _OWN_OPS):
+        _lower_own_ops(module)
+    placeholders.resolve(module)
 
 
 def translate(load: Callable[[], Model], report: Report) -> bytes:
@@ -104,10 +113,7 @@ def translate(load: Callable[[], Model], report: Report) -> bytes:
         report("importing")
         model = load()
         report("lowering to linalg")
-        _lower_in_time(model)
-        if find_ops(model.module, _OWN_OPS):
-            _lower_own_ops(model.module)
-        placeholders.resolve(model.module)
+        lower_fully(model.module)
         main = builder.find_main(model.module)
         signs.declare(main, model.elements)
         model.finish(main)
@@ -119,8 +125,8 @@ def translate(load: Callable[[], Model], report: Report) -> bytes:
 
     def search(report: Report) -> Exception:
         report("looking for the op that failed")
-        model = load()
-        return blame.find(model.module, lambda: _lower_in_time(model), reason)
+        module = load().module
+        return blame.find(module, lambda: _lower_in_time(module), reason)
 
     try:
         return _child.run(convert, report)

@@ -1,0 +1,202 @@
+"""Lowers each op of a graph to a function in linalg, which we call a unit.
+
+Equal ops share one, so the time does not grow with the number of layers. And an op
+that cannot be lowered is known by itself, and the others are not lost with it.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.fx import Node
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.utils._pytree import tree_flatten
+
+from ..._errors import CompileError
+from .. import _child
+from .._torch import builder, importer, layers, linalg, table
+from .._torch.rules import aten, names, on_reals
+from . import nodes
+
+ELEMENTS = {
+    torch.bool: "i1",
+    torch.uint8: "i8",
+    torch.int8: "i8",
+    torch.int16: "i16",
+    torch.int32: "i32",
+    torch.int64: "i64",
+    torch.float16: "f16",
+    torch.bfloat16: "bf16",
+    torch.float32: "f32",
+    torch.float64: "f64",
+}
+# A unit takes its tensors as values, which have no strides.
+_ON_STORAGE = names("_reshape_alias as_strided as_strided_copy as_strided_scatter")
+_UNLOWERED = "DISC RAL has no lowering for it"
+
+
+class Unsupported(Exception):
+    """The argument says why."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A function from a node's `operands` to its `results`."""
+
+    text: str
+    """All that follows the function's name."""
+    inputs: tuple[str, ...]
+    results: tuple[str, ...]
+
+
+def _check(node: Node) -> None:
+    op = node.target
+    if not isinstance(op, torch._ops.OpOverload) or op.namespace not in ("aten", "prims"):
+        raise Unsupported("it is not one of PyTorch's plain ops")
+    if op._opname in _ON_STORAGE or op._schema.is_mutable:
+        raise Unsupported("it depends on where its operand lies in memory")
+    if {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output} & {*op.tags} and (
+        node.meta.get("unbacked_bindings")
+    ):
+        raise Unsupported("the size of its result depends on values")
+    used = [nodes.value_of(items[0]) for items in nodes.results(node).values()]
+    if not all(isinstance(value, torch.Tensor) for value in used):
+        raise Unsupported(_UNLOWERED)
+    tensors = used + [x for n in node.all_input_nodes for x in nodes.tensors_of(n)]
+    for tensor in tensors:
+        if tensor.dtype not in ELEMENTS or tensor.layout != torch.strided:
+            kind = tensor.layout if tensor.dtype in ELEMENTS else tensor.dtype
+            raise Unsupported(f"it has a tensor of {kind}")
+        if tensor.is_conj() or tensor.is_neg():
+            raise Unsupported("it has a tensor that is negated lazily")
+    devices = sorted({str(tensor.device) for tensor in tensors})
+    if len(devices) > 1 or not devices[0].startswith(("cpu", "cuda")):
+        raise Unsupported(f"its tensors are on {' and '.join(devices)}")
+    if not nodes.is_view(node) and any(
+        nodes.find_order(value) is None or nodes.identify(value.storage_offset()) != 0
+        for value in used
+    ):
+        raise Unsupported("its result has gaps")
+
+
+def _describe(leaf: Any) -> Any:
+    value = nodes.value_of(leaf) if isinstance(leaf, Node) else leaf
+    if isinstance(value, torch.Tensor):
+        return value.dtype, value.device, *map(nodes.identify, value.shape)
+    # As text, since 1 equals 1.0, and 0.0 equals -0.0.
+    return repr(nodes.identify(value))
+
+
+def _trace(node: Node, rules: dict[Any, Any]) -> Any:
+    """The op's decomposition, on dense tensors."""
+    leaves, structure = tree_flatten((node.args, node.kwargs))
+    operands = list(nodes.operands(node))
+    wanted = nodes.results(node)
+
+    def call(*given: Any) -> list[Any]:
+        rest = iter(given)
+        args, kwargs = structure.unflatten(
+            [
+                leaf
+                if not isinstance(leaf, Node)
+                else next(rest)
+                if leaf in operands
+                else nodes.simplify(nodes.value_of(leaf))
+                for leaf in leaves
+            ]
+        )
+        result = node.target(*args, **kwargs)
+        return [result if index is None else result[index] for index in wanted]
+
+    def dense(value: Any) -> Any:
+        if not isinstance(value, torch.Tensor):
+            return value
+        shape = [*map(nodes.simplify, value.shape)]
+        return torch.empty(shape, dtype=value.dtype, device=value.device)
+
+    examples = [nodes.value_of(operand) for operand in operands]
+    fakes = [x for n in (node, *operands) for x in nodes.tensors_of(n)]
+    with fakes[0].fake_mode, torch.no_grad(), torch._C._DisableAutocast():
+        module = make_fx(call, rules, "symbolic")(*map(dense, examples))
+    module.graph.eliminate_dead_code()
+    for items, result in zip(wanted.values(), module.graph.output_node().args[0], strict=True):
+        ours, theirs = nodes.value_of(result), nodes.value_of(items[0])
+        if (ours.dtype, ours.ndim) != (theirs.dtype, theirs.ndim):
+            raise Unsupported(_UNLOWERED)
+    for each in module.graph.nodes:
+        tags = getattr(each.target, "tags", ())
+        if torch.Tag.nondeterministic_seeded in tags:
+            raise Unsupported("it is random")
+        if getattr(each.target, "_opname", None) in _ON_STORAGE:
+            raise Unsupported(_UNLOWERED)
+    return module
+
+
+def _lower(module: Any, context: Any) -> Unit:
+    lowered = importer.load_graph(module, context)
+    linalg.lower_fully(lowered)
+    linalg.run(lowered, "strip-debuginfo")
+    main = builder.find_main(lowered)
+    text = main.operation.get_asm(enable_debug_info=True, use_local_scope=True)
+    if len(lowered.regions[0].blocks[0].operations) > 1 or "dense_resource" in text:
+        raise Unsupported(_UNLOWERED)
+    type = main.attributes["function_type"].value
+    return Unit(
+        re.sub(r"^func\.func @main", "", text),
+        tuple(map(str, type.inputs)),
+        tuple(map(str, type.results)),
+    )
+
+
+def _lower_all(modules: list[Any]) -> list[Unit | str]:
+    """If the process crashes, another takes the modules without that one."""
+    steps: list[str] = []
+
+    def work(report: _child.Report) -> list[Unit | str]:
+        context = linalg.create_context()
+        units: list[Unit | str] = []
+        for number, module in enumerate(modules):
+            report(str(number))
+            try:
+                units.append(_lower(module, context))
+            except Exception:
+                units.append(_UNLOWERED)
+        return units
+
+    try:
+        return _child.run(work, steps.append) if modules else []
+    except _child.Crash as crash:
+        if not steps:
+            raise CompileError(f"the importer crashed: {crash}") from None
+        at = int(steps[-1])
+        others = _lower_all(modules[:at] + modules[at + 1 :])
+        return [*others[:at], _UNLOWERED, *others[at:]]
+
+
+def lower(ops: Iterable[Node]) -> dict[Node, Unit | str]:
+    """Gives each op its unit, or the reason why it has none."""
+    # The weights are not known, so they may not be finite.
+    convolve = on_reals(layers.convolve_without_zeros)
+    rules = table.get() | {aten.convolution.default: convolve}
+    keys: dict[Node, Any] = {}
+    traced: dict[Any, Any] = {}
+    known: dict[Any, Unit | str] = {}
+    for node in ops:
+        leaves, structure = tree_flatten((node.args, node.kwargs))
+        key = node.target, structure, *map(_describe, leaves), *nodes.results(node)
+        try:
+            _check(node)
+        except Unsupported as reason:
+            key = node
+            known[key] = str(reason)
+        keys[node] = key
+        if key in known or key in traced:
+            continue
+        try:
+            traced[key] = _trace(node, rules)
+        except Exception as error:
+            known[key] = str(error) if isinstance(error, Unsupported) else _UNLOWERED
+    known.update(zip(traced, _lower_all([*traced.values()]), strict=True))
+    return {node: known[key] for node, key in keys.items()}
