@@ -70,6 +70,10 @@ static LogicalResult inlineUnder(Operation *root, const SymbolTable &symbols,
         failed(inlineUnder(*copy, symbols, shouldInline, why, active)))
       return failure();
     active.erase(callee);
+    copy->walk([&](Operation *op) {
+      if (isa<UnknownLoc>(op->getLoc()))
+        op->setLoc(call.getLoc());
+    });
     replaceWithBody(call, copy->getBody(), call.getOperands());
   }
   return success();

@@ -94,6 +94,10 @@ static bool chooseMethod(Graph &graph, linalg::GenericOp op, DeviceAttr device,
   if (backend.sharesTiles())
     return !isTiny(*c) && matchSharedTiles(graph, *c, Copies::Insert) &&
            decide(nullptr, nullptr);
+  // One row uses each weight once, so a warp does better to sum along them.
+  if (c->rows.empty() && !c->hasConstantWeights() && c->sums.size() == 1 &&
+      c->sums[0].right == 1 && c->sums[0].left == 1 && c->columns.right != 1)
+    return false;
   Tile tile = c->tile =
       chooseTile(*c, largest, graph[op.getResult(0)].getElementType());
   if (matchWinograd(graph, *c, Copies::Insert) ||

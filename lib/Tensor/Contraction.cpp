@@ -13,6 +13,13 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 using Loop = Contraction::Loop;
 
+/// The most elements of a panel that each thread copies.
+static constexpr int64_t kMaxCopied = 32768;
+/// Rows that are this many elements apart share few sets of a cache.
+static constexpr int64_t kFarStride = 256;
+/// With fewer rows, a panel is used too few times to repay a needless copy.
+static constexpr int64_t kMinRowsToCopy = 32;
+
 Size disc_ral::getExtent(ArrayRef<Loop> loops) {
   Size extent = 1;
   for (const Loop &loop : loops)
@@ -96,8 +103,7 @@ bool Contraction::hasConstantWeights() const {
 }
 
 bool Contraction::isPlainConvolution() const {
-  return leftOperand->getOperandNumber() == 0 && hasConstantWeights() &&
-         outer.empty() &&
+  return leftOperand->getOperandNumber() == 0 && outer.empty() &&
          findChannelLoop(op) ==
              getAffineDimExpr(columns.position, op->getContext());
 }
@@ -165,15 +171,23 @@ disc_ral::matchContraction(Graph &graph, linalg::GenericOp op, bool isSwapped) {
 /// A kernel reads whole panels of the right operand, with adjacent columns.
 static bool prepareRightOperand(Graph &graph, Contraction &c, Copies copies) {
   int64_t width = c.tile.getWidth();
-  if (c.hasConstantWeights() ||
-      (c.columns.right == 1 && c.columns.size.divide(width)))
+  if (c.hasConstantWeights())
     return true;
+  int64_t depth = getExtent(c.sums).getConstant().value_or(0);
+  bool canCopy = depth > 1 && depth <= kMaxCopied / c.tile.groups;
+  if (c.columns.right == 1 && c.columns.size.divide(width)) {
+    c.copiesPanels =
+        canCopy && depth >= kFarStride &&
+        c.sums.back().right.getConstant() >= kFarStride &&
+        getExtent(c.rows).getConstant().value_or(INT64_MAX) >= kMinRowsToCopy;
+    return true;
+  }
   std::optional<unsigned> dimension =
       c.op.getMatchingIndexingMap(c.rightOperand)
           .getResultPosition(
               getAffineDimExpr(c.columns.position, c.op.getContext()));
   if (!dimension)
-    return false;
+    return c.copiesPanels = canCopy;
   // Canonicalization may have put a cast after the copy.
   Value operand = c.rightOperand->get();
   if (auto cast = operand.getDefiningOp<tensor::CastOp>();
@@ -181,6 +195,11 @@ static bool prepareRightOperand(Graph &graph, Contraction &c, Copies copies) {
     operand = cast.getSource();
   const Node &right = graph[operand];
   if (right.innermost != *dimension || right.multiple % width != 0) {
+    // What a kernel computes is better stored as it is needed, but an argument,
+    // such as a weight, would go through memory once more.
+    if (canCopy &&
+        (copies == Copies::Refuse || c.right.base->kind == Node::Outside))
+      return c.copiesPanels = true;
     if (copies == Copies::Refuse)
       return false;
     graph.insertCopy(*c.rightOperand, *dimension, width);

@@ -60,6 +60,8 @@ struct Contraction {
   SmallVector<Loop> outer, rows, sums;
   Loop columns;
   Tile tile;
+  /// A CPU kernel gathers each panel of the right operand before it uses it.
+  bool copiesPanels = false;
 
   /// The elements of `start` are the sum times `scales`, plus `bias`, plus
   /// `initial`. Each of these may be absent. The scales go into the weights.
@@ -84,7 +86,7 @@ struct Contraction {
   /// Whether the op extends `factor`'s elements with zeros.
   bool isUnsigned(OpOperand *factor) const;
   bool hasConstantWeights() const;
-  /// With a constant filter, whose output channels are the columns.
+  /// With a filter whose output channels are the columns.
   bool isPlainConvolution() const;
 };
 

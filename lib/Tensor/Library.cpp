@@ -90,7 +90,7 @@ static bool isImage(const Node &node, ArrayRef<unsigned> order) {
 
 static std::optional<LibraryCall> matchConvolution(Graph &graph, Contraction &c,
                                                    Copies copies) {
-  if (!c.isPlainConvolution())
+  if (!c.isPlainConvolution() || !c.hasConstantWeights())
     return std::nullopt;
   linalg::GenericOp op = c.op;
   std::optional<Image> image = matchImage(graph, op);

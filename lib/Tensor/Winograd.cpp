@@ -8,6 +8,9 @@ using namespace mlir::disc_ral;
 /// On a smaller image the larger patches overhang, and their weights, which are
 /// four times the filter's, are used too few times.
 static constexpr int64_t kMinSideForLargePatches = 20;
+/// With fewer pixels, a filter that is not constant costs more to transform
+/// than the method saves.
+static constexpr int64_t kMinPixelsToTransform = 128;
 
 bool disc_ral::matchWinograd(Graph &graph, Contraction &c, Copies copies) {
   const Node &result = graph[c.op.getResult(0)];
@@ -23,7 +26,9 @@ bool disc_ral::matchWinograd(Graph &graph, Contraction &c, Copies copies) {
       return false;
   int64_t side = std::min(out[2].getConstant().value_or(INT64_MAX),
                           out[3].getConstant().value_or(INT64_MAX));
-  if (side < 4)
+  if (side < 4 || (!c.hasConstantWeights() &&
+                   getExtent(c.rows).getConstant().value_or(INT64_MAX) <
+                       kMinPixelsToTransform))
     return false;
 
   OpOperand &use = absorbPadding(graph, *c.leftOperand, *image);
@@ -35,5 +40,7 @@ bool disc_ral::matchWinograd(Graph &graph, Contraction &c, Copies copies) {
   }
   c.winograd = {*image, input, side < kMinSideForLargePatches ? 2 : 4};
   c.buffered = {&use};
+  if (!c.hasConstantWeights())
+    c.buffered.push_back(c.rightOperand);
   return true;
 }

@@ -20,6 +20,8 @@ static constexpr int64_t kCacheLineBytes = 64;
 static constexpr int64_t kAssumedSize = 512;
 /// A block has enough tiles to hide the fetching of each panel.
 static constexpr int64_t kMinBlockTiles = 9;
+/// The same, where each block copies the panel.
+static constexpr int64_t kMinCopyingTiles = 36;
 /// The last tiles may be this many rows short, to waste less. They must still
 /// have enough sums to hide an addition's latency.
 static constexpr int64_t kShortBy = 2, kMinShortRows = 4;
@@ -37,6 +39,8 @@ private:
   };
 
   void launchInBlocks(const Size &count, const Size &panels);
+  Value findPanel(ArrayRef<Value> outer, Value panel);
+  void copyPanel(Value outerIndex, Value panel, Value lane);
   /// `turn` counts the tiles of this block that had the panel before.
   void emitTile(Value outerIndex, Value panel, Value rowTile, Value lane,
                 Value turn = nullptr);
@@ -52,6 +56,10 @@ private:
   int64_t bytes;
   Shape rowShape;
   Size rows, tiles, depth;
+  /// With the strides of `copy`, if there is one.
+  SmallVector<Loop> sums;
+  /// A thread's own columns of the panel, as [step, group].
+  Value copy;
   /// The elements of the next panel that a tile prefetches in each step.
   Value fetched;
   /// Where each of the tile's rows starts in the left operand.
@@ -81,15 +89,74 @@ TileEmitter::TileEmitter(TaskEmitter &e, Product &p)
       bytes(type.getIntOrFloatBitWidth() / 8),
       rowShape(collect(p.rows, &Loop::size)), rows(product(rowShape)),
       tiles(e.graph.sizes.ceilDiv(rows, tile.rows)),
-      depth(product(collect(p.sums, &Loop::size))) {}
+      depth(product(collect(p.sums, &Loop::size))), sums(p.sums) {
+  Size stride = 1;
+  if (p.copiedStride)
+    for (Loop &loop : llvm::reverse(sums))
+      loop.right = std::exchange(stride, stride * loop.size);
+  for (size_t i = sums.size(); i-- > 1;) {
+    if (sums[i - 1].left != sums[i].left * sums[i].size ||
+        sums[i - 1].right != sums[i].right * sums[i].size)
+      continue;
+    sums[i].size = sums[i].size * sums[i - 1].size;
+    sums.erase(&sums[i - 1]);
+  }
+}
+
+Value TileEmitter::findPanel(ArrayRef<Value> outer, Value panel) {
+  return e.add(e.add(e.dot(outer, collect(p.outer, &Loop::right)),
+                     e.mul(panel, e.size(p.panelStride))),
+               e.size(p.rightOffset));
+}
+
+void TileEmitter::copyPanel(Value outerIndex, Value panel, Value lane) {
+  copy = e.reserve(*depth.getConstant(), tile.groups, type);
+  Value start =
+      findPanel(e.split(outerIndex, collect(p.outer, &Loop::size)), e.index(0));
+  Values columns;
+  for (int64_t group = 0; group < tile.groups; ++group) {
+    Value column = e.add(e.mul(panel, e.index(tile.getWidth())),
+                         e.add(lane, e.index(group * tile.lanes)));
+    if (!p.columns.divide(tile.getWidth()))
+      column = e.min(column, e.size(p.columns - 1));
+    columns.push_back(e.add(start, e.mul(column, e.size(*p.copiedStride))));
+  }
+  // In the order of the operand's memory. `left` is the stride in the copy.
+  SmallVector<Loop> loops = p.sums;
+  Size stride = 1;
+  for (Loop &loop : llvm::reverse(loops))
+    loop.left = std::exchange(stride, stride * loop.size);
+  llvm::sort(loops, [](const Loop &a, const Loop &b) {
+    return a.right.getConstant().value_or(INT64_MAX) >
+           b.right.getConstant().value_or(INT64_MAX);
+  });
+  Values indices;
+  std::function<void()> nest = [&] {
+    if (indices.size() < loops.size())
+      return e.repeat(e.size(loops[indices.size()].size), [&](Value index) {
+        indices.push_back(index);
+        nest();
+      });
+    Value from = e.dot(indices, collect(loops, &Loop::right));
+    Value step = e.dot(indices, collect(loops, &Loop::left));
+    for (auto [group, column] : llvm::enumerate(columns))
+      memref::StoreOp::create(
+          e, memref::LoadOp::create(e, p.right, e.add(column, from)), copy,
+          ValueRange{step, e.index(group)});
+  };
+  nest();
+}
 
 Values TileEmitter::multiply(Cursor at, ValueRange running) {
   if (at.ahead)
     e.prefetch(p.right, at.ahead);
   Values columns, next;
   for (int64_t group = 0; group < tile.groups; ++group)
-    columns.push_back(memref::LoadOp::create(
-        e, p.right, e.add(at.right, e.index(group * tile.lanes))));
+    columns.push_back(
+        copy ? memref::LoadOp::create(e, copy,
+                                      ValueRange{at.right, e.index(group)})
+             : memref::LoadOp::create(
+                   e, p.right, e.add(at.right, e.index(group * tile.lanes))));
   constexpr auto contract = arith::FastMathFlags::contract;
   for (Value start :
        ArrayRef(rowStarts).take_front(running.size() / tile.groups)) {
@@ -114,7 +181,8 @@ Values TileEmitter::sum(ArrayRef<Loop> loops, Cursor at, ValueRange running) {
                   Cursor next{advance(at.left, loop.left),
                               advance(at.right, loop.right), nullptr};
                   if (at.ahead) {
-                    Value steps = e.size(*loop.right.divide(tile.getWidth()));
+                    Value steps =
+                        e.size(*loop.right.divide(copy ? 1 : tile.getWidth()));
                     next.ahead =
                         e.add(at.ahead, e.mul(k, e.mul(steps, fetched)));
                   }
@@ -149,10 +217,9 @@ void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
     for (int64_t j = 0; j < tile.getWidth(); j += kCacheLineBytes / bytes)
       p.prefetch(outer, indices, e.add(firstColumn, e.index(j)));
   }
-  Value rightStart = e.add(e.add(e.dot(outer, collect(p.outer, &Loop::right)),
-                                 e.mul(panel, e.size(p.panelStride))),
-                           e.size(p.rightOffset));
-  Cursor start{e.index(0), e.add(rightStart, lane), nullptr};
+  Value rightStart = findPanel(outer, panel);
+  Cursor start{e.index(0), copy ? e.index(0) : e.add(rightStart, lane),
+               nullptr};
   // Weights come from memory once, and a panel's first tile would wait for
   // them. So the tiles of one panel fetch the next, each a part of it.
   if (fetched) {
@@ -165,10 +232,10 @@ void TileEmitter::emitTile(Value outerIndex, Value panel, Value rowTile,
   Values zeros(tile.rows * tile.groups, e.constant(e.getZeroAttr(type)));
   Values results = e.branch(
       isFull, ValueRange(zeros).getTypes(), /*isPinned=*/true,
-      [&] { return sum(p.sums, start, zeros); },
+      [&] { return sum(sums, start, zeros); },
       [&] {
-        Values some = sum(p.sums, start,
-                          ArrayRef(zeros).drop_back(kShortBy * tile.groups));
+        Values some =
+            sum(sums, start, ArrayRef(zeros).drop_back(kShortBy * tile.groups));
         some.resize(zeros.size(), zeros[0]);
         return some;
       });
@@ -202,32 +269,41 @@ static int64_t estimate(const Size &size) {
 /// Cuts the rows into even blocks, each of which takes one panel after another.
 void TileEmitter::launchInBlocks(const Size &count, const Size &panels) {
   int64_t most = std::max(
-      kMinBlockTiles,
+      p.copiedStride ? kMinCopyingTiles : kMinBlockTiles,
       kCachedBytes / std::max<int64_t>(estimate(depth) * bytes * tile.rows, 1));
   Size blocks = e.graph.sizes.ceilDiv(tiles, most);
   Value turns = e.ceilDiv(e.size(tiles), e.size(blocks));
-  if (p.isPacked)
+  if (p.isPacked || p.copiedStride == depth)
     fetched =
         e.min(e.ceilDiv(e.index(tile.getWidth()), turns),
               e.index(std::min(kCacheLineBytes / bytes, tile.getWidth())));
   Shape groups{count, blocks, panels};
+  auto takeTurn = [&](ArrayRef<Value> at, Value turn, Value lane) {
+    Value rowTile = e.add(e.mul(at[1], turns), turn);
+    e.when(e.isBelow(rowTile, e.size(tiles)),
+           [&] { emitTile(at[0], at[2], rowTile, lane, turn); });
+  };
+  if (p.copiedStride)
+    return e.launch(product(groups), tile.lanes, /*warpsPerBlock=*/1,
+                    [&](Value task, Value lane) {
+                      Values at = e.split(task, groups);
+                      copyPanel(at[0], at[2], lane);
+                      e.repeat(turns,
+                               [&](Value turn) { takeTurn(at, turn, lane); });
+                    });
   e.launch(e.mul(e.size(product(groups)), turns), tile.lanes,
            /*warpsPerBlock=*/1, [&](Value task, Value lane) {
              auto [group, turn] = e.divide(task, e.max(turns, e.index(1)));
-             Values at = e.split(group, groups);
-             Value rowTile = e.add(e.mul(at[1], turns), turn);
-             e.when(e.isBelow(rowTile, e.size(tiles)), [&, turn = turn] {
-               emitTile(at[0], at[2], rowTile, lane, turn);
-             });
+             takeTurn(e.split(group, groups), turn, lane);
            });
 }
 
 void TileEmitter::launch() {
   Size count = product(collect(p.outer, &Loop::size));
   Size panels = e.graph.sizes.ceilDiv(p.columns, tile.getWidth());
-  if (estimate(depth) * estimate(p.columns) * bytes *
-          (p.isPacked ? estimate(count) : 1) >
-      kCachedBytes)
+  if (p.copiedStride || estimate(depth) * estimate(p.columns) * bytes *
+                                (p.isPacked ? estimate(count) : 1) >
+                            kCachedBytes)
     return launchInBlocks(count, panels);
   Shape tasks{count, tiles, panels};
   e.launch(product(tasks), tile.lanes, /*warpsPerBlock=*/1,
@@ -237,13 +313,4 @@ void TileEmitter::launch() {
            });
 }
 
-void Product::launch(TaskEmitter &e) {
-  for (size_t i = sums.size(); i-- > 1;) {
-    if (sums[i - 1].left != sums[i].left * sums[i].size ||
-        sums[i - 1].right != sums[i].right * sums[i].size)
-      continue;
-    sums[i].size = sums[i].size * sums[i - 1].size;
-    sums.erase(&sums[i - 1]);
-  }
-  TileEmitter(e, *this).launch();
-}
+void Product::launch(TaskEmitter &e) { TileEmitter(e, *this).launch(); }

@@ -22,6 +22,9 @@ struct Product {
   /// Gives the right operand the strides that a Packing of the tile's width
   /// has.
   void setPacked(Sizes &sizes);
+  /// If this is set, the right operand has this stride from column to column,
+  /// and each task copies its panel first. The sums must have static sizes.
+  std::optional<Size> copiedStride;
 
   /// Takes one result, with its indices along `outer` and `rows`.
   std::function<void(Value sum, ArrayRef<Value> outer, ArrayRef<Value> rows,

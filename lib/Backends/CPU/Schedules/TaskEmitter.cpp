@@ -40,12 +40,16 @@ void TaskEmitter::prefetch(Value buffer, Value position, bool isWrite) {
                              /*localityHint=*/2, /*isDataCache=*/true);
 }
 
-Value TaskEmitter::keep(ArrayRef<Value> values, int64_t columns) {
-  Value array = emitIn(*taskScope, [&] {
-    return memref::AllocaOp::create(
-        *this, MemRefType::get({int64_t(values.size()) / columns, columns},
-                               values[0].getType()));
+Value TaskEmitter::reserve(int64_t rows, int64_t columns, Type element) {
+  return emitIn(*taskScope, [&] {
+    return memref::AllocaOp::create(*this,
+                                    MemRefType::get({rows, columns}, element));
   });
+}
+
+Value TaskEmitter::keep(ArrayRef<Value> values, int64_t columns) {
+  Value array =
+      reserve(int64_t(values.size()) / columns, columns, values[0].getType());
   for (auto [i, value] : llvm::enumerate(values))
     memref::StoreOp::create(*this, value, array,
                             ValueRange{index(i / columns), index(i % columns)});

@@ -21,7 +21,9 @@ public:
               function_ref<void(Value task, Value lane)> body,
               bool fillsBlocks = false);
   void prefetch(Value buffer, Value position, bool isWrite = false);
-  /// A thread's own array that holds `values`, in rows of `columns`.
+  /// An array of a thread's own.
+  Value reserve(int64_t rows, int64_t columns, Type element);
+  /// One that holds `values`, in rows of `columns`.
   Value keep(ArrayRef<Value> values, int64_t columns);
 
 private:

@@ -57,7 +57,9 @@ StringRef disc_ral::emitTileKernel(TaskEmitter &e) {
   } else {
     p.right = e.getBuffer(*c.right.base);
     p.rightOffset = c.right.offset;
-    p.panelStride = c.tile.getWidth();
+    p.panelStride = c.columns.right * c.tile.getWidth();
+    if (c.copiesPanels)
+      p.copiedStride = c.columns.right;
   }
 
   auto locate = [&](ArrayRef<Value> outer, ArrayRef<Value> rows, Value column) {

@@ -39,6 +39,10 @@ private:
   /// Returns [tap, panel, input channel, column].
   ElementsAttr packFilter(int64_t width);
   ElementsAttr transformFilter();
+  /// The same at run time, for a filter that is not constant.
+  void transformFilter(Value points);
+  /// `at` is an output channel, an input channel, a row and a column.
+  Value loadWeight(const Values &at);
   Values transform(const Matrix &matrix, const Values &patch);
   /// Calls `body` with a patch's number, and the [n, c, h, w] of its corner.
   void forEachPatch(const Size &channels,
@@ -135,6 +139,42 @@ ElementsAttr Emitter::transformFilter() {
       RankedTensorType::get(total, e.getF32Type()), "packed", std::move(blob));
 }
 
+Value Emitter::loadWeight(const Values &at) {
+  if (c.hasConstantWeights())
+    return memref::LoadOp::create(
+        e, e.getBuffer(packFilter(*out[1].getConstant())),
+        e.dot(at, {1, out[1], in[1] * out[1] * 3, in[1] * out[1]}));
+  View view{nullptr, c.right.offset,
+            permute(c.right.strides, w.image.filterLoops)};
+  return memref::LoadOp::create(e, e.getBuffer(*c.right.base),
+                                e.address(view, at));
+}
+
+void Emitter::transformFilter(Value points) {
+  int64_t width = c.tile.getWidth(), lanes = std::gcd(width, Winograd::kLanes);
+  Size panels = e.graph.sizes.ceilDiv(out[1], width);
+  Shape tasks{panels, width / lanes};
+  e.launch(product(tasks), lanes, 1, [&](Value task, Value lane) {
+    Values at = e.split(task, tasks);
+    Value column = e.add(e.mul(at[1], e.index(lanes)), lane);
+    Value channel = e.add(e.mul(at[0], e.index(width)), column);
+    if (!out[1].divide(width))
+      channel = e.min(channel, e.size(out[1] - 1));
+    e.repeat(e.size(in[1]), [&](Value k) {
+      Values taps;
+      for (int64_t i = 0; i < 9; ++i)
+        taps.push_back(
+            loadWeight({channel, k, e.index(i / 3), e.index(i % 3)}));
+      for (auto [i, point] :
+           llvm::enumerate(transform(transforms.filter, taps)))
+        memref::StoreOp::create(
+            e, point, points,
+            e.dot({e.index(i), at[0], k, column},
+                  {panels * in[1] * width, in[1] * width, width, 1}));
+    });
+  });
+}
+
 /// `matrix` times the square `patch` times the transpose of `matrix`.
 Values Emitter::transform(const Matrix &matrix, const Values &patch) {
   constexpr auto contract = arith::FastMathFlags::contract;
@@ -142,7 +182,7 @@ Values Emitter::transform(const Matrix &matrix, const Values &patch) {
   auto half = [&](const Values &from) {
     Values to;
     for (const auto &factors : matrix) {
-      for (size_t row = 0; row < from.size(); row += side) {
+      for (size_t row = 0; row < from.size(); row += factors.size()) {
         Value sum;
         for (auto [i, factor] : llvm::enumerate(factors)) {
           if (factor == 0)
@@ -205,21 +245,18 @@ Value Emitter::loadPixel(Values at) {
 }
 
 Value Emitter::sumTaps(const Values &at) {
-  Value filter = e.getBuffer(packFilter(*out[1].getConstant()));
   auto addTap = [&](Value tap, ValueRange running) {
-    auto [down, across] = e.divide(tap, e.index(3));
-    Values from{at[0], nullptr, e.add(at[2], down), e.add(at[3], across)};
-    return e.loop(
-        e.index(0), e.size(in[1]), 1, running,
-        [&](Value channel, ValueRange sum) {
-          from[1] = channel;
-          Value pixel = loadPixel(from);
-          Value weight = memref::LoadOp::create(
-              e, filter,
-              e.dot({tap, channel, at[1]}, {in[1] * out[1], out[1], 1}));
-          return Values{arith::AddFOp::create(
-              e, arith::MulFOp::create(e, pixel, weight), sum[0])};
-        });
+    Values place = e.split(tap, {3, 3});
+    Values from{at[0], nullptr, e.add(at[2], place[0]), e.add(at[3], place[1])};
+    return e.loop(e.index(0), e.size(in[1]), 1, running,
+                  [&](Value channel, ValueRange sum) {
+                    from[1] = channel;
+                    Value pixel = loadPixel(from);
+                    Value weight =
+                        loadWeight({at[1], channel, place[0], place[1]});
+                    return Values{arith::AddFOp::create(
+                        e, arith::MulFOp::create(e, pixel, weight), sum[0])};
+                  });
   };
   return e.loop(e.index(0), e.index(9), 1, e.constant(e.getF32FloatAttr(0)),
                 addTap)[0];
@@ -287,14 +324,14 @@ void Emitter::transformOutput(Value points) {
 
 void Emitter::emit() {
   Size count = product(patches) * side * side;
-  auto allocate = [&](const Size &channels) -> Value {
+  auto allocate = [&](const Size &elements) -> Value {
     return memref::AllocOp::create(
         e, MemRefType::get({ShapedType::kDynamic}, e.getF32Type()),
-        e.size(count * channels), e.getI64IntegerAttr(64));
+        e.size(elements), e.getI64IntegerAttr(64));
   };
   Product p;
-  p.left = allocate(in[1]);
-  Value sums = allocate(out[1]);
+  p.left = allocate(count * in[1]);
+  Value sums = allocate(count * out[1]);
   transformInput(p.left);
 
   p.outer = {{0, side * side, in[1], 0}};
@@ -302,8 +339,11 @@ void Emitter::emit() {
   p.sums = {{0, in[1], 1, 0}};
   p.columns = out[1];
   p.tile = c.tile;
-  p.right = e.getBuffer(transformFilter());
   p.setPacked(e.graph.sizes);
+  if (c.hasConstantWeights())
+    p.right = e.getBuffer(transformFilter());
+  else
+    transformFilter(p.right = allocate(p.outer[0].right * p.outer[0].size));
   p.finish = [&](Value sum, auto point, auto patch, Value column) {
     memref::StoreOp::create(e, sum, sums,
                             getAddress(patch[0], point[0], column, out[1]));
@@ -314,6 +354,8 @@ void Emitter::emit() {
   };
   p.launch(e);
   memref::DeallocOp::create(e, p.left);
+  if (!c.hasConstantWeights())
+    memref::DeallocOp::create(e, p.right);
   transformOutput(sums);
   memref::DeallocOp::create(e, sums);
 }
