@@ -1,4 +1,4 @@
-"""Runs a sample of PyTorch's OpInfo cases through `from_torch`.
+"""Runs a sample of PyTorch's OpInfo cases through `from_torch`, or `torch.compile`.
 
 Without names it runs every op, and updates docs/ops.md if none is wrong.
 """
@@ -14,6 +14,7 @@ import warnings
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 import disc_ral
 import ops_page
@@ -81,13 +82,19 @@ class Case:
         ]
         return f"{self.op.full_name} {self.dtype} {self.structure.unflatten(shown)}"
 
-    def call(self, tensors):
+    def arrange(self, tensors):
         rest = iter(tensors)
         leaves = [next(rest) if torch.is_tensor(x) else x for x in self.leaves]
         first, args, kwargs = self.structure.unflatten(leaves)
-        results = tree_leaves(self.op(first, *args, **kwargs))
-        results = [result for result in results if result is not None]
+        return (first, *args), kwargs
+
+    def select(self, results):
+        results = [result for result in tree_leaves(results) if result is not None]
         return results[:1] if ANY_OF_EQUALS.match(self.op.name) else results
+
+    def call(self, tensors):
+        args, kwargs = self.arrange(tensors)
+        return self.select(self.op(*args, **kwargs))
 
     def is_exportable(self):
         """Also false if the op changes its inputs, or has types that no entry has."""
@@ -159,7 +166,7 @@ def find_cases(names, every_dtype):
             yield from itertools.islice(filter(Case.is_exportable, cases[:4]), 1)
 
 
-def build(cases):
+def export(cases):
     """A module that has each case on a line of its own, by which errors name it."""
     lines = ["def forward(self, inputs): return [\n"]
     lines += [f"cases[{i}].call(inputs[{i}]),\n" for i in range(len(cases))] + ["]\n"]
@@ -168,7 +175,29 @@ def build(cases):
     exec(compile("".join(lines), FILE, "exec"), scope)
     module = type("Cases", (torch.nn.Module,), {"forward": scope["forward"]})()
     inputs = [[tensor.clone() for tensor in case.tensors] for case in cases]
-    return disc_ral.from_torch(module, (inputs,), cache=False)
+    program = disc_ral.from_torch(module, (inputs,), cache=False)
+    return lambda inputs: program(*tree_leaves(inputs))
+
+
+def compile_with_dynamo(way, cases):
+    """A case whose op stays in PyTorch is right too."""
+    functions = [case.op.op for case in cases]
+
+    def forward(calls, counter):
+        if way == "stateful":
+            counter += 1
+        return [functions[i](*args, **kwargs) for i, (args, kwargs) in enumerate(calls)]
+
+    def program(inputs):
+        calls = [case.arrange(x) for case, x in zip(cases, inputs, strict=True)]
+        results = compiled(calls, torch.zeros(1))
+        return [case.select(y) for case, y in zip(cases, results, strict=True)]
+
+    torch.compiler.reset()
+    compiled = torch.compile(
+        forward, backend="disc_ral", dynamic=way == "dynamic", options={"cache": False}
+    )
+    return program
 
 
 def is_close(actual, expected):
@@ -215,7 +244,7 @@ def check(program, cases):
     counts = [len(case.call(case.tensors)) for case in cases]
     for turn in range(ROUNDS):
         inputs = [case.with_edge_values() if turn else case.tensors for case in cases]
-        results = iter(tree_leaves(program(*tree_leaves(inputs))))
+        results = iter(tree_leaves(program(inputs)))
         for case, tensors, count in zip(cases, inputs, counts, strict=True):
             actual = [torch.from_dlpack(next(results)) for _ in range(count)]
             if case.verdict != "wrong":
@@ -224,7 +253,7 @@ def check(program, cases):
         case.verdict = case.verdict or "right"
 
 
-def run(cases):
+def run(cases, build):
     while cases := [case for case in cases if not case.verdict]:
         faulthandler.dump_traceback_later(1200, exit=True)
         try:
@@ -234,7 +263,7 @@ def run(cases):
             is_refusal = isinstance(error, disc_ral.CompileError)
             places = re.findall(rf"^(?:.*?){FILE}:(\d+):(.*)", str(error), re.MULTILINE)
             if not places and len(cases) > 1:
-                run(cases[: len(cases) // 2])
+                run(cases[: len(cases) // 2], build)
                 continue
             for line, message in places or [(2, repr(error))]:
                 case = cases[int(line) - 2]
@@ -246,10 +275,10 @@ def run(cases):
             faulthandler.cancel_dump_traceback_later()
 
 
-def run_all(cases, show=()):
+def run_all(cases, show=(), build=export):
     done = []
     while batch := list(itertools.islice(cases, BATCH)):
-        run(batch)
+        run(batch, build)
         done += batch
         for case in batch:
             if case.verdict in show:
@@ -287,18 +316,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="such as sum or nn.functional.gelu")
     parser.add_argument("--every-dtype", action="store_true", help="not just four")
+    parser.add_argument(
+        "--compile",
+        choices=["static", "dynamic", "stateful"],
+        help="through torch.compile; a stateful graph goes by way of AOTAutograd",
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - {op.name for op in opinfo.op_db}:
         parser.error(f"there is no op {min(unknown)}")
     warnings.simplefilter("ignore")
     torch.set_grad_enabled(False)
     found = find_cases(options.names, options.every_dtype)
-    cases = run_all(found, show=("wrong", "failed", "refused"))
+    build = partial(compile_with_dynamo, options.compile) if options.compile else export
+    cases = run_all(found, ("wrong", "failed", "refused"), build)
     count = Counter(case.verdict for case in cases)
     print(dict(count))
     if count["wrong"] or count["failed"]:
         sys.exit(1)
-    if not options.names and not options.every_dtype:
+    if not (options.names or options.every_dtype or options.compile):
         write_page(cases)
 
 

@@ -1,6 +1,6 @@
 """Turns a graph into calls of our programs, between the ops that PyTorch keeps.
 
-AOTAutograd has made the graph functional, and passes the parameters in each call.
+The parameters are arguments of each call, so a program never holds a stale one.
 """
 
 import functools
@@ -12,13 +12,16 @@ from typing import Any
 import torch
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch import config
+from torch._functorch.aot_autograd import make_boxed_func
+from torch._guards import tracing as tracing_context
+from torch._subclasses import FakeTensor
 from torch.fx import Graph, GraphModule, Node
 
 from ..._errors import CompileError, CompileWarning
 from ..._program import compile
 from ..._torch_call import torch_function
 from .._torch.graph import place_of
-from . import nodes, segments, units
+from . import inference, nodes, segments, tracing, units
 
 _aten = torch.ops.aten
 
@@ -31,7 +34,9 @@ class _Refused(Exception):
 
 
 def _device_of(op: Node) -> Any:
-    return next(x for n in (*op.all_input_nodes, op) for x in nodes.tensors_of(n)).device
+    return next(
+        x for n in (*op.all_input_nodes, op) for x in nodes.tensors_of(n)
+    ).device
 
 
 class _Splitter:
@@ -79,7 +84,9 @@ class _Splitter:
             self._flush()
         if node not in self._made:
             args, kwargs = torch.fx.map_arg((node.args, node.kwargs), self._get)
-            self._made[node] = self.graph.create_node(node.op, node.target, args, kwargs, node.name)
+            self._made[node] = self.graph.create_node(
+                node.op, node.target, args, kwargs, node.name
+            )
         return self._made[node]
 
     def _permute(self, node: Node, order: list[int]) -> Node:
@@ -89,7 +96,9 @@ class _Splitter:
 
     def _flush(self) -> None:
         ops = list(self._pending)
-        values = [n for op in ops for items in nodes.results(op).values() for n in items]
+        values = [
+            n for op in ops for items in nodes.results(op).values() for n in items
+        ]
         outputs = list(filter(self._escapes, values))
         self._pending = {}
         segment = segments.Segment(ops, outputs, self._units)
@@ -118,7 +127,9 @@ class _Splitter:
             result = self.graph.call_function(operator.getitem, (call, index))
             if nodes.value_of(node).dtype == torch.uint8:
                 result = self.graph.call_method("view", (result, torch.uint8))
-            self._made[node] = self._permute(result, segments.invert(segments.order_of(node)))
+            self._made[node] = self._permute(
+                result, segments.invert(segments.order_of(node))
+            )
 
     def add(self, node: Node) -> None:
         if self._is_lazy(node) or (nodes.is_item(node) and node.args[0] in self._units):
@@ -138,7 +149,9 @@ class _Splitter:
 
 def _tidy(graph: Graph) -> None:
     # The trace has checked these.
-    for node in graph.find_nodes(op="call_function", target=_aten._assert_tensor_metadata.default):
+    for node in graph.find_nodes(
+        op="call_function", target=_aten._assert_tensor_metadata.default
+    ):
         graph.erase_node(node)
     # A size that is known already must not keep a tensor alive.
     first: dict[Any, Node] = {}
@@ -178,8 +191,8 @@ def _warn(reasons: Mapping[Node, str], warned: set[Any]) -> None:
 
 
 def _compile_graph(
-    options: Mapping[str, Any], warned: set[Any], module: Any, examples: Any
-) -> Any:
+    module: Any, options: Mapping[str, Any], warned: set[Any]
+) -> Callable[..., Any]:
     @functools.cache
     def build(source: str, device: Any) -> Any:
         chosen = {"threads": torch.get_num_threads(), **options, "device": str(device)}
@@ -188,7 +201,9 @@ def _compile_graph(
     _tidy(module.graph)
     found = units.lower(filter(_is_op, module.graph.nodes))
     while True:
-        splitter = _Splitter({n: u for n, u in found.items() if isinstance(u, units.Unit)}, build)
+        splitter = _Splitter(
+            {n: u for n, u in found.items() if isinstance(u, units.Unit)}, build
+        )
         try:
             for node in module.graph.nodes:
                 splitter.add(node)
@@ -196,20 +211,27 @@ def _compile_graph(
         except _Refused as refused:
             found |= dict.fromkeys(refused.ops, refused.reason)
     _warn({n: reason for n, reason in found.items() if isinstance(reason, str)}, warned)
-    forward = GraphModule(module, splitter.graph).forward
-
-    def run(arguments: list[Any]) -> Any:
-        return forward(*arguments)
-
-    run._boxed_call = True  # type: ignore[attr-defined]
-    return run
+    forward: Callable[..., Any] = GraphModule(module, splitter.graph).forward
+    return forward
 
 
 def compile_module(
     module: Any, examples: Sequence[Any], options: Mapping[str, Any], warned: set[Any]
 ) -> Callable[..., Any]:
-    compiler = functools.partial(_compile_graph, options, warned)
+    values = [node.meta.get("example_value") for node in module.graph.nodes]
+    fakes = [x for x in tracing.flatten(values)[0] if isinstance(x, FakeTensor)]
+    if fakes:
+        # Dynamo's values belong to another mode than the one that it gives a backend.
+        with tracing_context(None):
+            if expanded := inference.expand(module, fakes[0].fake_mode):
+                return _compile_graph(expanded, options, warned)
+
+    def compiler(graph: Any, examples: Any) -> Any:
+        return make_boxed_func(_compile_graph(graph, options, warned))
+
     # A guard that a later compilation of the gradient added would never be checked.
     with config.patch(force_non_lazy_backward_lowering=True):
-        compiled: Callable[..., Any] = aot_autograd(fw_compiler=compiler)(module, examples)
+        compiled: Callable[..., Any] = aot_autograd(fw_compiler=compiler)(
+            module, examples
+        )
     return compiled

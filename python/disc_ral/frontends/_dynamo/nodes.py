@@ -1,7 +1,6 @@
 """What the nodes of a functional ATen graph are to us."""
 
 import operator
-from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -74,12 +73,3 @@ def find_order(tensor: Any) -> list[int] | None:
     order.sort(key=lambda axis: -strides[axis])
     with tensor.fake_mode:
         return order if is_contiguous_or_false(tensor.permute(order)) else None
-
-
-def operands(node: Node) -> Iterator[Node]:
-    """The arguments that a program is given, each time that one appears."""
-    for leaf in tree_leaves((node.args, node.kwargs)):
-        if isinstance(leaf, Node) and not isinstance(
-            simplify(value_of(leaf)), int | float
-        ):
-            yield leaf

@@ -11,7 +11,7 @@ from torch.fx import Node
 from torch.utils._sympy.printers import PythonPrinter
 
 from .._torch.graph import place_of
-from . import nodes
+from . import nodes, tracing
 from .units import ELEMENTS, Unit
 
 _SIZE = torch.ops.aten.sym_size.int
@@ -74,7 +74,9 @@ class Segment:
             self._find_tensors(op, inside)
         for op in ops:
             self._call(op)
-        returned = [self._permute(node, self._values[node], order_of(node)) for node in outputs]
+        returned = [
+            self._permute(node, self._values[node], order_of(node)) for node in outputs
+        ]
         names, types = (", ".join(value[i] for value in returned) for i in (0, 1))
         self.source = "\n".join(
             [
@@ -121,7 +123,7 @@ class Segment:
         return name, type
 
     def _find_tensors(self, op: Node, inside: set[Node]) -> None:
-        for node in nodes.operands(op):
+        for node in tracing.of(op).operands:
             source = nodes.maker(node)
             if nodes.is_number(node) or source in inside or node in self._values:
                 continue
@@ -131,7 +133,10 @@ class Segment:
                 continue
             tensor, order = nodes.value_of(node), order_of(node)
             type = _tensor_type([tensor.shape[axis] for axis in order], tensor.dtype)
-            self._define(node, self._permute(node, self._receive(node, type), invert(order), order))
+            self._define(
+                node,
+                self._permute(node, self._receive(node, type), invert(order), order),
+            )
 
     def _define(self, node: Node, value: tuple[str, str]) -> None:
         self._values[node] = value
@@ -173,7 +178,9 @@ class Segment:
         ), type
 
     def _number(self, node: Node | int) -> tuple[str, str]:
-        number = nodes.simplify(nodes.value_of(node) if isinstance(node, Node) else node)
+        number = nodes.simplify(
+            nodes.value_of(node) if isinstance(node, Node) else node
+        )
         if isinstance(number, int):
             return self._emit(f"arith.constant {number} : i64"), "i64"
         if place := self._sizes.get(nodes.identify(number)):
@@ -191,7 +198,9 @@ class Segment:
         """Whether it is one of our tensors, or a view of one."""
         view = nodes.maker(tensor)
         return tensor in self._values or (
-            nodes.is_view(view) and view in self._units and self._is_inside(view.args[0])
+            nodes.is_view(view)
+            and view in self._units
+            and self._is_inside(view.args[0])
         )
 
     def _get(self, node: Node) -> tuple[str, str]:
@@ -210,7 +219,7 @@ class Segment:
     def _call(self, op: Node) -> None:
         unit = self._units[op]
         name = self._functions.setdefault(unit, f"@unit{len(self._functions)}")
-        given = zip(nodes.operands(op), unit.inputs, strict=True)
+        given = zip(tracing.of(op).operands, unit.inputs, strict=True)
         operands = ", ".join(self._cast(self._get(n), type)[0] for n, type in given)
         call = (
             f"func.call {name}({operands}) : ({', '.join(unit.inputs)}) -> "

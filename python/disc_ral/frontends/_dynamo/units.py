@@ -11,14 +11,12 @@ from typing import Any
 
 import torch
 from torch.fx import Node
-from torch.fx.experimental.proxy_tensor import make_fx
-from torch.utils._pytree import tree_flatten
 
 from ..._errors import CompileError
 from .. import _child
 from .._torch import builder, importer, layers, linalg, table
 from .._torch.rules import aten, names, on_reals
-from . import nodes
+from . import nodes, tracing
 
 ELEMENTS = {
     torch.bool: "i1",
@@ -43,7 +41,7 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Unit:
-    """A function from a node's `operands` to its `results`."""
+    """A function from a call's `operands` to its node's `results`."""
 
     text: str
     """All that follows the function's name."""
@@ -53,13 +51,16 @@ class Unit:
 
 def _check(node: Node) -> None:
     op = node.target
-    if not isinstance(op, torch._ops.OpOverload) or op.namespace not in ("aten", "prims"):
+    if not isinstance(op, torch._ops.OpOverload) or op.namespace not in (
+        "aten",
+        "prims",
+    ):
         raise Unsupported("it is not one of PyTorch's plain ops")
     if op._opname in _ON_STORAGE or op._schema.is_mutable:
         raise Unsupported("it depends on where its operand lies in memory")
-    if {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output} & {*op.tags} and (
-        node.meta.get("unbacked_bindings")
-    ):
+    if {torch.Tag.dynamic_output_shape, torch.Tag.data_dependent_output} & {
+        *op.tags
+    } and (node.meta.get("unbacked_bindings")):
         raise Unsupported("the size of its result depends on values")
     used = [nodes.value_of(items[0]) for items in nodes.results(node).values()]
     if not all(isinstance(value, torch.Tensor) for value in used):
@@ -81,47 +82,20 @@ def _check(node: Node) -> None:
         raise Unsupported("its result has gaps")
 
 
-def _describe(leaf: Any) -> Any:
-    value = nodes.value_of(leaf) if isinstance(leaf, Node) else leaf
-    if isinstance(value, torch.Tensor):
-        return value.dtype, value.device, *map(nodes.identify, value.shape)
-    # As text, since 1 equals 1.0, and 0.0 equals -0.0.
-    return repr(nodes.identify(value))
-
-
-def _trace(node: Node, rules: dict[Any, Any]) -> Any:
-    """The op's decomposition, on dense tensors."""
-    leaves, structure = tree_flatten((node.args, node.kwargs))
-    operands = list(nodes.operands(node))
+def _trace(node: Node, call: tracing.Call, rules: dict[Any, Any]) -> Any:
+    """The op's decomposition."""
     wanted = nodes.results(node)
-
-    def call(*given: Any) -> list[Any]:
-        rest = iter(given)
-        args, kwargs = structure.unflatten(
-            [
-                leaf
-                if not isinstance(leaf, Node)
-                else next(rest)
-                if leaf in operands
-                else nodes.simplify(nodes.value_of(leaf))
-                for leaf in leaves
-            ]
+    fakes = [x for n in (node, *call.operands) for x in nodes.tensors_of(n)]
+    with torch.no_grad():
+        module = call.trace(
+            fakes[0].fake_mode,
+            rules,
+            lambda result: [result if i is None else result[i] for i in wanted],
         )
-        result = node.target(*args, **kwargs)
-        return [result if index is None else result[index] for index in wanted]
-
-    def dense(value: Any) -> Any:
-        if not isinstance(value, torch.Tensor):
-            return value
-        shape = [*map(nodes.simplify, value.shape)]
-        return torch.empty(shape, dtype=value.dtype, device=value.device)
-
-    examples = [nodes.value_of(operand) for operand in operands]
-    fakes = [x for n in (node, *operands) for x in nodes.tensors_of(n)]
-    with fakes[0].fake_mode, torch.no_grad(), torch._C._DisableAutocast():
-        module = make_fx(call, rules, "symbolic")(*map(dense, examples))
     module.graph.eliminate_dead_code()
-    for items, result in zip(wanted.values(), module.graph.output_node().args[0], strict=True):
+    for items, result in zip(
+        wanted.values(), module.graph.output_node().args[0], strict=True
+    ):
         ours, theirs = nodes.value_of(result), nodes.value_of(items[0])
         if (ours.dtype, ours.ndim) != (theirs.dtype, theirs.ndim):
             raise Unsupported(_UNLOWERED)
@@ -184,8 +158,8 @@ def lower(ops: Iterable[Node]) -> dict[Node, Unit | str]:
     traced: dict[Any, Any] = {}
     known: dict[Any, Unit | str] = {}
     for node in ops:
-        leaves, structure = tree_flatten((node.args, node.kwargs))
-        key = node.target, structure, *map(_describe, leaves), *nodes.results(node)
+        call = tracing.of(node)
+        key: Any = call.key, *nodes.results(node)
         try:
             _check(node)
         except Unsupported as reason:
@@ -195,7 +169,7 @@ def lower(ops: Iterable[Node]) -> dict[Node, Unit | str]:
         if key in known or key in traced:
             continue
         try:
-            traced[key] = _trace(node, rules)
+            traced[key] = _trace(node, call, rules)
         except Exception as error:
             known[key] = str(error) if isinstance(error, Unsupported) else _UNLOWERED
     known.update(zip(traced, _lower_all([*traced.values()]), strict=True))

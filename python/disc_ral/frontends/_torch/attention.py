@@ -21,7 +21,9 @@ def _repeat_heads(x: Any, heads: Any) -> Any:
     )
 
 
-def _score(query: Any, key: Any, mask: Any, is_causal: bool, scale: float | None) -> Any:
+def _score(
+    query: Any, key: Any, mask: Any, is_causal: bool, scale: float | None
+) -> Any:
     depth = query.shape[-1]
     logits = _multiply(query, key.mT)
     if scale is None and not isinstance(depth, int):
@@ -105,7 +107,9 @@ def _fused_on_gpu(
     scale: float | None = None,
 ) -> tuple[Any]:
     """The other results are in forms that only the kernel's own gradient reads."""
-    first = _flash_on_cpu(query, key, value, *options[:2], attn_mask=attn_bias, scale=scale)
+    first = _flash_on_cpu(
+        query, key, value, *options[:2], attn_mask=attn_bias, scale=scale
+    )
     return first[:1]
 
 
