@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sections import (
+    backend,
     bundles,
     chart,
     cold,
@@ -38,6 +39,7 @@ SECTIONS: dict[str, Callable[[Harness], Table]] = {
     "scaling": scaling.measure,
     "python": python.measure,
     "models": models.measure,
+    "backend": backend.measure,
     "standin": standin.measure,
     "schedules": schedules.measure,
 }
@@ -65,7 +67,11 @@ def make_parser() -> argparse.ArgumentParser:
     add("--pocl", type=Path, help="PoCL's prefix, for kernels, launch and cold")
     add("--llvm-bin", type=Path, help="the folder of mlir-opt, for lowering")
     add("--compiler", type=Path, help="another build's disc-compile, for schedules")
-    add("--kernel", default="", help="only the kernels whose name contains this")
+    add(
+        "--kernel",
+        default="",
+        help="only the kernels or cases whose name contains this",
+    )
     add(
         "--threads",
         type=positive,

@@ -43,19 +43,14 @@ def ask(server: "subprocess.Popen[str]", request: str) -> float | None:
     return float(line) if line else None
 
 
-def main() -> None:
-    place, model, threads, repetitions, *shapes = sys.argv[1:]
-    folder = Path(place)
-    folder.mkdir(parents=True, exist_ok=True)
-    prepare("linalg", model, folder)
-    figures: dict[str, Any] = {
-        side: {"compile": seconds, "seconds": {}, "error": {}}
-        for side in SIDES
-        if (seconds := prepare(side, model, folder)) is not None
-    }
+def race(
+    figures: dict[str, Any], settings: list[str], repetitions: int, shapes: list[str]
+) -> None:
+    """Adds each side's times and errors. `settings` are those of a server."""
+    folder = Path(settings[1])
     servers = {
         side: subprocess.Popen(
-            [*SIDE, "serve", side, model, place, threads],
+            [*SIDE, "serve", side, *settings],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -68,8 +63,9 @@ def main() -> None:
     for shape in shapes:
         samples: dict[str, list[float]] = {side: [] for side in servers}
         for side, server in servers.items():
-            ask(server, f"save {shape} {folder / side}.npy")
-        for _ in range(int(repetitions)):
+            time.sleep(PAUSE)
+            figures[side]["first"] = ask(server, f"save {shape} {folder / side}.npy")
+        for _ in range(repetitions):
             for side, server in servers.items():
                 time.sleep(PAUSE)
                 if seconds := ask(server, f"time {shape}"):
@@ -83,7 +79,21 @@ def main() -> None:
             figures[side]["seconds"][shape] = statistics.median(samples[side])
     for side, server in servers.items():
         figures[side]["memory"] = ask(server, "memory")
+        figures[side]["backend"] = ask(server, "backend")
         server.communicate()
+
+
+def main() -> None:
+    place, model, threads, repetitions, *shapes = sys.argv[1:]
+    folder = Path(place)
+    folder.mkdir(parents=True, exist_ok=True)
+    prepare("linalg", model, folder)
+    figures: dict[str, Any] = {
+        side: {"compile": seconds, "seconds": {}, "error": {}}
+        for side in SIDES
+        if (seconds := prepare(side, model, folder)) is not None
+    }
+    race(figures, [model, place, threads], int(repetitions), shapes)
     json.dump(figures, sys.stdout)
 
 

@@ -5,8 +5,8 @@ usage: side.py prepare SIDE MODEL FOLDER
 
 `prepare` prints the CPU time of its compiler. `serve` takes one request in each line,
 and answers in one: "save SHAPE FILE" with the seconds of the first call on that shape,
-"time SHAPE" with those of a warm call, and "memory" with the peak resident bytes since
-the model was loaded.
+"time SHAPE" with those of a warm call, "backend" with those spent in the backend of
+`torch.compile`, and "memory" with the peak resident bytes since the model was loaded.
 """
 
 import os
@@ -24,6 +24,7 @@ import numpy as np
 Call = Callable[..., Any]
 MINILM = "all-MiniLM-L6-v2"
 RESNET = "resnet-50"
+IMAGE_MODELS = (RESNET, "dinov2-small", "convnext-tiny")
 # A turn has as many calls as start within this many seconds.
 TURN = 0.15
 
@@ -39,9 +40,16 @@ def load_torch(model: str) -> Any:
     elif model == RESNET:
         kind = transformers.AutoModelForImageClassification
         inner = kind.from_pretrained(f"microsoft/{model}")
+    elif model == "dinov2-small":
+        inner = transformers.AutoModel.from_pretrained(f"facebook/{model}")
+    elif model == "convnext-tiny":
+        torch.manual_seed(0)
+        config = transformers.ConvNextConfig(layer_scale_init_value=1.0)
+        inner = transformers.AutoModel.from_config(config)
     else:
+        maker = "distilbert" if model == "distilgpt2" else "HuggingFaceTB"
         inner = transformers.AutoModelForCausalLM.from_pretrained(
-            f"HuggingFaceTB/{model}", dtype=torch.float32, use_cache=False
+            f"{maker}/{model}", dtype=torch.float32, use_cache=False
         )
 
     class FirstOutput(torch.nn.Module):  # type: ignore[misc]
@@ -142,12 +150,21 @@ def load(side: str, model: str, folder: Path, threads: int) -> Call:
         session = onnxruntime.InferenceSession(folder / "model.onnx", options)
         names = [value.name for value in session.get_inputs()]
         return lambda *xs: session.run(None, dict(zip(names, xs, strict=True)))[0]
-    if side == "pytorch":
+    if side == "pytorch" or side.startswith("backend-"):
+        for name in ("DISC_RAL_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"):
+            os.environ[name] = str(folder / side)
         import torch
 
         torch.set_num_threads(threads)
         torch.set_grad_enabled(False)
         module = load_torch(model)
+        if side != "pytorch":
+            _, backend, *ways = side.split("-")
+            if "frozen" in ways:
+                from torch._inductor import config
+
+                config.freezing = True
+            module = torch.compile(module, backend=backend, dynamic="dynamic" in ways)
         return lambda *arrays: module(*map(torch.from_numpy, arrays)).numpy()
     if side == "iree":
         from iree import runtime
@@ -166,7 +183,7 @@ def load(side: str, model: str, folder: Path, threads: int) -> Call:
 
 def make_inputs(model: str, sizes: list[int]) -> list[Any]:
     rng = np.random.default_rng(0)
-    if model == RESNET:
+    if model in IMAGE_MODELS:
         return [rng.standard_normal((*sizes, 3, 224, 224), np.float32)]
     ids = rng.integers(1000, 30000, sizes)
     return [ids, np.ones_like(ids), np.zeros_like(ids)] if model == MINILM else [ids]
@@ -177,6 +194,10 @@ def answer(call: Call, model: str, request: list[str]) -> float:
         peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
         assert peak
         return 1024 * int(peak[1])
+    if request == ["backend"]:
+        dynamo = sys.modules.get("torch._dynamo.utils")
+        spent = dynamo.compilation_time_metrics if dynamo else {}
+        return float(sum(spent.get("OutputGraph.call_user_compiler", [])))
     inputs = make_inputs(model, [*map(int, request[1].split("x"))])
     times = [time.perf_counter()]
     output = call(*inputs)
