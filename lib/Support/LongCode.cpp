@@ -23,6 +23,9 @@ using namespace llvm;
 static constexpr uint64_t kPieceWeight = 1024, kMaxBlockWeight = 4096;
 /// More calls of the runtime than this in one function are not inlined.
 static constexpr size_t kMaxInlinedCalls = 64;
+/// A function that has more than this, with little between them and no loop, is
+/// not optimized. Its time is that of the calls.
+static constexpr size_t kMaxOptimizedCalls = 256, kMaxInstructionsPerCall = 32;
 static constexpr size_t kMaxLoopsInRow = 64, kMaxLoopDepth = 16;
 /// A value is far from a use that comes so many instructions later.
 static constexpr uint64_t kFar = 1024, kMaxFarValues = 256;
@@ -150,11 +153,19 @@ static void keepManyCalls(Module &module) {
       }
     }
   }
-  for (ArrayRef<CallInst *> own : make_second_range(calls)) {
+  for (const auto &[function, own] : calls) {
     if (own.size() <= kMaxInlinedCalls)
       continue;
     for (CallInst *call : own)
       call->setIsNoInline();
+    if (own.size() > kMaxOptimizedCalls &&
+        function->getInstructionCount() <=
+            own.size() * kMaxInstructionsPerCall &&
+        !function->hasFnAttribute(llvm::Attribute::AlwaysInline) &&
+        LoopInfo(DominatorTree(*function)).empty()) {
+      function->addFnAttr(llvm::Attribute::NoInline);
+      function->addFnAttr(llvm::Attribute::OptimizeNone);
+    }
   }
 }
 

@@ -52,6 +52,22 @@ func.func @winograd(%x: !in, %y: !out) -> !out attributes {disc_ral.device = #av
   return %0 : !out
 }
 
+// Too few pixels repay the transform of a filter that is not constant.
+// CHECK-LABEL: func.func @filter_argument(
+// CHECK: disc_ral.product %{{.*}} tile [6, 1, 16] :
+func.func @filter_argument(%x: !in, %w: !filter, %y: !out) -> !out attributes {disc_ral.device = #avx2} {
+  %0 = linalg.conv_2d_nhwc_hwcf ins(%x, %w : !in, !filter) outs(%y : !out) -> !out
+  return %0 : !out
+}
+
+// The kernel copies each panel itself, so there is no relayout.
+// CHECK-LABEL: func.func @weight_argument(
+// CHECK: disc_ral.product %{{.*}} tile [6, 1, 16] :
+func.func @weight_argument(%a: tensor<?x9xf32>, %b: tensor<9x?xf32>, %c: !m) -> !m attributes {disc_ral.device = #avx2} {
+  %0 = linalg.matmul ins(%a, %b : tensor<?x9xf32>, tensor<9x?xf32>) outs(%c : !m) -> !m
+  return %0 : !m
+}
+
 // cuBLAS has no convolution, and the GPU no Winograd.
 // CHECK-LABEL: func.func @plain_convolution(
 // CHECK: disc_ral.product %{{[0-9]+}} :

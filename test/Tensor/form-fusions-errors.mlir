@@ -18,11 +18,11 @@ func.func @main(%a: tensor<4x4xf32>) -> tensor<4x4xf32> attributes {disc_ral.dev
 
 // -----
 
-func.func @main(%a: tensor<4x4xf32>) -> tensor<4x4xf32> attributes {disc_ral.device = #disc_ral.device<"cpu">} {
-  %0 = linalg.matmul ins(%a, %a : tensor<4x4xf32>, tensor<4x4xf32>) outs(%a : tensor<4x4xf32>) -> tensor<4x4xf32>
+func.func @main(%a: tensor<?x?xf32>) -> tensor<?x?xf32> attributes {disc_ral.device = #disc_ral.device<"cpu">} {
+  %0 = linalg.matmul ins(%a, %a : tensor<?x?xf32>, tensor<?x?xf32>) outs(%a : tensor<?x?xf32>) -> tensor<?x?xf32>
   // expected-warning @+1 {{does not suit the method that was chosen, so it runs as a plain reduction}}
-  disc_ral.product %0 tile [8, 2, 32] : tensor<4x4xf32>
-  return %0 : tensor<4x4xf32>
+  disc_ral.product %0 tile [8, 2, 32] : tensor<?x?xf32>
+  return %0 : tensor<?x?xf32>
 }
 
 // -----

@@ -55,6 +55,8 @@ class _Expander:
         if node.op == "output":
             self.graph.output(args[0])
             return
+        if node.target is torch._C._log_api_usage_once:
+            return
         _check(node)
         if node.op == "placeholder":
             value = self.graph.placeholder(node.name)
