@@ -157,6 +157,24 @@ def test_equal_calls_do_not_share_operands_or_numbers():
     close(compile(function)(*inputs), function(*inputs))
 
 
+@pytest.mark.parametrize("gradient", [False, True])
+def test_resizes_pick_the_pixels_of_eager_mode(gradient):
+    """PyTorch's own decompositions do not."""
+
+    def function(x, bytes):
+        return (
+            functional.interpolate(x, scale_factor=1.05, mode="bilinear"),
+            functional.interpolate(x, scale_factor=2.04, mode="nearest"),
+            functional.interpolate(bytes, (9, 7), mode="bilinear"),
+        )
+
+    x = torch.randn(1, 2, 13, 13, requires_grad=gradient)
+    inputs = x, torch.randint(255, (2, 3, 4, 4), dtype=torch.uint8)
+    with torch.enable_grad(), pytest.warns(disc_ral.CompileWarning) as caught:
+        close(compile(function)(*inputs), function(*inputs))
+    assert "its image is of uint8" in str(caught[0].message)
+
+
 def test_training_step():
     class Model(nn.Module):
         def __init__(self):

@@ -20,6 +20,7 @@ from torch.fx import Graph, GraphModule, Node
 from ..._errors import CompileError, CompileWarning
 from ..._program import compile
 from ..._torch_call import torch_function
+from .._torch import resizes
 from .._torch.graph import place_of
 from . import inference, nodes, segments, tracing, units
 
@@ -215,6 +216,7 @@ def _compile_graph(
     return forward
 
 
+@resizes.kept_whole()
 def compile_module(
     module: Any, examples: Sequence[Any], options: Mapping[str, Any], warned: set[Any]
 ) -> Callable[..., Any]:

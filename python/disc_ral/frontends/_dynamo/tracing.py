@@ -86,5 +86,6 @@ class Call:
 
 
 def of(node: Node) -> Call:
-    """The call of an ATen op, on dense tensors."""
-    return Call(node.op, node.target, node.args, node.kwargs, keeps_strides=False)
+    """The call of an ATen op. Only `interpolate` has values that depend on strides."""
+    is_resize = "upsample" in str(node.target)
+    return Call(node.op, node.target, node.args, node.kwargs, keeps_strides=is_resize)

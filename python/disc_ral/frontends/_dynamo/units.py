@@ -14,7 +14,7 @@ from torch.fx import Node
 
 from ..._errors import CompileError
 from .. import _child
-from .._torch import builder, importer, layers, linalg, table
+from .._torch import builder, graph, importer, layers, linalg, table
 from .._torch.rules import aten, names, on_reals
 from . import nodes, tracing
 
@@ -62,6 +62,8 @@ def _check(node: Node) -> None:
         *op.tags
     } and (node.meta.get("unbacked_bindings")):
         raise Unsupported("the size of its result depends on values")
+    if graph.resizes_bytes(node):
+        raise Unsupported("its image is of uint8")
     used = [nodes.value_of(items[0]) for items in nodes.results(node).values()]
     if not all(isinstance(value, torch.Tensor) for value in used):
         raise Unsupported(_UNLOWERED)

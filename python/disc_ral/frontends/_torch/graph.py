@@ -69,14 +69,14 @@ def user_inputs(program: Any) -> list[Any]:
     return [n for n in program.graph.find_nodes(op="placeholder") if n.name in names]
 
 
-def check_resizes(graph: Any) -> None:
+def resizes_bytes(node: Any) -> bool:
     """PyTorch's kernels for bytes round otherwise than its decompositions."""
-    if nodes := [
-        node
-        for node in graph.nodes
-        if re.match(r"aten\._?upsample_(bi|tri)", str(node.target))
-        and node.meta["val"].dtype == torch.uint8
-    ]:
+    is_resize = re.match(r"aten\._?upsample_(bi|tri)", str(node.target))
+    return bool(is_resize) and node.meta["val"].dtype == torch.uint8
+
+
+def check_resizes(graph: Any) -> None:
+    if nodes := list(filter(resizes_bytes, graph.nodes)):
         raise unsupported(nodes, " on uint8; convert the image to float")
 
 

@@ -3,8 +3,11 @@
 Its decompositions and torch-mlir's lowerings each pick other pixels at some scales.
 """
 
+import contextlib
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch._prims_common import (
@@ -85,6 +88,7 @@ def _by_sizes_or_scales(resize: Any, x: Any, sizes: Any, *options: Any) -> Any:
     return resize(x, sizes, *others, *(scales or ()))
 
 
+_OPS = [aten.upsample_bicubic2d]
 for _rank, _name in enumerate(("linear", "bilinear", "trilinear"), 1):
     for _op, _resize in (
         (f"upsample_nearest{_rank}d", partial(_nearest, 0)),
@@ -93,3 +97,20 @@ for _rank, _name in enumerate(("linear", "bilinear", "trilinear"), 1):
     ):
         rule(getattr(aten, _op).default)(_resize)
         rule(getattr(aten, _op).vec)(partial(_by_sizes_or_scales, _resize))
+        _OPS.append(getattr(aten, _op))
+
+
+@contextlib.contextmanager
+def kept_whole() -> Iterator[None]:
+    """A trace for `torch.compile` would apply PyTorch's decompositions first."""
+    keys = torch.DispatchKey.Autograd, torch.DispatchKey.CompositeImplicitAutograd
+    with contextlib.ExitStack() as stack:
+        for op in _OPS:
+            for overload in op.default, op.vec:
+                overload._dispatch_cache.clear()
+                stack.callback(overload._dispatch_cache.clear)
+                stack.enter_context(patch.dict(overload.py_kernels))
+            for key in keys:
+                op.default.py_kernels.pop(key, None)
+                op.vec.py_kernels[key] = partial(_by_sizes_or_scales, op.default)
+        yield
