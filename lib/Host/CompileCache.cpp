@@ -28,7 +28,7 @@ static constexpr uint64_t defaultCapacity = uint64_t(16) << 30;
 /// A larger file, such as a model's weights, is not read on a hit.
 static constexpr off_t maxHashedBytes = 1 << 20;
 
-static std::string hashOf(std::string_view bytes) {
+std::string disc_ral::host::hashOf(std::string_view bytes) {
   XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   char text[CacheFolder::keyLength + 1];
   std::snprintf(text, sizeof(text), "%016llx%016llx",
@@ -79,9 +79,11 @@ static std::string describeInstalled(const std::string &compiler) {
   return found;
 }
 
-static std::string computeKey(const CompileRequest &request) {
+static std::string computeKey(const CompileRequest &request, bool isDigest) {
   std::string record;
   appendField(record, formatVersion);
+  if (isDigest)
+    appendField(record, "digest");
   for (const std::string &field :
        {hashOf(request.source), request.file, request.name, request.compiler,
         describeHostCpu(), describeInstalled(request.compiler)})
@@ -265,9 +267,22 @@ CompileCache::compileAndStore(const std::string &key,
   return compilation;
 }
 
-Compilation CompileCache::get(const CompileRequest &request) {
+Compilation CompileCache::compileAnywhere(const std::string &key,
+                                          const CompileRequest &request) {
   if (capacity != 0) {
-    std::string key = computeKey(request);
+    if (std::optional<Compilation> fresh = compileAndStore(key, request))
+      return std::move(*fresh);
+    // What killed runs left may be what fills the disk.
+    folder.shrinkTo(capacity);
+  }
+  return compile(request, workFolders.emplace_back().getPath());
+}
+
+Compilation CompileCache::get(const CompileRequest &request,
+                              const std::function<std::string()> &makeSource) {
+  std::string key;
+  if (capacity != 0) {
+    key = computeKey(request, /*isDigest=*/makeSource != nullptr);
     std::optional<Compilation> cached;
     folder.find(key, [&](const std::string &entry) {
       cached = readEntry(entry);
@@ -275,10 +290,10 @@ Compilation CompileCache::get(const CompileRequest &request) {
     });
     if (cached)
       return std::move(*cached);
-    if (std::optional<Compilation> fresh = compileAndStore(key, request))
-      return std::move(*fresh);
-    // What killed runs left may be what fills the disk.
-    folder.shrinkTo(capacity);
   }
-  return compile(request, workFolders.emplace_back().getPath());
+  if (!makeSource)
+    return compileAnywhere(key, request);
+  CompileRequest whole = request;
+  whole.source = makeSource();
+  return compileAnywhere(key, whole);
 }

@@ -11,6 +11,9 @@
 
 namespace disc_ral::host {
 
+/// 128 bits, in hexadecimal.
+std::string hashOf(std::string_view bytes);
+
 /// Decides whether a stored bundle answers a request. An entry's record has a
 /// fingerprint per file of the bundle, a stamp per dependency, and the
 /// compiler's warnings. Whatever does not match is a miss.
@@ -27,12 +30,18 @@ public:
                         uint64_t capacity = getDefaultCapacity());
 
   /// The bundle's files last at least as long as this object.
-  Compilation get(const CompileRequest &request);
+  ///
+  /// With `makeSource`, the request's source is only a digest of all that
+  /// decides the real one, which is made if the cache has no bundle for it.
+  Compilation get(const CompileRequest &request,
+                  const std::function<std::string()> &makeSource = nullptr);
 
   /// Removes every entry. Files that are in use go with a later miss.
   void clear() { folder.shrinkTo(0); }
 
 private:
+  Compilation compileAnywhere(const std::string &key,
+                              const CompileRequest &request);
   /// Returns nothing if the cache has no room to compile in.
   std::optional<Compilation> compileAndStore(const std::string &key,
                                              const CompileRequest &request);

@@ -114,6 +114,25 @@ TEST_F(CacheTest, AnythingThatShapesTheOutputMisses) {
   EXPECT_FALSE(compiles());
 }
 
+TEST_F(CacheTest, ASourceBehindADigestIsMadeOnlyOnAMiss) {
+  int made = 0;
+  auto get = [&](const char *text) {
+    CompileCache cache(root, capacity);
+    return readFile(cache.get(request, [&] { return ++made, text; }).bundle);
+  };
+  expectOneMiss();
+  EXPECT_EQ(get("first"), "first");
+  EXPECT_EQ(get("unused"), "first");
+  EXPECT_EQ(made, 1);
+  EXPECT_FALSE(compiles());
+
+  request.source = "another digest";
+  EXPECT_EQ(get("full"), "full");
+  EXPECT_EQ(made, 2);
+  capacity = 0;
+  EXPECT_EQ(get("uncached"), "uncached");
+}
+
 TEST_F(CacheTest, AToolThatIsInstalledLaterMisses) {
   std::string path = getenv("PATH");
   setenv("PATH", (folder.getPath() + ":" + path).c_str(), 1);
