@@ -41,6 +41,7 @@ if(DISC_RAL_CUDA_ROOT)
     CUDA/CudaModule.cpp
     CUDA/CudaStream.cpp
     CUDA/Driver.cpp
+    CUDA/Events.cpp
     CUDA/HeldBlocks.cpp
     CUDA/Images.cpp
     CUDA/Lanes.cpp

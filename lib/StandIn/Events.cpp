@@ -38,6 +38,30 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   });
 }
 
+static void checkMayAskAbout(CUevent event) {
+  findHandle(getState().events, event, "event");
+  checkSafeInCapture();
+  if (event->capture)
+    violate(CUDA_ERROR_CAPTURED_EVENT, "the event was recorded in a capture");
+}
+
+CUresult cuEventQuery(CUevent event) {
+  return serve(__func__, Needs::Context, [&] {
+    checkMayAskAbout(event);
+    if (event->mark.queue && event->mark.queue->numTaken < event->mark.count)
+      throw Refusal{CUDA_ERROR_NOT_READY};
+  });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return serve(__func__, Needs::ContextToRelease, [&] {
+    checkMayAskAbout(event);
+    runUpTo(event->mark);
+    if (CUresult fault = getCurrentContext()->fault)
+      throw Refusal{fault};
+  });
+}
+
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
   return serve(__func__, Needs::Context, [&] {
     for (CUevent event : {start, end}) {

@@ -222,6 +222,9 @@ CUstream findStream(CUstream handle);
 /// Queues `operation`. Nothing runs until the stream is awaited.
 void enqueue(CUstream stream, Operation operation);
 
+/// Runs the current context's work up to `mark`.
+void runUpTo(const Mark &mark);
+
 /// What `cuMemFree` waits for: all work of the current context, in captures
 /// excepted.
 void runUncapturedWork();

@@ -64,11 +64,11 @@ void standin::enqueue(CUstream stream, Operation operation) {
   stream->queue->operations.push_back(std::move(operation));
 }
 
-static void runQueue(CUstream stream) {
-  drain(markEnd(stream->queue), [&](const Operation &operation) {
+void standin::runUpTo(const Mark &mark) {
+  drain(mark, [&](const Operation &operation) {
     for (Region *region : operation.regions)
       unprotect(*region);
-    if (!stream->context->fault)
+    if (!getCurrentContext()->fault)
       operation.run();
     for (Region *region : operation.regions) {
       --region->pendingUses;
@@ -79,13 +79,13 @@ static void runQueue(CUstream stream) {
 
 static void await(CUstream stream) {
   checkNotCapturing(stream, "a wait");
-  runQueue(stream);
+  runUpTo(markEnd(stream->queue));
 }
 
 void standin::runUncapturedWork() {
   for (CUstream_st &stream : getState().streams)
     if (stream.context == getCurrentContext())
-      runQueue(&stream);
+      runUpTo(markEnd(stream.queue));
 }
 
 // These release their queues: a wait that fails leaves nothing running.

@@ -204,17 +204,8 @@ BlockPool &CudaDevice::getPool(int32_t memory) const {
 }
 
 void CudaDevice::reclaim(BlockPool &pool) const {
-  // Nobody tells us which streams to wait for, and a wait for the context ruins
-  // any capture in it. Freeing memory waits for every stream, and ruins none.
-  pool.reclaim([&] {
-    bool hasWaited = false;
-    tryInScope([&] {
-      CUdeviceptr spare = 0;
-      hasWaited = driver.cuMemAlloc(&spare, 1) == CUDA_SUCCESS &&
-                  driver.cuMemFree(spare) == CUDA_SUCCESS;
-    });
-    return hasWaited;
-  });
+  // Nobody tells us which streams to wait for.
+  pool.reclaim([&] { return waitForAllStreams() == CUDA_SUCCESS; });
 }
 
 void CudaDevice::trim() {

@@ -26,6 +26,10 @@ public:
   int32_t getOrdinal() const override { return ordinal; }
   bool isStandIn() const override { return driver.isStandIn; }
   void runAsCurrent(const std::function<void()> &body) override;
+  // In Events.cpp.
+  std::unique_ptr<Event> createEvent() override;
+  bool isCapturing(void *stream) const override;
+  int32_t waitForAllStreams() const override;
 
   BlockPool &getPool(int32_t memory) const;
   /// Takes back what other libraries had of `pool`, which waits for the GPU.

@@ -16,6 +16,7 @@ CudaStream::CudaStream(CudaDevice &device, CudaModule &module, CUstream given)
 
 void CudaStream::open() {
   CudaDevice::Scope current(device);
+  CudaDevice::RelaxedCapture relaxed(driver);
   lanes.open();
   reports.open();
 }

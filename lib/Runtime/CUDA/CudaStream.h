@@ -24,6 +24,8 @@ public:
   void keepUntilDone(Ref<Block> block) override;
   std::optional<Error> end(bool failed) noexcept override;
   void finish() override;
+  void retire(int32_t status) override;
+  uint64_t countFailures() const override { return reports.countFailures(); }
 
   Ref<Block> allocate(int32_t memory, size_t bytes, size_t alignment) override;
   void deallocate(const void *allocated, Ref<Block> block) override;

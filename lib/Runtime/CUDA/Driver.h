@@ -22,7 +22,9 @@
   X(cuDevicePrimaryCtxRetain)                                                  \
   X(cuEventCreate)                                                             \
   X(cuEventDestroy)                                                            \
+  X(cuEventQuery)                                                              \
   X(cuEventRecord)                                                             \
+  X(cuEventSynchronize)                                                        \
   X(cuFuncGetAttribute)                                                        \
   X(cuFuncSetAttribute)                                                        \
   X(cuGetErrorName)                                                            \

@@ -73,6 +73,7 @@ std::optional<Error> Reports::takeFailure() noexcept {
     return std::nullopt;
   uint64_t value = *word;
   *word = 0;
+  ++numTaken;
   uint32_t index = value >> 32, number = uint32_t(value) - 1;
   try {
     if (index >= kernels.size() ||

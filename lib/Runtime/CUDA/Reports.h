@@ -32,6 +32,7 @@ public:
   }
 
   bool isEmpty() const { return !word || (*word == 0 && prints.isEmpty()); }
+  uint64_t countFailures() const { return numTaken + (word && *word != 0); }
   /// Prints what there is, and takes the failure, if any. No kernel may be
   /// running.
   std::optional<Error> take() noexcept;
@@ -46,6 +47,7 @@ private:
   StructArray<disc_ral_kernel_t> kernels;
   PrintBuffer prints;
   volatile uint64_t *word = nullptr;
+  uint64_t numTaken = 0;
   /// The kernel's index.
   uint32_t tag = 0;
   uint32_t depth = 0;

@@ -69,6 +69,18 @@ void CudaStream::finish() {
   }
 }
 
+void CudaStream::retire(int32_t status) {
+  lanes.abandon();
+  try {
+    CudaDevice::Scope current(device);
+    CudaDevice::RelaxedCapture relaxed(driver);
+    checkWait(CUresult(status));
+  } catch (...) {
+    onDrained();
+    throw;
+  }
+}
+
 void CudaStream::checkWait(CUresult result) {
   if (result != CUDA_SUCCESS)
     throwFault(result);

@@ -10,6 +10,7 @@
 
 #include "Core/BlockPool.h"
 #include "Core/Error.h"
+#include "Core/Event.h"
 #include "Core/Input.h"
 #include "Core/Launch.h"
 
@@ -43,6 +44,12 @@ public:
   virtual std::optional<Error> end(bool failed) noexcept { return {}; }
   /// Between runs, waits for what they left queued.
   virtual void finish() {}
+  /// Instead of `finish`, once an `Event` behind all of that work has yielded
+  /// `status`. It throws as `finish` does, but leaves the stream alone.
+  virtual void retire(int32_t status) {}
+  /// How many times kernels have reported a failed assertion, including one
+  /// that no wait has thrown yet.
+  virtual uint64_t countFailures() const { return 0; }
 
   virtual Ref<Block> allocate(int32_t memory, size_t bytes,
                               size_t alignment) = 0;
@@ -107,6 +114,12 @@ public:
   virtual bool isStandIn() const { return false; }
   /// Runs `body` with the device's CUDA context current.
   virtual void runAsCurrent(const std::function<void()> &body) { body(); }
+
+  /// Null on the CPU.
+  virtual std::unique_ptr<Event> createEvent() { return nullptr; }
+  virtual bool isCapturing(void *stream) const { return false; }
+  /// Returns a status, as an `Event` does.
+  virtual int32_t waitForAllStreams() const { return 0; }
 };
 
 class Printer;
