@@ -9,6 +9,8 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
+#include <dlfcn.h>
+
 using namespace mlir;
 using namespace mlir::disc_ral;
 namespace fs = llvm::sys::fs;
@@ -29,6 +31,17 @@ FailureOr<std::string> disc_ral::runProgram(Location loc,
     return problem;
   return emitError(loc) << "'" << command[0] << "' could not " << purpose
                         << ": " << problem;
+}
+
+std::string disc_ral::findOwnPrefix() {
+  Dl_info self;
+  void *here = reinterpret_cast<void *>(&findOwnPrefix);
+  bool isLibrary =
+      dladdr(here, &self) && StringRef(self.dli_fname).ends_with(".so");
+  SmallString<128> file;
+  if (!isLibrary || fs::real_path(self.dli_fname, file))
+    file = fs::getMainExecutable("", here);
+  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(file)).str();
 }
 
 LogicalResult disc_ral::writeFile(Location loc, StringRef path,

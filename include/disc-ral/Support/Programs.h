@@ -17,6 +17,10 @@ namespace mlir::disc_ral {
 FailureOr<std::string> runProgram(Location loc, ArrayRef<StringRef> command,
                                   const Twine &purpose);
 
+/// The folder above that of the executable or shared library which holds the
+/// compiler. In a wheel, that is the package's folder.
+std::string findOwnPrefix();
+
 /// Opens `path`, has `write` fill it, and closes it. Returns the first error.
 std::error_code writeStream(StringRef path, llvm::sys::fs::OpenFlags flags,
                             function_ref<void(llvm::raw_fd_ostream &)> write);

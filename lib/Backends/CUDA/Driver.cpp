@@ -92,7 +92,8 @@ LogicalResult disc_ral::adaptToCudaGpu(ModuleOp module, StringRef gpu,
   if (isFree) {
     if (!hasToolkit)
       emitWarning(nowhere) << "there is a GPU, but no '" << toolkit.ptxas
-                           << "' to compile for it, so the CPU is used";
+                           << "' to compile for it, so the CPU is used; "
+                           << toolkit.getRemedy();
     options.devices = {"cpu"};
     options.cudaToolkit.clear();
   } else if (hasToolkit && !llvm::is_contained(options.devices, "cpu")) {

@@ -14,17 +14,29 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 namespace fs = llvm::sys::fs;
 
+/// Where pip puts NVIDIA's packages, or empty if the compiler is not a wheel's.
+static std::string findPipRoot() {
+  std::string package = findOwnPrefix();
+  if (!fs::exists(package + "/__init__.py"))
+    return "";
+  return (llvm::sys::path::parent_path(package) + "/nvidia/cu13").str();
+}
+
 static std::string findCudaRoot() {
   for (StringRef variable : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"})
     if (auto root = llvm::sys::Process::GetEnv(variable);
         root && !root->empty())
       return *root;
+  std::string pip = findPipRoot(), usual = "/usr/local/cuda";
+  if (!pip.empty() && fs::exists(pip + "/bin/ptxas"))
+    return pip;
   SmallString<128> ptxas;
   llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName("ptxas");
-  if (!found || fs::real_path(*found, ptxas))
-    return "/usr/local/cuda";
-  return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas))
-      .str();
+  if (found && !fs::real_path(*found, ptxas))
+    return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ptxas))
+        .str();
+  // The cache watches the place where the toolkit is missed.
+  return pip.empty() || fs::exists(usual + "/bin/ptxas") ? usual : pip;
 }
 
 CudaToolkit CudaToolkit::locate(StringRef named) {
@@ -41,13 +53,19 @@ std::optional<std::string> CudaToolkit::findDisassembler() const {
   return std::nullopt;
 }
 
+StringRef CudaToolkit::getRemedy() const {
+  return root == findPipRoot() ? "install the package's extra 'cuda', or set "
+                                 "CUDA_ROOT to a toolkit's folder"
+                               : "install it, or set CUDA_ROOT to its folder";
+}
+
 LogicalResult CudaToolkit::check(Location loc) const {
   for (const std::string &file : {ptxas, libdevice})
     if (!fs::exists(file))
       return emitError(loc)
              << "compiling kernels for CUDA needs the CUDA toolkit, but there "
                 "is no '"
-             << file << "'; install it, or set CUDA_ROOT to its folder";
+             << file << "'; " << getRemedy();
   return success();
 }
 

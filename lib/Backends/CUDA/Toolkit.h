@@ -14,8 +14,11 @@ struct CudaToolkit {
   std::string root, ptxas, libdevice;
 
   /// The one `named`, else the one at CUDA_ROOT, CUDA_HOME or CUDA_PATH, else
-  /// the one whose `ptxas` is on the PATH, else /usr/local/cuda.
+  /// the one that pip installed beside the wheel, else the one whose `ptxas` is
+  /// on the PATH, else /usr/local/cuda.
   static CudaToolkit locate(StringRef named);
+  /// What a user should do if it is not there.
+  StringRef getRemedy() const;
   /// Reports at `loc` what it lacks.
   LogicalResult check(Location loc) const;
 
