@@ -1,6 +1,10 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_executable(disc-ral-opt-server Inputs/OptServer.cpp)
+target_link_libraries(disc-ral-opt-server PRIVATE DiscRalPipelines DiscRalMlir)
+target_compile_options(disc-ral-opt-server PRIVATE -O0)
+
 find_program(LLVM_EXTERNAL_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 set(LLVM_LIT_ARGS "--succinct --verbose" CACHE STRING "Options for lit")
 

@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 
 def run(command, text=""):
@@ -21,6 +22,27 @@ def run(command, text=""):
     if done.returncode:
         sys.exit(f"{command}\n{done.stderr[:4000]}")
     return done
+
+
+class Optimizer:
+    """As disc-opt, whose start would take most of these tests' time."""
+
+    def __init__(self):
+        self.folder = tempfile.TemporaryDirectory()
+        self.server = subprocess.Popen(
+            ["disc-ral-opt-server"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def __call__(self, flags, text):
+        before, after = (Path(self.folder.name, name) for name in ("before", "after"))
+        before.write_text(text)
+        print(before, "-o", after, *flags, sep="\t", file=self.server.stdin, flush=True)
+        if self.server.stdout.readline() != "0\n":
+            sys.exit(f"disc-opt {flags} failed")
+        return after.read_text()
 
 
 def translate(text):
@@ -53,15 +75,16 @@ def main(file, options, library=None):
     passes = split(whole.stderr[whole.stderr.index("builtin.module(") :])
     assert len(passes) > 10, passes
 
-    printer = ["disc-opt", "--mlir-print-debuginfo"]
+    optimize = Optimizer()
+    printer = ["--mlir-print-debuginfo"]
     generic = [*printer, "--mlir-print-op-generic"]
-    text = before = run([*generic, file]).stdout
+    text = before = run(["disc-opt", *generic, file]).stdout
     for one in passes:
-        after = run([*generic, f"--pass-pipeline={one}"], text).stdout
+        after = optimize([*generic, f"--pass-pipeline={one}"], text)
         if after != before:
             # Upstream's own forms of these ops leave some locations out.
             is_lossy = re.search(r'"(scf.while|vector.mask|linalg.reduce)"', after)
-            text = after if is_lossy else run(printer, after).stdout
+            text = after if is_lossy else optimize(printer, after)
         before = after
     resumed, expected = translate(text), translate(whole.stdout)
     if resumed != expected:
