@@ -11,12 +11,17 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/DiscRal)
 set(generated ${PROJECT_BINARY_DIR}/package)
 
 # A component that a prefix lacks must not break the others, so each has its own
-# file of targets.
+# file of targets. So has each PART that a wheel may leave out.
 function(disc_ral_install component)
-  install(TARGETS ${ARGN} EXPORT DiscRal-${component} COMPONENT ${component}
+  cmake_parse_arguments(ARG "" PART "" ${ARGN})
+  if(NOT ARG_PART)
+    set(ARG_PART ${component})
+  endif()
+  install(TARGETS ${ARG_UNPARSED_ARGUMENTS} EXPORT DiscRal-${ARG_PART}
+    COMPONENT ${component}
     LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT ${component}
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(EXPORT DiscRal-${component} NAMESPACE DiscRal::
+  install(EXPORT DiscRal-${ARG_PART} NAMESPACE DiscRal::
     DESTINATION ${package_dir} COMPONENT ${component})
 endfunction()
 
@@ -35,10 +40,12 @@ if(TARGET disc-ral-standin)
     DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT standin)
 endif()
 
+disc_ral_install(tools disc-run)
 if(DISC_RAL_BUILD_COMPILER)
   set_target_properties(disc-compile disc-opt DiscRalPlugin PROPERTIES
     INSTALL_RPATH_USE_LINK_PATH ON)
-  disc_ral_install(tools disc-run disc-compile disc-opt DiscRalPlugin)
+  disc_ral_install(tools disc-compile disc-opt PART programs)
+  disc_ral_install(tools DiscRalPlugin PART plugin)
 
   set(libraries)
   foreach(name Files Flags Mlir ${DISC_RAL_COMPILER_LIBRARIES})
@@ -50,8 +57,6 @@ if(DISC_RAL_BUILD_COMPILER)
     DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT compiler
     FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN *.td PATTERN *.def
     PATTERN CMakeFiles EXCLUDE)
-else()
-  disc_ral_install(tools disc-run)
 endif()
 
 configure_package_config_file(cmake/DiscRalConfig.cmake.in

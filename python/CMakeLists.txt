@@ -64,21 +64,29 @@ if(NOT SKBUILD)
   endforeach()
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_disc_ral_tools.py
     ${CMAKE_CURRENT_BINARY_DIR}/_disc_ral_tools.py SYMBOLIC)
-  return()
 endif()
 
-# The installation's prefix is the package's folder.
-install(TARGETS DiscRalPython DESTINATION . COMPONENT python)
-install(FILES _disc_ral_tools.py DESTINATION ${SKBUILD_PLATLIB_DIR}
-  COMPONENT python)
+# These components are only for a wheel, whose prefix is the package's folder.
+install(TARGETS DiscRalPython DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES _disc_ral_tools.py DESTINATION .. COMPONENT python EXCLUDE_FROM_ALL)
 
-set(DISC_RAL_PREBUILT "" CACHE PATH
-  "A finished build folder to fill the wheel from, instead of compiling again")
-if(DISC_RAL_PREBUILT)
-  foreach(component runtime standin tools development)
-    install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
-      COMMAND \"${CMAKE_COMMAND}\" --install \"${DISC_RAL_PREBUILT}\" --strip
-              --component ${component} --prefix \"\${CMAKE_INSTALL_PREFIX}\")"
-      COMPONENT python)
-  endforeach()
+if(DISC_RAL_BUILD_COMPILER)
+  find_program(DISC_RAL_LLD ld.lld PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH)
 endif()
+# A header of each project that may be compiled in, by which its licence is found.
+set(compiled_in "")
+foreach(name xxhash.h nlohmann/json.hpp archive.h bzlib.h lzma.h nettle/aes.h
+             zlib.h zstd.h)
+  unset(header)
+  find_file(header ${name} NO_CACHE)
+  if(header)
+    string(APPEND compiled_in " \"${header}\"")
+  endif()
+endforeach()
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+  COMMAND \"${Python_EXECUTABLE}\" -B \"${PROJECT_SOURCE_DIR}/cmake/wheel/finish.py\"
+    \"\${CMAKE_INSTALL_PREFIX}\" \"--cxx=${CMAKE_CXX_COMPILER}\"
+    \"--lld=${DISC_RAL_LLD}\" \"--nm=${LLVM_TOOLS_BINARY_DIR}/llvm-nm\"
+    \"--strip=${CMAKE_STRIP}\" \"--work=${CMAKE_CURRENT_BINARY_DIR}/llvm\"
+    --compiled-in ${compiled_in})"
+  COMPONENT wheel EXCLUDE_FROM_ALL)

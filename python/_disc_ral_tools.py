@@ -8,15 +8,10 @@ import signal
 import subprocess
 import sys
 
-_ADVICE = """\
-Compiling needs the MLIR 22 that this package was built against, and a C compiler.
-On Debian or Ubuntu: apt-get install libmlir-22 gcc libc6-dev
-Loading and running bundles needs neither."""
-
 _ABSENT = """\
-this installation of disc-ral has no {name}: it was built with \
-DISC_RAL_BUILD_COMPILER=OFF.
-Install the whole package to compile; this one only loads and runs bundles."""
+this is the small wheel of disc-ral, which only loads and runs bundles, and has no \
+{name}.
+To compile, install the full wheel, whose version lacks "+runtime", in its place."""
 
 
 def bundled(name: str) -> str:
@@ -25,11 +20,17 @@ def bundled(name: str) -> str:
     return os.path.join(folder, "disc_ral", "bin", name)
 
 
+def _has_own_llvm() -> bool:
+    return os.path.exists(bundled("../lib/disc-ral-private/libdisc_ral_llvm.so"))
+
+
 def find_obstacle(path: str) -> str | None:
     """Why the tool at `path` cannot start, with the remedy; None if it can."""
     name = os.path.basename(path)
     if not os.path.exists(path):
         return _ABSENT.format(name=name)
+    if path == bundled(name) and _has_own_llvm():
+        return None
     # The dynamic loader then lists the libraries, and runs nothing.
     listing = subprocess.run(
         [path, "--version"],
@@ -43,7 +44,7 @@ def find_obstacle(path: str) -> str | None:
     missing = {line.split()[0] for line in listing.splitlines() if "not found" in line}
     if not missing:
         return None
-    return f"{name} cannot start without {', '.join(sorted(missing))}.\n{_ADVICE}"
+    return f"{name} cannot start until you install {', '.join(sorted(missing))}"
 
 
 def _launch(name: str, needs: str | None) -> None:
@@ -61,6 +62,12 @@ def disc_compile() -> None:
 
 
 def disc_opt() -> None:
+    flags = [word.partition("=")[0].lstrip("-") for word in sys.argv[1:]]
+    if {"load-dialect-plugin", "load-pass-plugin"} & {*flags} and _has_own_llvm():
+        sys.exit(
+            "disc-opt: error: a plugin cannot share the wheel's private copy of MLIR; "
+            "use a disc-opt that is built with CMake"
+        )
     _launch("disc-opt", "disc-opt")
 
 

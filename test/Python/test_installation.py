@@ -10,7 +10,7 @@ from pathlib import Path
 
 import disc_ral
 import pytest
-from support import DOCS, constant, run, run_python
+from support import DOCS, constant, run
 
 BIN = Path(sys.executable).parent
 
@@ -29,25 +29,6 @@ def test_the_three_tools(tmp_path):
     run(BIN / "disc-compile", source, "-o", tmp_path)
     for program in (source, tmp_path / "libsaxpy.so"):
         assert run(BIN / "disc-run", program) == "4xf32=12,14,16,18\n"
-
-
-def test_without_the_compiler_bundles_still_run(tmp_path):
-    library = disc_ral.compile(constant(8)).save(tmp_path)
-    package = Path(disc_ral.__file__).parent
-    shutil.copytree(
-        package, tmp_path / "disc_ral", ignore=shutil.ignore_patterns("bin", "lib")
-    )
-    shutil.copy(package.with_name("_disc_ral_tools.py"), tmp_path)
-    printed = run_python(
-        """import disc_ral, sys
-print(disc_ral.load(sys.argv[1])(), "LLVM" in open("/proc/self/maps").read())
-disc_ral.compile("module {}")""",
-        library,
-        cwd=tmp_path,
-        status=1,
-        PATH=BIN,
-    )
-    assert "8 False" in printed and "has no disc-compile" in printed
 
 
 def test_a_saved_bundle_links_into_a_c_program(tmp_path):

@@ -12,12 +12,14 @@ mock() {
 
 cp "$1" dev
 for program in bin/{sudo,apt-get,ninja,cmake,nvdisasm,micromamba} llvm/lit \
-  build/bin/disc-{run,ral-unit-tests,ral-compiler-tests} test/{Python,Models}/run.sh; do
+  build/bin/disc-{run,ral-unit-tests,ral-compiler-tests} test/{Python,Models,Fuzz}/run.sh \
+  bin/{clang++,clang-format,clang-tidy,run-clang-tidy}-22 \
+  cache/disc-ral/tools/venv/bin/{ruff,mypy} build/{address,thread}/bin/disc-ral-unit-tests; do
   mock "$program"
 done
 mock bin/dpkg-query 'test "$3" = "${MISSING:-}" || echo installed'
 mock bin/id 'echo "${USER_ID:-1000}"'
 mock bin/uname 'echo aarch64'
-mkdir -p build/test
+mkdir -p build/test benchmarks docs include lib python tools unittests
 touch build/build.ninja
 echo "config.llvm_tools_dir = \"$PWD/llvm\"" >build/test/lit.site.cfg.py
