@@ -90,11 +90,12 @@ def read_outline(
 def compile(
     compiler: bytes,
     file: bytes,
-    source: bytes | int,
+    source: bytes | int | tuple[bytes, Callable[[], bytes | int]],
     name: bytes,
     flags: Sequence[bytes],
     use_cache: bool,
     receive: Callable[[bytes, str, str], Any],
 ) -> Any: ...
 def gpu_flags(flags: Sequence[bytes], ordinal: int, is_auto: bool) -> list[str]: ...
+def digest(data: bytes, /) -> bytes: ...
 def clear_cache() -> None: ...

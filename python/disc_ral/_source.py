@@ -1,6 +1,7 @@
 """The forms in which a program's source can be given."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -29,9 +30,36 @@ def _is_path(text: str) -> bool:
     )
 
 
+class Recipe:
+    """Stands for a Blob that is slow to make, and that a cached program can do without.
+
+    The digest must cover all that decides what `make` returns.
+    """
+
+    def __init__(self, digest: bytes, make: Callable[[], bytes]) -> None:
+        self._digest = digest
+        self._held: Blob | Callable[[], bytes] = make
+
+    def _make(self) -> Blob:
+        held = self._held
+        if not isinstance(held, Blob):
+            held = self._held = Blob(held())
+        return held
+
+    @property
+    def content(self) -> tuple[bytes, Callable[[], bytes | int]]:
+        return self._digest, lambda: self._make().content
+
+    def is_at(self, path: str) -> bool:
+        return False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._make().__reduce__()
+
+
 @dataclass(frozen=True)
 class Source:
-    content: Blob
+    content: Blob | Recipe
     path: str | None = None
 
     @classmethod

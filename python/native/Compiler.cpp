@@ -14,8 +14,28 @@ static std::string toString(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
 }
 
+/// `content` is a Blob's: bytes, or the descriptor of a file that holds them.
+static std::string readContent(nb::handle content) {
+  int descriptor = -1;
+  if (!nb::try_cast(content, descriptor))
+    return toString(nb::cast<nb::bytes>(content));
+  python::WithoutGil withoutGil;
+  return readFile(runtime::concat("/proc/self/fd/", descriptor));
+}
+
+/// Leaves an exception of `make` pending.
+static std::string callForSource(nb::handle make) {
+  nb::gil_scoped_acquire gil;
+  try {
+    return readContent(make());
+  } catch (nb::python_error &error) {
+    error.restore();
+    runtime::throwError(DISC_RAL_ERROR_FAILED, "there is no source");
+  }
+}
+
 /// Returns `receive(bundle, printed, json)`, during which the bundle's files
-/// exist. `source` is the program, or a descriptor of a file that holds it.
+/// exist. `source` is the content of a Blob or of a Recipe.
 static nb::object compileProgram(const nb::bytes &compiler,
                                  const nb::bytes &file, nb::handle source,
                                  const nb::bytes &name,
@@ -27,9 +47,12 @@ static nb::object compileProgram(const nb::bytes &compiler,
   request.name = toString(name);
   for (const nb::bytes &flag : flags)
     request.flags.push_back(toString(flag));
-  int descriptor = -1;
-  if (!nb::try_cast(source, descriptor))
-    request.source = toString(nb::cast<nb::bytes>(source));
+  nb::object content = nb::borrow(source);
+  std::function<std::string()> makeSource;
+  if (nb::isinstance<nb::tuple>(source)) {
+    content = source[0];
+    makeSource = [make = nb::handle(source[1])] { return callForSource(make); };
+  }
   request.shouldStop = [] {
     nb::gil_scoped_acquire gil;
     return PyErr_CheckSignals() != 0;
@@ -39,10 +62,9 @@ static nb::object compileProgram(const nb::bytes &compiler,
   Compilation compilation;
   disc_ral_error_t *error = runtime::catchErrors([&] {
     cache.emplace(useCache ? CompileCache::getDefaultRoot() : "");
+    request.source = readContent(content);
     python::WithoutGil withoutGil;
-    if (descriptor >= 0)
-      request.source = readFile(runtime::concat("/proc/self/fd/", descriptor));
-    compilation = cache->get(request);
+    compilation = cache->get(request, makeSource);
     request.source = std::string();
   });
   // Ctrl-C reaches the compiler too, and is the better explanation.
@@ -71,6 +93,9 @@ void python::bindCompiler(nb::module_ &module) {
   module.attr("COMPILE_OPTIONS") = listOptions();
   module.def("compile", compileProgram, "compiler"_a, "file"_a, "source"_a,
              "name"_a, "flags"_a, "use_cache"_a, "receive"_a);
+  module.def("digest", [](const nb::bytes &data) {
+    return nb::bytes(hashOf({data.c_str(), data.size()}).c_str());
+  });
   module.def("clear_cache", [] {
     check("Error", runtime::catchErrors([] {
             CompileCache(CompileCache::getDefaultRoot(), 0).clear();
