@@ -1,17 +1,19 @@
 """Compiles PyTorch and ONNX models, by way of linalg."""
 
 import importlib.util
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .._options import CompileOptions, Options, StrPath
-from .._program import Program, compile
+from .._program import Program, _build, compile
+from .._source import Recipe, Source
 from .._target import Target
+from ._onnx_snapshot import Snapshot
 from ._progress import Progress
 
 if TYPE_CHECKING:
+    from onnx import ModelProto
     from typing_extensions import Unpack
 
 __all__ = ["from_onnx", "from_torch"]
@@ -64,27 +66,35 @@ def from_torch(
 
 
 def from_onnx(
-    path: StrPath, target: Target | None = None, **options: "Unpack[CompileOptions]"
+    path: "StrPath | ModelProto",
+    target: Target | None = None,
+    **options: "Unpack[CompileOptions]",
 ) -> Program:
-    """Compiles an ONNX model. Its symbolic dimensions stay dynamic.
+    """Compiles an ONNX model, or takes it from the cache without importing it.
 
-    The program takes the graph's inputs and returns its outputs, in their order.
+    The program takes the graph's inputs and returns its outputs, in their order and
+    with their names. Symbolic dimensions stay dynamic.
 
     Args:
-        path: The `.onnx` file. External data is looked for beside it.
+        path: The `.onnx` file, with any external data beside it, or a `ModelProto`.
         target, options: As for `compile`. The name is by default the file's stem.
 
     Raises:
-        CompileError: If the file is no ONNX model, or has an op that is not supported.
+        CompileError: If it is no ONNX model, or has an op that is not supported.
     """
-    Options().updated("from_onnx", CompileOptions, options).retargeted(target)
+    parsed = Options().updated("from_onnx", CompileOptions, options).retargeted(target)
     _require("onnx", "onnx")
-    from . import _onnx
+    model = Snapshot.of(path)
+    if parsed.name is None and model.file:
+        parsed = replace(parsed, name=model.file.stem)
+    with Progress(model.file.name if model.file else "ModelProto") as progress:
 
-    file = Path(os.fsdecode(path))
-    if options.get("name") is None:
-        options["name"] = file.stem
-    with Progress(file.name) as progress:
-        source = _onnx.translate(file, progress.start)
-        progress.start("compiling")
-        return compile(source, target, **options)
+        def translate() -> bytes:
+            from . import _onnx
+
+            source = _onnx.translate(model, progress.start)
+            progress.start("compiling")
+            return source
+
+        progress.start("loading")
+        return _build(Source(Recipe(model.digest, translate)), parsed)

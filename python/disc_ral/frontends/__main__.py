@@ -10,6 +10,7 @@ from typing import Any
 from .._bundle import FileNames
 from .._errors import Error
 from . import from_onnx
+from ._onnx_snapshot import describe_external, find_tensors
 
 
 class _Once(argparse.Action):
@@ -34,12 +35,11 @@ def _find_files(model: Path, folder: Path, name: str) -> Iterator[Path]:
     # The import says what is wrong with the model.
     with suppress(Exception):
         import onnx
-        from onnx import external_data_helper as external
 
         loaded = onnx.load(model, format="protobuf", load_external_data=False)
-        for tensor in external._get_all_tensors(loaded):
-            if external.uses_external_data(tensor):
-                yield model.parent / external.ExternalDataInfo(tensor).location
+        for tensor in find_tensors(loaded):
+            if tensor.data_location == tensor.EXTERNAL:
+                yield model.parent / describe_external(tensor)["location"]
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
-"""From an ONNX file to linalg on tensors.
+"""From an ONNX model to linalg on tensors.
 
 torch-mlir is not used for this, since its ONNX patterns ignore attributes and signs.
 """
 
-from pathlib import Path
+import io
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from .. import _child
+from .._onnx_snapshot import Snapshot, refusal, view
 from . import entry
 from .code import Refusal
 from .graph import Scope, read_opsets
@@ -19,13 +20,13 @@ from .graph import Scope, read_opsets
 _FIRST_OPSET = 7
 
 
-def _load(path: Path) -> Any:
+def _load(snapshot: Snapshot) -> Any:
     # Earlier releases define some ops by functions that give wrong results.
     if tuple(map(int, onnx.__version__.split(".")[:2])) < (1, 24):
         raise Refusal(f"the package onnx must be 1.24 or later, not {onnx.__version__}")
-    # External data is read later, since a model in memory is limited to 2 GiB.
     try:
-        model = onnx.load(path, format="protobuf", load_external_data=False)
+        file = io.BytesIO(view(snapshot.model))
+        model = onnx.load(file, format="protobuf", load_external_data=False)
     except DecodeError:
         model = onnx.ModelProto()
     if not model.HasField("graph"):
@@ -41,12 +42,12 @@ def _load(path: Path) -> Any:
         raise Refusal(f"ONNX cannot convert it from opset {opset}: {error}") from None
 
 
-def _write(path: Path, report: _child.Report) -> bytes:
+def _write(snapshot: Snapshot, report: _child.Report) -> bytes:
     report("importing")
     try:
-        model = _load(path)
+        model = _load(snapshot)
         functions = {(f.domain, f.name, f.overload): f for f in model.functions}
-        scope = Scope(str(path.parent), functions, read_opsets(model.opset_import))
+        scope = Scope(view(snapshot.data), functions, read_opsets(model.opset_import))
         # Folding a constant may overflow, as the program would.
         with np.errstate(all="ignore"):
             return entry.write(model.graph, scope)
@@ -54,12 +55,11 @@ def _write(path: Path, report: _child.Report) -> bytes:
         reason = "one of its functions calls itself"
     except (Refusal, onnx.checker.ValidationError) as error:
         reason = str(error)
-    raise _child.refuse(f"cannot import '{path}': {reason}")
+    raise refusal(snapshot.file, reason)
 
 
-def translate(path: Path, report: _child.Report) -> bytes:
+def translate(snapshot: Snapshot, report: _child.Report) -> bytes:
     try:
-        return _child.run(lambda report: _write(path, report), report)
+        return _child.run(lambda report: _write(snapshot, report), report)
     except _child.Crash as crash:
-        message = f"cannot import '{path}': the importer crashed: {crash}"
-        raise _child.refuse(message) from None
+        raise refusal(snapshot.file, f"the importer crashed: {crash}") from None

@@ -1,8 +1,9 @@
 """The function `main`, which takes and returns the types that the model declares."""
 
+from collections import Counter
 from typing import Any
 
-from .code import Code, DType, Refusal, current, element_type
+from .code import Code, DType, Refusal, current, element_type, quote
 from .graph import Scope
 from .ops.registry import to_dtype
 from .scalars import constant
@@ -63,6 +64,20 @@ def _send(value: Any, x: Any) -> str:
     return _retype(x.name, x, element_type(x.dtype), _with_sign(x.dtype))
 
 
+def _declare(values: list[Any], types: list[str]) -> list[str]:
+    """Each type with its value's name. A graph may list an output several times."""
+    declared, seen = [], set()
+    for value, type in zip(values, types, strict=True):
+        name = value.name
+        if isinstance(name, bytes):
+            name = name.decode(errors="replace")
+        if name not in seen and "\0" not in name:
+            type += f" {{disc_ral.name = {quote(name)}}}"
+        seen.add(name)
+        declared.append(type)
+    return declared
+
+
 def write(graph: Any, scope: Scope) -> bytes:
     code = Code()
     current.set(code)
@@ -70,7 +85,11 @@ def write(graph: Any, scope: Scope) -> bytes:
     weights = {tensor.name for tensor in graph.initializer}
     inputs: list[Tensor] = []
     names = []
-    for value in (value for value in graph.input if value.name not in weights):
+    given = [value for value in graph.input if value.name not in weights]
+    for name, count in Counter(value.name for value in given).items():
+        if count > 1:
+            raise Refusal(f"it has {count} inputs called '{name}'")
+    for value in given:
         try:
             inputs.append(_receive(value, f"%input{len(inputs)}"))
         except Refusal as refusal:
@@ -82,10 +101,13 @@ def write(graph: Any, scope: Scope) -> bytes:
         except Refusal as refusal:
             raise Refusal(f"in its output '{value.name}', {refusal}") from None
 
-    arguments = (
-        f"%input{i}: {shaped(_with_sign(x.dtype), x.shape)}"
-        for i, x in enumerate(inputs)
+    taken, returned = (
+        [shaped(_with_sign(x.dtype), x.shape) for x in tensors]
+        for tensors in (inputs, outputs)
     )
-    results = ", ".join(shaped(_with_sign(x.dtype), x.shape) for x in outputs)
-    code.emit(f"func.return {', '.join(names)}{' : ' * bool(names)}{results}")
+    code.emit(
+        f"func.return {', '.join(names)}{' : ' * bool(names)}{', '.join(returned)}"
+    )
+    arguments = (f"%input{i}: {each}" for i, each in enumerate(_declare(given, taken)))
+    results = ", ".join(_declare([*graph.output], returned))
     return code.finish(f"func.func @main({', '.join(arguments)}) -> ({results})")

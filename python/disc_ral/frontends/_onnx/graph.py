@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 
 from .._child import refuse
+from .._onnx_snapshot import Bytes, fill
 from .code import F32, FLOATS, HALVES, Refusal, current
 from .ops import OPS
 from .ops.microsoft import ADOPTED
@@ -76,8 +77,8 @@ def _define(schema: Any, node: Any, inputs: Sequence[Any], opset: int) -> Any:
 
 @dataclass(frozen=True)
 class Scope:
-    folder: str
-    """Where the external data is."""
+    data: Bytes
+    """That of every external tensor."""
     functions: dict[tuple[str, str, str], Any]
     opsets: dict[str, int]
     values: ChainMap[str, Any] = field(default_factory=ChainMap)
@@ -110,7 +111,9 @@ class Scope:
         return inner._run(graph.node, [value.name for value in graph.output])
 
     def _read_tensor(self, tensor: Any) -> Tensor:
-        return Tensor.of(onnx.numpy_helper.to_array(tensor, self.folder))
+        if tensor.data_location == tensor.EXTERNAL:
+            tensor = fill(tensor, self.data)
+        return Tensor.of(onnx.numpy_helper.to_array(tensor))
 
     def _find(self, name: str) -> Any:
         if name and name not in self.values:
@@ -167,7 +170,7 @@ class Scope:
         values.update(zip(function.input, inputs, strict=False))
         opsets = self.opsets | read_opsets(function.opset_import)
         inner = Scope(
-            self.folder, self.functions, opsets, ChainMap(values), attributes, users
+            self.data, self.functions, opsets, ChainMap(values), attributes, users
         )
         return inner._run(function.node, function.output)
 
