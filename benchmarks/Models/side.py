@@ -86,9 +86,11 @@ def write_linalg(model: str, folder: Path) -> None:
     """Both compilers' source. Each has its own importer for ONNX."""
     if model == MINILM:
         from disc_ral.frontends import _onnx
+        from disc_ral.frontends._onnx_snapshot import Snapshot
 
         path = find_onnx(model, folder)
-        (folder / "model.mlir").write_bytes(_onnx.translate(path, lambda step: None))
+        source = _onnx.translate(Snapshot.of(path), lambda step: None)
+        (folder / "model.mlir").write_bytes(source)
         importer = Path(sys.executable).with_name("iree-import-onnx")
         flags = ["--opset-version=17", "-o", str(folder / "iree.mlir")]
         subprocess.run([importer, path, *flags], check=True)

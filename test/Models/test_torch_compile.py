@@ -2,7 +2,9 @@
 
 import copy
 import functools
+import re
 import warnings
+from pathlib import Path
 
 import disc_ral
 import ops_torch
@@ -244,3 +246,9 @@ def test_sample_of_pytorchs_op_tests(way):
     )
     assert cases
     assert [f"{case}: {case.detail}" for case in cases if case.verdict != "right"] == []
+
+
+def test_example_of_the_manual():
+    page = Path(__file__).parents[2] / "docs/torch-compile.md"
+    (code,) = re.findall(r"(?s)```python\n(.*?)```", page.read_text())
+    exec(code, {})

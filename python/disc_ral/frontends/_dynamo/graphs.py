@@ -57,7 +57,7 @@ class _Splitter:
 
     def _is_lazy(self, node: Node) -> bool:
         if nodes.is_number(node):
-            return node.op == "call_function"
+            return bool(node.op == "call_function")
         return nodes.is_view(node) and nodes.maker(node) in self._units
 
     def _is_pending(self, node: Node) -> bool:

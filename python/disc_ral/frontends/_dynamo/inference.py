@@ -40,7 +40,7 @@ def _check(node: Node) -> None:
 
 def _reads_number(node: Node) -> bool:
     """With dynamic shapes, Dynamo passes a module's floats as tensors."""
-    return node.target == "item" and node.args[0].op == "placeholder"
+    return bool(node.target == "item" and node.args[0].op == "placeholder")
 
 
 class _Expander:

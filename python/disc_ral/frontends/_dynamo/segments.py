@@ -177,7 +177,8 @@ class Segment:
             f"permutation = {order}"
         ), type
 
-    def _number(self, node: Node | int) -> tuple[str, str]:
+    def _number(self, node: Any) -> tuple[str, str]:
+        """`node` may also be a plain integer."""
         number = nodes.simplify(
             nodes.value_of(node) if isinstance(node, Node) else node
         )

@@ -107,10 +107,10 @@ def _fused_on_gpu(
     scale: float | None = None,
 ) -> tuple[Any]:
     """The other results are in forms that only the kernel's own gradient reads."""
-    first = _flash_on_cpu(
+    first, _ = _flash_on_cpu(
         query, key, value, *options[:2], attn_mask=attn_bias, scale=scale
     )
-    return first[:1]
+    return (first,)
 
 
 @rule(aten._scaled_dot_product_flash_attention.default)

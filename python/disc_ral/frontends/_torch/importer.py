@@ -77,13 +77,23 @@ def _import(context: Any, hooks: Any, method: str, source: Any) -> Any:
 
 
 def load(program: Any, conditions: Conditions) -> linalg.Model:
-    ends = [*graph.user_inputs(program), *program.graph.output_node().args[0]]
+    inputs = graph.user_inputs(program)
+    ends = [*inputs, *program.graph.output_node().args[0]]
     elements = [dtypes.element_name(getattr(n, "meta", {}).get("val")) for n in ends]
     _prepare(program.graph_module)
     graph.take_weights_out_of_lists(program.graph)
     context = linalg.create_context()
     module = _import(context, _SharedWeights(), "import_frozen_program", program)
-    return linalg.Model(module, elements, conditions.emit)
+
+    def finish(main: Any) -> None:
+        conditions.emit(main)
+        with context:
+            names = ({"disc_ral.name": ir.StringAttr.get(n.name)} for n in inputs)
+            main.attributes["arg_attrs"] = ir.ArrayAttr.get(
+                list(map(ir.DictAttr.get, names))
+            )
+
+    return linalg.Model(module, elements, finish)
 
 
 def load_graph(module: Any, context: Any) -> Any:
