@@ -43,7 +43,9 @@ Compilation::Compilation(ModuleOp module, const CompileOptions &given)
   pipeline.FIELD = options.target.FIELD;
 #include "disc-ral/Options.def"
   pipeline.name = prefix;
-  pipeline.installedLibraries = findInstalledLibraries();
+  pipeline.installedLibraries = findInstalledLibraries(
+      module.getContext(), llvm::is_contained(options.devices, "cuda"),
+      dependencies);
   pipeline.observer = options.observer;
 }
 
@@ -268,7 +270,7 @@ LogicalResult Compilation::write(StringRef folder) {
   if (failed(linker))
     return failure();
   dependencies.push_back(linker->path);
-  if (llvm::ErrorOr<std::string> ld = llvm::sys::findProgramByName("ld"))
+  if (auto ld = llvm::sys::findProgramByName("ld"); ld && !linker->isLld)
     dependencies.push_back(*ld);
   std::string header =
       emitHeader(prefix, entries, *machine,

@@ -5,31 +5,52 @@
 #include "disc-ral/Backends/Backend.h"
 #include "disc-ral/Backends/Passes.h"
 #include "disc-ral/Backends/TensorBackend.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "disc-ral/Support/Programs.h"
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 using namespace mlir;
 using namespace mlir::disc_ral;
 
-/// The executable, or the shared library, that holds the compiler.
-static std::string findOwnFile() {
-  Dl_info self;
-  void *here = reinterpret_cast<void *>(&findOwnFile);
-  if (dladdr(here, &self) && StringRef(self.dli_fname).ends_with(".so"))
-    return self.dli_fname;
-  return llvm::sys::fs::getMainExecutable("", here);
+/// Whether the dynamic loader finds all that `handler` links. It only lists the
+/// files, since starting a vendor's library is slow.
+static bool canLoad(MLIRContext *context, StringRef handler,
+                    std::vector<std::string> &dependencies) {
+  Dl_info loader;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (!dladdr(reinterpret_cast<void *>(getauxval(AT_BASE)), &loader))
+    return true;
+  ScopedDiagnosticHandler ignore(context,
+                                 [](Diagnostic &) { return success(); });
+  FailureOr<std::string> listing =
+      runProgram(UnknownLoc::get(context),
+                 {loader.dli_fname, "--list", handler}, "list its libraries");
+  if (failed(listing))
+    return false;
+  for (StringRef line : llvm::split(*listing, '\n'))
+    if (StringRef file = line.split(" => ").second.rsplit(" (").first;
+        file.starts_with("/"))
+      dependencies.push_back(file.str());
+  return true;
 }
 
-std::vector<std::string> disc_ral::findInstalledLibraries() {
-  std::string own = findOwnFile();
+std::vector<std::string>
+disc_ral::findInstalledLibraries(MLIRContext *context, bool isForCuda,
+                                 std::vector<std::string> &dependencies) {
+  std::string start = findOwnPrefix() + "/lib/libdisc_ral_";
   std::vector<std::string> names;
   for (const Backend *backend : getBackends())
     for (const VendorLibrary &library :
-         backend->getTensorBackend().getLibraries())
-      if (llvm::sys::fs::exists(llvm::sys::path::parent_path(own) +
-                                "/../lib/libdisc_ral_" + library.name + ".so"))
+         backend->getTensorBackend().getLibraries()) {
+      std::string handler = start + library.name.str() + ".so";
+      // oneDNN is installed with its handler, and NVIDIA's libraries are not.
+      if (llvm::sys::fs::exists(handler) &&
+          (!isForCuda || library.name == "onednn" ||
+           canLoad(context, handler, dependencies)))
         names.push_back(library.name.str());
+    }
   return names;
 }

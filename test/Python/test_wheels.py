@@ -8,6 +8,7 @@ import json
 import math
 import os
 import platform
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -102,6 +103,20 @@ def test_the_sizes_and_the_licences():
     assert "Apache License" in (notices / "common-licenses/Apache-2.0").read_text()
 
 
+def test_compiling_uses_only_the_wheel_and_the_c_library(tmp_path):
+    """Although this machine has MLIR and a C compiler, and names them."""
+    deps = tmp_path / "deps"
+    run(
+        *(BIN / "disc-compile", SAXPY, "-o", tmp_path, "--deps-file", deps),
+        LD_LIBRARY_PATH="/usr/lib/llvm-22/lib",
+    )
+    used = [Path(line).resolve() for line in deps.read_text().splitlines()]
+    assert PACKAGE / "lib" / "disc-ral-linker" / "ld.lld" in used
+    system = (*read_policy(FULL)[0], "ld-linux")
+    for file in used:
+        assert file.is_relative_to(PACKAGE) or file.name.startswith(system), file
+
+
 def test_the_tools_work_with_an_empty_path():
     assert run(BIN / "disc-run", SAXPY, **NO_TOOLS) == "4xf32=12,14,16,18\n"
     mapped = run_python(
@@ -192,6 +207,43 @@ def test_the_extra_cuda_is_the_toolkit(tmp_path):
     )
     sines = map(float, printed.removeprefix("2xf32=").split(","))
     assert [*sines] == pytest.approx([math.sin(1), math.sin(100)])
+
+
+@needs_cuda
+def test_cublas_is_the_default_only_where_it_is_installed(tmp_path):
+    handler = PACKAGE / "lib" / "libdisc_ral_cublas.so"
+    assert PACKAGE.parent / "nvidia/cu13/lib" in map(
+        Path.resolve, read_needs(handler)[1]
+    )
+    # A package whose handler needs a library that we can take away.
+    shutil.copytree(PACKAGE / "bin", tmp_path / "bin")
+    (tmp_path / "lib").mkdir()
+    for folder in PACKAGE.glob("lib/disc-ral-*"):
+        (tmp_path / "lib" / folder.name).symlink_to(folder)
+    vendor = tmp_path / "libvendor.so"
+    run("cc", "-shared", "-xc", "/dev/null", "-o", vendor)
+    run(
+        "cc",
+        "-shared",
+        "-Wl,--no-as-needed",
+        vendor,
+        "-o",
+        tmp_path / "lib" / handler.name,
+    )
+
+    def uses_cublas():
+        run(
+            *(tmp_path / "bin" / "disc-compile", DOCS / "examples" / "dense.mlir"),
+            *("-o", tmp_path / "out", "--device=cuda"),
+            CUDA_ROOT=PACKAGE.parent / "nvidia" / "cu13",
+        )
+        return "ral_cublas" in run(
+            BIN / "disc-run", tmp_path / "out/libdense.so", "--describe"
+        )
+
+    assert uses_cublas()
+    vendor.unlink()
+    assert not uses_cublas()
 
 
 def test_each_wheel_takes_the_others_place(tmp_path):
