@@ -15,8 +15,8 @@ saxpy() {
 }
 
 echo "== The root has no toolchain"
-if find /usr /opt -name 'libLLVM*' -o -name 'libMLIR*' -o -name cc -o -name 'gcc' -type l \
-  -o -name ld -o -name 'ld.lld*' -o -name as -o -name ptxas -o -name 'crt*.o' | grep .; then
+if find /usr /opt ! -type d -printf '%f\n' |
+  grep -xE 'lib(LLVM|MLIR).*|cc|gcc|clang.*|ld|ld\.lld.*|as|ptxas|crt.*\.o'; then
   exit 1
 fi
 
