@@ -22,7 +22,7 @@ struct TensorChooseMethodsPass
 } // namespace
 
 static Tile chooseTile(const Contraction &c, Tile tile, Type element) {
-  if (element.isF64())
+  if (element.getIntOrFloatBitWidth() == 64)
     (tile.groups > 1 ? tile.groups : tile.lanes) /= 2;
   std::optional<int64_t> columns = c.columns.size.getConstant();
   // A narrower tile loads more for each product, so it must save a lot.
@@ -30,8 +30,16 @@ static Tile chooseTile(const Contraction &c, Tile tile, Type element) {
       llvm::alignTo(*columns, tile.lanes) * 8 <
           llvm::alignTo(*columns, tile.getWidth()) * 7)
     tile = {8, 1, tile.lanes};
-  if (int64_t count = getExtent(c.rows).getConstant().value_or(0); count > 0)
-    tile.rows = llvm::divideCeil(count, llvm::divideCeil(count, tile.rows));
+  int64_t count = getExtent(c.rows).getConstant().value_or(0), most = tile.rows;
+  if (count > 0)
+    tile.rows = llvm::divideCeil(count, llvm::divideCeil(count, most));
+  // Few rows leave registers for longer runs of an operand that is not packed.
+  if (c.columns.right == 1 && !c.hasConstantWeights())
+    while (tile.rows * 2 <= most &&
+           c.columns.size.divide(tile.getWidth() * 2)) {
+      tile.groups *= 2;
+      most /= 2;
+    }
   return tile;
 }
 
@@ -140,8 +148,6 @@ LogicalResult TensorChooseMethodsPass::runOnFunction(func::FuncOp function) {
           findDecision<ProductOp>(op->getResult(0)))
         continue;
       auto generic = cast<linalg::GenericOp>(op);
-      if (!isFullPrecision(generic) && !sharesTiles(op))
-        continue;
       DeviceAttr device = requireDevice(op);
       if (device && failed(tuning))
         tuning = device.getBackend().getTensorBackend().getTuning(

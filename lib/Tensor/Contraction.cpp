@@ -83,6 +83,13 @@ bool disc_ral::isFullPrecision(linalg::GenericOp op) {
          llvm::all_equal(op.getBody()->getArgumentTypes());
 }
 
+Type disc_ral::getSumType(Type type) {
+  Builder b(type.getContext());
+  return type.getIntOrFloatBitWidth() >= 32 ? type
+         : isa<FloatType>(type)             ? Type(b.getF32Type())
+                                            : b.getI32Type();
+}
+
 bool disc_ral::sharesTiles(Operation *op) {
   DeviceAttr device = getDevice(op->getParentOfType<func::FuncOp>());
   return device && device.getBackend().getTensorBackend().sharesTiles();
@@ -258,8 +265,6 @@ LogicalResult disc_ral::readContraction(Graph &graph, ProductOp decision,
     if (backend.sharesTiles())
       return matchAttention(graph, *c) ||
              matchSharedTiles(graph, *c, Copies::Refuse);
-    if (!isFullPrecision(c->op))
-      return false;
     ArrayRef<int64_t> tile = *decision.getTile();
     c->tile = {tile[0], tile[1], tile[2]};
     if (!decision.getWinograd())

@@ -103,6 +103,9 @@ bool isSumOfProducts(Graph &graph, Operation *op);
 /// Whether the operands of such an op are all f32, or all f64.
 bool isFullPrecision(linalg::GenericOp op);
 
+/// The type of at least 32 bits in which elements of `type` are summed.
+Type getSumType(Type type);
+
 /// As TensorBackend::sharesTiles, for the device of the function around `op`.
 bool sharesTiles(Operation *op);
 

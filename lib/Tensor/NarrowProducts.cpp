@@ -3,6 +3,8 @@
 #include "Constants.h"
 #include "Contraction.h"
 #include "TensorPass.h"
+#include "disc-ral/Backends/Backend.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 namespace mlir::disc_ral {
 #define GEN_PASS_DEF_TENSORNARROWPRODUCTSPASS
@@ -154,40 +156,129 @@ static void widenInside(linalg::GenericOp op, unsigned factor,
   copy->setOperand(0, element);
 }
 
-static void narrowFactors(linalg::GenericOp op) {
-  std::array<Route, 2> routes;
-  std::array<Operation *, 2> widenings{};
-  for (unsigned i : {0, 1}) {
-    Operation *user = *op.getBody()->getArgument(i).user_begin();
-    if (isWidening(user))
-      widenings[i] = user;
-    routes[i] = findRoute(op.getOperand(i));
-    Operation *widening = routes[i].widening;
-    Type type = getElementTypeOrSelf(routes[i].origin);
-    if (!widening || !(type.isF16() || type.isBF16() || type.isInteger(8)))
-      continue;
-    if (isa<arith::ExtUIOp>(user) && isa<arith::ExtSIOp>(widening))
-      continue;
-    widenInside(op, i, routes[i], routes[i].origin, widening);
-    widenings[i] = *op.getBody()->getArgument(i).user_begin();
-  }
+/// Returns the op that widens the input number `factor` inside `op`, or null.
+static Operation *narrowFactor(linalg::GenericOp op, unsigned factor) {
+  Route route = findRoute(op.getOperand(factor));
+  Value element = op.getBody()->getArgument(factor);
+  Type type = getElementTypeOrSelf(route.origin);
+  if (route.widening && (type.isF16() || type.isBF16() || type.isInteger(8)) &&
+      !(isa<arith::ExtUIOp>(*element.user_begin()) &&
+        isa<arith::ExtSIOp>(route.widening)))
+    widenInside(op, factor, route, route.origin, route.widening);
+  Operation *user = *element.user_begin();
+  return isWidening(user) ? user : nullptr;
+}
+
+/// Tensor cores take two factors of one type.
+static void narrowBothFactors(linalg::GenericOp op) {
+  std::array<Operation *, 2> widenings{narrowFactor(op, 0),
+                                       narrowFactor(op, 1)};
   for (unsigned i : {0, 1})
-    if (!widenings[i] && widenings[1 - i] && !routes[i].widening)
-      if (Value narrow = narrowConstant(routes[i].origin, widenings[1 - i]))
-        widenInside(op, i, routes[i], narrow, widenings[1 - i]);
+    if (Route route = findRoute(op.getOperand(i));
+        !widenings[i] && widenings[1 - i] && !route.widening)
+      if (Value narrow = narrowConstant(route.origin, widenings[1 - i]))
+        widenInside(op, i, route, narrow, widenings[1 - i]);
+}
+
+static Value convertTensor(ImplicitLocOpBuilder &b, Value tensor, Type element,
+                           bool isUnsigned = false) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  if (type.getElementType() == element)
+    return tensor;
+  Value empty = tensor::EmptyOp::create(
+      b, tensor::getMixedSizes(b, b.getLoc(), tensor), element);
+  return linalg::GenericOp::create(
+             b, empty.getType(), tensor, empty,
+             SmallVector<AffineMap>(2,
+                                    b.getMultiDimIdentityMap(type.getRank())),
+             SmallVector<utils::IteratorType>(type.getRank(),
+                                              utils::IteratorType::parallel),
+             [&](OpBuilder &body, Location loc, ValueRange elements) {
+               linalg::YieldOp::create(
+                   body, loc,
+                   convertScalarToDtype(body, loc, elements[0], element,
+                                        isUnsigned));
+             })
+      .getResult(0);
+}
+
+/// Has `op` sum in at least 32 bits, and read its factors in that type, but for
+/// the one that is `kept`.
+static void widenOutside(linalg::GenericOp op, std::optional<unsigned> kept) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Type own = getElementTypeOrSelf(op.getResult(0)), sum = getSumType(own);
+  SmallVector<Value> operands(op->getOperands());
+  std::array<bool, 3> isUnsigned{};
+  for (unsigned i : {0, 1, 2}) {
+    isUnsigned[i] =
+        isa<arith::ExtUIOp>(*op.getBody()->getArgument(i).user_begin());
+    if (i != kept)
+      operands[i] = convertTensor(b, operands[i], sum, isUnsigned[i]);
+  }
+  if (llvm::equal(operands, op->getOperands()))
+    return;
+  auto wide = linalg::GenericOp::create(
+      b, operands[2].getType(), ArrayRef(operands).drop_back(), operands[2],
+      op.getIndexingMapsArray(), op.getIteratorTypesArray(),
+      [&](OpBuilder &body, Location loc, ValueRange elements) {
+        auto read = [&](unsigned i) {
+          return convertScalarToDtype(body, loc, elements[i], sum,
+                                      isUnsigned[i]);
+        };
+        Value left = read(0), right = read(1);
+        ArithBuilder numbers(body, loc);
+        linalg::YieldOp::create(
+            body, loc, numbers.add(elements[2], numbers.mul(left, right)));
+      });
+  op.getResult(0).replaceAllUsesWith(convertTensor(b, wide.getResult(0), own));
+  op.erase();
+}
+
+/// The factor that a CPU's tile loads in vectors, which widen cheaply. The
+/// other is loaded element by element, and many times. A convolution's filter
+/// is small beside its work, and Winograd's method and oneDNN take only f32.
+static std::optional<unsigned> findVectorFactor(Graph &graph,
+                                                linalg::GenericOp op) {
+  DeviceAttr device = getDevice(op->getParentOfType<func::FuncOp>());
+  if (findChannelLoop(op) ||
+      llvm::any_of(device.getBackend().getTensorBackend().getLibraries(),
+                   [&](const VendorLibrary &library) {
+                     return device.hasLibrary(library.name);
+                   }))
+    return std::nullopt;
+  auto isConstant = [&](unsigned i) {
+    return graph[findRoute(op.getOperand(i)).origin].constant != nullptr;
+  };
+  bool isSwapped = isConstant(0) && !isConstant(1);
+  return matchContraction(graph, op, isSwapped) ? !isSwapped : isSwapped;
 }
 
 LogicalResult TensorNarrowProductsPass::runOnFunction(func::FuncOp function) {
-  if (!sharesTiles(&function.front().front()))
+  if (!getDevice(function))
     return success();
-  SmallVector<linalg::GenericOp> products;
+  bool isGpu = sharesTiles(&function.front().front());
+  SmallVector<std::pair<linalg::GenericOp, std::optional<unsigned>>> products;
   Sizes sizes = inferSizes(function);
   for (Block *block : getHostBlocks(function)) {
     Graph graph(*block, sizes);
-    for (Operation *op : graph.getOps())
-      if (!graph.isDead(op) && isSumOfProducts(graph, op))
-        products.push_back(cast<linalg::GenericOp>(op));
+    for (Operation *op : graph.getOps()) {
+      if (graph.isDead(op) || !isSumOfProducts(graph, op))
+        continue;
+      auto generic = cast<linalg::GenericOp>(op);
+      if (isGpu)
+        products.emplace_back(generic, std::nullopt);
+      else if (llvm::all_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
+        products.emplace_back(generic, findVectorFactor(graph, generic));
+    }
   }
-  llvm::for_each(products, narrowFactors);
+  for (auto [op, factor] : products) {
+    if (isGpu) {
+      narrowBothFactors(op);
+      continue;
+    }
+    if (factor)
+      narrowFactor(op, *factor);
+    widenOutside(op, factor);
+  }
   return success();
 }

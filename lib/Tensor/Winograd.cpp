@@ -15,7 +15,8 @@ static constexpr int64_t kMinPixelsToTransform = 128;
 bool disc_ral::matchWinograd(Graph &graph, Contraction &c, Copies copies) {
   const Node &result = graph[c.op.getResult(0)];
   std::optional<Image> image = matchImage(graph, c.op);
-  if (!image || !result.getElementType().isF32() || !c.isPlainConvolution() ||
+  if (!image || !result.getElementType().isF32() || !isFullPrecision(c.op) ||
+      !c.isPlainConvolution() ||
       image->window != SmallVector<int64_t>{3, 1, 1, 0, 3, 1, 1, 0})
     return false;
   Shape in = permute(graph[c.leftOperand->get()].shape, image->input);

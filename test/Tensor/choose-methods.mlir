@@ -78,6 +78,7 @@ func.func @plain_convolution(%x: !in, %y: !out) -> !out attributes {disc_ral.dev
 }
 
 // CHECK-LABEL: func.func @integers(
+// CHECK: disc_ral.product %{{[0-9]+}} tile [4, 1, 16] :
 func.func @integers(%a: tensor<4x4xi32>) -> tensor<4x4xi32> attributes {disc_ral.device = #avx2} {
   %0 = linalg.matmul ins(%a, %a : tensor<4x4xi32>, tensor<4x4xi32>) outs(%a : tensor<4x4xi32>) -> tensor<4x4xi32>
   return %0 : tensor<4x4xi32>

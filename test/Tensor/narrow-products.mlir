@@ -48,9 +48,18 @@ func.func @twice(%x: tensor<8x8xi8>, %c: tensor<8x8xi64>) -> tensor<8x8xi64> att
 }
 
 // CHECK-LABEL: func.func @on_cpu(
-// CHECK: linalg.generic {{.*}} : tensor<8x8xf32>, tensor<8x8xf32>)
+// CHECK: linalg.generic {{.*}} ins(%{{.*}}, %arg0 : tensor<8x8xf32>, tensor<8x8xf16>)
 func.func @on_cpu(%x: !narrow, %c: !wide) -> !wide attributes {disc_ral.device = #disc_ral.device<"cpu">} {
   %a = arith.extf %x : !narrow to !wide
   %0 = linalg.matmul ins(%a, %a : !wide, !wide) outs(%c : !wide) -> !wide
   return %0 : !wide
+}
+
+// The matrix stays narrow, though it comes first.
+// CHECK-LABEL: func.func @narrow_sum(
+// CHECK: linalg.generic {{.*}} ins(%arg0, %{{.*}} : tensor<8x8xf16>, tensor<8xf32>) outs(%{{.*}} : tensor<8xf32>)
+// CHECK: arith.truncf
+func.func @narrow_sum(%w: !narrow, %x: tensor<8xf16>) -> tensor<8xf16> attributes {disc_ral.device = #disc_ral.device<"cpu">} {
+  %0 = linalg.matvec ins(%w, %x : !narrow, tensor<8xf16>) outs(%x : tensor<8xf16>) -> tensor<8xf16>
+  return %0 : tensor<8xf16>
 }

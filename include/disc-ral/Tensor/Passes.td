@@ -89,6 +89,10 @@ def TensorNarrowProductsPass : TensorStage<"narrow-products"> {
     Importers widen a tensor of f16, bf16 or 8-bit integers before they multiply
     it. On a device with tensor cores, this pass moves that conversion into the
     product, past any reshapes, transposes, slices and pads in between.
+
+    On the CPU it does that only for a matmul's weights, which are then widened
+    in registers. Other factors are widened before the product, whose sums get
+    at least 32 bits.
   }];
 }
 

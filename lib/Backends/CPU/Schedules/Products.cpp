@@ -40,6 +40,7 @@ private:
 
   void launchInBlocks(const Size &count, const Size &panels);
   Value findPanel(ArrayRef<Value> outer, Value panel);
+  Value loadRight(Value position);
   void copyPanel(Value outerIndex, Value panel, Value lane);
   /// `turn` counts the tiles of this block that had the panel before.
   void emitTile(Value outerIndex, Value panel, Value rowTile, Value lane,
@@ -53,7 +54,7 @@ private:
   Product &p;
   Tile tile;
   Type type;
-  int64_t bytes;
+  int64_t bytes, rightBytes;
   Shape rowShape;
   Size rows, tiles, depth;
   /// With the strides of `copy`, if there is one.
@@ -84,9 +85,9 @@ void Product::setPacked(Sizes &sizes) {
 }
 
 TileEmitter::TileEmitter(TaskEmitter &e, Product &p)
-    : e(e), p(p), tile(p.tile),
-      type(cast<MemRefType>(p.left.getType()).getElementType()),
+    : e(e), p(p), tile(p.tile), type(p.type),
       bytes(type.getIntOrFloatBitWidth() / 8),
+      rightBytes(getElementTypeOrSelf(p.right).getIntOrFloatBitWidth() / 8),
       rowShape(collect(p.rows, &Loop::size)), rows(product(rowShape)),
       tiles(e.graph.sizes.ceilDiv(rows, tile.rows)),
       depth(product(collect(p.sums, &Loop::size))), sums(p.sums) {
@@ -107,6 +108,11 @@ Value TileEmitter::findPanel(ArrayRef<Value> outer, Value panel) {
   return e.add(e.add(e.dot(outer, collect(p.outer, &Loop::right)),
                      e.mul(panel, e.size(p.panelStride))),
                e.size(p.rightOffset));
+}
+
+Value TileEmitter::loadRight(Value position) {
+  return convert(e, memref::LoadOp::create(e, p.right, position), type,
+                 p.isRightUnsigned);
 }
 
 void TileEmitter::copyPanel(Value outerIndex, Value panel, Value lane) {
@@ -140,9 +146,8 @@ void TileEmitter::copyPanel(Value outerIndex, Value panel, Value lane) {
     Value from = e.dot(indices, collect(loops, &Loop::right));
     Value step = e.dot(indices, collect(loops, &Loop::left));
     for (auto [group, column] : llvm::enumerate(columns))
-      memref::StoreOp::create(
-          e, memref::LoadOp::create(e, p.right, e.add(column, from)), copy,
-          ValueRange{step, e.index(group)});
+      memref::StoreOp::create(e, loadRight(e.add(column, from)), copy,
+                              ValueRange{step, e.index(group)});
   };
   nest();
 }
@@ -155,16 +160,14 @@ Values TileEmitter::multiply(Cursor at, ValueRange running) {
     columns.push_back(
         copy ? memref::LoadOp::create(e, copy,
                                       ValueRange{at.right, e.index(group)})
-             : memref::LoadOp::create(
-                   e, p.right, e.add(at.right, e.index(group * tile.lanes))));
-  constexpr auto contract = arith::FastMathFlags::contract;
+             : loadRight(e.add(at.right, e.index(group * tile.lanes))));
   for (Value start :
        ArrayRef(rowStarts).take_front(running.size() / tile.groups)) {
-    Value element = memref::LoadOp::create(e, p.left, e.add(start, at.left));
+    Value element =
+        convert(e, memref::LoadOp::create(e, p.left, e.add(start, at.left)),
+                type, p.isLeftUnsigned);
     for (Value column : columns)
-      next.push_back(arith::AddFOp::create(
-          e, arith::MulFOp::create(e, element, column, contract),
-          running[next.size()], contract));
+      next.push_back(multiplyAdd(e, element, column, running[next.size()]));
   }
   return next;
 }
@@ -276,7 +279,7 @@ void TileEmitter::launchInBlocks(const Size &count, const Size &panels) {
   if (p.isPacked || p.copiedStride == depth)
     fetched =
         e.min(e.ceilDiv(e.index(tile.getWidth()), turns),
-              e.index(std::min(kCacheLineBytes / bytes, tile.getWidth())));
+              e.index(std::min(kCacheLineBytes / rightBytes, tile.getWidth())));
   Shape groups{count, blocks, panels};
   auto takeTurn = [&](ArrayRef<Value> at, Value turn, Value lane) {
     Value rowTile = e.add(e.mul(at[1], turns), turn);
@@ -301,7 +304,7 @@ void TileEmitter::launchInBlocks(const Size &count, const Size &panels) {
 void TileEmitter::launch() {
   Size count = product(collect(p.outer, &Loop::size));
   Size panels = e.graph.sizes.ceilDiv(p.columns, tile.getWidth());
-  if (p.copiedStride || estimate(depth) * estimate(p.columns) * bytes *
+  if (p.copiedStride || estimate(depth) * estimate(p.columns) * rightBytes *
                                 (p.isPacked ? estimate(count) : 1) >
                             kCachedBytes)
     return launchInBlocks(count, panels);

@@ -14,6 +14,9 @@ struct Product {
   Size columns;
   Tile tile;
   Value left, right;
+  /// Of the sums. Each operand is widened to it as it is loaded.
+  Type type;
+  bool isLeftUnsigned = false, isRightUnsigned = false;
   Size leftOffset, rightOffset;
   /// From one tile's columns of the right operand to the next one's.
   Size panelStride;

@@ -49,6 +49,9 @@ StringRef disc_ral::emitTileKernel(TaskEmitter &e) {
   p.sums = c.sums;
   p.columns = c.columns.size;
   p.tile = c.tile;
+  p.type = getSumType(getElementTypeOrSelf(c.op.getResult(0)));
+  p.isLeftUnsigned = c.isUnsigned(c.leftOperand);
+  p.isRightUnsigned = c.isUnsigned(c.rightOperand);
   p.left = e.getBuffer(*c.left.base);
   p.leftOffset = c.left.offset;
   if (c.hasConstantWeights()) {

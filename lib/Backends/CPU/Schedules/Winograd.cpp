@@ -339,6 +339,7 @@ void Emitter::emit() {
   p.sums = {{0, in[1], 1, 0}};
   p.columns = out[1];
   p.tile = c.tile;
+  p.type = e.getF32Type();
   p.setPacked(e.graph.sizes);
   if (c.hasConstantWeights())
     p.right = e.getBuffer(transformFilter());

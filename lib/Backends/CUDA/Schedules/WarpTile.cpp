@@ -13,21 +13,6 @@ using namespace mlir::disc_ral;
 /// The depth of one tensor-core instruction.
 static constexpr int64_t kFragmentBytes = 32;
 
-Type disc_ral::getSumType(Type result) {
-  if (result.getIntOrFloatBitWidth() >= 32)
-    return result;
-  Builder b(result.getContext());
-  return isa<FloatType>(result) ? Type(b.getF32Type()) : b.getI32Type();
-}
-
-Value disc_ral::multiplyAdd(GridEmitter &e, Value a, Value b, Value sum) {
-  constexpr auto contract = arith::FastMathFlags::contract;
-  if (!isa<FloatType>(sum.getType()))
-    return arith::AddIOp::create(e, arith::MulIOp::create(e, a, b), sum);
-  return arith::AddFOp::create(e, arith::MulFOp::create(e, a, b, contract), sum,
-                               contract);
-}
-
 WarpTile::WarpTile(GridEmitter &e, Value lane, Type sum, int64_t rows,
                    int64_t columns)
     : e(e), sum(sum), rows(rows), columns(columns), lane(lane) {

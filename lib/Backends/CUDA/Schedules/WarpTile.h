@@ -7,11 +7,6 @@
 
 namespace mlir::disc_ral {
 
-/// What the terms of a `result` are summed in.
-Type getSumType(Type result);
-
-Value multiplyAdd(GridEmitter &e, Value a, Value b, Value sum);
-
 /// A warp's share of a block's results. With or without tensor cores, each lane
 /// has the sums that `mma.sync` would give it: of each 16 by 8 results, two
 /// adjacent ones in each of two rows.

@@ -37,6 +37,14 @@ Value disc_ral::convert(KernelEmitter &e, Value number, Type type,
                     : e.createOrFold<arith::ExtSIOp>(type, number);
 }
 
+Value disc_ral::multiplyAdd(KernelEmitter &e, Value a, Value b, Value sum) {
+  constexpr auto contract = arith::FastMathFlags::contract;
+  if (!isa<FloatType>(sum.getType()))
+    return arith::AddIOp::create(e, arith::MulIOp::create(e, a, b), sum);
+  return arith::AddFOp::create(e, arith::MulFOp::create(e, a, b, contract), sum,
+                               contract);
+}
+
 Value Elements::get(Node &node, ArrayRef<Value> given) {
   if (&node == supplied.first)
     return supplied.second;

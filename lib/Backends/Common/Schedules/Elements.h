@@ -74,6 +74,8 @@ private:
 Value convert(KernelEmitter &e, Value number, Type type,
               bool isUnsigned = false);
 
+Value multiplyAdd(KernelEmitter &e, Value a, Value b, Value sum);
+
 /// The place in the source of `op` of its element at `indices`, and whether
 /// it lies inside that. The second is null if it always does.
 std::pair<Values, Value> unpad(KernelEmitter &e, tensor::PadOp op,
