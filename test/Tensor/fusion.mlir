@@ -144,6 +144,8 @@ func.func @checked_scale(%x: tensor<4x2xf32>) -> tensor<4x2xf32> {
 // The sizes prove that the window and the slice fit, and the divisor is plain.
 // CHECK-LABEL: func.func @proven(
 // CHECK-NOT: cf.assert
+// CHECK: call @map_0
+// CHECK-NOT: cf.assert
 // CHECK: call @matmul_0
 // CHECK-NOT: cf.assert
 func.func @proven(%x: tensor<?x8xi32>, %taps: tensor<3x1xi32>) -> tensor<?x4xi32> {
