@@ -95,6 +95,19 @@ typedef struct disc_ral_memref_head_t {
 #define DISC_RAL_CALL_ALLOC_DEVICE "alloc___gpu___pvoid_i64_i64___pvoid"
 #define DISC_RAL_CALL_ALLOC_MANAGED "alloc___managed___pvoid_i64_i64___pvoid"
 
+/// (entry index, result index, alignment, rank, address of that many sizes).
+/// If that entry is the one that runs, the next allocation will be that result,
+/// row-major and with those sizes. It may then be the caller's own array, if
+/// that has this alignment.
+#define DISC_RAL_CALL_EXPECT_RESULT                                            \
+  "ral_expect_result___cpu___pvoid_i32_i64_i64_i64_pvoid___void"
+
+/// The same, with an input's index: the next allocation will be copied to that
+/// input, which nothing else touches until it is freed. It may then be the
+/// input itself, and the copy does nothing.
+#define DISC_RAL_CALL_EXPECT_COPY                                              \
+  "ral_expect_copy___cpu___pvoid_i32_i64_i64_i64_pvoid___void"
+
 /// (allocated pointer). Frees memory of any kind, in stream order.
 #define DISC_RAL_CALL_DEALLOC "dealloc___cpu___pvoid_pvoid___void"
 
@@ -235,6 +248,9 @@ typedef struct disc_ral_type_t {
   const int64_t *shape;
   /// As MLIR prints it.
   const char *text;
+  /// The name of the input or result, or null. An older module lacks this
+  /// field, so read it with `disc_ral_entry_value_name`.
+  const char *name;
 } disc_ral_type_t;
 
 //===----------------------------------------------------------------------===//

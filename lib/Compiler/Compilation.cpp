@@ -8,6 +8,7 @@
 #include "disc-ral/Compiler/Lowered.h"
 #include "disc-ral/Conversion/EmbedBlobs.h"
 #include "disc-ral/Dialect/Ral/IR/DeviceTarget.h"
+#include "disc-ral/Dialect/Ral/IR/Names.h"
 #include "disc-ral/Support/Limits.h"
 #include "disc-ral/Support/Programs.h"
 #include "disc-ral/Support/Symbols.h"
@@ -124,6 +125,18 @@ LogicalResult Compilation::outline() {
   return sites.collect(module, options);
 }
 
+static SmallVector<std::string> getValueNames(func::FuncOp entry,
+                                              FunctionType signature) {
+  auto names = entry->getAttrOfType<ArrayAttr>(kNamesAttr);
+  SmallVector<std::string> all;
+  auto add = [&](StringAttr name) { all.push_back(name ? name.str() : ""); };
+  for (unsigned index : llvm::seq(signature.getNumInputs()))
+    add(getInputName(names, index));
+  for (unsigned index : llvm::seq(signature.getNumResults()))
+    add(getResultName(names, index));
+  return all;
+}
+
 /// The lowered module no longer says what its entries are.
 LogicalResult Compilation::readEntries() {
   DenseMap<StringAttr, size_t> indices;
@@ -134,8 +147,11 @@ LogicalResult Compilation::readEntries() {
     StringAttr name = entry.getName();
     auto [found, added] = indices.try_emplace(name, entries.size());
     if (added)
-      entries.push_back(
-          {name.str(), entry.getSignature(), function.getLoc(), {}});
+      entries.push_back({name.str(),
+                         entry.getSignature(),
+                         function.getLoc(),
+                         {},
+                         getValueNames(function, entry.getSignature())});
     if (DenseI32ArrayAttr access = entry.getAccess()) {
       entries[found->second].access.resize(access.size());
       for (auto [all, bits] :

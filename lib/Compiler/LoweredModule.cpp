@@ -170,9 +170,14 @@ static LogicalResult readEntries(Location loc, CompiledDescriptor &compiled,
       if (failed(signature))
         return failure();
       lowered.entries.push_back(
-          {StringRef(entry.name).str(), *signature,
+          {StringRef(entry.name).str(),
+           *signature,
            parseLocation(loc.getContext(), entry.location),
-           SmallVector<int32_t>(signature->getNumInputs())});
+           SmallVector<int32_t>(signature->getNumInputs()),
+           {}});
+      for (const disc_ral_type_t &type :
+           getRecords(entry.types, entry.num_inputs + entry.num_results))
+        lowered.entries.back().valueNames.push_back(StringRef(type.name).str());
     }
     EntryFacts &facts = lowered.entries[index];
     SmallVector<int32_t> access =

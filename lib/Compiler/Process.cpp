@@ -3,7 +3,12 @@
 #include "disc-ral/Compiler/Process.h"
 
 #include "IndexedFolder.h"
+#include "disc-ral/Dialect/Ral/IR/Names.h"
 #include "disc-ral/Support/Source.h"
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
@@ -90,6 +95,41 @@ static llvm::json::Value toJson(const Diagnostic &diagnostic) {
   return object;
 }
 
+/// MLIR forgets what text calls an argument, so that becomes an attribute.
+static OwningOpRef<ModuleOp>
+parseWithNames(const std::shared_ptr<llvm::SourceMgr> &sources,
+               MLIRContext *context) {
+  const llvm::MemoryBuffer &file =
+      *sources->getMemoryBuffer(sources->getMainFileID());
+  if (isBytecode(file))
+    return parseSourceFile<ModuleOp>(sources, context);
+  Block parsed;
+  AsmParserState state;
+  if (failed(parseAsmSourceFile(*sources, &parsed, context, &state)))
+    return nullptr;
+  OwningOpRef<ModuleOp> module =
+      detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+          &parsed, context,
+          FileLineColLoc::get(context, file.getBufferIdentifier(), 0, 0));
+  if (!module)
+    return nullptr;
+  for (auto function : module->getOps<FunctionOpInterface>()) {
+    if (!isa<func::FuncOp>(*function) || function.isExternal() ||
+        !function.isPublic())
+      continue;
+    const AsmParserState::BlockDefinition *block =
+        state.getBlockDef(&function.front());
+    disc_ral::nameArguments(function, [&](BlockArgument argument) {
+      if (!block || argument.getArgNumber() >= block->arguments.size())
+        return StringRef();
+      SMRange range = block->arguments[argument.getArgNumber()].loc;
+      const char *start = range.Start.getPointer();
+      return StringRef(start, range.End.getPointer() - start).ltrim('%');
+    });
+  }
+  return module;
+}
+
 static LogicalResult parseAndRun(StringRef tool, StringRef path,
                                  function_ref<LogicalResult(ModuleOp)> action,
                                  std::list<llvm::raw_fd_ostream> &records) {
@@ -128,7 +168,7 @@ static LogicalResult parseAndRun(StringRef tool, StringRef path,
   if (path == "-")
     standardInput = text;
   sources->AddNewSourceBuffer(std::move(file), {});
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module = parseWithNames(sources, &context);
   if (std::string newer = disc_ral::describeNewerBytecode(text);
       !module && !newer.empty())
     emitError(FileLineColLoc::get(&context, path, 0, 0), newer);

@@ -66,6 +66,8 @@ struct EntryFacts {
   Location loc;
   /// DISC_RAL_ACCESS bits per input, on any device.
   SmallVector<int32_t> access;
+  /// Of the inputs and then the results; empty for a value without one.
+  SmallVector<std::string> valueNames;
 };
 
 /// The file name of the header of the bundle called `name`.

@@ -87,7 +87,7 @@ private:
   }
 
   void visit(disc_ral_type_t &to) {
-    copy(to.element, to.rank, to.flags, to.offset, to.shape, to.text);
+    copy(to.element, to.rank, to.flags, to.offset, to.shape, to.text, to.name);
   }
 
   void visit(disc_ral_image_t &to) {

@@ -4,6 +4,7 @@
 #include "Records.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
+#include "disc-ral/Dialect/Ral/IR/Names.h"
 #include "mlir/Target/LLVMIR/TypeToLLVM.h"
 #include "llvm/IR/LLVMContext.h"
 
@@ -26,7 +27,7 @@ public:
 private:
   template <typename Range, typename Fn>
   RecordPointer emitArray(const Range &items, Fn addElement);
-  RecordPointer emitTypes(FunctionType signature);
+  RecordPointer emitTypes(const EntryRecord &entry);
   RecordPointer emitEntries(const DeviceCode &code);
   RecordPointer emitImports(const DeviceCode &code);
   RecordPointer emitExternals();
@@ -40,7 +41,7 @@ private:
   RecordPointer emitBinaries(const DeviceCode &code);
   RecordPointer emitGlobals(const DeviceCode &code);
 
-  void addType(RecordBytes &b, Type type);
+  void addType(RecordBytes &b, Type type, StringAttr name);
   void addDevice(RecordBytes &b, const DeviceCode &code);
   RecordPointer getString(StringRef text) {
     return table.getData(strings, data.getStringOffset(text));
@@ -54,7 +55,7 @@ private:
   ModuleData &data;
   RecordTable table;
   StringAttr strings, names;
-  DenseMap<Type, RecordPointer> signatures;
+  DenseMap<std::pair<Type, Attribute>, RecordPointer> signatures;
 };
 } // namespace
 
@@ -66,7 +67,7 @@ RecordPointer DescriptorEmitter::emitArray(const Range &items, Fn addElement) {
   return table.add(array);
 }
 
-void DescriptorEmitter::addType(RecordBytes &b, Type type) {
+void DescriptorEmitter::addType(RecordBytes &b, Type type, StringAttr name) {
   auto memref = dyn_cast<MemRefType>(type);
   SmallVector<int64_t> shape;
   int64_t offset = 0;
@@ -89,17 +90,21 @@ void DescriptorEmitter::addType(RecordBytes &b, Type type) {
       .set(&T::offset, offset)
       .set(&T::shape, table.getIntegers<int64_t>(shape))
       .set(&T::text, getString(text))
+      .set(&T::name, name ? getString(name) : std::nullopt)
       .finish();
 }
 
-RecordPointer DescriptorEmitter::emitTypes(FunctionType signature) {
-  auto [found, added] = signatures.try_emplace(signature);
+RecordPointer DescriptorEmitter::emitTypes(const EntryRecord &entry) {
+  auto [found, added] =
+      signatures.try_emplace({entry.signature, entry.valueNames});
   if (!added)
     return found->second;
-  SmallVector<Type> types(signature.getInputs());
-  llvm::append_range(types, signature.getResults());
-  return found->second = emitArray(
-             types, [&](RecordBytes &b, Type type) { addType(b, type); });
+  RecordBytes array(lowering.layout);
+  for (auto [index, type] : llvm::enumerate(entry.signature.getInputs()))
+    addType(array, type, getInputName(entry.valueNames, index));
+  for (auto [index, type] : llvm::enumerate(entry.signature.getResults()))
+    addType(array, type, getResultName(entry.valueNames, index));
+  return found->second = table.add(array);
 }
 
 RecordPointer DescriptorEmitter::emitEntries(const DeviceCode &code) {
@@ -118,7 +123,7 @@ RecordPointer DescriptorEmitter::emitEntries(const DeviceCode &code) {
         .set(&T::num_results, entry.signature.getNumResults())
         .set(&T::name, getString(entry.name))
         .set(&T::location, getLocation(entry.loc))
-        .set(&T::types, emitTypes(entry.signature))
+        .set(&T::types, emitTypes(entry))
         .set(&T::access, table.getIntegers<int32_t>(access))
         .set(&T::function, table.getFunction(entry.function))
         .set(&T::body, table.getFunction(entry.body))

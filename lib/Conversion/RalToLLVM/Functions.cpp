@@ -3,6 +3,7 @@
 #include "Lowering.h"
 #include "disc-ral-c/module.h"
 #include "disc-ral/Analysis/Transfers.h"
+#include "disc-ral/Dialect/Ral/IR/Names.h"
 #include "disc-ral/Support/Symbols.h"
 
 using namespace mlir;
@@ -49,7 +50,6 @@ LogicalResult disc_ral::collectEntries(ModuleLowering &lowering) {
       functions, [](Operation *op) { return op->hasAttr(kEntryAttr); });
   // It walks the module, which entries that have their signatures save.
   std::optional<TransferFinder> finder;
-  DenseSet<std::pair<const void *, StringAttr>> taken;
   for (func::FuncOp function : functions) {
     EntryAttr entry = getEntry(function);
     bool fits = hasEntryType(function) && !function.isExternal();
@@ -76,12 +76,12 @@ LogicalResult disc_ral::collectEntries(ModuleLowering &lowering) {
       return emitError(function.getLoc())
              << "the entry " << Attribute(name)
              << " has a NUL in its name, which callers cannot spell";
-    if (!taken.insert({device, name}).second)
+    if (!device->entryIndices.try_emplace(name, device->entries.size()).second)
       return emitError(function.getLoc())
              << "there is already an entry called " << Attribute(name);
-    device->entries.push_back({name, symbol, *signature,
-                               entry ? entry.getAccess() : nullptr,
-                               function.getLoc()});
+    device->entries.push_back(
+        {name, symbol, *signature, entry ? entry.getAccess() : nullptr,
+         function.getLoc(), function->getAttrOfType<ArrayAttr>(kNamesAttr)});
   }
   return success();
 }
@@ -220,7 +220,7 @@ LogicalResult disc_ral::prepareFunctions(ModuleLowering &lowering) {
       if (findPreheaders(lowering, own.getBody()))
         found->second.sparePack = createPack(own);
     }
-    for (StringRef name : {kDeviceAttr, kEntryAttr, kOriginalAttr})
+    for (StringRef name : {kDeviceAttr, kEntryAttr, kNamesAttr, kOriginalAttr})
       function->removeAttr(name);
   }
   return success();

@@ -22,6 +22,8 @@ struct EntryRecord {
   FunctionType signature;
   DenseI32ArrayAttr access;
   Location loc;
+  /// See kNamesAttr; null if no value has a name.
+  ArrayAttr valueNames;
   /// What `function` calls, if other entries share that.
   StringAttr body = nullptr;
 };
@@ -54,6 +56,8 @@ struct WeightRecord {
 struct DeviceCode {
   DeviceKind kind;
   SmallVector<EntryRecord> entries;
+  /// By name.
+  DenseMap<StringAttr, uint32_t> entryIndices;
   /// By import index.
   llvm::MapVector<uint32_t, ImportRecord> imports;
   SmallVector<KernelRecord> kernels;

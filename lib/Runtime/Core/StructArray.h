@@ -14,6 +14,9 @@ template <>
 inline constexpr size_t firstSize<disc_ral_kernel_t> =
     offsetof(disc_ral_kernel_t, num_assertions);
 template <>
+inline constexpr size_t firstSize<disc_ral_type_t> =
+    offsetof(disc_ral_type_t, name);
+template <>
 inline constexpr size_t firstSize<disc_ral_entry_t> =
     offsetof(disc_ral_entry_t, body);
 template <>
@@ -73,6 +76,10 @@ Field laterField(const T &record, Field T::*member) {
   bool present =
       end <= reinterpret_cast<const char *>(&record) + record.struct_size;
   return present ? record.*member : Field();
+}
+
+inline const char *nameOf(const disc_ral_type_t &type) {
+  return laterField(type, &disc_ral_type_t::name);
 }
 
 inline StructArray<disc_ral_assertion_t>

@@ -5,6 +5,7 @@ add_mlir_dialect_library(DiscRalIR
   CpuOps.cpp
   DeviceTarget.cpp
   Downstream.cpp
+  Names.cpp
   OrderingOps.cpp
   Placement.cpp
   RalDialect.cpp

@@ -6,6 +6,7 @@
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/CallOps.h"
 #include "disc-ral/Dialect/Ral/IR/CpuOps.h"
+#include "disc-ral/Dialect/Ral/IR/Names.h"
 #include "disc-ral/Dialect/Ral/IR/OrderingOps.h"
 #include "disc-ral/Dialect/Ral/IR/Placement.h"
 #include "disc-ral/Dialect/Ral/IR/RalOps.h"
@@ -120,6 +121,10 @@ LogicalResult RalDialect::verifyOperationAttribute(Operation *op,
     return require(isa<DeviceAttr>(value), "a #disc_ral.device");
   if (name == kEntryAttr)
     return require(isa<EntryAttr>(value), "a #disc_ral.entry");
+  if (name == kNamesAttr)
+    return verifyNames(op, value);
+  if (name == kNameAttr)
+    return require(false, "on an argument or a result of a function");
   if (name == kHandlerAttr)
     return require(isa<HandlerFlagsAttr>(value), "a #disc_ral.handler");
   if (name == kReadOnlyAttr)

@@ -4,6 +4,7 @@
 #include "disc-ral/Dialect/Ral/IR/BladeDiscOps.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
 #include "disc-ral/Dialect/Ral/IR/Downstream.h"
+#include "disc-ral/Dialect/Ral/IR/Names.h"
 #include "disc-ral/Dialect/Ral/IR/RuntimeOps.h"
 #include "disc-ral/Dialect/Ral/IR/Stored.h"
 #include "disc-ral/Dialect/Ral/Transforms/Passes.h"
@@ -229,6 +230,9 @@ void InjectExecutionContextPass::runOnOperation() {
     StringAttr name = entry.getSymNameAttr();
     auto known = EntryAttr::get(&getContext(), getOriginalName(entry), {}, {});
     func::FuncOp original = entry;
+    FailureOr<ArrayAttr> names = takeNames(entry);
+    if (failed(names))
+      return signalPassFailure();
     if (!keepsName.contains(entry)) {
       hide(entry, calls.getUses(entry), symbols);
       entry = createWrapper(entry, name, symbols);
@@ -237,6 +241,8 @@ void InjectExecutionContextPass::runOnOperation() {
           entry, getUnusedName(symbols, name.getValue() + "_entry"), symbols);
     }
     setEntry(entry, known);
+    if (*names)
+      entry->setAttr(kNamesAttr, *names);
     if (entry != original)
       wrappers.push_back(entry);
   }
