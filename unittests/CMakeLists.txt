@@ -36,6 +36,7 @@ add_executable(disc-ral-unit-tests
   Runtime/LaunchTest.cpp
   Runtime/LoadTest.cpp
   Runtime/ObserverTest.cpp
+  Runtime/OutputTest.cpp
   Runtime/PoolTest.cpp
   Runtime/StandaloneTest.cpp
   Runtime/ThreadsTest.cpp

@@ -232,6 +232,11 @@ disc_ral_module_find_entry(const disc_ral_module_t *module, const char *name,
 DISC_RAL_API const disc_ral_type_t *
 disc_ral_entry_type(const disc_ral_entry_t *entry, uint32_t index);
 
+/// The name that the program gave an input or a result, indexed as the types
+/// are. Returns null if it has none, and past the last.
+DISC_RAL_API const char *
+disc_ral_entry_value_name(const disc_ral_entry_t *entry, uint32_t index);
+
 /// An element type's spelling and size; null and zero for an unknown one.
 DISC_RAL_API const char *disc_ral_element_name(int32_t element);
 DISC_RAL_API size_t disc_ral_element_bytes(int32_t element);
@@ -249,7 +254,7 @@ typedef struct disc_ral_value_t {
   /// The scalar, or the element whose indices are all zero.
   void *data;
   const int64_t *sizes;
-  /// In elements. In an input, null means row-major without gaps.
+  /// In elements. In an input or an output, null means row-major without gaps.
   const int64_t *strides;
   /// The result that holds `data`, or null. A result that aliases this input
   /// then keeps the memory alive too.
@@ -281,6 +286,19 @@ DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_run(disc_ral_execution_t *execution, uint32_t entry,
                        const disc_ral_value_t *inputs, uint32_t num_inputs);
 
+/// As `disc_ral_execution_run`, but the results go to the caller's memory.
+/// There is one output for each result, with that result's type and shape. One
+/// whose element is DISC_RAL_UNUSED leaves its result to the runtime.
+///
+/// Where it can, the entry computes a result in its output, and otherwise the
+/// result is copied there. Outputs must not overlap each other. After a failure
+/// their contents are unspecified, but one that was refused is untouched.
+DISC_RAL_API disc_ral_error_t *
+disc_ral_execution_run_into(disc_ral_execution_t *execution, uint32_t entry,
+                            const disc_ral_value_t *inputs, uint32_t num_inputs,
+                            const disc_ral_value_t *outputs,
+                            uint32_t num_outputs);
+
 /// Runs the entry called `name`, which is quickest if its index is `hint`. Each
 /// of `results` comes with the element and rank that the caller expects, and
 /// gets its result's value.
@@ -289,6 +307,15 @@ disc_ral_execution_call(disc_ral_execution_t *execution, const char *name,
                         uint32_t hint, const disc_ral_value_t *inputs,
                         uint32_t num_inputs, disc_ral_value_t *results,
                         uint32_t num_results);
+
+/// As `disc_ral_execution_call`, but it enqueues if `enqueues` is not zero, and
+/// takes one of `outputs` for each result unless that is null.
+DISC_RAL_API disc_ral_error_t *
+disc_ral_execution_call_with(disc_ral_execution_t *execution, const char *name,
+                             uint32_t hint, const disc_ral_value_t *inputs,
+                             uint32_t num_inputs, disc_ral_value_t *results,
+                             uint32_t num_results,
+                             const disc_ral_value_t *outputs, int32_t enqueues);
 
 /// Runs the entry's host code and returns with its GPU work queued. Arrays that
 /// kernels touch must be in device or managed memory, and last until that work
@@ -301,13 +328,22 @@ DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_enqueue(disc_ral_execution_t *execution, uint32_t entry,
                            const disc_ral_value_t *inputs, uint32_t num_inputs);
 
+/// As `disc_ral_execution_enqueue`, with the outputs of
+/// `disc_ral_execution_run_into`. The output for a result that is on the GPU
+/// must be in device or managed memory, and last until the work is done.
+DISC_RAL_API disc_ral_error_t *disc_ral_execution_enqueue_into(
+    disc_ral_execution_t *execution, uint32_t entry,
+    const disc_ral_value_t *inputs, uint32_t num_inputs,
+    const disc_ral_value_t *outputs, uint32_t num_outputs);
+
 /// Waits for the execution's stream, and returns the first fault or failed
 /// assertion in what was enqueued, or launched there as a graph.
 DISC_RAL_API disc_ral_error_t *
 disc_ral_execution_wait(disc_ral_execution_t *execution);
 
 /// A result of the last run, borrowed until the next; retain it to keep it.
-/// Returns null past the last result, and after a failed run.
+/// Returns null past the last result, and after a failed run. An array that
+/// went to an output is described as that output, which stays the caller's.
 DISC_RAL_API disc_ral_result_t *
 disc_ral_execution_result(disc_ral_execution_t *execution, uint32_t index);
 

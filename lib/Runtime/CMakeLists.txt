@@ -9,6 +9,7 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/ElfFile.cpp
   Core/Error.cpp
   Core/Execution.cpp
+  Core/ExecutionOutputs.cpp
   Core/ExecutionValues.cpp
   Core/Features.cpp
   Core/Input.cpp
@@ -16,6 +17,7 @@ add_library(DiscRalRuntimeObjects OBJECT
   Core/LibraryScope.cpp
   Core/LinkedHandlers.cpp
   Core/Module.cpp
+  Core/Output.cpp
   Core/Printer.cpp
   Core/SharedLibrary.cpp
   Core/Standalone.cpp

@@ -73,6 +73,43 @@ disc_ral_value_t valueOf(const MemRef<T, Rank> &view,
 }
 inline disc_ral_value_t valueOf(const disc_ral_value_t &value) { return value; }
 
+/// The caller's memory for each result of a run; see `outputs`.
+template <size_t Count>
+struct Outputs {
+  std::array<disc_ral_value_t, Count> values;
+};
+
+namespace detail {
+template <typename T>
+disc_ral_value_t outputOf(T *scalar) {
+  static_assert(!std::is_const_v<T>, "an output is written");
+  disc_ral_value_t value = valueOf(T());
+  value.data = scalar;
+  return value;
+}
+template <typename T, int Rank>
+disc_ral_value_t outputOf(const MemRef<T, Rank> &view) {
+  static_assert(!std::is_const_v<T>, "an output is written");
+  return valueOf(view);
+}
+inline disc_ral_value_t outputOf(const disc_ral_value_t &value) {
+  return value;
+}
+inline disc_ral_value_t outputOf(std::nullptr_t) {
+  disc_ral_value_t value = {};
+  value.struct_size = sizeof(value);
+  return value;
+}
+} // namespace detail
+
+/// Takes one argument for each result, and borrows from it: a MemRef, a
+/// scalar's address, a disc_ral_value_t, or `nullptr` to leave that result to
+/// the runtime.
+template <typename... Places>
+Outputs<sizeof...(Places)> outputs(const Places &...places) {
+  return {{detail::outputOf(places)...}};
+}
+
 class Context {
 public:
   explicit Context(int32_t device = DISC_RAL_DEVICE_AUTO)
@@ -124,6 +161,20 @@ public:
     uint32_t index = 0;
     check(disc_ral_module_find_entry(get(), name, &index));
     return index;
+  }
+
+  /// The names that the program gave; null for a value without one.
+  const char *inputName(uint32_t entry, uint32_t index) const {
+    const disc_ral_entry_t *found = disc_ral_module_entry(get(), entry);
+    return found && index < found->num_inputs
+               ? disc_ral_entry_value_name(found, index)
+               : nullptr;
+  }
+  const char *resultName(uint32_t entry, uint32_t index) const {
+    const disc_ral_entry_t *found = disc_ral_module_entry(get(), entry);
+    return found && index < found->num_results
+               ? disc_ral_entry_value_name(found, found->num_inputs + index)
+               : nullptr;
   }
 
   int32_t device() const { return disc_ral_module_device(get()); }
@@ -206,6 +257,25 @@ public:
         valueOf(inputs)...};
     check(
         disc_ral_execution_enqueue(get(), entry, values.data(), values.size()));
+  }
+
+  /// As `run` and `enqueue`, but the results go to the caller's memory:
+  /// `runInto(entry, outputs(sum, &count), x, y)`.
+  template <size_t Count, typename... Inputs>
+  void runInto(uint32_t entry, const Outputs<Count> &into,
+               const Inputs &...inputs) {
+    std::array<disc_ral_value_t, sizeof...(Inputs)> values = {
+        valueOf(inputs)...};
+    check(disc_ral_execution_run_into(
+        get(), entry, values.data(), values.size(), into.values.data(), Count));
+  }
+  template <size_t Count, typename... Inputs>
+  void enqueueInto(uint32_t entry, const Outputs<Count> &into,
+                   const Inputs &...inputs) {
+    std::array<disc_ral_value_t, sizeof...(Inputs)> values = {
+        valueOf(inputs)...};
+    check(disc_ral_execution_enqueue_into(
+        get(), entry, values.data(), values.size(), into.values.data(), Count));
   }
 
   void wait() { check(disc_ral_execution_wait(get())); }

@@ -1,7 +1,7 @@
 //===- Checker.cpp - Runs a kernel that has checks ------------------------===//
 
 #include "CPU/Checker.h"
-#include "Core/BlockTable.h"
+#include "Core/Execution.h"
 
 #include <algorithm>
 #include <cstdarg>
@@ -12,12 +12,13 @@ using namespace disc_ral::runtime;
 static constexpr disc_ral_bounds_t unknownBuffer = {0, UINT64_MAX};
 
 static disc_ral_bounds_t findBuffer(const void *allocated,
-                                    const BlockTable *allocations,
+                                    const Execution &execution,
                                     const std::vector<Input> *inputs) {
   uint64_t address = reinterpret_cast<uintptr_t>(allocated);
-  if (Ref<Block> block =
-          allocations ? allocations->find(allocated) : Ref<Block>())
+  if (Ref<Block> block = execution.findAllocation(allocated))
     return {address, address + block->bytes};
+  if (const Output *output = execution.findLentOutput(allocated))
+    return {output->range.begin, output->range.end};
   if (!inputs)
     return unknownBuffer;
 
@@ -52,7 +53,7 @@ Checker::Checker(const Launch &launch, const std::vector<Input> *inputs,
   for (size_t i = 0; i < buffers.size(); ++i)
     if (launch.kernel->parameters[i] == DISC_RAL_PARAMETER_POINTER)
       buffers[i] = findBuffer(*static_cast<void **>(launch.parameters[i]),
-                              launch.allocations, inputs);
+                              *launch.execution, inputs);
   bounds = buffers.data();
 }
 

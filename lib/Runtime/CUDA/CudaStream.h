@@ -32,6 +32,7 @@ public:
 
   void launch(const Launch &launch) override;
   void wait() override;
+  bool tryWait() override;
   int64_t beginAsync(const int64_t *tokens, size_t count) override {
     return lanes.beginAsync(tokens, count);
   }

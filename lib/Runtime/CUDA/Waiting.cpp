@@ -11,6 +11,12 @@ void CudaStream::wait() {
   checkWait(lanes.waitForAll());
 }
 
+bool CudaStream::tryWait() {
+  if (!capture)
+    wait();
+  return !capture;
+}
+
 void CudaStream::waitForTokens(const int64_t *tokens, size_t count) {
   for (size_t index = 0; index < count; ++index) {
     if (tokens[index] == 0)

@@ -30,6 +30,13 @@ static void allocate(Execution &execution, void **args) {
       Memory, operand<int64_t>(args, 1), operand<int64_t>(args, 2));
 }
 
+template <void (Execution::*Expect)(const Expectation &)>
+static void expect(Execution &execution, void **args) {
+  (execution.*Expect)({operand<uint32_t>(args, 1), operand<int64_t>(args, 2),
+                       operand<int64_t>(args, 3), operand<int64_t>(args, 4),
+                       operand<const int64_t *>(args, 5)});
+}
+
 static void deallocate(Execution &execution, void **args) {
   execution.deallocate(operand<void *>(args, 1));
 }
@@ -49,7 +56,7 @@ launchOperands(const Execution &execution, void **args) {
   launch.hasClusters = HasClusters;
   launch.sharedBytes = operand<int32_t>(args, HasClusters ? 11 : 8);
   launch.parameters = operand<void **>(args, HasClusters ? 12 : 9);
-  launch.allocations = &execution.getAllocations();
+  launch.execution = &execution;
   return launch;
 }
 
@@ -92,12 +99,18 @@ static void waitForStream(Execution &execution, void **) {
   execution.getStream().wait();
 }
 
+bool disc_ral::runtime::copiesToItself(void **args) {
+  return viewOperand(args, 3).isSame(viewOperand(args, 4));
+}
+
 static void copyHost(Execution &, void **args) {
-  copyOnHost(viewOperand(args, 3), viewOperand(args, 4));
+  if (!copiesToItself(args))
+    copyOnHost(viewOperand(args, 3), viewOperand(args, 4));
 }
 
 static void copy(Execution &execution, void **args) {
-  execution.getStream().copy(viewOperand(args, 3), viewOperand(args, 4));
+  if (!copiesToItself(args))
+    execution.getStream().copy(viewOperand(args, 3), viewOperand(args, 4));
 }
 
 static void take(Execution &execution, void **args) {
@@ -192,6 +205,8 @@ static constexpr Builtin builtins[] = {
     {DISC_RAL_CALL_ALLOC_HOST, serve<allocate<DISC_RAL_MEMORY_HOST>>},
     {DISC_RAL_CALL_ALLOC_DEVICE, serve<allocate<DISC_RAL_MEMORY_DEVICE>>},
     {DISC_RAL_CALL_ALLOC_MANAGED, serve<allocate<DISC_RAL_MEMORY_MANAGED>>},
+    {DISC_RAL_CALL_EXPECT_RESULT, serve<expect<&Execution::expectResult>>},
+    {DISC_RAL_CALL_EXPECT_COPY, serve<expect<&Execution::expectCopy>>},
     {DISC_RAL_CALL_DEALLOC, serve<deallocate>},
     {DISC_RAL_CALL_LAUNCH, serve<launchKernel<false>>},
     {DISC_RAL_CALL_LAUNCH_CLUSTERS, serve<launchKernel<true>>},

@@ -248,6 +248,12 @@ const disc_ral_type_t *disc_ral_entry_type(const disc_ral_entry_t *entry,
   return index < types.size() ? &types[index] : nullptr;
 }
 
+const char *disc_ral_entry_value_name(const disc_ral_entry_t *entry,
+                                      uint32_t index) {
+  const disc_ral_type_t *type = disc_ral_entry_type(entry, index);
+  return type ? nameOf(*type) : nullptr;
+}
+
 //===----------------------------------------------------------------------===//
 // Executions and results
 //===----------------------------------------------------------------------===//
@@ -279,12 +285,34 @@ disc_ral_error_t *disc_ral_execution_run(disc_ral_execution_t *execution,
   });
 }
 
+disc_ral_error_t *disc_ral_execution_run_into(disc_ral_execution_t *execution,
+                                              uint32_t entry,
+                                              const disc_ral_value_t *inputs,
+                                              uint32_t numInputs,
+                                              const disc_ral_value_t *outputs,
+                                              uint32_t numOutputs) {
+  return catchErrors([&] {
+    StructArray into(outputs, numOutputs);
+    Execution::from(nonNull(execution, "execution"))
+        .run(entry, inputs, numInputs, Completion::Wait, &into);
+  });
+}
+
 disc_ral_error_t *disc_ral_execution_call(disc_ral_execution_t *execution,
                                           const char *name, uint32_t hint,
                                           const disc_ral_value_t *inputs,
                                           uint32_t numInputs,
                                           disc_ral_value_t *results,
                                           uint32_t numResults) {
+  return disc_ral_execution_call_with(execution, name, hint, inputs, numInputs,
+                                      results, numResults, nullptr, 0);
+}
+
+disc_ral_error_t *disc_ral_execution_call_with(
+    disc_ral_execution_t *execution, const char *name, uint32_t hint,
+    const disc_ral_value_t *inputs, uint32_t numInputs,
+    disc_ral_value_t *results, uint32_t numResults,
+    const disc_ral_value_t *outputs, int32_t enqueues) {
   return catchErrors([&] {
     Execution &self = Execution::from(nonNull(execution, "execution"));
     StructArray<disc_ral_entry_t> entries = self.getModule().getEntries();
@@ -305,7 +333,10 @@ disc_ral_error_t *disc_ral_execution_call(disc_ral_execution_t *execution,
                    "' has other results than the caller expects; is the header "
                    "from another bundle?");
 
-    self.run(hint, inputs, numInputs, Completion::Wait);
+    StructArray into(outputs, numResults);
+    self.run(hint, inputs, numInputs,
+             enqueues ? Completion::Enqueue : Completion::Wait,
+             outputs ? &into : nullptr);
     for (uint32_t index = 0; index < numResults; ++index) {
       auto &out = const_cast<disc_ral_value_t &>(expected[index]);
       disc_ral_value_t value = self.getResult(index)->value;
@@ -323,6 +354,17 @@ disc_ral_error_t *disc_ral_execution_enqueue(disc_ral_execution_t *execution,
   return catchErrors([&] {
     Execution::from(nonNull(execution, "execution"))
         .run(entry, inputs, numInputs, Completion::Enqueue);
+  });
+}
+
+disc_ral_error_t *disc_ral_execution_enqueue_into(
+    disc_ral_execution_t *execution, uint32_t entry,
+    const disc_ral_value_t *inputs, uint32_t numInputs,
+    const disc_ral_value_t *outputs, uint32_t numOutputs) {
+  return catchErrors([&] {
+    StructArray into(outputs, numOutputs);
+    Execution::from(nonNull(execution, "execution"))
+        .run(entry, inputs, numInputs, Completion::Enqueue, &into);
   });
 }
 

@@ -58,6 +58,8 @@ public:
 
   virtual void launch(const Launch &launch) = 0;
   virtual void wait() {}
+  /// Returns false in place of waiting, if the stream is being captured.
+  virtual bool tryWait() { return true; }
   virtual int64_t beginAsync(const int64_t *tokens, size_t count) { return 0; }
   virtual void endAsync() {}
   virtual void waitForTokens(const int64_t *tokens, size_t count) {}

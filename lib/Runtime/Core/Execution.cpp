@@ -104,14 +104,17 @@ void Execution::setInterposer(std::unique_ptr<Interposer> replacement) {
 }
 
 void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
-                    uint32_t count, Completion how) {
+                    uint32_t count, Completion how,
+                    const StructArray<disc_ral_value_t> *into) {
   checkNotRunning();
   numResults = 0;
   if (entryIndex >= module->getEntries().size())
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                "the module has no entry with index ", entryIndex);
   entry = &module->getEntries()[entryIndex];
+  runningIndex = entryIndex;
   completion = how;
+  offer.data = nullptr;
   hasGlobal = false;
   untilPoll = poll ? 2 : UINT64_MAX;
   error.reset();
@@ -123,6 +126,8 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
       moveTo(module->getHome());
     }
     bindInputs(values, count);
+    if (into)
+      bindOutputs(*into);
   });
   clearResults();
   if (!error) {
@@ -138,6 +143,8 @@ void Execution::run(uint32_t entryIndex, const disc_ral_value_t *values,
   allocations.clear();
   for (Input &input : inputs)
     input.owner = {};
+  for (; numOutputs != 0; --numOutputs)
+    outputs[numOutputs - 1].owner = {};
   const disc_ral_entry_t *finished = std::exchange(entry, nullptr);
   if (error) {
     clearResults();
@@ -208,6 +215,8 @@ void Execution::callEntry() {
       throwErrorAt(DISC_RAL_ERROR_FAILED, entry->location, "'", entry->name,
                    "' returned without sending result ", index);
   stream->commit(inputs);
+  if (numOutputs != 0)
+    fillOutputs();
   if (completion == Completion::Wait)
     moveResultsToHost();
   else
@@ -237,6 +246,9 @@ const char *Execution::findTieToDevice() const {
   for (const Input &input : inputs)
     holdsMemory |= input.isMemRef() && (input.data != input.callerData ||
                                         input.memory != DISC_RAL_MEMORY_HOST);
+  for (uint32_t index = 0; index < numOutputs; ++index)
+    holdsMemory |= outputs[index].isGiven() &&
+                   outputs[index].memory != DISC_RAL_MEMORY_HOST;
   return holdsMemory ? "the run has buffers, arguments or globals on it"
                      : stream->findTieToDevice();
 }
@@ -282,6 +294,9 @@ void *Execution::allocate(int32_t memory, int64_t bytes, int64_t alignment) {
   if (alignment < 0 || (alignment & (alignment - 1)))
     throwError(DISC_RAL_ERROR_FAILED, "alignment ", alignment,
                " is not a power of two");
+  if (offer.data)
+    if (void *lent = takeOffer(memory, bytes, alignment))
+      return lent;
   // Queued work may still use the block, so it must not be dropped.
   allocations.makeRoom();
   Ref<Block> block =
@@ -359,6 +374,8 @@ void Execution::deallocate(void *allocated) {
     return stream->deallocate(allocated, std::move(block));
   if (!entry)
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, "the execution is not running");
+  if (returnLoan(allocated))
+    return;
   if (int32_t index = findInput(allocated); index >= 0)
     throwError(DISC_RAL_ERROR_FAILED, "cannot deallocate argument ", index,
                " of '", entry->name, "': the caller owns it");

@@ -6,6 +6,7 @@
 #include "Core/BlockTable.h"
 #include "Core/Error.h"
 #include "Core/Module.h"
+#include "Core/Output.h"
 #include "Core/Result.h"
 
 #include <functional>
@@ -27,6 +28,13 @@ public:
                              void **args) = 0;
 };
 
+/// The operands of DISC_RAL_CALL_EXPECT_RESULT and DISC_RAL_CALL_EXPECT_COPY.
+struct Expectation {
+  uint32_t entry;
+  int64_t index, alignment, rank;
+  const int64_t *sizes;
+};
+
 /// Keeps its buffers between runs, so that a repeated run needs no heap.
 class Execution : public disc_ral_execution_t {
 public:
@@ -37,8 +45,9 @@ public:
     return *static_cast<Execution *>(execution);
   }
 
+  /// `into` has one output for each result, or is null.
   void run(uint32_t entryIndex, const disc_ral_value_t *values, uint32_t count,
-           Completion how);
+           Completion how, const StructArray<disc_ral_value_t> *into = nullptr);
   void wait();
   Result *getResult(uint32_t index) const {
     return index < numResults ? results[index].get() : nullptr;
@@ -76,6 +85,9 @@ public:
 
   void *allocate(int32_t memory, int64_t bytes, int64_t alignment);
   void deallocate(void *allocated);
+  /// These offer the caller's array to the next allocation, if it can serve.
+  void expectResult(const Expectation &expected);
+  void expectCopy(const Expectation &expected);
   /// Returns an allocation in `memory` with `source`'s elements, row-major. If
   /// `allocated` is an allocation, it is either that one or freed.
   void *take(int32_t memory, const View &source, void *allocated);
@@ -83,7 +95,8 @@ public:
   Ref<Block> findAllocation(const void *allocated) const {
     return allocations.find(allocated);
   }
-  const BlockTable &getAllocations() const { return allocations; }
+  /// The output that the program has as the allocation `allocated`, or null.
+  const Output *findLentOutput(const void *allocated) const;
   void *getGlobal(int32_t index);
   void setDevice(int32_t ordinal);
   void receiveInput(int64_t index, ValueType type, void *slot);
@@ -113,6 +126,14 @@ private:
 
   void checkNotRunning() const;
   void bindInputs(const disc_ral_value_t *values, uint32_t count);
+  void bindOutputs(const StructArray<disc_ral_value_t> &values);
+  /// Returns the array on offer if it can be this allocation, or else null.
+  void *takeOffer(int32_t memory, int64_t bytes, int64_t alignment);
+  /// Whether `allocated` is the caller's, and so must not be freed.
+  bool returnLoan(const void *allocated);
+  void fillOutputs();
+  /// Returns whether it had to copy.
+  bool fill(const Output &output, Result &result);
   void clearResults();
   void moveTo(const Residence &target, void *givenStream = nullptr);
   void callEntry();
@@ -139,9 +160,20 @@ private:
 
   /// Null between runs.
   const disc_ral_entry_t *entry = nullptr;
+  uint32_t runningIndex = 0;
   Completion completion = Completion::Wait;
   bool hasGlobal = false;
   std::vector<Input> inputs;
+  /// Only the first `numOutputs` are this run's.
+  std::vector<Output> outputs;
+  uint32_t numOutputs = 0;
+  /// An output or an input that the next allocation may be.
+  struct Offer {
+    char *data = nullptr;
+    int64_t bytes = 0;
+    int32_t memory = DISC_RAL_MEMORY_HOST;
+    bool *isLent = nullptr;
+  } offer;
   BlockTable allocations;
   std::vector<void *> adopted;
   /// The entry's allocas lie below this.

@@ -52,7 +52,7 @@ void Execution::sendOutput(int64_t index, ValueType type, void **fields) {
                ", whose shape is negative or too large");
 
   result.block = allocations.find(allocated);
-  if (result.block)
+  if (result.block || findLentOutput(allocated))
     return;
   result.aliasedInput = findInput(allocated);
   if (result.aliasedInput < 0) {
@@ -94,7 +94,7 @@ void Execution::moveResultsToHost() {
   for (uint32_t first = 0; first < entry->num_results; ++first) {
     const Ref<Block> &held = results[first]->block;
     if (!held || held->memory == DISC_RAL_MEMORY_HOST ||
-        results[first]->aliasedInput >= 0)
+        results[first]->aliasedInput >= 0 || results[first]->isOutput)
       continue;
     Ref<Block> device = held;
     Ref<Block> host = stream->allocate(DISC_RAL_MEMORY_HOST, device->bytes, 0);
@@ -104,7 +104,7 @@ void Execution::moveResultsToHost() {
                  View::ofBytes(device->data, device->bytes));
     for (uint32_t index = first; index < entry->num_results; ++index) {
       Result &result = *results[index];
-      if (result.block.get() != device.get())
+      if (result.block.get() != device.get() || result.isOutput)
         continue;
       result.value.data = offsetPointer(
           host->data, static_cast<char *>(result.value.data) - device->data);
@@ -116,11 +116,14 @@ void Execution::moveResultsToHost() {
 void Execution::leaveResultsInPlace() {
   for (uint32_t index = 0; index < entry->num_results; ++index)
     if (Result &result = *results[index];
-        result.block && result.aliasedInput < 0)
+        result.block && result.aliasedInput < 0 && !result.isOutput)
       result.value.memory = result.block->memory;
   allocations.forEach(
       [&](const Ref<Block> &block) { stream->keepUntilDone(block); });
   for (const Input &input : inputs)
     if (input.owner)
       stream->keepUntilDone(input.owner);
+  for (uint32_t index = 0; index < numOutputs; ++index)
+    if (outputs[index].owner)
+      stream->keepUntilDone(outputs[index].owner);
 }

@@ -47,6 +47,7 @@ void Input::bind(const disc_ral_entry_t &entry, uint32_t index,
   type = {expected.element, expected.rank};
   access = entry.access ? entry.access[index] : 0;
   data = callerData = nullptr;
+  isLent = false;
   if (expected.element == DISC_RAL_UNUSED) {
     type = {};
     return;
@@ -134,6 +135,16 @@ void Input::store(void *slot) const {
   auto *head = static_cast<disc_ral_memref_head_t *>(slot);
   *head = {data, offsetPointer(data, -offset * bytes), offset};
   std::copy(shape.begin(), shape.end(), reinterpret_cast<int64_t *>(head + 1));
+}
+
+bool Input::mayReach(const View &view) const {
+  if (isMemRef())
+    return viewAt(callerData).mayOverlap(view);
+  if (type.element != DISC_RAL_PVOID)
+    return false;
+  uintptr_t address = 0;
+  std::memcpy(&address, &scalar, sizeof(address));
+  return view.range().overlaps({address, address + 1});
 }
 
 void disc_ral::runtime::checkExclusive(const disc_ral_entry_t &entry,

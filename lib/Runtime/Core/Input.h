@@ -29,6 +29,9 @@ struct Input {
   /// Writes the scalar or the descriptor, as `ral_recv_input` returns it.
   void store(void *slot) const;
 
+  /// Whether it is an array that may overlap `view`, or a pointer into it.
+  bool mayReach(const View &view) const;
+
   bool isMemRef() const { return type.rank >= 0; }
   View viewAt(char *address) const {
     return {address, elementBytes(type.element), type.rank, shape.data(),
@@ -49,6 +52,8 @@ struct Input {
   ScalarStorage scalar = {};
   /// The memory, if it is an earlier result's.
   Ref<Block> owner;
+  /// Whether the program has it as an allocation too.
+  bool isLent = false;
 };
 
 /// Refuses a tensor among the bound `inputs` that overlaps a written one.

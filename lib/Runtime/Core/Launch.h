@@ -7,7 +7,7 @@
 
 namespace disc_ral::runtime {
 
-class BlockTable;
+class Execution;
 
 struct Launch {
   const disc_ral_kernel_t *kernel;
@@ -18,8 +18,8 @@ struct Launch {
   void **parameters;
   bool hasClusters = false;
   int64_t cluster[3] = {1, 1, 1};
-  /// The execution's live allocations, or null.
-  const BlockTable *allocations = nullptr;
+  /// Where a checked kernel learns the bounds of its buffers.
+  const Execution *execution = nullptr;
 };
 
 /// CUDA's limits, which hold on every device so that a program that passes on

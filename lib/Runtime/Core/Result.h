@@ -22,6 +22,7 @@ struct Result : disc_ral_result_t, RefCounted<Result> {
   void reset(ValueType type) {
     block = {};
     aliasedInput = -1;
+    isOutput = false;
     int32_t rank = type.rank > 0 ? type.rank : 0;
     shape.resize(2 * size_t(rank));
     value = {sizeof(value), type.element,        type.rank,
@@ -41,6 +42,8 @@ struct Result : disc_ral_result_t, RefCounted<Result> {
   /// Null for a scalar, and for a view of the caller's own memory.
   Ref<Block> block;
   int32_t aliasedInput = -1;
+  /// Whether it describes the array that the caller gave for it.
+  bool isOutput = false;
 };
 
 } // namespace disc_ral::runtime

@@ -4,6 +4,7 @@
 #include "Core/Error.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 using namespace disc_ral::runtime;
@@ -49,6 +50,74 @@ ByteRange View::range() const {
     (reach < 0 ? range.begin : range.end) += reach;
   }
   return range;
+}
+
+bool View::isDense() const {
+  uint64_t dense = 1;
+  for (int64_t axis = rank - 1; axis >= 0; dense *= sizes[axis--])
+    if (sizes[axis] != 1 && uint64_t(strides[axis]) != dense)
+      return false;
+  return true;
+}
+
+bool View::isSame(const View &other) const {
+  if (data != other.data || elementBytes != other.elementBytes ||
+      rank != other.rank)
+    return false;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    if (sizes[axis] != other.sizes[axis] ||
+        (sizes[axis] != 1 && strides[axis] != other.strides[axis]))
+      return false;
+  return true;
+}
+
+bool View::mayRepeatElements() const {
+  // Each step must pass all that the shorter steps reach together.
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    if (sizes[axis] == 1)
+      continue;
+    int64_t step = std::abs(strides[axis]), reach = 0;
+    for (int64_t other = 0; other < rank; ++other)
+      if (other != axis && sizes[other] != 1 &&
+          std::abs(strides[other]) <= step)
+        reach += (sizes[other] - 1) * std::abs(strides[other]);
+    if (step <= reach)
+      return true;
+  }
+  return false;
+}
+
+/// The range of `view` without the axes that step by a multiple of `pitch`.
+static ByteRange getRangeInRow(const View &view, int64_t pitch) {
+  auto start = reinterpret_cast<uintptr_t>(view.data);
+  ByteRange range{start, start + uintptr_t(view.elementBytes)};
+  for (int64_t axis = 0; axis < view.rank; ++axis) {
+    if (view.sizes[axis] == 1)
+      continue;
+    int64_t step = view.strides[axis] * view.elementBytes;
+    if (step % pitch != 0)
+      (step < 0 ? range.begin : range.end) += (view.sizes[axis] - 1) * step;
+  }
+  return range;
+}
+
+bool View::mayOverlap(const View &other) const {
+  if (isEmpty() || other.isEmpty() || !range().overlaps(other.range()))
+    return false;
+  // Different columns of one array keep to different parts of its rows.
+  for (const View *view : {this, &other}) {
+    for (int64_t axis = 0; axis < view->rank; ++axis) {
+      if (view->sizes[axis] == 1 || view->strides[axis] == 0)
+        continue;
+      uint64_t pitch = std::abs(view->strides[axis]) * view->elementBytes;
+      ByteRange one = getRangeInRow(*this, pitch),
+                two = getRangeInRow(other, pitch);
+      uint64_t gap = (two.begin % pitch + pitch - one.begin % pitch) % pitch;
+      if (gap >= one.size() && gap + two.size() <= pitch)
+        return false;
+    }
+  }
+  return true;
 }
 
 int64_t disc_ral::runtime::computeDenseStrides(int64_t rank,

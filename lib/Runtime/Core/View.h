@@ -48,6 +48,14 @@ struct View {
   bool isRepresentable() const;
   /// From the lowest element to the highest, gaps included.
   ByteRange range() const;
+  /// Whether it is row-major without gaps.
+  bool isDense() const;
+  /// Whether `other` has the same shape, and each element at the same address.
+  bool isSame(const View &other) const;
+  /// These two may err toward yes, for strides that no slicing of a dense array
+  /// gives.
+  bool mayRepeatElements() const;
+  bool mayOverlap(const View &other) const;
 };
 
 /// Writes the row-major strides of `sizes`. Returns the element count.

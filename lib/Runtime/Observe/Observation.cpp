@@ -136,7 +136,8 @@ int32_t Observation::callByName(const char *name, disc_ral_slot_t slot,
 
 int32_t Observation::observe(const Callee &callee, const char *location,
                              void **args) {
-  if (!callee.kind || isInCall)
+  if (!callee.kind || isInCall ||
+      (callee.kind == DISC_RAL_EVENT_COPY && copiesToItself(args)))
     return callee.slot.function(&execution, callee.slot.user_data, args);
 
   disc_ral_event_t event = {};
