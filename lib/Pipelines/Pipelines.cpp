@@ -110,6 +110,7 @@ static void placeBuffers(OpPassManager &pm, const Options &options) {
   addBackendPasses(Backend::Point::Configure, pm, options);
   pm.addNestedPass<func::FuncOp>(createGuardHostCodePass());
   pm.addPass(createPlaceBuffersPass());
+  pm.addPass(createFindDestinationsPass());
 }
 
 static void expand(OpPassManager &pm, const Options &) {

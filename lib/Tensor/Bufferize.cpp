@@ -23,6 +23,9 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 using bufferization::BufferizationDialect;
 
+/// That of the widest vector that a CUDA schedule loads or stores.
+static constexpr uint64_t kAlignment = 16;
+
 namespace {
 struct TensorBufferizePass
     : disc_ral::impl::TensorBufferizePassBase<TensorBufferizePass> {
@@ -115,12 +118,63 @@ static void protectArguments(func::FuncOp function) {
   }
 }
 
+/// Whether `tensor` stands for a buffer that the program allows to be written.
+static bool isWritable(Value tensor) {
+  while (Operation *op = tensor.getDefiningOp()) {
+    if (auto source = dyn_cast<bufferization::ToTensorOp>(op))
+      return source.getWritable();
+    if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+      tensor = update.getTiedOpOperand(cast<OpResult>(tensor))->get();
+    else if (isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                 tensor::ExtractSliceOp>(op))
+      tensor = op->getOperand(0);
+    else
+      return false;
+  }
+  auto argument = cast<BlockArgument>(tensor);
+  Operation *owner = argument.getOwner()->getParentOp();
+  if (auto loop = dyn_cast<LoopLikeOpInterface>(owner)) {
+    OpOperand *initial = loop.getTiedLoopInit(argument);
+    return initial && isWritable(initial->get());
+  }
+  auto function = dyn_cast<func::FuncOp>(owner);
+  return function && argument.getOwner()->isEntryBlock() &&
+         function.getArgAttr(argument.getArgNumber(),
+                             BufferizationDialect::kWritableAttrName) ==
+             BoolAttr::get(owner->getContext(), true);
+}
+
+/// To materialize in any other tensor only yields the source's value. Upstream
+/// would insist on that tensor's buffer, and fail if it is read-only or in use.
+static void dropUnseenDestinations(func::FuncOp function) {
+  function.walk([](bufferization::MaterializeInDestinationOp op) {
+    if (!op.getResult() || isWritable(op.getDest()))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value value = op.getSource();
+    if (value.getType() != op.getResult().getType())
+      value = tensor::CastOp::create(b, op.getResult().getType(), value);
+    op.getResult().replaceAllUsesWith(value);
+    op.erase();
+  });
+}
+
+/// Asks for no more alignment than kernels assume, so that a caller's array can
+/// take the place of an allocation. The runtime's own memory has more anyway.
+static void relaxAlignments(func::FuncOp function) {
+  function.walk([](memref::AllocOp op) {
+    if (!op->hasAttr(BufferizationDialect::kManualDeallocation))
+      op.setAlignment(kAlignment);
+  });
+}
+
 LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
   ModuleOp module = getOperation();
   for (func::FuncOp function : functions) {
     if (failed(checkScheduled(function)))
       return failure();
     keepOwnAllocations(function);
+    dropUnseenDestinations(function);
   }
   bufferizeComputes(module, functions);
   for (func::FuncOp function : functions) {
@@ -157,9 +211,11 @@ LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
   // No earlier, since each `to_buffer` tells upstream when its tensor is read.
   OpPassManager share(func::FuncOp::getOperationName());
   share.addPass(createCSEPass());
-  for (func::FuncOp function : functions)
+  for (func::FuncOp function : functions) {
+    relaxAlignments(function);
     if (failed(runPipeline(share, function)))
       return failure();
+  }
   return deallocate(module, functions);
 }
 

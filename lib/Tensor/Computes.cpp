@@ -124,8 +124,7 @@ void Buffers::lower(func::FuncOp function) {
   function.walk([&](ComputeOp op) {
     ImplicitLocOpBuilder b(op.getLoc(), op);
     allocations[op] = memref::AllocOp::create(
-        b, cast<MemRefType>(getBufferType(op.getType())), op.getSize(),
-        b.getI64IntegerAttr(kAlignment));
+        b, cast<MemRefType>(getBufferType(op.getType())), op.getSize());
     computes.push_back(op);
   });
   function.walk([&](ViewOp op) { lower(op); });

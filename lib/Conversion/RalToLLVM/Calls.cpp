@@ -126,6 +126,11 @@ struct CallLowering : RalPattern<CallOp> {
       auto *found = globals.try_emplace(name, s.memory).first;
       return s.call.addInteger(32, found - globals.begin());
     }
+    case Parameter::Entry:
+      // No run is of an entry that the device lacks.
+      return s.call.addInteger(
+          32, lowering.getFrame(s.op)->device->entryIndices.lookup_or(
+                  cast<StringAttr>(constant), INT32_MAX));
     default:
       llvm_unreachable("the parameter is not a constant");
     }

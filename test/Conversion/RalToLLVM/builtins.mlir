@@ -19,6 +19,8 @@ func.func @all(%ctx: !disc_ral.context, %n: index, %i: i32, %f: f32, %holds: i1,
   %a = disc_ral.call %ctx, "alloc_host" [0](%n) : (index) -> memref<?xf32>
   %b = disc_ral.call %ctx, "alloc_device" [0](%n) : (index) -> memref<?xf32>
   %c = disc_ral.call %ctx, "alloc_managed" [64]() : () -> memref<2x2xi8>
+  disc_ral.call %ctx, "expect_result" ["main", 0, 16](%n, %n) : (index, index) -> ()
+  disc_ral.call %ctx, "expect_copy" ["main", 1, 16]() : () -> ()
   disc_ral.call %ctx, "dealloc"(%u) : (memref<*xf32>) -> ()
   disc_ral.call %ctx, "launch" [@m::@k](%n, %n, %n, %i, %i, %i, %i, %b)
       : (index, index, index, i32, i32, i32, i32, memref<?xf32>) -> ()

@@ -17,6 +17,8 @@ static constexpr Signature kBuiltins[] = {
   {"alloc_host",      DISC_RAL_CALL_ALLOC_HOST,      R::NewBuffer,    {P::Shape, P::Number}},
   {"alloc_device",    DISC_RAL_CALL_ALLOC_DEVICE,    R::NewBuffer,    {P::Shape, P::Number}},
   {"alloc_managed",   DISC_RAL_CALL_ALLOC_MANAGED,   R::NewBuffer,    {P::Shape, P::Number}},
+  {"expect_result",   DISC_RAL_CALL_EXPECT_RESULT,   R::Nothing,      {P::Entry, P::Number, P::Number, P::Indices}},
+  {"expect_copy",     DISC_RAL_CALL_EXPECT_COPY,     R::Nothing,      {P::Entry, P::Number, P::Number, P::Indices}},
   {"dealloc",         DISC_RAL_CALL_DEALLOC,         R::Nothing,      {P::Allocation}},
   {"launch",          DISC_RAL_CALL_LAUNCH,          R::Nothing,      {P::Kernel,
                                                                        P::Size, P::Size, P::Size,
@@ -61,6 +63,7 @@ static constexpr std::string_view spell(Parameter parameter) {
     break;
   case P::Kernel:
   case P::Global:
+  case P::Entry:
   case P::Int32:
     return "_i32";
   case P::Number:

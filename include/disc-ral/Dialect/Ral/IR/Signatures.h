@@ -29,6 +29,8 @@ enum class Parameter : uint8_t {
   Memory,
   /// A `memref.global`, passed as its index among the device's globals.
   Global,
+  /// An entry's name, passed as its index among the device's entries.
+  Entry,
 
   // Each of these is one operand.
 

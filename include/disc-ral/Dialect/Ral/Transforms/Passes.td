@@ -112,6 +112,30 @@ def PlaceBuffersPass : Pass<"disc-ral-place-buffers", "::mlir::ModuleOp"> {
   ];
 }
 
+def FindDestinationsPass
+    : Pass<"disc-ral-find-destinations", "::mlir::ModuleOp"> {
+  let summary = "Lets an entry compute in its caller's arrays";
+  let description = [{
+    Finds each allocation that is sure to become a result of an entry, and puts
+    the call `expect_result` in front of it, with the result's sizes. If the
+    caller has given an array for that result, the runtime checks its shape, and
+    hands it out in place of new memory.
+
+    In the same way, `expect_copy` goes in front of an allocation that is copied
+    to a whole input, if nothing else touches that input while the allocation
+    lives. This is what `bufferization.materialize_in_destination` leaves.
+
+    The pass follows reshapes, branches, the values that a loop carries
+    unchanged, and calls that a run makes only once. The sizes must be
+    computable in front of the allocation. A program is right without this pass,
+    since the runtime then copies.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::disc_ral::RalDialect",
+    "::mlir::memref::MemRefDialect",
+  ];
+}
+
 def MarkLinkedHandlersPass
     : Pass<"disc-ral-mark-linked-handlers", "::mlir::ModuleOp"> {
   let summary = "Marks the dispatches whose handlers are linked in";
