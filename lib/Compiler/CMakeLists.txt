@@ -9,6 +9,7 @@ add_mlir_library(DiscRalCompiler
   DumpFilter.cpp
   Dumps.cpp
   Header.cpp
+  HeaderNames.cpp
   IndexedFolder.cpp
   InstalledLibraries.cpp
   Libraries.cpp

@@ -1,6 +1,6 @@
 //===- Header.cpp - A bundle's C header -----------------------------------===//
 
-#include "Steps.h"
+#include "HeaderNames.h"
 
 #include "disc-ral-c/module.h"
 #include "disc-ral/Dialect/Ral/IR/CallNames.h"
@@ -8,7 +8,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::disc_ral;
@@ -33,8 +32,9 @@ namespace {
 struct Parameter {
   Parameter(Type type, const Twine &name);
 
-  /// The expression for its `disc_ral_value_t`, as an input.
-  std::string getValue() const;
+  /// The expression for its `disc_ral_value_t`. `dot` leads to an array's
+  /// field.
+  std::string getValue(StringRef dot) const;
 
   Type type;
   std::string name;
@@ -43,7 +43,18 @@ struct Parameter {
   std::string scalar, declared;
   std::string element = "DISC_RAL_UNUSED";
 };
+
+/// One of the functions that an entry gets.
+struct Form {
+  llvm::StringLiteral suffix;
+  bool enqueues, takesOutputs;
+};
 } // namespace
+
+static constexpr Form kForms[] = {{"", false, false},
+                                  {"_enqueue", true, false},
+                                  {"_into", false, true},
+                                  {"_enqueue_into", true, true}};
 
 /// Whether `type` is a float that C lacks.
 static bool isPassedAsBits(Type type) {
@@ -77,15 +88,23 @@ Parameter::Parameter(Type type, const Twine &name)
   }
 }
 
-std::string Parameter::getValue() const {
+std::string Parameter::getValue(StringRef dot) const {
   if (rank == DISC_RAL_SCALAR)
     return formatv(
         "disc_ral_typed_value({0}, DISC_RAL_SCALAR, {1}, NULL, NULL, NULL, 0)",
         element, declared.empty() ? "NULL" : "&" + name);
+  std::string array = name + dot.str();
   return formatv(
-      "disc_ral_typed_value({0}, {1}, {2}.data, {3}, {2}.owner, {2}.memory)",
-      element, rank, name,
-      rank == 0 ? "NULL, NULL" : name + ".sizes, " + name + ".strides");
+      "disc_ral_typed_value({0}, {1}, {2}data, {3}, {2}owner, {2}memory)",
+      element, rank, array,
+      rank == 0 ? "NULL, NULL" : array + "sizes, " + array + "strides");
+}
+
+/// The expression for a `disc_ral_value_t` that has only a type.
+static std::string getEmptyValue(StringRef element, int64_t rank) {
+  return formatv(
+      "disc_ral_typed_value({0}, {1}, NULL, NULL, NULL, NULL, 0)", element,
+      rank == DISC_RAL_SCALAR ? "DISC_RAL_SCALAR" : std::to_string(rank));
 }
 
 /// Bundles share these types, so that one's result can be another's input.
@@ -112,8 +131,11 @@ static void emitComment(raw_ostream &out, const EntryFacts &entry,
     std::string text;
     llvm::raw_string_ostream(text) << parameter.type;
     // A memory space can be any attribute.
-    out << "//   " << parameter.name << ": "
-        << (StringRef(text).contains('"') ? quote(text) : text);
+    out << "//   " << parameter.name;
+    if (StringRef own = entry.valueNames[index];
+        !own.empty() && own != parameter.name)
+      out << " (" << quote(own) << ")";
+    out << ": " << (StringRef(text).contains('"') ? quote(text) : text);
     constexpr int32_t writes = DISC_RAL_ACCESS_KERNEL_WRITE |
                                DISC_RAL_ACCESS_HOST_WRITE |
                                DISC_RAL_ACCESS_COPY_WRITE;
@@ -126,98 +148,81 @@ static void emitComment(raw_ostream &out, const EntryFacts &entry,
   }
 }
 
-static void emitFunction(raw_ostream &out, StringRef function,
+static void emitList(raw_ostream &out, StringRef name,
+                     ArrayRef<Parameter> parameters,
+                     function_ref<std::string(const Parameter &)> getValue) {
+  if (parameters.empty())
+    return;
+  out << "  disc_ral_value_t " << name << "[] = {\n";
+  for (const Parameter &parameter : parameters)
+    out << "      " << getValue(parameter) << ",\n";
+  out << "  };\n";
+}
+
+/// Hands the result with that index to the caller.
+static void emitResult(raw_ostream &out, const Parameter &result,
+                       size_t index) {
+  std::string value = formatv("disc_ral_out[{0}]", index);
+  out << formatv("  if (!disc_ral_error && {0})", result.name);
+  if (result.rank == DISC_RAL_SCALAR) {
+    out << formatv("\n    memcpy({0}, {1}.data, sizeof *{0});\n", result.name,
+                   value);
+    return;
+  }
+  out << formatv(" {{\n    {0}->data = ({2} *){1}.data;\n", result.name, value,
+                 result.scalar);
+  if (result.rank > 0)
+    for (const char *field : {"sizes", "strides"})
+      out << formatv("    memcpy({0}->{2}, {1}.{2}, sizeof {0}->{2});\n",
+                     result.name, value, field);
+  out << formatv("    {0}->owner = disc_ral_execution_result(execution, {1});\n"
+                 "    {0}->memory = {2}.memory;\n  }\n",
+                 result.name, index, value);
+}
+
+/// The body's own names start with `disc_ral_`, so no parameter has one.
+static void emitFunction(raw_ostream &out, StringRef function, const Form &form,
                          const EntryFacts &entry, size_t index,
-                         ArrayRef<Parameter> inputs,
-                         ArrayRef<Parameter> results) {
+                         ArrayRef<Parameter> all) {
+  ArrayRef<Parameter> inputs = all.take_front(entry.type.getNumInputs()),
+                      results = all.drop_front(inputs.size());
+  auto isOutput = [&](const Parameter &result) {
+    return form.takesOutputs && result.rank != DISC_RAL_SCALAR;
+  };
   out << "static inline disc_ral_error_t *" << function
       << "(\n    disc_ral_execution_t *execution";
-  for (auto [group, star] : {std::pair(inputs, ""), {results, "*"}})
-    for (const Parameter &parameter : group)
-      if (!parameter.declared.empty())
-        out << ",\n    " << parameter.declared
-            << (isPointerType(parameter.type) ? "" : " ") << star
-            << parameter.name;
+  for (const Parameter &parameter : all) {
+    bool isResult = &parameter >= results.begin();
+    if (!parameter.declared.empty())
+      out << ",\n    " << (isResult && isOutput(parameter) ? "const " : "")
+          << parameter.declared << (isPointerType(parameter.type) ? "" : " ")
+          << (isResult ? "*" : "") << parameter.name;
+  }
   out << ") {\n";
-  if (!inputs.empty()) {
-    out << "  disc_ral_value_t in[] = {\n";
-    for (const Parameter &input : inputs)
-      out << "      " << input.getValue() << ",\n";
-    out << "  };\n";
-  }
-  if (!results.empty()) {
-    out << "  disc_ral_value_t out[] = {\n";
-    for (const Parameter &result : results)
-      out << formatv(
-          "      disc_ral_typed_value({0}, {1}, NULL, NULL, NULL, NULL, 0),\n",
-          result.element,
-          result.rank == DISC_RAL_SCALAR ? "DISC_RAL_SCALAR"
-                                         : std::to_string(result.rank));
-    out << "  };\n";
-  }
+
+  emitList(out, "disc_ral_in", inputs,
+           [](const Parameter &input) { return input.getValue("."); });
+  emitList(out, "disc_ral_out", results, [](const Parameter &result) {
+    return getEmptyValue(result.element, result.rank);
+  });
+  if (form.takesOutputs)
+    emitList(out, "disc_ral_into", results, [&](const Parameter &result) {
+      std::string none = getEmptyValue("DISC_RAL_UNUSED", DISC_RAL_SCALAR);
+      return isOutput(result) ? result.name + " ? " + result.getValue("->") +
+                                    "\n          : " + none
+                              : none;
+    });
   out << formatv(
-      "  disc_ral_error_t *error =\n      disc_ral_execution_call(execution, "
-      "{0}, {1}, {2}, {3}, {4}, {5});\n",
-      quote(entry.name), index, inputs.empty() ? "NULL" : "in", inputs.size(),
-      results.empty() ? "NULL" : "out", results.size());
-  for (auto [i, result] : llvm::enumerate(results)) {
-    if (result.declared.empty())
-      continue;
-    out << formatv("  if (!error && {0})", result.name);
-    if (result.rank == DISC_RAL_SCALAR) {
-      out << formatv("\n    memcpy({0}, out[{1}].data, sizeof *{0});\n",
-                     result.name, i);
-      continue;
-    }
-    out << formatv(" {{\n    {0}->data = ({2} *)out[{1}].data;\n", result.name,
-                   i, result.scalar);
-    if (result.rank > 0)
-      for (const char *field : {"sizes", "strides"})
-        out << formatv("    memcpy({0}->{2}, out[{1}].{2}, sizeof {0}->{2});\n",
-                       result.name, i, field);
-    out << formatv(
-        "    {0}->owner = disc_ral_execution_result(execution, {1});\n"
-        "    {0}->memory = out[{1}].memory;\n  }\n",
-        result.name, i);
-  }
-  out << "  return error;\n}\n\n";
-}
-
-/// Whether C, C++ or our own headers may have `name` already.
-static bool isReserved(StringRef name) {
-  // What the headers that ours includes may define.
-  static const llvm::Regex standard(
-      "^((U?INT(MAX|PTR|(_LEAST|_FAST)?[0-9]+)|PTRDIFF|R?SIZE|SIG_ATOMIC|WCHAR|"
-      "WINT)_(MIN|MAX|WIDTH|C)|(sig|str)[a-z]+_([lr]|np)|explicit_bzero|"
-      "memset_explicit|va_list|_[A-Z][A-Z0-9_]*)$");
-  return standard.match(name) || name.ends_with("_DISC_RAL_BUNDLE_H") ||
-         name.starts_with_insensitive("disc_ral_") || name.ends_with("_t") ||
-         name.ends_with("_" DISC_RAL_MODULE_SYMBOL) ||
-         llvm::is_contained({"and_eq", "co_await", "co_return", "co_yield",
-                             "const_cast", "contract_assert", "dynamic_cast",
-                             "not_eq", "or_eq", "reinterpret_cast",
-                             "static_assert", "static_cast", "thread_local",
-                             "typeof_unqual", "xor_eq"},
-                            name);
-}
-
-static SmallVector<std::string> getTypedNames(StringRef prefix,
-                                              ArrayRef<EntryFacts> entries) {
-  SmallVector<std::string> names(entries.size());
-  llvm::StringSet<> taken;
-  // An entry whose name is an identifier has the first claim on it.
-  for (bool isPlain : {true, false}) {
-    for (auto [entry, name] : llvm::zip_equal(entries, names)) {
-      std::string wanted = (prefix + "_" + entry.name).str(),
-                  base = toIdentifier(wanted);
-      if ((base == wanted && !isReserved(base)) != isPlain)
-        continue;
-      name = isReserved(base) ? base += "_" : base;
-      for (unsigned number = 2; !taken.insert(name).second; ++number)
-        name = base + "_" + std::to_string(number);
-    }
-  }
-  return names;
+      "  disc_ral_error_t *disc_ral_error = "
+      "disc_ral_execution_call_with(\n      execution, {0}, {1}, "
+      "{2}, {3}, {4}, {5}, {6}, {7});\n",
+      quote(entry.name), index, inputs.empty() ? "NULL" : "disc_ral_in",
+      inputs.size(), results.empty() ? "NULL" : "disc_ral_out", results.size(),
+      form.takesOutputs ? "disc_ral_into" : "NULL", int(form.enqueues));
+  for (auto [i, result] : llvm::enumerate(results))
+    if (!result.declared.empty() && !isOutput(result))
+      emitResult(out, result, i);
+  out << "  return disc_ral_error;\n}\n\n";
 }
 
 std::string disc_ral::getHeaderName(StringRef name) {
@@ -241,6 +246,10 @@ std::string disc_ral::emitHeader(StringRef prefix, ArrayRef<EntryFacts> entries,
 // its results, or null to drop one. It returns an error to destroy, or null.
 // An array that is a result lasts until the execution's next run, unless its
 // `owner` is retained. disc-ral-c/typed.h describes the arrays.
+//
+// A function whose name ends in _enqueue returns with its GPU work queued. One
+// that ends in _into writes each result to the array that you describe, which
+// must have that result's shape. Null leaves a result to the runtime.
 {3}
 #ifndef {0}_DISC_RAL_BUNDLE_H
 #define {0}_DISC_RAL_BUNDLE_H
@@ -262,22 +271,25 @@ extern const disc_ral_module_descriptor_t {0}_{1};
                 "named to disc_ral_module_load_with.\n");
 
   llvm::StringSet<> structs;
-  SmallVector<std::string> names = getTypedNames(prefix, entries);
+  FunctionNames names(prefix, entries);
   for (auto [index, entry] : llvm::enumerate(entries)) {
     SmallVector<Parameter> all;
-    for (auto [i, type] : llvm::enumerate(entry.type.getInputs()))
-      all.emplace_back(type, "input" + Twine(i));
-    for (auto [i, type] : llvm::enumerate(entry.type.getResults()))
-      all.emplace_back(type, "result" + Twine(i));
+    for (auto [type, name] :
+         llvm::zip_equal(llvm::concat<const Type>(entry.type.getInputs(),
+                                                  entry.type.getResults()),
+                         getParameterNames(entry)))
+      all.emplace_back(type, name);
     for (const Parameter &parameter : all)
       if (parameter.rank != DISC_RAL_SCALAR &&
           structs.insert(parameter.declared).second)
         emitStruct(out, parameter);
     emitComment(out, entry, all);
-    size_t numInputs = entry.type.getNumInputs();
-    emitFunction(out, names[index], entry, index,
-                 ArrayRef(all).take_front(numInputs),
-                 ArrayRef(all).drop_front(numInputs));
+    bool returnsArrays =
+        llvm::any_of(entry.type.getResults(), llvm::IsaPred<MemRefType>);
+    for (const Form &form : kForms)
+      if (returnsArrays || !form.takesOutputs)
+        emitFunction(out, names.claim(index, form.suffix), form, entry, index,
+                     all);
   }
   out << "#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
   return text;
