@@ -105,15 +105,13 @@ static void keepRanksOfSlices(func::FuncOp function) {
 /// memref that it writes may overlap one.
 static void protectArguments(func::FuncOp function) {
   Builder b(function);
-  bool takesMemRefs =
-      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>);
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
     if (!isa<TensorType>(type))
       continue;
     if (!function.getArgAttr(index, BufferizationDialect::kWritableAttrName))
       function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
                           b.getBoolAttr(false));
-    if (takesMemRefs && function.isPublic())
+    if (function.isPublic())
       function.setArgAttr(index, kExclusiveAttr, b.getUnitAttr());
   }
 }

@@ -171,7 +171,7 @@ void Execution::bindInputs(const disc_ral_value_t *values, uint32_t count) {
   if (inputs.size() < count)
     inputs.resize(count);
   for (uint32_t index = 0; index < count; ++index)
-    inputs[index].bind(*entry, index, array[index], module->getCode().device);
+    inputs[index].bind(*entry, index, array[index], *module);
   for (size_t index = count; index < inputs.size(); ++index)
     inputs[index].type = {};
   checkExclusive(*entry, inputs);

@@ -2,6 +2,7 @@
 
 #include "Core/Input.h"
 #include "Core/Error.h"
+#include "Core/Module.h"
 #include "Core/Result.h"
 #include "Core/StructArray.h"
 
@@ -42,7 +43,7 @@ static bool adoptStrides(const disc_ral_type_t &type, const View &view,
 }
 
 void Input::bind(const disc_ral_entry_t &entry, uint32_t index,
-                 const disc_ral_value_t &value, int32_t device) {
+                 const disc_ral_value_t &value, const Module &module) {
   const disc_ral_type_t &expected = typesOf(entry)[index];
   type = {expected.element, expected.rank};
   access = entry.access ? entry.access[index] : 0;
@@ -73,7 +74,8 @@ void Input::bind(const disc_ral_entry_t &entry, uint32_t index,
     reject("an unknown kind of memory, ", memory);
   if (memory != DISC_RAL_MEMORY_HOST && !isMemRef())
     reject("a scalar that is not in host memory");
-  if (memory == DISC_RAL_MEMORY_DEVICE && device == DISC_RAL_DEVICE_CPU)
+  if (memory == DISC_RAL_MEMORY_DEVICE &&
+      module.getCode().device == DISC_RAL_DEVICE_CPU)
     reject("device memory, but the module is on the CPU");
   if (memory == DISC_RAL_MEMORY_DEVICE && (access & hostAccess))
     reject("device memory, but host code touches this argument");
@@ -117,7 +119,7 @@ void Input::bind(const disc_ral_entry_t &entry, uint32_t index,
                : describeList(expected.shape + rank, rank));
   if (!data && !view.isEmpty())
     reject("a null pointer");
-  int64_t alignment = elementAlignment(type.element);
+  int64_t alignment = module.getInputAlignment(type.element, access);
   if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) && !view.isEmpty())
     reject("an address that is not a multiple of ", alignment);
 
@@ -149,6 +151,12 @@ bool Input::mayReach(const View &view) const {
 
 void disc_ral::runtime::checkExclusive(const disc_ral_entry_t &entry,
                                        const std::vector<Input> &inputs) {
+  // Among tensors alone, one may count as written only because a branch chooses
+  // between it and a buffer of the entry's own.
+  if (std::none_of(inputs.begin(), inputs.end(), [](const Input &input) {
+        return input.isMemRef() && !(input.access & DISC_RAL_ACCESS_EXCLUSIVE);
+      }))
+    return;
   auto rangeOf = [&](uint32_t index) {
     const Input &input = inputs[index];
     View view = input.viewAt(input.callerData);

@@ -11,6 +11,8 @@
 
 namespace disc_ral::runtime {
 
+class Module;
+
 inline constexpr uint32_t kernelAccess =
     DISC_RAL_ACCESS_KERNEL_READ | DISC_RAL_ACCESS_KERNEL_WRITE;
 inline constexpr uint32_t hostAccess =
@@ -21,10 +23,10 @@ inline constexpr uint32_t writeAccess = DISC_RAL_ACCESS_KERNEL_WRITE |
 
 /// Reused from run to run, so that its shape storage is too.
 struct Input {
-  /// Checks `value` against argument `index` of `entry`, which runs on
-  /// `device`, and takes it.
+  /// Checks `value` against argument `index` of `entry`, which is one of
+  /// `module`'s, and takes it.
   void bind(const disc_ral_entry_t &entry, uint32_t index,
-            const disc_ral_value_t &value, int32_t device);
+            const disc_ral_value_t &value, const Module &module);
 
   /// Writes the scalar or the descriptor, as `ral_recv_input` returns it.
   void store(void *slot) const;

@@ -1,6 +1,7 @@
 //===- Module.cpp - A loaded module ---------------------------------------===//
 
 #include "Core/Module.h"
+#include "Core/Builtins.h"
 #include "Core/Descriptor.h"
 #include "Core/Error.h"
 #include "Core/Features.h"
@@ -29,6 +30,25 @@ static int32_t callUnimported(disc_ral_execution_t *execution, void *,
       execution, "the code called a name that its device does not import");
 }
 
+/// Our code claims no more than an element's alignment, and for such a load,
+/// these CPUs have only instructions that take any address. Of a handler or an
+/// external function, nothing is known.
+static bool canReadAnyAddress(const disc_ral_module_descriptor_t &descriptor,
+                              const disc_ral_device_code_t &code) {
+#if defined(__x86_64__) || defined(__aarch64__)
+  if (code.device != DISC_RAL_DEVICE_CPU || descriptor.num_externals != 0)
+    return false;
+  for (const disc_ral_import_t &import :
+       StructArray(code.imports, code.num_imports))
+    if (std::optional<CallName> name = CallName::parse(import.name);
+        !name || !findBuiltin(*name))
+      return false;
+  return true;
+#else
+  return false;
+#endif
+}
+
 void Module::load(const char *path, WeightsOptions wanted) {
   std::string subject = path ? concat("'", path, "'") : "the linked module";
   descriptor = unpackDescriptor(*exported, unpacked, subject);
@@ -50,6 +70,7 @@ void Module::load(const char *path, WeightsOptions wanted) {
   if (code->device == DISC_RAL_DEVICE_CPU)
     level = chooseLevel(*descriptor);
   resolveImports(subject);
+  readsAnyAddress = canReadAnyAddress(*descriptor, *code);
   copyGlobals(home);
 }
 

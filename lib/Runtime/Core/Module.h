@@ -4,6 +4,7 @@
 #define DISC_RAL_RUNTIME_CORE_MODULE_H
 
 #include "Core/Context.h"
+#include "Core/Input.h"
 #include "Core/LinkedHandlers.h"
 #include "Core/StructArray.h"
 #include "Core/Weights.h"
@@ -58,6 +59,14 @@ public:
   /// Loads the module on that GPU if it is not there yet.
   const Residence &getResidence(int32_t ordinal);
 
+  /// What the address of an input with these DISC_RAL_ACCESS bits must be a
+  /// multiple of.
+  int64_t getInputAlignment(int32_t element, uint32_t access) const {
+    bool isReadOnlyTensor =
+        (access & DISC_RAL_ACCESS_EXCLUSIVE) && !(access & writeAccess);
+    return readsAnyAddress && isReadOnlyTensor ? 1 : elementAlignment(element);
+  }
+
   /// A null `name` finds `main`, or else the only entry.
   uint32_t findEntry(const char *name) const;
 
@@ -80,6 +89,8 @@ private:
   std::optional<Weights> weights;
   LinkedHandlers linkedHandlers;
   std::vector<disc_ral_slot_t> slots;
+  /// Whether all code that sees an input can load from any address.
+  bool readsAnyAddress = false;
   Residence home;
   std::mutex mutex;
   std::map<int32_t, Residence> elsewhere;
