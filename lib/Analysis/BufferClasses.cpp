@@ -23,7 +23,7 @@ static bool isBuffer(Value value) { return refersToBuffer(value.getType()); }
 /// Whether the code that is given `buffer` may write it, or a view of it.
 static bool mayWrite(Value buffer) {
   return llvm::any_of(buffer.getUsers(), [&](Operation *user) {
-    if (isa<nvgpu::TmaFenceOp, nvgpu::TmaPrefetchOp>(user))
+    if (isa<memref::PrefetchOp, nvgpu::TmaFenceOp, nvgpu::TmaPrefetchOp>(user))
       return false;
     if (!isa<MemoryEffectOpInterface>(user) || user->getNumRegions() != 0 ||
         user->hasTrait<OpTrait::IsTerminator>() ||

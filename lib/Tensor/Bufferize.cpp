@@ -101,21 +101,6 @@ static void keepRanksOfSlices(func::FuncOp function) {
   });
 }
 
-/// The caller's tensors keep their values: the function writes none, and no
-/// memref that it writes may overlap one.
-static void protectArguments(func::FuncOp function) {
-  Builder b(function);
-  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
-    if (!isa<TensorType>(type))
-      continue;
-    if (!function.getArgAttr(index, BufferizationDialect::kWritableAttrName))
-      function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
-                          b.getBoolAttr(false));
-    if (function.isPublic())
-      function.setArgAttr(index, kExclusiveAttr, b.getUnitAttr());
-  }
-}
-
 /// Whether `tensor` stands for a buffer that the program allows to be written.
 static bool isWritable(Value tensor) {
   while (Operation *op = tensor.getDefiningOp()) {
@@ -142,6 +127,24 @@ static bool isWritable(Value tensor) {
              BoolAttr::get(owner->getContext(), true);
 }
 
+/// The caller's tensors keep their values: the function writes none, and no
+/// memref that it writes may overlap one.
+static void protectArguments(func::FuncOp function) {
+  Builder b(function);
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (!isa<TensorType>(type))
+      continue;
+    if (!function.getArgAttr(index, BufferizationDialect::kWritableAttrName))
+      function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
+                          b.getBoolAttr(false));
+    if (!function.isPublic())
+      continue;
+    function.setArgAttr(index, kExclusiveAttr, b.getUnitAttr());
+    if (!isWritable(function.getArgument(index)))
+      function.setArgAttr(index, kReadOnlyAttr, b.getUnitAttr());
+  }
+}
+
 /// To materialize in any other tensor only yields the source's value. Upstream
 /// would insist on that tensor's buffer, and fail if it is read-only or in use.
 static void dropUnseenDestinations(func::FuncOp function) {
@@ -154,6 +157,41 @@ static void dropUnseenDestinations(func::FuncOp function) {
       value = tensor::CastOp::create(b, op.getResult().getType(), value);
     op.getResult().replaceAllUsesWith(value);
     op.erase();
+  });
+}
+
+/// Whether all reads of `tensor` are by ops in `quiet`, into their own memory.
+static bool isReadOnlyBy(Value tensor, const DenseSet<Operation *> &quiet) {
+  return llvm::all_of(tensor.getUsers(), [&](Operation *user) {
+    if (isa<ViewOp, tensor::CastOp, tensor::CollapseShapeOp,
+            tensor::ExpandShapeOp, tensor::ExtractSliceOp>(user))
+      return isReadOnlyBy(user->getResult(0), quiet);
+    return isa<tensor::DimOp>(user) ||
+           (isa<ComputeOp, tensor::ExtractOp>(user) && quiet.contains(user));
+  });
+}
+
+/// A tensor was copied out of a buffer that may change, since fusion delays
+/// reads. That was needless if they have all stayed ahead of the first change.
+static void dropNeedlessCopies(func::FuncOp function) {
+  function.walk([](bufferization::AllocTensorOp copy) {
+    auto source =
+        copy.getCopy()
+            ? copy.getCopy().getDefiningOp<bufferization::ToTensorOp>()
+            : nullptr;
+    if (!source || source.getWritable())
+      return;
+    DenseSet<Operation *> quiet;
+    for (Operation *op = source;
+         op && (isMemoryEffectFree(op) ||
+                isa<ComputeOp, bufferization::AllocTensorOp,
+                    bufferization::ToTensorOp, cf::AssertOp>(op));
+         op = op->getNextNode())
+      quiet.insert(op);
+    if (!isReadOnlyBy(copy, quiet))
+      return;
+    copy.replaceAllUsesWith(copy.getCopy());
+    copy.erase();
   });
 }
 
@@ -173,6 +211,7 @@ LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
       return failure();
     keepOwnAllocations(function);
     dropUnseenDestinations(function);
+    dropNeedlessCopies(function);
   }
   bufferizeComputes(module, functions);
   for (func::FuncOp function : functions) {

@@ -151,8 +151,7 @@ bool Input::mayReach(const View &view) const {
 
 void disc_ral::runtime::checkExclusive(const disc_ral_entry_t &entry,
                                        const std::vector<Input> &inputs) {
-  // Among tensors alone, one may count as written only because a branch chooses
-  // between it and a buffer of the entry's own.
+  // A model has hundreds of tensors, and nothing else.
   if (std::none_of(inputs.begin(), inputs.end(), [](const Input &input) {
         return input.isMemRef() && !(input.access & DISC_RAL_ACCESS_EXCLUSIVE);
       }))

@@ -91,8 +91,9 @@ bool Search::isOnlyRead(OpOperand &use, unsigned depth) {
   if (isa<CopyOp, memref::CopyOp>(op))
     return use.getOperandNumber() == 0;
   // A scheduled function takes an address only to test its alignment.
-  return isa<memref::DimOp, memref::LoadOp, vector::GatherOp, vector::LoadOp,
-             vector::MaskedLoadOp, vector::TransferReadOp>(op) ||
+  return isa<memref::DimOp, memref::LoadOp, memref::PrefetchOp,
+             vector::GatherOp, vector::LoadOp, vector::MaskedLoadOp,
+             vector::TransferReadOp>(op) ||
          (isa<memref::ExtractAlignedPointerAsIndexOp>(op) &&
           op->getParentOfType<FunctionOpInterface>()->hasAttr(kScheduledAttr));
 }

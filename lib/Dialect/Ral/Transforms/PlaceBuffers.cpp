@@ -104,14 +104,22 @@ std::optional<Memory> Placement::getMemory(Value buffer) const {
   return access & kHostBits ? Memory::managed : Memory::device;
 }
 
-static bool isExclusive(Value input, SymbolTableCollection &symbols) {
+/// Whether `input` is passed to an argument that has the attribute `name`.
+static bool isMarked(Value input, StringRef name,
+                     SymbolTableCollection &symbols) {
   return llvm::any_of(input.getUses(), [&](OpOperand &use) {
     auto call = dyn_cast<func::CallOp>(use.getOwner());
     return call && symbols
                        .lookupNearestSymbolFrom<func::FuncOp>(
                            call, call.getCalleeAttr())
-                       .getArgAttr(use.getOperandNumber(), kExclusiveAttr);
+                       .getArgAttr(use.getOperandNumber(), name);
   });
+}
+
+/// A buffer's class may be written although the buffer is not.
+static int32_t withoutWrites(uint32_t access) {
+  return (access & kKernelBits ? DISC_RAL_ACCESS_KERNEL_READ : 0) |
+         (access & kHostBits ? DISC_RAL_ACCESS_HOST_READ : 0);
 }
 
 void Placement::recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers) {
@@ -123,8 +131,11 @@ void Placement::recordInputs(func::FuncOp entry, ArrayRef<Transfer> transfers) {
     if (!transfer.isInput || !index || !buffers.contains(transfer.value))
       continue;
     access.resize(std::max<size_t>(access.size(), *index + 1));
-    access[*index] |= buffers.getAccess(transfer.value);
-    if (isExclusive(transfer.value, symbols))
+    uint32_t bits = buffers.getAccess(transfer.value);
+    access[*index] |= isMarked(transfer.value, kReadOnlyAttr, symbols)
+                          ? withoutWrites(bits)
+                          : bits;
+    if (isMarked(transfer.value, kExclusiveAttr, symbols))
       access[*index] |= DISC_RAL_ACCESS_EXCLUSIVE;
     all |= access[*index];
     inputs.push_back(transfer.value);
