@@ -35,6 +35,8 @@ public:
   ~AtomicFile();
 
   void append(std::string_view bytes);
+  /// Reports a write that failed late. `commit` does so too.
+  void close();
   void commit();
   /// For a signal handler: appends and commits, if it can.
   void commitInCrash(std::initializer_list<std::string_view> pieces) noexcept;
@@ -42,8 +44,6 @@ public:
   bool hasFailed() const { return failed; }
 
 private:
-  void close();
-
   std::string path, destination;
   /// -1 once it is closed.
   int descriptor = -1;

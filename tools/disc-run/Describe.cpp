@@ -36,13 +36,24 @@ static std::string describeTarget(const std::string &target,
                       : target);
 }
 
+std::string disc_ral::runner::describeValues(const disc_ral_entry_t &entry,
+                                             uint32_t first, uint32_t count) {
+  std::string list;
+  for (uint32_t index = first; index < first + count; ++index) {
+    const char *name = disc_ral_entry_value_name(&entry, index),
+               *type = disc_ral_entry_type(&entry, index)->text;
+    append(list, concat(name ? quoteForShell(name) + ": " : "",
+                        type ? type : "unused"));
+  }
+  return list;
+}
+
 static std::string describe(const disc_ral_entry_t &entry) {
-  std::string inputs, results;
-  uint32_t index = 0;
-  for (const disc_ral_type_t &type : typesOf(entry))
-    append(index++ < entry.num_inputs ? inputs : results, orEmpty(type.text));
+  using disc_ral::runner::describeValues;
   return makeLine(
-      concat("entry ", entry.name, "(", inputs, ") -> (", results, ")"),
+      concat("entry ", entry.name, "(",
+             describeValues(entry, 0, entry.num_inputs), ") -> (",
+             describeValues(entry, entry.num_inputs, entry.num_results), ")"),
       entry.location);
 }
 

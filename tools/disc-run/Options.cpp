@@ -3,6 +3,7 @@
 #include "disc-run/Options.h"
 #include "Host/Files.h"
 #include "disc-run/Flags.h"
+#include "disc-run/Zip.h"
 
 #include <charconv>
 #include <cmath>
@@ -47,9 +48,13 @@ static double parseTolerance(const Use &use) {
 }
 
 static void addOutput(Options &options, const std::string &path) {
+  if (!options.outputs.empty() && endsWith(options.outputs.back(), ".npz"))
+    reject("--output '", options.outputs.back(),
+           "' takes all the results that "
+           "are left, so there is none for '",
+           path, "'");
   if (endsWith(path, ".npz"))
-    reject("--output writes one array as a .npy file, but '", path,
-           "' names an .npz archive");
+    requireZip();
   options.outputs.push_back(path);
 }
 
@@ -103,10 +108,11 @@ static std::vector<Flag> getRunFlags(Options &to) {
        assign(to.threads, parseCount)},
       {"input", Flag::Repeated, "X",
        "The next argument: a .npy file, or a value such as 2x2xf32=1,2,3,4 or "
-       "i32=7",
+       "i32=7. NAME=X gives it by name, as an .npz archive does for several",
        append(to.inputs)},
       {"output", Flag::Repeated, "R.npy",
-       "Where the next result goes; the others are printed",
+       "Where the next result goes, or with .npz, all that are left; the "
+       "others are printed",
        [&](const Use &use) { addOutput(to, use.value); }},
       {"load", Flag::Repeated, "LIB.so",
        "A library of handlers or external functions", append(to.libraries)},

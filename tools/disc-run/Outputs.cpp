@@ -3,6 +3,7 @@
 #include "disc-run/Outputs.h"
 #include "Core/Error.h"
 #include "Host/Files.h"
+#include "disc-run/Inputs.h"
 
 using namespace disc_ral;
 using namespace disc_ral::runner;
@@ -13,11 +14,6 @@ using disc_ral_files::Use;
 static void refuse(const std::string &problem) {
   if (!problem.empty())
     runtime::throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, problem);
-}
-
-bool runner::namesFile(const std::string &input) {
-  return endsWith(input, ".npy") || endsWith(input, ".npz") ||
-         (input.find('=') == std::string::npos && exists(input));
 }
 
 std::vector<Use> runner::getOutputFiles(const Options &options) {
@@ -53,8 +49,8 @@ void runner::checkOutputs(const Options &options) {
       {"the program", options.file == "-" ? "/dev/stdin" : options.file},
       {"--compare", reference}};
   for (const std::string &input : options.inputs)
-    if (namesFile(input))
-      inputs.push_back({"--input", input});
+    if (InputText text(input); text.isFile)
+      inputs.push_back({"--input", text.value});
   for (const std::string &library : options.libraries)
     inputs.push_back({"--load", library});
   for (const std::string &library : options.compile.getAll(OptionId::libraries))

@@ -8,9 +8,6 @@
 
 namespace disc_ral::runner {
 
-/// Whether the value of an `--input` is a file's name.
-bool namesFile(const std::string &input);
-
 /// The files that `--output` and `--trace` name.
 std::vector<disc_ral_files::Use> getOutputFiles(const Options &options);
 

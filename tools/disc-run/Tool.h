@@ -3,6 +3,7 @@
 #ifndef DISC_RAL_TOOLS_DISC_RUN_TOOL_H
 #define DISC_RAL_TOOLS_DISC_RUN_TOOL_H
 
+#include "Core/Error.h"
 #include "Host/Text.h"
 
 #include <cstdio>
@@ -15,6 +16,16 @@ using namespace host;
 inline void tellUser(const char *kind, const std::string &text) {
   std::fflush(stdout);
   std::fprintf(stderr, "disc-run: %s: %s\n", kind, text.c_str());
+}
+
+/// Runs `body`, and starts any failure's message with what it is about.
+template <typename Body>
+void withSubject(const std::string &subject, Body body) {
+  try {
+    body();
+  } catch (const runtime::Error &error) {
+    runtime::throwError(error.code, subject, ": ", error.message);
+  }
 }
 
 } // namespace disc_ral::runner

@@ -50,11 +50,11 @@ static bool isSignlessTwin(const disc_ral_type_t &type, int32_t element) {
   return !type.text || !std::strstr(type.text, signedName.c_str());
 }
 
-static int32_t chooseElement(const Array &array, const disc_ral_type_t &type) {
-  if (!array.isAnyFloat8)
-    return isSignlessTwin(type, array.element) ? type.element : array.element;
+int32_t Array::getElementFor(const disc_ral_type_t &type) const {
+  if (!isAnyFloat8)
+    return isSignlessTwin(type, element) ? type.element : element;
   if (type.element == DISC_RAL_UNUSED)
-    return array.element;
+    return element;
   if (!isFloat8(type.element))
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT,
                "the dtype 'V1' stands for an 8-bit float, but the entry takes ",
@@ -86,7 +86,7 @@ static std::vector<int64_t> chooseStrides(const disc_ral_type_t &type,
 }
 
 Argument::Argument(const Array &array, const disc_ral_type_t &type)
-    : element(chooseElement(array, type)), rank(array.sizes.size()),
+    : element(array.getElementFor(type)), rank(array.sizes.size()),
       sizes(array.sizes) {
   std::vector<int64_t> dense = array.getStrides();
   bool relayout = rank > 0 && rank == type.rank &&

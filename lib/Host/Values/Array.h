@@ -18,6 +18,8 @@ struct Array {
   /// The size that `bytes` must have. Throws if that overflows.
   size_t countBytes() const;
   std::vector<int64_t> getStrides() const;
+  /// The type's element if the data may stand for that, and else its own.
+  int32_t getElementFor(const disc_ral_type_t &type) const;
 
   int32_t element = DISC_RAL_UNUSED;
   std::vector<int64_t> sizes;

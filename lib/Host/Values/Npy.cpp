@@ -161,11 +161,18 @@ static Array toRowMajor(Array array) {
   return array;
 }
 
-Array disc_ral::host::decodeNpy(std::string file) {
-  if (file.compare(0, 4, "PK\3\4") == 0 || file.compare(0, 4, "PK\5\6") == 0)
-    reject("it is a zip archive, such as an .npz, and --input takes one array; "
-           "unpack it with 'python -m zipfile -e FILE DIR', and give each .npy "
-           "file its own --input");
+namespace {
+/// What a file's header says.
+struct Layout {
+  /// Without data.
+  Array array;
+  size_t dataOffset;
+  bool isSwapped, isFortran;
+};
+} // namespace
+
+/// `file` need not go on after the header.
+static Layout readLayout(std::string_view file, uint64_t fileBytes) {
   if (file.compare(0, magic.size(), magic) != 0)
     reject("not a .npy file");
   auto require = [&](uint64_t size) {
@@ -184,22 +191,33 @@ Array disc_ral::host::decodeNpy(std::string file) {
     length = length << 8 | uint8_t(file[index]);
   require(start + length);
 
-  Header header(std::string_view(file).substr(start, length));
+  Header header(file.substr(start, length));
   Array array = parseType(header);
-  bool swapped = header.descr.front() == (nativeOrder == '<' ? '>' : '<');
-  array.bytes = std::move(file.erase(0, start + length));
-  if (array.bytes.size() != array.countBytes())
+  if (uint64_t bytes = fileBytes - start - length; bytes != array.countBytes())
     reject("its shape needs ", countOf(array.countBytes(), "byte"),
-           " of data, but the file has ", array.bytes.size());
+           " of data, but the file has ", bytes);
+  return {std::move(array), size_t(start + length),
+          header.descr.front() == (nativeOrder == '<' ? '>' : '<'),
+          header.fortranOrder};
+}
 
-  if (int64_t size = elementBytes(partOf(array.element)); swapped)
+Array disc_ral::host::decodeNpyHeader(std::string_view start,
+                                      uint64_t fileBytes) {
+  return readLayout(start, fileBytes).array;
+}
+
+Array disc_ral::host::decodeNpy(std::string file) {
+  auto [array, dataOffset, isSwapped, isFortran] =
+      readLayout(file, file.size());
+  array.bytes = std::move(file.erase(0, dataOffset));
+  if (int64_t size = elementBytes(partOf(array.element)); isSwapped)
     for (auto element = array.bytes.begin(); element != array.bytes.end();
          element += size)
       std::reverse(element, element + size);
   if (array.element == DISC_RAL_I1)
     for (char &byte : array.bytes)
       byte = byte != 0;
-  return header.fortranOrder ? toRowMajor(std::move(array)) : std::move(array);
+  return isFortran ? toRowMajor(std::move(array)) : std::move(array);
 }
 
 static std::string_view getTypeCode(int32_t element) {

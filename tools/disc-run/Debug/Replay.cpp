@@ -6,8 +6,8 @@
 #include "Host/Captures/Difference.h"
 #include "Host/Text.h"
 #include "Host/Values/InlineValue.h"
-#include "Host/Values/Npy.h"
 #include "disc-run/Debug/Session.h"
+#include "disc-run/Results.h"
 
 #include <cstdio>
 
@@ -63,25 +63,18 @@ static std::vector<disc_ral_value_t> bindInputs(const disc_ral_entry_t &entry,
 /// The memref operands as the call left them, and then its results.
 static void saveOutputs(Replica &replica, const Execution &execution,
                         const std::vector<std::string> &paths) {
-  std::vector<disc_ral_value_t> values;
+  std::vector<NamedValue> values;
   for (const disc_ral_value_t &value : replica.getOperands())
     if (value.rank != DISC_RAL_SCALAR)
-      values.push_back(value);
+      values.push_back({nullptr, value});
   for (size_t index = 0; index < replica.record.results.size(); ++index)
-    values.push_back(execution.result(index).value());
+    values.push_back({nullptr, execution.result(index).value()});
   if (paths.size() > values.size())
     throwError(DISC_RAL_ERROR_INVALID_ARGUMENT, replica.record.describe(),
                " has ", values.size(),
                " memref operands and results, but --output was given ",
                countOf(paths.size(), "time"));
-  std::list<AtomicFile> files;
-  for (size_t index = 0; index < paths.size(); ++index) {
-    Array array = Array::copyOf(values[index]);
-    files.emplace_back(paths[index], std::initializer_list<std::string_view>{
-                                         encodeNpyHeader(array), array.bytes});
-  }
-  for (AtomicFile &file : files)
-    file.commit();
+  emitResults(values, paths, /*printsRest=*/false);
 }
 
 static std::string introduce(const Record &record) {
