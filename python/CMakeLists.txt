@@ -75,8 +75,7 @@ if(DISC_RAL_BUILD_COMPILER)
 endif()
 # A header of each project that may be compiled in, by which its licence is found.
 set(compiled_in "")
-foreach(name xxhash.h nlohmann/json.hpp archive.h bzlib.h lzma.h nettle/aes.h
-             zlib.h zstd.h)
+foreach(name xxhash.h nlohmann/json.hpp archive.h bzlib.h lzma.h zlib.h zstd.h)
   unset(header)
   find_file(header ${name} NO_CACHE)
   if(header)

@@ -92,4 +92,7 @@ def measure(harness: Harness) -> Table:
         settings = folder, model, harness.threads, harness.repetitions
         figures = run_script(harness, "compare_runtimes.py", *settings, *shapes)
         add_rows(table, model, shapes, figures)
+    times = run_script(harness, "load_onnx.py", min(harness.repetitions, 3))
+    cells = duration(times["cached"]), duration(times["cold"])
+    table.add("all-MiniLM-L6-v2 from_onnx, cached", "ours, not cached", *cells)
     return table

@@ -3,6 +3,7 @@
 import io
 import os
 import resource
+import struct
 import subprocess
 import warnings
 import zipfile
@@ -229,6 +230,21 @@ def test_wrong_members_are_errors(run):
     ):
         Path("in.npz").write_bytes(content)
         assert f"(in.npz): {message}" in run("in.npz", fails=True)
+
+
+def test_encrypted_members_are_errors(run):
+    """disc-run has no ciphers, so libarchive must stop before it calls one."""
+    member = zipfile.ZipInfo("x.npy")
+    # WinZip's AES-256, around a stored member.
+    member.extra = struct.pack("<HHH2sBH", 0x9901, 7, 2, b"AE", 3, 0)
+    for method in (zipfile.ZIP_STORED, 99):
+        zip_up([(member, npy(X))])
+        content = bytearray(Path("in.npz").read_bytes())
+        for flags in (6, content.index(b"PK\1\2") + 8):
+            struct.pack_into("<HH", content, flags, 1, method)
+        Path("in.npz").write_bytes(content)
+        said = run("in.npz", *INLINE[1:], fails=True)
+        assert "member 'x': it cannot be unpacked: Passphrase required" in said
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])

@@ -98,8 +98,10 @@ def test_the_platform_tag_is_true(wheel, tmp_path):
 def test_the_sizes_and_the_licences():
     assert FULL.stat().st_size < 100e6 and SMALL.stat().st_size < 5e6
     notices = PACKAGE / "share" / "doc"
-    for project in ("*llvm*", "*mlir*", "lld*", "*gcc*", "libzstd*", "nanobind"):
-        assert [*notices.glob(f"{project}/*")], project
+    for project in ("llvm", "mlir", "lld", "gcc", "zstd", "archive", "bz2", "nanobind"):
+        assert [*notices.glob(f"*{project}*/*")], project
+    # Nettle, which is under the LGPL, would bring the name of this setting.
+    assert b"NETTLE_FAT" not in (PACKAGE / "bin" / "disc-run").read_bytes()
     assert "Apache License" in (notices / "common-licenses/Apache-2.0").read_text()
 
 

@@ -24,11 +24,11 @@ target_include_directories(DiscRalRunner PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(DiscRalRunner PUBLIC DiscRalHost)
 
 # A static libarchive keeps disc-run self-contained, and quick to start. Its zip
-# code needs only these of its dependencies, once its other formats are dropped.
+# code needs only these of its dependencies, and NoCiphers.c in place of Nettle.
 include(CheckCSourceCompiles)
 find_package(LibArchive)
 if(LibArchive_FOUND)
-  set(static_archive archive z bz2 lzma zstd nettle)
+  set(static_archive archive z bz2 lzma zstd)
   list(TRANSFORM static_archive REPLACE ".+" "-l:lib\\0.a")
   list(APPEND static_archive -Wl,--gc-sections,--exclude-libs,libarchive.a)
   set(CMAKE_REQUIRED_INCLUDES ${LibArchive_INCLUDE_DIRS})
@@ -38,6 +38,7 @@ if(LibArchive_FOUND)
     unset(DISC_RAL_HAS_STATIC_LIBARCHIVE CACHE)
   endif()
   check_c_source_compiles("#include <archive.h>
+    #include \"${CMAKE_CURRENT_SOURCE_DIR}/NoCiphers.c\"
     int main(void) {
       return archive_read_support_format_zip_seekable(archive_read_new()) +
              archive_write_set_format_zip(archive_write_new());
@@ -45,7 +46,8 @@ if(LibArchive_FOUND)
   target_sources(DiscRalRunner PRIVATE Zip.cpp)
   target_include_directories(DiscRalRunner SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
   if(DISC_RAL_HAS_STATIC_LIBARCHIVE)
-    target_link_libraries(DiscRalRunner PRIVATE ${static_archive})
+    add_library(DiscRalNoCiphers STATIC NoCiphers.c)
+    target_link_libraries(DiscRalRunner PRIVATE ${static_archive} DiscRalNoCiphers)
   else()
     target_link_libraries(DiscRalRunner PRIVATE ${LibArchive_LIBRARIES})
   endif()
