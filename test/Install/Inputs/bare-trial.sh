@@ -49,6 +49,7 @@ if [[ $torch ]]; then
   echo "== PyTorch, which brings cuBLAS and cuDNN"
   pip install --no-compile "./${full}[torch]"
   python bare_models.py torch
+  python bare_models.py torch.compile
   [[ $(count_cublas) == 1 ]]
   for handler in venv/lib/*/site-packages/disc_ral/lib/libdisc_ral_cu*.so; do
     python -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$handler"
@@ -59,5 +60,6 @@ echo "== The small wheel, in its place"
 pip install --no-compile "./$small"
 saxpy disc-run saxpy/libsaxpy.so
 python bare_models.py saved
+python bare_models.py npz
 refuses "install the full wheel" disc-run examples/saxpy.mlir
 echo "Both wheels work in the bare root."

@@ -1,6 +1,10 @@
-"""Runs one small network from the source that the argument names."""
+"""Runs one small network by the route that the argument names."""
 
+import subprocess
 import sys
+import warnings
+from pathlib import Path
+from typing import Any
 
 import disc_ral
 import numpy as np
@@ -10,7 +14,7 @@ x = random.standard_normal((5, 16), np.float32)
 w = random.standard_normal((16, 8), np.float32)
 
 
-def from_onnx() -> disc_ral.Program:
+def from_onnx() -> np.ndarray:
     import onnx
 
     model = onnx.parser.parse_model(
@@ -21,22 +25,46 @@ def from_onnx() -> disc_ral.Program:
     onnx.save(model, "net.onnx")
     program = disc_ral.from_onnx("net.onnx")
     program.save("net")
-    return program
+    return program(x)
 
 
-def from_torch() -> disc_ral.Program:
+def make_module() -> Any:
     import torch
 
     layer = torch.nn.Linear(16, 8, bias=False)
     layer.weight.data = torch.tensor(w.T.copy())
-    network = torch.nn.Sequential(layer, torch.nn.Tanh()).eval()
-    return disc_ral.from_torch(network, (torch.tensor(x),))
+    return torch.nn.Sequential(layer, torch.nn.Tanh()).eval()
 
 
-sources = {
+def from_torch() -> np.ndarray:
+    import torch
+
+    return disc_ral.from_torch(make_module(), (torch.tensor(x),))(x)
+
+
+def torch_compile() -> np.ndarray:
+    import torch
+
+    warnings.simplefilter("error", disc_ral.CompileWarning)
+    compiled = torch.compile(make_module(), backend="disc_ral", fullgraph=True)
+    with torch.no_grad():
+        return compiled(torch.tensor(x)).numpy()
+
+
+def disc_run() -> np.ndarray:
+    np.savez_compressed("in.npz", x=x)
+    (bundle,) = Path("net").glob("*.so")
+    command = ["disc-run", bundle, "--input=in.npz", "--output=out.npz"]
+    subprocess.run(command, check=True)
+    return np.load("out.npz")["y"]
+
+
+routes = {
     "onnx": from_onnx,
     "torch": from_torch,
-    "saved": lambda: disc_ral.load("net"),
+    "torch.compile": torch_compile,
+    "saved": lambda: disc_ral.load("net")(x),
+    "npz": disc_run,
 }
-np.testing.assert_allclose(sources[sys.argv[1]]()(x), np.tanh(x @ w), atol=1e-5)
+np.testing.assert_allclose(routes[sys.argv[1]](), np.tanh(x @ w), atol=1e-5)
 print(f"{sys.argv[1]}: the results are right")
