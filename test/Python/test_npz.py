@@ -164,8 +164,8 @@ def test_replayed_call_is_saved_by_position(run):
 
 def test_description_has_the_names(run):
     assert (
-        f"entry main(x: tensor<?x3xf32>, '{ODD}': tensor<?xi64>, i32) -> "
-        f"(y: tensor<?x3xf32>, tensor<?xi64>, '{ODD}': i32)"
+        f"entry main(x: memref<?x3xf32>, '{ODD}': memref<?xi64>, i32) -> "
+        f"(y: memref<?x3xf32>, memref<?xi64>, '{ODD}': i32)"
     ).encode() in run(flags=["--describe"])
 
 
@@ -175,7 +175,7 @@ def test_wrong_names_are_errors(run):
         return run(*inputs, fails=True)
 
     takes = (
-        f"'main' takes 3 arguments (x: tensor<?x3xf32>, '{ODD}': tensor<?xi64>, i32)"
+        f"'main' takes 3 arguments (x: memref<?x3xf32>, '{ODD}': memref<?xi64>, i32)"
     )
     assert (
         f"{takes}, but got 1 from --input; there is no '{ODD}', 'arr_2' in "
@@ -197,7 +197,7 @@ def test_wrong_names_are_errors(run):
     assert "input 1 (x=i32=1): the argument 'x' has" in refuse("in.npz", "x=i32=1", x=X)
     assert "so leave out 'x='" in refuse("x=in.npz", x=X)
     assert "(x=absent.npy): cannot read 'absent.npy'" in refuse("x=absent.npy")
-    assert "member 'x': its shape is (3, 2), but the entry takes tensor<?x3" in refuse(
+    assert "member 'x': its shape is (3, 2), but the entry takes memref<?x3" in refuse(
         "in.npz", **{**ARRAYS, "x": X.T}
     )
     assert "member 'x': the dtype '|O' is not" in refuse(
@@ -261,7 +261,7 @@ def test_damage_never_changes_a_result(save, run):
 
 def test_bombs_are_refused_before_they_are_unpacked(run):
     def refuse(shape, claimed):
-        """The member has only a header, so unpacking it is another error."""
+        """The member has the wrong length, so unpacking it is another error."""
         header = io.BytesIO()
         fields = {"descr": "<f4", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(header, fields)
@@ -270,7 +270,7 @@ def test_bombs_are_refused_before_they_are_unpacked(run):
             zipfile.ZipFile("in.npz", "a", zipfile.ZIP_DEFLATED) as file,
             file.open("x.npy", "w", force_zip64=True) as member,
         ):
-            member.write(header.getvalue() + bytes(1 << 17))
+            member.write(header.getvalue() + bytes(1 << 20))
             member._file_size = header.tell() + claimed
         return run("in.npz", fails=True)
 
