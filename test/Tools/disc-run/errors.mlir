@@ -10,7 +10,7 @@
 // RUN: not disc-run %s --entry release 2>&1 | FileCheck %s --check-prefix=NONE
 // RUN: not disc-run %s --entry release --input 2xf32=1,2 2>&1 | FileCheck %s --check-prefix=RELEASE
 // TYPE: errors.mlir:[[#@LINE+2]]:1: argument 0 of 'release': expected memref<2xf32>, got memref<3xf32>
-// NONE: 'release' takes 1 argument (memref<2xf32>), but got 0
+// NONE: 'release' takes 1 argument (in: memref<2xf32>), but got 0
 func.func @release(%in: memref<2xf32>) {
   // RELEASE: errors.mlir:[[#@LINE+1]]:3: cannot deallocate argument 0
   memref.dealloc %in : memref<2xf32>
