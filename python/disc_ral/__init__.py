@@ -20,6 +20,7 @@ from ._errors import (
 from ._handlers import handler
 from ._image import free_unused_memory
 from ._program import Program, compile, load
+from ._streams import synchronize
 from ._target import Target
 from ._types import ValueType
 from .frontends import from_onnx, from_torch
@@ -46,6 +47,7 @@ __all__ = [
     "from_torch",
     "handler",
     "load",
+    "synchronize",
 ]
 
 # Tracebacks then show the public names.

@@ -8,14 +8,17 @@ import numpy as np
 
 from . import _native
 from ._device_array import DeviceArray, retyped
+from ._streams import is_immutable, is_on_gpu
 from ._types import Array, ValueType, dtype_of
 
 Operand = Array | _native.Buffer
 """A NumPy array for host memory, and a Buffer for the GPU's."""
 
-_DLPACK_CUDA_DEVICES = (2, 13)
-# Their arrays never change, but their capsules do not always say so.
-_IMMUTABLE_LIBRARIES = ("jax", "jaxlib", "tensorflow")
+
+def is_read_only(operand: Operand) -> bool:
+    if isinstance(operand, np.ndarray):
+        return not operand.flags.writeable
+    return operand.read_only
 
 
 class Converter:
@@ -44,16 +47,33 @@ class Converter:
         if isinstance(operand, np.ndarray):
             operand = self._with_dtype(operand)
         elif operand.element != self._expected._element:
-            self._check_dtype(dtype_of(operand.element), actual)
+            self.check_dtype(dtype_of(operand.element), actual)
             operand = retyped(operand, self._expected._element, operand)
+        self.check_shape(actual)
+        return operand
+
+    def convert_output(self, value: Any) -> Operand:
+        """The array that `out=` gives for a result."""
+        if self._expected.shape is None:
+            raise TypeError(
+                f"{self._subject} is a number, which is returned; give None for it"
+            )
+        if isinstance(value, int | float | complex | np.generic):
+            raise self.error(TypeError, f"{type(value).__name__}, which is a number")
+        operand = self.convert(value)
+        if is_read_only(operand):
+            raise self.error(ValueError, "a read-only array")
+        return operand
+
+    def check_shape(self, actual: tuple[int, ...]) -> None:
+        shape = self._expected.shape or ()
         if actual != shape and (
             len(actual) != len(shape)
             or any(want not in (None, n) for want, n in zip(shape, actual, strict=True))
         ):
             raise self.error(ValueError, f"an array of shape {actual}")
-        return operand
 
-    def _check_dtype(self, dtype: np.dtype[Any], shape: tuple[int, ...]) -> None:
+    def check_dtype(self, dtype: np.dtype[Any], shape: tuple[int, ...]) -> None:
         """MLIR's integers are signless, so they take unsigned data too."""
         wanted = self._dtype
         if dtype.newbyteorder("=") != wanted and not (
@@ -65,7 +85,7 @@ class Converter:
     def _with_dtype(self, array: Array) -> Array:
         if array.dtype is self._dtype:
             return array
-        self._check_dtype(array.dtype, array.shape)
+        self.check_dtype(array.dtype, array.shape)
         native = array.dtype.isnative
         return array.view(self._dtype if native else self._dtype.newbyteorder())
 
@@ -92,15 +112,14 @@ class Converter:
 
     def _import(self, value: Any) -> Operand:
         options: dict[str, Any] = {}
-        locate = getattr(value, "__dlpack_device__", None)
-        if self._stream and locate and locate()[0] in _DLPACK_CUDA_DEVICES:
+        if self._stream and is_on_gpu(value):
             options["stream"] = self._stream
         # DLPack cannot describe a view that PyTorch has yet to negate or conjugate.
         if getattr(value, "is_neg", bool)() or getattr(value, "is_conj", bool)():
             value = value.resolve_neg().resolve_conj()
             frozen = True
         else:
-            frozen = type(value).__module__.partition(".")[0] in _IMMUTABLE_LIBRARIES
+            frozen = is_immutable(value)
         try:
             capsule = value.__dlpack__(max_version=(1, 1), **options)
         except TypeError:

@@ -9,6 +9,20 @@ from ._types import ML_DTYPES, Array, SmallFloatArray, buffer_of, dtype_of
 
 _DLPACK_CPU, _DLPACK_CUDA = (1, 0), 2
 
+DEFAULT_STREAM = 1
+"""CUDA's legacy default stream, as both the driver and DLPack number it."""
+
+
+def _consumers_stream(stream: Any) -> int:
+    """Zero for a consumer that orders its work itself."""
+    if stream is None:
+        return DEFAULT_STREAM
+    if not isinstance(stream, int) or isinstance(stream, bool):
+        raise TypeError(f"stream must be a CUDA stream's handle, not {stream!r}")
+    if not -1 <= stream < 1 << 64:
+        raise ValueError(f"stream must be a CUDA stream's handle, not {stream}")
+    return 0 if stream == -1 else stream or DEFAULT_STREAM
+
 
 def dense_strides(shape: tuple[int, ...]) -> list[int]:
     strides = [1] * len(shape)
@@ -17,9 +31,10 @@ def dense_strides(shape: tuple[int, ...]) -> list[int]:
     return strides
 
 
-def download(module: _native.Module, buffer: _native.Buffer, stream: int) -> Array:
+def download(module: _native.Module, buffer: _native.Buffer) -> Array:
+    """Waits for the work that writes `buffer`."""
     array = np.empty(buffer.shape, dtype_of(buffer.element))
-    module.copy(buffer_of(array, buffer.element), buffer, stream)
+    module.copy(buffer_of(array, buffer.element), buffer, 0)
     return array
 
 
@@ -40,12 +55,21 @@ class DeviceArray:
     """An array on a CUDA GPU.
 
     Pass it to an entry, or to `torch.from_dlpack` or `cupy.from_dlpack`, with no
-    copy. The work that made it has finished, so it is ready on every stream.
+    copy and no wait. The work that makes it may still be queued, and theirs is then
+    ordered after it.
     """
 
-    def __init__(self, buffer: _native.Buffer, module: _native.Module) -> None:
+    def __init__(
+        self,
+        buffer: _native.Buffer,
+        module: _native.Module,
+        library: type | None = None,
+    ) -> None:
         self._buffer = buffer
         self._module = module
+        # Calls on this array follow the current stream of that class of arrays. A
+        # stream's handle would not do, since the stream may be destroyed.
+        self._library = library
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -64,9 +88,18 @@ class DeviceArray:
         """Such as "cuda:0"."""
         return f"cuda:{self._buffer.ordinal}"
 
+    def wait(self) -> "DeviceArray":
+        """Waits for the work that makes the array, and returns the array.
+
+        Raises:
+            ExecutionError: If that work failed, or the work that made its inputs.
+        """
+        self._buffer.wait()
+        return self
+
     def numpy(self) -> Array:
-        """Copies the array to the host."""
-        array = download(self._module, self._buffer, 0)
+        """Waits as `wait` does, and copies the array to the host."""
+        array = download(self._module, self._buffer)
         return array.view(SmallFloatArray) if array.dtype.name in ML_DTYPES else array
 
     def item(self) -> Any:
@@ -94,23 +127,32 @@ class DeviceArray:
             buffer = buffer_of(self.numpy(), buffer.element)
         elif dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(f"cannot share {self!r} with the device {dl_device}")
-        elif copy:
-            size = self.dtype.itemsize * int(np.prod(self.shape))
-            address, owner = self._module.allocate(size, _native.DEVICE, 0)
-            buffer = _native.Buffer(
-                address,
-                buffer.element,
-                self.shape,
-                dense_strides(self.shape),
-                _native.DEVICE,
-                buffer.ordinal,
-                False,
-                owner,
-            )
-            self._module.copy(buffer, self._buffer, 0)
+        else:
+            consumer = _consumers_stream(stream)
+            if copy:
+                buffer = self._copy(consumer or DEFAULT_STREAM)
+            if copy and not consumer:
+                buffer.wait()
+            buffer.precede(consumer)
         versioned = max_version is not None and max_version[0] >= 1
         copied = buffer is not self._buffer
         return _native.export_capsule(buffer, versioned, copied)
+
+    def _copy(self, stream: int) -> _native.Buffer:
+        size = self.dtype.itemsize * int(np.prod(self.shape))
+        address, owner = self._module.allocate(size, _native.DEVICE, stream)
+        copy = _native.Buffer(
+            address,
+            self._buffer.element,
+            self.shape,
+            dense_strides(self.shape),
+            _native.DEVICE,
+            self._buffer.ordinal,
+            False,
+            owner,
+        )
+        self._module.copy(copy, self._buffer, stream)
+        return copy
 
     def __reduce__(self) -> Any:
         raise TypeError("an array on the GPU cannot be pickled; pickle its .numpy()")

@@ -4,36 +4,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _native
-from ._bundle import format_signature
+from . import _native, _streams
 from ._convert import Converter, Operand
 from ._device_array import DeviceArray
 from ._image import Image
+from ._signature import Signature
 from ._staging import Argument, Stage
 from ._types import ValueType
 
-# CUDA's default stream, as both the driver and DLPack number it.
-_LEGACY_STREAM = 1
-
-
-def _stream_handle(stream: Any) -> int:
-    if hasattr(stream, "__cuda_stream__"):
-        handle = stream.__cuda_stream__()[1]
-    else:
-        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    if not isinstance(handle, int) or isinstance(handle, bool):
-        raise TypeError(f"stream must be a CUDA stream or its handle, not {stream!r}")
-    if not 0 <= handle < 1 << 64:
-        raise ValueError(f"stream must be a CUDA stream's handle, not {handle}")
-    return handle or _LEGACY_STREAM
-
 
 class Entry(_native.Entry):
-    """One public function of a program: `entry(*arguments, stream=None)`.
+    """One public function of a program: `entry(*arguments, out=None, stream=None)`.
 
-    An argument is a NumPy array, a number, or anything with DLPack. The call
-    returns None, the one result, or a tuple, once its work has finished. Threads
-    may share an entry, and it pickles with its program.
+    An argument is a NumPy array, a number, or anything with DLPack, and is given by
+    position or by name. The call returns None, the one result, or a tuple. If any
+    array is on a GPU, it returns with its work queued. Threads may share an entry,
+    and it pickles with its program.
+
+    `out` has arrays for the results: one array, a tuple in which None leaves a
+    result to the runtime, or a dict by the results' names.
 
     `stream` is the CUDA stream to work on: a handle, or a stream of PyTorch, CuPy
     or cuda.core.
@@ -53,66 +42,100 @@ class Entry(_native.Entry):
         self.inputs = tuple(ValueType(*fields) for fields in inputs)
         self.results = tuple(ValueType(*fields) for fields in results)
         self.__name__ = self.name
+        self._signature = Signature(self.name, self.inputs, self.results)
 
     if TYPE_CHECKING:
 
-        def __call__(self, *arguments: Any, stream: Any = None) -> Any: ...
+        def __call__(self, /, *arguments: Any, **keywords: Any) -> Any: ...
+
+    def by_name(self, /, *arguments: Any, **keywords: Any) -> dict[str | int, Any]:
+        """Calls the entry, and returns a dict of the results by their names.
+
+        A result that has no name of its own has its position instead.
+        """
+        results = self._signature.list_results(self(*arguments, **keywords))
+        return dict(zip(self._signature.result_keys, results, strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Entry, (self._image, self._index)
 
     def __repr__(self) -> str:
-        return f"<disc_ral.Entry {self._signature()}>"
+        return f"<disc_ral.Entry {self._signature}>"
 
-    def _signature(self) -> str:
-        types = ([*map(str, self.inputs)], [*map(str, self.results)])
-        return self.name + format_signature(*types)
-
-    def _subject(self, position: int) -> str:
-        return f"argument {position} of '{self.name}'"
-
-    def _adapt(self, /, *arguments: Any, stream: Any = None, **others: Any) -> Any:
+    def _adapt(self, /, *arguments: Any, **keywords: Any) -> Any:
         """Makes the calls whose arguments do not all fit as they are."""
-        if others:
-            raise TypeError(
-                f"'{self.name}' got an unexpected keyword argument '{min(others)}'"
-            )
-        if len(arguments) != len(self.inputs):
-            plural = "" if len(self.inputs) == 1 else "s"
-            raise TypeError(
-                f"{self._signature()} takes {len(self.inputs)} argument{plural}, "
-                f"but got {len(arguments)}"
-            )
-        module = self._module
-        handle = module.stream if module.on_cuda else 0
+        signature = self._signature
+        ordered, options = signature.bind(arguments, keywords, ("out", "stream"))
+        given = signature.bind_outputs(options.get("out"))
+        stream = options.get("stream")
+        is_tidy = len(arguments) == len(ordered) and (
+            not options or given is options.get("out") and len(options) == 1
+        )
+        if stream is None and not is_tidy:
+            return self(*ordered, out=given) if given else self(*ordered)
+        if stream is not None and not self._module.on_cuda:
+            raise ValueError(f"stream was given, but '{self.name}' is on the CPU")
+        return self._convert_and_run(ordered, given, stream)
+
+    def _convert_and_run(
+        self, arguments: tuple[Any, ...], given: tuple[Any, ...], stream: Any
+    ) -> Any:
+        module, signature = self._module, self._signature
+        choice = _streams.Choice()
         if stream is not None:
-            if not module.on_cuda:
-                raise ValueError(f"stream was given, but '{self.name}' is on the CPU")
-            handle = _stream_handle(stream)
+            choice = _streams.Choice(_streams.handle_of(stream))
+        elif module.on_cuda:
+            written = [t.written for t in self.inputs] + [True] * len(given)
+            choice = _streams.choose(arguments + given, written, module.ordinal)
+        handle, waits, library = choice
 
         operands: list[Any] = [
-            Converter(self._subject(position), expected, handle).convert(argument)
+            Converter(signature.subjects[position], expected, handle).convert(argument)
             if expected._element
             else None
             for position, (expected, argument) in enumerate(
                 zip(self.inputs, arguments, strict=True)
             )
         ]
-        on_device = self._check_devices(operands)
+        outputs = [self._convert_output(*item, handle) for item in enumerate(given)]
+        on_device = self._check_devices(operands + outputs)
         if not on_device and stream is None:
             handle = 0
+        originals = operands + outputs
         stage = Stage(module, handle)
         self._fit(operands, stage, on_device)
-        results = self._run(tuple(operands), handle, on_device)
+        for position, output in enumerate(outputs, len(operands)):
+            if output is not None:
+                stage.check_apart(signature.subjects[position], output)
+        results = self._run(
+            tuple(operands), tuple(outputs), given, handle, on_device, waits
+        )
         stage.finish()
         if not on_device:
             return results
-        if isinstance(results, tuple):
-            return tuple(map(self._wrap, results))
-        return self._wrap(results)
+        for original in originals if waits else ():
+            if isinstance(original, _native.Buffer):
+                original.wait()
+        if len(self.results) > 1:
+            return tuple(self._wrap(result, library) for result in results)
+        return self._wrap(results, library)
+
+    def _convert_output(self, index: int, value: Any, stream: int) -> Operand | None:
+        if value is None:
+            return None
+        position, expected = len(self.inputs) + index, self.results[index]
+        subject = self._signature.subjects[position]
+        if not expected._element:
+            raise TypeError(f"{subject} is never sent; give None for it")
+        converter = Converter(subject, expected, stream)
+        output = converter.convert_output(value)
+        if not self._fits(position, output):
+            got = "an array that is misaligned, or has another byte order"
+            raise converter.error(ValueError, got)
+        return output
 
     def _check_devices(self, operands: list[Any]) -> bool:
-        """Returns whether any argument is on the GPU."""
+        """Returns whether any argument or output is on the GPU."""
         module, found = self._module, False
         for position, operand in enumerate(operands):
             if not isinstance(operand, _native.Buffer):
@@ -124,16 +147,17 @@ class Entry(_native.Entry):
             ):
                 here = f"cuda:{module.ordinal}" if module.on_cuda else "the CPU"
                 raise ValueError(
-                    f"{self._subject(position)} is on cuda:{operand.ordinal}, but the "
-                    f"program is on {here}"
+                    f"{self._signature.subjects[position]} is on "
+                    f"cuda:{operand.ordinal}, but the program is on {here}"
                 )
             found = True
         return found
 
     def _fit(self, operands: list[Any], stage: Stage, on_device: bool) -> None:
         """Replaces the operands that do not fit, first on the host."""
+        subjects = self._signature.subjects
         arguments = {
-            position: Argument(self._subject(position), self.inputs[position], operand)
+            position: Argument(subjects[position], self.inputs[position], operand)
             for position, operand in enumerate(operands)
             if operand is not None
         }
@@ -158,7 +182,7 @@ class Entry(_native.Entry):
         is_hidden = access & _native.HOST_ACCESS and operand.memory == _native.DEVICE
         return self._fits(position, operand) and not is_hidden
 
-    def _wrap(self, result: Any) -> Any:
+    def _wrap(self, result: Any, library: type | None) -> Any:
         if isinstance(result, _native.Buffer):
-            return DeviceArray(result, self._module)
+            return DeviceArray(result, self._module, library)
         return result

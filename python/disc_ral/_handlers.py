@@ -181,6 +181,7 @@ class Adapter:
         if isinstance(result, _native.Buffer):
             if not stream:
                 raise converter.error(ValueError, "an array on the GPU")
+            result.precede(stream)
             return result
         element = expected._element
         if result.dtype == np.bool_:

@@ -20,7 +20,11 @@ _in_use: weakref.WeakSet[_native.Context] = weakref.WeakSet()
 
 
 def free_unused_memory() -> None:
-    """Gives back the memory that loaded programs keep for reuse."""
+    """Gives back the memory that loaded programs keep for reuse.
+
+    It waits for their work on the GPU first.
+    """
+    _native.finish_queued_work()
     for context in _in_use.copy():
         context.trim()
 

@@ -124,7 +124,7 @@ class Program:
         entry = self.__dict__[name] = self[name]
         return entry
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         names = self._image.bundle.signatures
         name = next(iter(names)) if len(names) == 1 else "main"
         if name not in names:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._convert import Operand
+from ._convert import Operand, is_read_only
 from ._device_array import download
 from ._layouts import Layout, lay_out, lay_out_together
 from ._types import Array, ValueType, buffer_of, dtype_of
@@ -24,12 +24,6 @@ def _bits(array: Array) -> Array:
     )
 
 
-def _is_read_only(operand: Operand) -> bool:
-    if isinstance(operand, np.ndarray):
-        return not operand.flags.writeable
-    return operand.read_only
-
-
 @dataclass
 class Argument:
     subject: str
@@ -40,7 +34,7 @@ class Argument:
 
     @property
     def is_changeable(self) -> bool:
-        return self.expected.written and not _is_read_only(self.operand)
+        return self.expected.written and not is_read_only(self.operand)
 
     def has_odd_booleans(self) -> bool:
         array = self.operand
@@ -86,12 +80,21 @@ class Stage:
         while left and left[0].memory is not None:
             self._move_group(_find_group(left.pop(0), left))
 
+    def check_apart(self, subject: str, output: Operand) -> None:
+        """Refuses an output that a copy would overwrite on its way back."""
+        for staged in self._written:
+            if Layout.of(output).overlaps(Layout.of(staged.original)):
+                raise ValueError(
+                    f"{subject}: its output overlaps {staged.subject}, which the "
+                    "entry writes"
+                )
+
     def finish(self) -> None:
         """Gives the originals what the entry wrote."""
-        frozen = [staged for staged in self._written if _is_read_only(staged.original)]
+        frozen = [staged for staged in self._written if is_read_only(staged.original)]
         for staged in self._written:
             original = staged.original
-            if _is_read_only(original):
+            if is_read_only(original):
                 continue
             if isinstance(original, np.ndarray) and original.dtype == np.bool_:
                 # A true that the entry leaves alone keeps its byte, which may not be 1.
@@ -184,7 +187,7 @@ class Stage:
     def _read(self, operand: Operand) -> Array:
         if isinstance(operand, np.ndarray):
             return operand
-        return download(self._module, operand, self._stream)
+        return download(self._module, operand)
 
     def _assign(self, to: Operand, source: Operand, element: int) -> None:
         if isinstance(to, np.ndarray) and isinstance(source, np.ndarray):
@@ -194,4 +197,6 @@ class Stage:
             buffer_of(side, element) if isinstance(side, np.ndarray) else side
             for side in (to, source)
         )
+        if isinstance(to, np.ndarray):
+            second.wait()
         self._module.copy(first, second, self._stream)

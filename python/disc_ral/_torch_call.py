@@ -1,5 +1,6 @@
 """Calls an entry on PyTorch's tensors, as one of PyTorch's own ops would run."""
 
+import sys
 from typing import Any
 
 import torch
@@ -24,14 +25,14 @@ class _Library:
     types = (torch.Tensor, torch.nn.Parameter)
     """Those whose data are what they seem. The first has DLPack's exchange API."""
 
-    def __init__(self, entry: Entry, result_shapes: ShapeFunction | None) -> None:
-        self._entry = entry
-        self._shapes = ResultShapes(entry, result_shapes)
-        self.find_shapes = result_shapes
+    def __init__(self, entry: Entry, shapes: ResultShapes, boxes_numbers: bool) -> None:
+        self._entry, self._shapes = entry, shapes
+        self.find_shapes, self.check_result = shapes.function, shapes.check_size
         self.dtypes = tuple(
-            None if result.shape is None else torch_dtype(result)
+            torch_dtype(result) if boxes_numbers or result.shape is not None else None
             for result in entry.results
         )
+        """None for a result that stays a Python number."""
         # Inductor's allocator takes half the time of `torch.empty_strided`.
         self.empty_on_host = torch._C._dynamo.guards._empty_strided_cpu
 
@@ -41,33 +42,73 @@ class _Library:
 
     @staticmethod
     def make_dense(tensor: Any) -> Any:
-        tensor = tensor.detach().resolve_neg().resolve_conj()
-        return tensor.contiguous() if tensor.layout == torch.strided else tensor
+        return tensor.detach().clone(memory_format=torch.contiguous_format)
 
-    def adapt(self, *arguments: Any) -> tuple[Any, ...]:
+    def check_shapes(self, returned: Any) -> Any:
+        shapes = [
+            tuple(None if size is None else int(size) for size in shape)
+            for shape in self._shapes.check(returned)
+        ]
+        return shapes[0] if len(shapes) == 1 else shapes
+
+    def adapt(self, *arguments: Any) -> Any:
         """Makes the calls that the native function cannot, or says what is wrong."""
+        if "torch._dynamo" in sys.modules:
+            return torch.compiler.disable(self._adapt)(arguments)
+        return self._adapt(arguments)
+
+    def _adapt(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         entry = self._entry
         returned = entry(
             *(x.detach() if isinstance(x, torch.Tensor) else x for x in arguments)
         )
-        results = [returned] if len(entry.results) == 1 else returned or ()
-        return tuple(
-            torch.from_dlpack(result).clone(memory_format=torch.contiguous_format)
-            if dtype
-            else result
-            for result, dtype in zip(results, self.dtypes, strict=True)
-        )
+        device = find_device(entry, arguments)
+        results = [*entry._signature.list_results(returned)]
+        for position, shape in enumerate(self._shapes(*arguments)):
+            result, dtype = results[position], self.dtypes[position]
+            for axis, size in enumerate(shape):
+                self.check_result(position, axis, size, result.shape[axis])
+            if dtype and entry.results[position].shape is None:
+                results[position] = torch.tensor(result, dtype=dtype, device="cpu")
+            elif dtype:
+                results[position] = _import(result).to(
+                    device, memory_format=torch.contiguous_format, copy=True
+                )
+        return tuple(results)
+
+
+def _import(array: Any) -> Any:
+    """PyTorch has no negative strides."""
+    strides = getattr(array, "_buffer", array).strides
+    if min(strides, default=0) < 0:
+        return torch.from_dlpack(array.__dlpack__(max_version=(1, 1), copy=True))
+    return torch.from_dlpack(array)
+
+
+def find_device(entry: Entry, arguments: tuple[Any, ...]) -> Any:
+    """Where the arrays that a call returns are."""
+    tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
+    if not tensors and entry._module.on_cuda:
+        return torch.device("cuda", entry._module.ordinal)
+    return next((x.device for x in tensors if not x.is_cpu), torch.device("cpu"))
 
 
 def torch_function(
-    entry: Entry, result_shapes: ShapeFunction | None = None
+    entry: Entry,
+    result_shapes: ShapeFunction | None = None,
+    *,
+    boxes_numbers: bool = False,
 ) -> _native.TensorFunction:
     """Returns a function from tensors and numbers to a tuple of the entry's results.
 
     Each array is a new, contiguous tensor from PyTorch's allocator. The entry
     computes it in place if its shape is static or comes from `result_shapes`, and
-    otherwise it is copied there. Autograd sees nothing of the call.
+    otherwise it is copied there. Work on a GPU is left queued on PyTorch's current
+    stream. Autograd sees nothing of the call.
+
+    With `boxes_numbers`, a scalar result is a tensor on the CPU.
     """
     if not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
         raise Error(f"disc_ral needs PyTorch 2.10 or later, not {torch.__version__}")
-    return _native.TensorFunction(entry, _Library(entry, result_shapes))
+    library = _Library(entry, ResultShapes(entry, result_shapes), boxes_numbers)
+    return _native.TensorFunction(entry, library)

@@ -58,6 +58,8 @@ class ValueType:
     strides: tuple[int | None, ...] | None = None
     """In elements; None for row-major without gaps. A dynamic stride is None."""
     _access: int = field(default=0, repr=False)
+    name: str | None = field(default=None, compare=False)
+    """What the program calls this input or result, if anything."""
 
     @property
     def dtype(self) -> np.dtype[Any] | None:

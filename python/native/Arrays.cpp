@@ -4,6 +4,7 @@
 #include "Arrays.h"
 #include "Core/ValueType.h"
 #include "Host/Values/SmallFloat.h"
+#include "Submission.h"
 
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/vector.h>
@@ -17,6 +18,10 @@ using namespace nb::literals;
 
 static nb::object getFromTypes(const char *name) {
   return nb::module_::import_("disc_ral._types").attr(name);
+}
+
+std::shared_ptr<History> python::makeHistory(int32_t memory) {
+  return memory == DISC_RAL_MEMORY_HOST ? nullptr : std::make_shared<History>();
 }
 
 PyArray_Descr *python::dtypeOf(int32_t element) {
@@ -72,7 +77,8 @@ nb::object python::makeArrayIn(int32_t memory, int32_t ordinal,
                          memory,
                          ordinal,
                          readOnly,
-                         std::move(owner)});
+                         std::move(owner),
+                         makeHistory(memory)});
 }
 
 template <typename T>
@@ -158,6 +164,10 @@ void python::bindArrays(nb::module_ &module) {
              int32_t memory, int32_t ordinal, bool readOnly, nb::object owner) {
             if (shape.size() != strides.size())
               throw nb::value_error("the shape and the strides differ in rank");
+            std::shared_ptr<History> history =
+                nb::isinstance<Buffer>(owner)
+                    ? nb::cast<Buffer &>(owner).history
+                    : makeHistory(memory);
             new (self) Buffer{reinterpret_cast<char *>(address),
                               element,
                               std::move(shape),
@@ -165,7 +175,8 @@ void python::bindArrays(nb::module_ &module) {
                               memory,
                               ordinal,
                               readOnly,
-                              std::move(owner)};
+                              std::move(owner),
+                              std::move(history)};
           },
           "address"_a, "element"_a, "shape"_a, "strides"_a, "memory"_a,
           "ordinal"_a, "read_only"_a, "owner"_a)
@@ -179,6 +190,18 @@ void python::bindArrays(nb::module_ &module) {
       .def_ro("memory", &Buffer::memory)
       .def_ro("ordinal", &Buffer::ordinal)
       .def_rw("read_only", &Buffer::readOnly)
+      .def("wait",
+           [](const Buffer &self) {
+             if (self.history)
+               self.history->wait();
+           })
+      .def(
+          "precede",
+          [](const Buffer &self, uintptr_t stream) {
+            if (self.history)
+              self.history->precede(reinterpret_cast<void *>(stream));
+          },
+          "stream"_a)
       .def("on_host", [](const Buffer &self) {
         return makeArray(self.view(), self.element, self.readOnly, self.owner);
       });

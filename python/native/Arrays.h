@@ -19,6 +19,11 @@
 
 namespace disc_ral::python {
 
+struct History;
+
+/// Null for host memory.
+std::shared_ptr<History> makeHistory(int32_t memory);
+
 /// An array in memory of any kind. Python gets one for what NumPy cannot hold.
 struct Buffer {
   runtime::View view() const {
@@ -36,6 +41,7 @@ struct Buffer {
   bool readOnly = false;
   /// Keeps `data` alive.
   nb::object owner;
+  std::shared_ptr<History> history;
 };
 
 /// NumPy's type for an element. It lasts as long as the process.

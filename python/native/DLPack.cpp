@@ -109,6 +109,7 @@ static Buffer describe(const DLTensor &tensor, bool readOnly) {
   buffer.memory = findMemory(tensor.device.device_type);
   buffer.ordinal = tensor.device.device_id;
   buffer.readOnly = readOnly;
+  buffer.history = makeHistory(buffer.memory);
   buffer.shape.assign(tensor.shape, tensor.shape + tensor.ndim);
   buffer.strides.resize(tensor.ndim);
   if (tensor.strides)
@@ -168,8 +169,7 @@ void *python::getCurrentStream(const DLPackExchangeAPI &api, int32_t ordinal) {
   void *stream = nullptr;
   if (api.current_work_stream(kDLCUDA, ordinal, &stream) != 0)
     throw nb::python_error();
-  // CUDA's default stream, which the runtime does not spell as null.
-  return stream ? stream : reinterpret_cast<void *>(1);
+  return stream ? stream : defaultStream;
 }
 
 bool python::isLazyView(nb::handle tensor, int32_t element) {
@@ -260,7 +260,18 @@ static nb::object exportCapsule(nb::handle holder, bool versioned,
   return produce<Unversioned>(holder);
 }
 
+/// Zero if that class of arrays does not tell.
+static uintptr_t findCurrentStream(const nb::type_object &kind,
+                                   int32_t ordinal) {
+  for (nb::handle type : kind.attr("__mro__"))
+    if (const DLPackExchangeAPI *api =
+            findExchangeApi(reinterpret_cast<PyTypeObject *>(type.ptr())))
+      return reinterpret_cast<uintptr_t>(getCurrentStream(*api, ordinal));
+  return 0;
+}
+
 void python::bindDLPack(nb::module_ &module) {
+  module.def("current_stream", findCurrentStream, "kind"_a, "ordinal"_a);
   module.def("import_capsule", importCapsule, "capsule"_a);
   module.def("export_capsule", exportCapsule, "buffer"_a, "versioned"_a,
              "copied"_a);

@@ -15,6 +15,10 @@ DLDataType toDLPack(int32_t element);
 /// inherited, since a subclass may stand for other data than it holds.
 const DLPackExchangeAPI *findExchangeApi(PyTypeObject *type);
 
+/// CUDA's default streams, as both the driver and DLPack number them.
+inline void *const defaultStream = reinterpret_cast<void *>(1);
+inline void *const perThreadStream = reinterpret_cast<void *>(2);
+
 /// The stream on which the library works now. It is never null.
 void *getCurrentStream(const DLPackExchangeAPI &api, int32_t ordinal);
 

@@ -10,15 +10,20 @@
 namespace disc_ral::python {
 
 struct Frame;
+class Submission;
 
 class Entry {
 public:
   Entry(nb::handle module, uint32_t index);
 
-  /// Runs the entry on `execution`, or raises. `arguments` are the objects that
-  /// `frame` describes.
+  /// Runs the entry on `execution`, which is that of `submission` if there is
+  /// one, or raises. `arguments` are the objects that `frame` describes.
   void run(disc_ral_execution_t *execution, const Frame &frame,
-           PyObject *const *arguments, bool enqueues) const;
+           PyObject *const *arguments, Submission *submission = nullptr,
+           bool enqueues = false) const;
+  /// The part of that which runs without the GIL.
+  disc_ral_error_t *invoke(disc_ral_execution_t *execution, const Frame &frame,
+                           bool enqueues, Call &call) const;
 
   vectorcallfunc vectorcall = nullptr;
   nb::object holder;

@@ -15,5 +15,6 @@ NB_MODULE(_native, module) {
   bindEntry(module);
   bindModule(module);
   bindOutline(module);
+  bindQueue(module);
   bindTensorFunction(module);
 }

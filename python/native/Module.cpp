@@ -3,6 +3,7 @@
 #include "Module.h"
 #include "Core/Execution.h"
 #include "Host/Gpu.h"
+#include "Submission.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -23,10 +24,19 @@ static const runtime::Module &unwrap(const python::Module &module) {
   return *static_cast<runtime::Module *>(module.get());
 }
 
+python::Module::Module(disc_ral_module_t *module) : module(module) {
+  if (disc_ral_module_device(module) == DISC_RAL_DEVICE_CUDA)
+    gpu = &unwrap(*this).getContext().getDevice(DISC_RAL_DEVICE_CUDA);
+}
+
 python::Module::~Module() {
+  Queue::close(this);
   idle.clear();
-  streamOwner.reset();
   disc_ral_module_release(module);
+}
+
+bool python::Module::hasGlobalsOnGpu() const {
+  return !unwrap(*this).getHome().globals.empty();
 }
 
 int32_t python::Module::getOrdinal() const {
@@ -53,35 +63,57 @@ std::unique_ptr<Worker> python::Module::takeSlowly(void *stream) {
   return worker;
 }
 
-void *python::Module::getStream() {
-  if (!streamOwner) {
-    std::unique_ptr<Worker> worker = take(nullptr);
-    void *handle = disc_ral_execution_stream(worker->execution);
-    // Asking marks the stream as busy.
-    check(executionError, disc_ral_execution_wait(worker->execution));
-    streamOwner = std::move(worker);
-    sharedStream = handle;
+disc_ral_error_t *
+python::runOnStream(disc_ral_execution_t *execution,
+                    runtime::Completion completion,
+                    const std::function<void(runtime::Stream &)> &body) {
+  runtime::Stream &stream = runtime::Execution::from(execution).getStream();
+  disc_ral_error_t *error = runtime::catchErrors([&] {
+    std::vector<runtime::Input> noInputs;
+    stream.begin(noInputs, completion);
+    body(stream);
+    stream.commit(noInputs);
+  });
+  if (std::optional<runtime::Error> assertion = stream.end(error != nullptr)) {
+    disc_ral_error_destroy(error);
+    return runtime::exportError(std::move(*assertion));
   }
-  return sharedStream;
+  return error;
 }
 
-/// Runs `body` on the module's device, outside any entry, and waits for it.
-template <typename Body>
-static void onStream(python::Module &module, uintptr_t given, Body body) {
-  std::unique_ptr<Worker> worker = module.take(reinterpret_cast<void *>(given));
-  runtime::Stream &stream =
-      runtime::Execution::from(worker->execution).getStream();
+/// Returns the address and the owner of memory for work on `stream`.
+static nb::tuple allocate(python::Module &module, size_t bytes, int32_t memory,
+                          uintptr_t stream) {
+  runtime::Ref<runtime::Block> block;
+  python::Submission(module, reinterpret_cast<void *>(stream))
+      .submit([&](runtime::Stream &queue) {
+        block = queue.allocate(memory, bytes, 0);
+        queue.keepUntilDone(block);
+      });
+  auto address = reinterpret_cast<uintptr_t>(block->data);
+  return nb::make_tuple(address, python::makeOwner(std::move(block)));
+}
+
+/// Waits only if one of the two is on the host.
+static void copy(python::Module &module, nb::handle to, nb::handle from,
+                 uintptr_t stream) {
+  const auto &source = nb::cast<const Buffer &>(from);
+  runtime::View target = nb::cast<const Buffer &>(to).view();
+  auto body = [&](runtime::Stream &queue) {
+    queue.copy(target, source.view());
+  };
+  if (stream) {
+    python::Submission submission(module, reinterpret_cast<void *>(stream));
+    submission.use(from, python::Submission::Use::Read);
+    submission.use(to, python::Submission::Use::Update);
+    return submission.submit(body);
+  }
+  if (source.history)
+    source.history->wait();
+  python::Lease worker(module, nullptr);
   python::runWithoutGil(executionError, [&] {
-    disc_ral_error_t *error = runtime::catchErrors([&] {
-      std::vector<runtime::Input> noInputs;
-      stream.begin(noInputs, runtime::Completion::Wait);
-      body(stream);
-      stream.commit(noInputs);
-    });
-    stream.end(/*failed=*/error != nullptr);
-    return error;
+    return python::runOnStream(worker.get(), runtime::Completion::Wait, body);
   });
-  module.giveBack(std::move(worker));
 }
 
 /// Python opens us locally, but libraries take the C API from the process.
@@ -115,7 +147,9 @@ static nb::object orNone(const char *text) {
   return text ? python::decode(text) : nb::none();
 }
 
-static nb::tuple describe(const disc_ral_type_t &type, uint32_t access) {
+static nb::tuple describe(const disc_ral_entry_t &entry, uint32_t index) {
+  const disc_ral_type_t &type = *disc_ral_entry_type(&entry, index);
+  const char *name = disc_ral_entry_value_name(&entry, index);
   nb::list sizes, strides;
   auto known = [](int64_t value) {
     return value == DISC_RAL_DYNAMIC ? nb::none() : nb::cast(value);
@@ -128,7 +162,9 @@ static nb::tuple describe(const disc_ral_type_t &type, uint32_t access) {
   return nb::make_tuple(
       python::decode(type.text ? type.text : "none"), type.element,
       type.rank == DISC_RAL_SCALAR ? nb::none() : nb::object(nb::tuple(sizes)),
-      contiguous ? nb::none() : nb::object(nb::tuple(strides)), access);
+      contiguous ? nb::none() : nb::object(nb::tuple(strides)),
+      index < entry.num_inputs ? python::accessOf(entry, index) : 0,
+      name ? python::decodeName(name) : nb::none());
 }
 
 /// Each entry's name, location, inputs and results.
@@ -137,11 +173,9 @@ static nb::list describeEntries(const python::Module &module) {
   for (const disc_ral_entry_t &entry : unwrap(module).getEntries()) {
     nb::list inputs, results;
     for (uint32_t index = 0; index < entry.num_inputs; ++index)
-      inputs.append(describe(*disc_ral_entry_type(&entry, index),
-                             python::accessOf(entry, index)));
+      inputs.append(describe(entry, index));
     for (uint32_t index = 0; index < entry.num_results; ++index)
-      results.append(
-          describe(*disc_ral_entry_type(&entry, entry.num_inputs + index), 0));
+      results.append(describe(entry, entry.num_inputs + index));
     entries.append(nb::make_tuple(python::decodeName(entry.name),
                                   orNone(entry.location), inputs, results));
   }
@@ -200,10 +234,8 @@ void python::bindModule(nb::module_ &module) {
   devices["cuda"] = int(DISC_RAL_DEVICE_CUDA);
   module.attr("DEVICES") = devices;
   module.attr("WRITTEN") = writeAccess;
-  module.attr("HOST_ACCESS") =
-      DISC_RAL_ACCESS_HOST_READ | DISC_RAL_ACCESS_HOST_WRITE;
-  module.attr("KERNEL_ACCESS") =
-      DISC_RAL_ACCESS_KERNEL_READ | DISC_RAL_ACCESS_KERNEL_WRITE;
+  module.attr("HOST_ACCESS") = hostAccess;
+  module.attr("KERNEL_ACCESS") = kernelAccess;
 
   nb::class_<Module>(module, "Module", nb::is_weak_referenceable())
       .def(
@@ -221,34 +253,9 @@ void python::bindModule(nb::module_ &module) {
           },
           "context"_a, "path"_a, "check_weights"_a)
       .def_prop_ro("on_cuda",
-                   [](const Module &self) {
-                     return disc_ral_module_device(self.get()) ==
-                            DISC_RAL_DEVICE_CUDA;
-                   })
+                   [](const Module &self) { return self.getGpu() != nullptr; })
       .def_prop_ro("ordinal", &Module::getOrdinal)
-      .def_prop_ro("stream",
-                   [](Module &self) {
-                     return reinterpret_cast<uintptr_t>(self.getStream());
-                   })
       .def("describe_entries", describeEntries)
-      .def(
-          "allocate",
-          [](Module &self, size_t bytes, int32_t memory, uintptr_t given) {
-            runtime::Ref<runtime::Block> block;
-            onStream(self, given, [&](runtime::Stream &stream) {
-              block = stream.allocate(memory, bytes, 0);
-            });
-            auto address = reinterpret_cast<uintptr_t>(block->data);
-            return nb::make_tuple(address, makeOwner(std::move(block)));
-          },
-          "size"_a, "memory"_a, "stream"_a)
-      .def(
-          "copy",
-          [](Module &self, const Buffer &to, const Buffer &from,
-             uintptr_t given) {
-            onStream(self, given, [&](runtime::Stream &stream) {
-              stream.copy(to.view(), from.view());
-            });
-          },
-          "to"_a, "source"_a, "stream"_a);
+      .def("allocate", allocate, "size"_a, "memory"_a, "stream"_a)
+      .def("copy", copy, "to"_a, "source"_a, "stream"_a);
 }

@@ -4,14 +4,15 @@
 #define DISC_RAL_PYTHON_MODULE_H
 
 #include "Arrays.h"
+#include "Core/Device.h"
 
 #include <memory>
 
 namespace disc_ral::python {
 
-inline constexpr uint32_t writeAccess = DISC_RAL_ACCESS_HOST_WRITE |
-                                        DISC_RAL_ACCESS_KERNEL_WRITE |
-                                        DISC_RAL_ACCESS_COPY_WRITE;
+using runtime::hostAccess;
+using runtime::kernelAccess;
+using runtime::writeAccess;
 
 /// What may happen to an input. If the entry does not say, anything may.
 inline uint32_t accessOf(const disc_ral_entry_t &entry, uint32_t index) {
@@ -44,16 +45,16 @@ struct Worker {
 /// guards its members.
 class Module {
 public:
-  explicit Module(disc_ral_module_t *module) : module(module) {}
+  explicit Module(disc_ral_module_t *module);
   Module(const Module &) = delete;
   Module &operator=(const Module &) = delete;
   ~Module();
 
   disc_ral_module_t *get() const { return module; }
   int32_t getOrdinal() const;
-
-  /// A CUDA stream that lasts as long as the module, to name to DLPack.
-  void *getStream();
+  /// Null on the CPU.
+  runtime::Device *getGpu() const { return gpu; }
+  bool hasGlobalsOnGpu() const;
 
   /// A worker for the caller alone. A null `stream` is one of its own.
   std::unique_ptr<Worker> take(void *stream) {
@@ -71,8 +72,7 @@ private:
   std::unique_ptr<Worker> takeSlowly(void *stream);
 
   disc_ral_module_t *module;
-  std::unique_ptr<Worker> streamOwner;
-  void *sharedStream = nullptr;
+  runtime::Device *gpu = nullptr;
   std::vector<std::unique_ptr<Worker>> idle;
 };
 
@@ -104,6 +104,11 @@ struct Call {
   /// What a handler raised, a signal's included.
   std::unique_ptr<nb::python_error> exception = nullptr;
 };
+
+/// Runs `body` on the execution's stream, outside any entry.
+disc_ral_error_t *
+runOnStream(disc_ral_execution_t *execution, runtime::Completion completion,
+            const std::function<void(runtime::Stream &)> &body);
 
 /// Runs Python's signal handlers between the launches of each long call.
 void watchForSignals(disc_ral_execution_t *execution);

@@ -87,9 +87,10 @@ static bool hasOddBooleans(const disc_ral_value_t &value) {
                    value.sizes, value.strides) > 1;
 }
 
-bool Parameter::fits(const void *data, const int64_t *sizes,
-                     const int64_t *strides) const {
-  bool matches = (reinterpret_cast<uintptr_t>(data) & (alignment - 1)) == 0;
+bool Parameter::fits(const disc_ral_value_t &value) const {
+  const int64_t *sizes = value.sizes, *strides = value.strides;
+  bool matches =
+      (reinterpret_cast<uintptr_t>(value.data) & (alignment - 1)) == 0;
   uint64_t dense = 1;
   for (int32_t axis = type.rank - 1; axis >= 0; --axis) {
     if (type.shape[axis] != DISC_RAL_DYNAMIC && type.shape[axis] != sizes[axis])
@@ -98,10 +99,10 @@ bool Parameter::fits(const void *data, const int64_t *sizes,
                          ? int64_t(dense)
                          : type.shape[type.rank + axis];
     matches &= wanted == strides[axis] || wanted == DISC_RAL_DYNAMIC ||
-               sizes[axis] == 1;
+               sizes[axis] == 1 || isOutput;
     dense *= sizes[axis];
   }
-  return matches || dense == 0;
+  return dense == 0 || (matches && (isOutput || !hasOddBooleans(value)));
 }
 
 bool Parameter::bindArray(PyArrayObject *array, disc_ral_value_t &value,
@@ -125,15 +126,18 @@ bool Parameter::bindArray(PyArrayObject *array, disc_ral_value_t &value,
   }
   value.sizes = words;
   value.strides = words + rank;
-  return fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
+  return fits(value);
 }
 
 bool Parameter::bind(const DLTensor &tensor, int32_t memory,
                      disc_ral_value_t &value, int64_t *words) const {
   int32_t rank = type.rank;
-  if (tensor.ndim != rank || tensor.dtype.code != dtype.code ||
-      tensor.dtype.bits != dtype.bits || tensor.dtype.lanes != 1 ||
-      (rank > 0 && !tensor.strides))
+  // MLIR's integers are signless, so they take unsigned data too.
+  bool hasOurCode = tensor.dtype.code == dtype.code ||
+                    (tensor.dtype.code == kDLUInt && dtype.code == kDLInt &&
+                     type.text && !std::strstr(type.text, "si"));
+  if (tensor.ndim != rank || !hasOurCode || tensor.dtype.bits != dtype.bits ||
+      tensor.dtype.lanes != 1)
     return false;
   value = makeValue();
   value.data = runtime::offsetPointer(tensor.data, tensor.byte_offset);
@@ -142,13 +146,17 @@ bool Parameter::bind(const DLTensor &tensor, int32_t memory,
   value.strides = words + rank;
   std::copy_n(tensor.shape, rank, words);
   std::copy_n(tensor.strides, rank, words + rank);
-  return (tensor.data || std::count(words, words + rank, 0)) &&
-         fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
+  return (tensor.data || std::count(words, words + rank, 0)) && fits(value);
 }
 
 bool Parameter::bind(PyObject *argument, disc_ral_value_t &value,
                      int64_t *words) const {
   value = makeValue();
+  if (isOutput && (argument == Py_None || type.rank == DISC_RAL_SCALAR ||
+                   type.element == DISC_RAL_UNUSED)) {
+    value.element = DISC_RAL_UNUSED;
+    return argument == Py_None;
+  }
   if (type.element == DISC_RAL_UNUSED)
     return true;
   if (PyArray_CheckExact(argument))
@@ -164,6 +172,5 @@ bool Parameter::bind(PyObject *argument, disc_ral_value_t &value,
   value.memory = buffer.memory;
   return buffer.element == type.element &&
          buffer.shape.size() == size_t(type.rank) &&
-         !(isWritten && buffer.readOnly) &&
-         fits(value.data, value.sizes, value.strides) && !hasOddBooleans(value);
+         !(isWritten && buffer.readOnly) && fits(value);
 }

@@ -11,6 +11,16 @@ namespace disc_ral::python {
 struct Parameter {
   /// Room for the sizes and strides, or for the scalar.
   size_t countWords() const { return std::max(2 * type.rank, 1); }
+  disc_ral_value_t makeValue() const {
+    return {sizeof(disc_ral_value_t),
+            type.element,
+            type.rank,
+            nullptr,
+            nullptr,
+            nullptr,
+            nullptr,
+            DISC_RAL_MEMORY_HOST};
+  }
 
   /// Describes `argument` in `value` and `words`. Returns false if it is wrong,
   /// or needs a conversion or a copy.
@@ -28,22 +38,13 @@ struct Parameter {
   DLDataType dtype;
   uint32_t access;
   bool isWritten;
+  /// Whether it is a result, whose array may have any strides or be None.
+  bool isOutput;
 
 private:
-  disc_ral_value_t makeValue() const {
-    return {sizeof(disc_ral_value_t),
-            type.element,
-            type.rank,
-            nullptr,
-            nullptr,
-            nullptr,
-            nullptr,
-            DISC_RAL_MEMORY_HOST};
-  }
   bool bindArray(PyArrayObject *array, disc_ral_value_t &value,
                  int64_t *words) const;
-  bool fits(const void *data, const int64_t *sizes,
-            const int64_t *strides) const;
+  bool fits(const disc_ral_value_t &value) const;
 };
 
 } // namespace disc_ral::python

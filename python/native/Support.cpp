@@ -18,7 +18,10 @@ nb::object python::decode(std::string_view text, const char *errors) {
 }
 
 void python::setError(const char *kind, const disc_ral_error_t &error) {
-  nb::object type = nb::module_::import_("disc_ral._errors").attr(kind);
+  nb::object type =
+      nb::getattr(nb::module_::import_("disc_ral._errors"), kind, nb::handle());
+  if (!type.is_valid())
+    type = nb::builtins()[kind];
   nb::object exception = type(decode(disc_ral_error_message(&error)));
   if (const char *kernel = disc_ral_error_kernel(&error))
     exception.attr("kernel") = decode(kernel);

@@ -12,7 +12,7 @@ namespace nb = nanobind;
 namespace disc_ral::python {
 
 /// Sets the Python exception for an error: the class `kind` of
-/// disc_ral._errors.
+/// disc_ral._errors, or a built-in one.
 void setError(const char *kind, const disc_ral_error_t &error);
 
 /// Destroys and throws `error`, unless it is null.
@@ -115,6 +115,7 @@ void bindDLPack(nb::module_ &module);
 void bindEntry(nb::module_ &module);
 void bindModule(nb::module_ &module);
 void bindOutline(nb::module_ &module);
+void bindQueue(nb::module_ &module);
 void bindTensorFunction(nb::module_ &module);
 
 } // namespace disc_ral::python

@@ -28,8 +28,8 @@ private:
 
   nb::tuple types, dtypes;
   const DLPackExchangeAPI *api;
-  nb::object emptyOnHost, emptyOnDevice, makeDense, findShapes, adapt;
-  bool writesInputs = false;
+  nb::object emptyOnHost, emptyOnDevice, makeDense, findShapes, checkShapes,
+      checkResult, adapt;
 };
 
 } // namespace disc_ral::python

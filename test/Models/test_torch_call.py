@@ -3,9 +3,10 @@
 from pathlib import Path
 
 import disc_ral
+import numpy as np
 import pytest
 import torch
-from disc_ral._torch_call import torch_function
+from disc_ral._torch_call import _Library, torch_function
 
 KERNELS = Path(__file__).parent / "Inputs" / "kernels.mlir"
 
@@ -55,6 +56,26 @@ def test_written_arguments_of_any_strides(program):
     assert y.tolist() == [5, 2, 5, 0, 3, 0]
 
 
+def test_one_argument_that_needs_a_copy_leaves_the_call_native(program, monkeypatch):
+    saxpy, aliases = torch_function(program.saxpy), torch_function(program.aliases)
+    y = torch.arange(4.0)
+    with pytest.raises(ValueError, match="argument 1 .* overlaps argument 2"):
+        saxpy(1.0, y[1:2].expand(2), y[1:3])
+    monkeypatch.setattr(disc_ral.Entry, "_adapt", None)
+    saxpy(1.0, y[1:2].expand(2), y[2:])
+    odd = torch.frombuffer(bytearray(18), dtype=torch.uint64, offset=2)
+    assert y.tolist() == [0, 1, 3, 4] and aliases(odd, 1)[0].tolist() == [0, 0]
+
+
+def test_a_tensor_is_read_where_it_lies_at_any_address(program, monkeypatch):
+    """So are the weights in a mapped safetensors file."""
+    monkeypatch.setattr(disc_ral.Entry, "_adapt", None)
+    monkeypatch.setattr(_Library, "make_dense", None)
+    x = torch.frombuffer(bytearray(402), dtype=torch.float32, offset=2).view(4, 25)
+    x.copy_(expected := torch.rand(4, 25))
+    assert torch.equal(torch_function(program.product)(x, x)[0], expected * expected)
+
+
 def test_errors(program):
     square = torch_function(program.square)
     assert square(torch.full((4,), 3, dtype=torch.bfloat16))[0].tolist() == [9] * 4
@@ -68,3 +89,22 @@ def test_errors(program):
         square(torch.ones(4, dtype=torch.bfloat16, device="meta"))
     with pytest.raises(disc_ral.ExecutionError, match="no first element"):
         torch_function(program.first)(torch.ones(0), True)
+
+
+def test_shapes_are_checked_on_every_path(program):
+    x = torch.ones(2, 3)
+    for argument in (x, x.as_subclass(Subclass)):
+        for shape in ((2, 4), (None, 4), (2,), [2.0, 3], 6):
+            with pytest.raises(ValueError, match="result 0 of 'product'"):
+                torch_function(program.product, lambda x, y, s=shape: s)(argument, x)
+    listed = torch_function(program.product, lambda x, y: [np.int64(2), None])
+    assert listed(x, x)[0].shape == (2, 3)
+
+
+def test_out_takes_a_tensor(program):
+    x, out = torch.full((2, 3), 2.0), torch.zeros(3, 2)
+    for view in (out.view(2, 3), out.T):
+        assert program.product(x, x, out=view) is view and out.sum() == 24
+        out.zero_()
+    with pytest.raises(ValueError, match="result 0 of 'product'.*cannot be shared"):
+        program.product(x, x, out=torch.ones(2, 3, requires_grad=True))

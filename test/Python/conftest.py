@@ -1,3 +1,4 @@
+import gc
 import os
 
 import disc_ral
@@ -15,3 +16,20 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def program(private_cache):
     return disc_ral.compile(ARRAYS, device="cpu")
+
+
+@pytest.fixture
+def gpu():
+    return disc_ral.compile(ARRAYS, device="cuda")
+
+
+@pytest.fixture
+def library():
+    """For the cases that run on the stand-in driver."""
+    from standin import Library
+
+    library = Library()
+    yield library
+    disc_ral.synchronize()
+    gc.collect()
+    library.close()

@@ -10,7 +10,9 @@ import numpy as np
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parent.parent / "docs"
 ARRAYS = HERE / "Inputs" / "arrays.mlir"
+FUNCTIONS = HERE / "Inputs" / "functions.mlir"
 PRINTS = HERE / "Inputs" / "prints.mlir"
+RESULTS = HERE / "Inputs" / "results.mlir"
 
 
 def floats(*shape):

@@ -93,17 +93,17 @@ def test_scalars_at_their_limits(typed):
     ids=lambda value: str(value)[:12],
 )
 def test_a_wrong_argument_is_named(typed, name, value, kind):
-    with pytest.raises(kind, match=f"argument 0 of '{name}': expected "):
+    with pytest.raises(kind, match=rf"argument 0 \('x'\) of '{name}': expected "):
         typed[name](value)
 
 
 def test_a_wrong_call(program):
     with pytest.raises(TypeError, match=r"main\(.*takes 2 arguments, but got 1"):
         program.main(floats(3))
-    with pytest.raises(TypeError, match="argument 1 of 'main': expected f32, got str"):
+    with pytest.raises(TypeError, match="argument 1 .* 'main': expected f32, got str"):
         program.main(floats(3), "2")
-    with pytest.raises(TypeError, match="keyword argument 'factor'"):
-        program.main(floats(3), factor=2)
+    with pytest.raises(TypeError, match="keyword argument 'scale'"):
+        program.main(floats(3), scale=2)
     with pytest.raises(ValueError, match="on the CPU"):
         program.main(floats(3), 2.0, stream=1)
 
@@ -156,7 +156,7 @@ def test_every_layout_gives_the_same_result(program, layout):
 
 
 def test_strides_that_cannot_hold_the_array(program):
-    with pytest.raises(ValueError, match="argument 0 of 'padded'.*overlap"):
+    with pytest.raises(ValueError, match="argument 0 .* 'padded'.*overlap"):
         program.padded(floats(3, 5))
 
 
@@ -179,7 +179,7 @@ def test_a_read_only_array_is_never_written(program, wrap):
     out = floats(2, 3)
     program.accumulate(wrap(frozen), out)
     assert_array_equal(out, 2 * frozen)
-    with pytest.raises(ValueError, match="argument 1 of 'accumulate' is read-only"):
+    with pytest.raises(ValueError, match="argument 1 .* 'accumulate' is read-only"):
         program.accumulate(out, wrap(frozen))
     assert_array_equal(frozen, floats(2, 3))
     # The entry could have written it, but did not.

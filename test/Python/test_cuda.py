@@ -17,9 +17,22 @@ def test_on_the_stand_in_driver():
     """In a process of its own, which the driver fails for any violation or leak."""
     run(
         *(sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"),
-        HERE / "cuda_cases.py",
+        *(HERE / f"{name}_cases.py" for name in ("cuda", "stream", "framework")),
         LD_LIBRARY_PATH=STANDIN,
     )
+
+
+def test_a_failure_that_nothing_has_raised_is_printed_at_exit():
+    printed = run_python(
+        """import disc_ral, standin, support
+library = standin.Library()
+x = standin.Exchanged(library, support.floats(3))
+disc_ral.compile(support.ARRAYS, device="cuda").main(x, 0.0)
+library.close()""",
+        LD_LIBRARY_PATH=STANDIN,
+        cwd=HERE,
+    )
+    assert "ExecutionError" in printed and "the factor is zero" in printed
 
 
 CHOICES = """import disc_ral, numpy, re, sys

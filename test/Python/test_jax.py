@@ -19,7 +19,7 @@ assert y.tolist() == [0, 6, 12]
 assert program.same(x).ctypes.data == x.unsafe_buffer_pointer()
 assert jnp.from_dlpack(y).unsafe_buffer_pointer() == y.ctypes.data
 
-with pytest.raises(ValueError, match="argument 0 of 'mark' is read-only"):
+with pytest.raises(ValueError, match="argument 0 .*of 'mark' is read-only"):
     program.mark(x, y, False)
 assert x.tolist() == [0, 2, 4]
 

@@ -79,11 +79,11 @@ def test_an_overlap_that_no_copy_keeps_is_refused(program):
     x = native()
     for source, target in [(x[::-1], x), (x[:6], x[::2]), (x.view(">f4"), x)]:
         with pytest.raises(
-            ValueError, match=r"argument . of 'carry' overlaps argument"
+            ValueError, match=r"argument . .* 'carry' overlaps argument"
         ):
             program.carry(source, target)
     repeated = np.lib.stride_tricks.as_strided(x, (3,), (0,))
-    with pytest.raises(ValueError, match="argument 1 of 'carry' overlaps itself"):
+    with pytest.raises(ValueError, match="argument 1 .* 'carry' overlaps itself"):
         program.carry(native()[:3], repeated)
     assert_array_equal(x, native())
 

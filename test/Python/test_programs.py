@@ -227,10 +227,10 @@ def test_a_compilation_can_be_interrupted(wrap_compiler):
 def test_a_compiler_without_its_libraries_says_what_to_install(tmp_path, monkeypatch):
     binary = Path(_compiler._find_compiler()).read_bytes()
     broken = tmp_path / "disc-compile"
-    broken.write_bytes(binary.replace(b"libMLIR.so", b"libGONE.so"))
+    broken.write_bytes(binary.replace(b"libstdc++.so", b"libGONE++.so"))
     broken.chmod(0o755)
     monkeypatch.setattr(_compiler, "_find_compiler", lambda: str(broken))
-    with pytest.raises(disc_ral.CompileError, match="(?s)libGONE.so.*apt-get install"):
+    with pytest.raises(disc_ral.CompileError, match="until you install .*libGONE"):
         disc_ral.compile(constant(1))
 
 
