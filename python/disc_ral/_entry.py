@@ -1,5 +1,6 @@
 """An entry of a loaded program."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from . import _native, _streams
 from ._convert import Converter, Operand
 from ._device_array import DeviceArray
 from ._image import Image
+from ._shapes import ShapeFunction
 from ._signature import Signature
 from ._staging import Argument, Stage
 from ._types import ValueType
@@ -55,6 +57,28 @@ class Entry(_native.Entry):
         """
         results = self._signature.list_results(self(*arguments, **keywords))
         return dict(zip(self._signature.result_keys, results, strict=True))
+
+    def as_torch_op(
+        self,
+        name: str,
+        result_shapes: ShapeFunction | None = None,
+        *,
+        backward: Callable[..., Any] | None = None,
+        setup_context: Callable[..., Any] | None = None,
+    ) -> Any:
+        """Registers the entry as a custom op of PyTorch, and returns the op.
+
+        Args:
+            name: Such as "mylib::saxpy", for `torch.ops.mylib.saxpy`.
+            result_shapes: Takes the op's arguments, and returns the shape of the
+                result, or a tuple of shapes if there are several. It is needed
+                unless the entry's types fix them.
+            backward, setup_context: As for `torch.library.register_autograd`.
+                Without them, a backward pass through the op is an error.
+        """
+        from ._torch_op import register
+
+        return register(self, name, result_shapes, backward, setup_context)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Entry, (self._image, self._index)

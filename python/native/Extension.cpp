@@ -17,4 +17,5 @@ NB_MODULE(_native, module) {
   bindOutline(module);
   bindQueue(module);
   bindTensorFunction(module);
+  bindTorchKernel(module);
 }

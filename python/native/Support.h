@@ -117,6 +117,7 @@ void bindModule(nb::module_ &module);
 void bindOutline(nb::module_ &module);
 void bindQueue(nb::module_ &module);
 void bindTensorFunction(nb::module_ &module);
+void bindTorchKernel(nb::module_ &module);
 
 } // namespace disc_ral::python
 

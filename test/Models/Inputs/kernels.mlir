@@ -34,3 +34,13 @@ func.func @first(%x: memref<?xf32>, %isChecked: i1) -> f32 {
   %first = memref.load %x[%c0] : memref<?xf32>
   return %first : f32
 }
+
+// The first elements of x, as many as the first one says.
+func.func @head(%x: memref<?xi64>) -> memref<?xi64> {
+  %c0 = arith.constant 0 : index
+  %count = memref.load %x[%c0] : memref<?xi64>
+  %size = arith.index_cast %count : i64 to index
+  %head = memref.reinterpret_cast %x to offset: [0], sizes: [%size], strides: [1]
+      : memref<?xi64> to memref<?xi64>
+  return %head : memref<?xi64>
+}
