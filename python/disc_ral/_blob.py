@@ -1,5 +1,7 @@
 """A file's content, which outlasts the file."""
 
+import hashlib
+import mmap
 import os
 import stat
 import tempfile
@@ -61,6 +63,13 @@ class Blob:
             )
         except OSError:
             return False
+
+    def digest(self) -> str:
+        content = self.content
+        if isinstance(content, bytes):
+            return hashlib.sha256(content).hexdigest()
+        with mmap.mmap(content, 0, access=mmap.ACCESS_READ) as mapped:
+            return hashlib.sha256(mapped).hexdigest()
 
     def write(self, path: Path) -> None:
         content = self.content

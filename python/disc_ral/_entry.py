@@ -80,6 +80,21 @@ class Entry(_native.Entry):
 
         return register(self, name, result_shapes, backward, setup_context)
 
+    def as_jax_function(
+        self, result_shapes: ShapeFunction | None = None
+    ) -> Callable[..., Any]:
+        """Returns a function of JAX arrays that calls the entry through XLA's FFI.
+
+        It works under `jax.jit` and `jax.vmap`. It changes no argument: after the
+        entry's results, it returns a new array for each that the entry writes.
+
+        Args:
+            result_shapes: As for `as_torch_op`.
+        """
+        from ._jax import make_function
+
+        return make_function(self, result_shapes)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Entry, (self._image, self._index)
 

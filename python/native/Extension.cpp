@@ -18,4 +18,5 @@ NB_MODULE(_native, module) {
   bindQueue(module);
   bindTensorFunction(module);
   bindTorchKernel(module);
+  bindXlaTarget(module);
 }

@@ -118,6 +118,7 @@ void bindOutline(nb::module_ &module);
 void bindQueue(nb::module_ &module);
 void bindTensorFunction(nb::module_ &module);
 void bindTorchKernel(nb::module_ &module);
+void bindXlaTarget(nb::module_ &module);
 
 } // namespace disc_ral::python
 

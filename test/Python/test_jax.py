@@ -35,6 +35,11 @@ def test_beside_jax(order):
     run_python(SCRIPT.format(*order), ARRAYS, source, JAX_PLATFORMS="cpu")
 
 
+def test_entries_as_its_functions():
+    command = sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"
+    run(*command, HERE / "jax_cases.py", JAX_PLATFORMS="cpu")
+
+
 def test_builders_with_its_bindings():
     run(sys.executable, HERE / "dialect_cases.py", "jaxlib.mlir", JAX_PLATFORMS="cpu")
 
