@@ -4,7 +4,7 @@
 // A handler only reads a tensor, and its result goes where its users are.
 
 // CHECK-LABEL: func.func @on_gpu(
-// CHECK-SAME: access = [1]
+// CHECK-SAME: access = [33]
 // CHECK-LABEL: func.func private @on_gpu_impl(
 // CHECK-NOT: disc_ral.wait
 // CHECK: %[[Y:.*]] = disc_ral.take %{{.*}} in device
@@ -22,7 +22,7 @@ func.func @on_gpu(%x: tensor<f32>) -> f32 {
 }
 
 // CHECK-LABEL: func.func @on_host(
-// CHECK-SAME: access = [4]
+// CHECK-SAME: access = [36]
 // CHECK-LABEL: func.func private @on_host_impl(
 // CHECK-NOT: gpu.host_register
 // CHECK: disc_ral.take %{{[^ ]*}} keeping
