@@ -23,6 +23,9 @@ using namespace mlir;
 using namespace mlir::disc_ral;
 using bufferization::BufferizationDialect;
 
+/// That of the widest vector that a CUDA schedule loads or stores.
+static constexpr uint64_t kAlignment = 16;
+
 namespace {
 struct TensorBufferizePass
     : disc_ral::impl::TensorBufferizePassBase<TensorBufferizePass> {
@@ -98,21 +101,107 @@ static void keepRanksOfSlices(func::FuncOp function) {
   });
 }
 
+/// Whether `tensor` stands for a buffer that the program allows to be written.
+static bool isWritable(Value tensor) {
+  while (Operation *op = tensor.getDefiningOp()) {
+    if (auto source = dyn_cast<bufferization::ToTensorOp>(op))
+      return source.getWritable();
+    if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+      tensor = update.getTiedOpOperand(cast<OpResult>(tensor))->get();
+    else if (isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                 tensor::ExtractSliceOp>(op))
+      tensor = op->getOperand(0);
+    else
+      return false;
+  }
+  auto argument = cast<BlockArgument>(tensor);
+  Operation *owner = argument.getOwner()->getParentOp();
+  if (auto loop = dyn_cast<LoopLikeOpInterface>(owner)) {
+    OpOperand *initial = loop.getTiedLoopInit(argument);
+    return initial && isWritable(initial->get());
+  }
+  auto function = dyn_cast<func::FuncOp>(owner);
+  return function && argument.getOwner()->isEntryBlock() &&
+         function.getArgAttr(argument.getArgNumber(),
+                             BufferizationDialect::kWritableAttrName) ==
+             BoolAttr::get(owner->getContext(), true);
+}
+
 /// The caller's tensors keep their values: the function writes none, and no
 /// memref that it writes may overlap one.
 static void protectArguments(func::FuncOp function) {
   Builder b(function);
-  bool takesMemRefs =
-      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>);
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
     if (!isa<TensorType>(type))
       continue;
     if (!function.getArgAttr(index, BufferizationDialect::kWritableAttrName))
       function.setArgAttr(index, BufferizationDialect::kWritableAttrName,
                           b.getBoolAttr(false));
-    if (takesMemRefs && function.isPublic())
-      function.setArgAttr(index, kExclusiveAttr, b.getUnitAttr());
+    if (!function.isPublic())
+      continue;
+    function.setArgAttr(index, kExclusiveAttr, b.getUnitAttr());
+    if (!isWritable(function.getArgument(index)))
+      function.setArgAttr(index, kReadOnlyAttr, b.getUnitAttr());
   }
+}
+
+/// To materialize in any other tensor only yields the source's value. Upstream
+/// would insist on that tensor's buffer, and fail if it is read-only or in use.
+static void dropUnseenDestinations(func::FuncOp function) {
+  function.walk([](bufferization::MaterializeInDestinationOp op) {
+    if (!op.getResult() || isWritable(op.getDest()))
+      return;
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    Value value = op.getSource();
+    if (value.getType() != op.getResult().getType())
+      value = tensor::CastOp::create(b, op.getResult().getType(), value);
+    op.getResult().replaceAllUsesWith(value);
+    op.erase();
+  });
+}
+
+/// Whether all reads of `tensor` are by ops in `quiet`, into their own memory.
+static bool isReadOnlyBy(Value tensor, const DenseSet<Operation *> &quiet) {
+  return llvm::all_of(tensor.getUsers(), [&](Operation *user) {
+    if (isa<ViewOp, tensor::CastOp, tensor::CollapseShapeOp,
+            tensor::ExpandShapeOp, tensor::ExtractSliceOp>(user))
+      return isReadOnlyBy(user->getResult(0), quiet);
+    return isa<tensor::DimOp>(user) ||
+           (isa<ComputeOp, tensor::ExtractOp>(user) && quiet.contains(user));
+  });
+}
+
+/// A tensor was copied out of a buffer that may change, since fusion delays
+/// reads. That was needless if they have all stayed ahead of the first change.
+static void dropNeedlessCopies(func::FuncOp function) {
+  function.walk([](bufferization::AllocTensorOp copy) {
+    auto source =
+        copy.getCopy()
+            ? copy.getCopy().getDefiningOp<bufferization::ToTensorOp>()
+            : nullptr;
+    if (!source || source.getWritable())
+      return;
+    DenseSet<Operation *> quiet;
+    for (Operation *op = source;
+         op && (isMemoryEffectFree(op) ||
+                isa<ComputeOp, bufferization::AllocTensorOp,
+                    bufferization::ToTensorOp, cf::AssertOp>(op));
+         op = op->getNextNode())
+      quiet.insert(op);
+    if (!isReadOnlyBy(copy, quiet))
+      return;
+    copy.replaceAllUsesWith(copy.getCopy());
+    copy.erase();
+  });
+}
+
+/// Asks for no more alignment than kernels assume, so that a caller's array can
+/// take the place of an allocation. The runtime's own memory has more anyway.
+static void relaxAlignments(func::FuncOp function) {
+  function.walk([](memref::AllocOp op) {
+    if (!op->hasAttr(BufferizationDialect::kManualDeallocation))
+      op.setAlignment(kAlignment);
+  });
 }
 
 LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
@@ -121,6 +210,8 @@ LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
     if (failed(checkScheduled(function)))
       return failure();
     keepOwnAllocations(function);
+    dropUnseenDestinations(function);
+    dropNeedlessCopies(function);
   }
   bufferizeComputes(module, functions);
   for (func::FuncOp function : functions) {
@@ -157,9 +248,11 @@ LogicalResult TensorBufferizePass::bufferize(ArrayRef<func::FuncOp> functions) {
   // No earlier, since each `to_buffer` tells upstream when its tensor is read.
   OpPassManager share(func::FuncOp::getOperationName());
   share.addPass(createCSEPass());
-  for (func::FuncOp function : functions)
+  for (func::FuncOp function : functions) {
+    relaxAlignments(function);
     if (failed(runPipeline(share, function)))
       return failure();
+  }
   return deallocate(module, functions);
 }
 

@@ -15,5 +15,8 @@ NB_MODULE(_native, module) {
   bindEntry(module);
   bindModule(module);
   bindOutline(module);
+  bindQueue(module);
   bindTensorFunction(module);
+  bindTorchKernel(module);
+  bindXlaTarget(module);
 }

@@ -19,7 +19,7 @@ assert y.tolist() == [0, 6, 12]
 assert program.same(x).ctypes.data == x.unsafe_buffer_pointer()
 assert jnp.from_dlpack(y).unsafe_buffer_pointer() == y.ctypes.data
 
-with pytest.raises(ValueError, match="argument 0 of 'mark' is read-only"):
+with pytest.raises(ValueError, match="argument 0 .*of 'mark' is read-only"):
     program.mark(x, y, False)
 assert x.tolist() == [0, 2, 4]
 
@@ -33,6 +33,11 @@ with mlir.make_ir_context() as context:
 def test_beside_jax(order):
     source = "func.func @main(%x: i32) -> i32 { return %x : i32 }"
     run_python(SCRIPT.format(*order), ARRAYS, source, JAX_PLATFORMS="cpu")
+
+
+def test_entries_as_its_functions():
+    command = sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"
+    run(*command, HERE / "jax_cases.py", JAX_PLATFORMS="cpu")
 
 
 def test_builders_with_its_bindings():
