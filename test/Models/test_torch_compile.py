@@ -177,6 +177,14 @@ def test_resizes_pick_the_pixels_of_eager_mode(gradient):
     assert "its image is of uint8" in str(caught[0].message)
 
 
+def test_empty_results_keep_their_other_sizes():
+    def function(x):
+        return x.exp().repeat(0, 2, 3), x[:0].sum(0)
+
+    x = torch.randn(3, 2)
+    close(compile(function, dynamic=True)(x), function(x))
+
+
 def test_training_step():
     class Model(nn.Module):
         def __init__(self):

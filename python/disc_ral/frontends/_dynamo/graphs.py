@@ -163,11 +163,13 @@ def _tidy(graph: Graph) -> None:
 
 
 def _is_op(node: Node) -> bool:
-    """Whether it computes on tensors."""
+    """Whether it computes on tensors. Empty results need only their shapes."""
+    is_empty = [0 in map(nodes.identify, x.shape) for x in nodes.tensors_of(node)]
     return (
         node.op == "call_function"
         and not nodes.is_item(node)
         and not nodes.is_number(node)
+        and not (is_empty and all(is_empty))
         and any(map(nodes.tensors_of, (node, *node.all_input_nodes)))
     )
 
