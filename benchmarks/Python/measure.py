@@ -23,20 +23,7 @@ import tvm_ffi
 
 HERE = Path(__file__).resolve().parent
 
-OURS = """
-func.func @add_first(%a: memref<?xf32>, %b: memref<?xf32>, %c: memref<?xf32>) {
-  %c0 = arith.constant 0 : index
-  %x = memref.load %a[%c0] : memref<?xf32>
-  %y = memref.load %b[%c0] : memref<?xf32>
-  %sum = arith.addf %x, %y : f32
-  memref.store %sum, %c[%c0] : memref<?xf32>
-  return
-}
-func.func @fresh(%a: memref<?xf32>) -> memref<64xf32> {
-  %b = memref.alloc() : memref<64xf32>
-  return %b : memref<64xf32>
-}
-"""
+OURS = (HERE / "entries.mlir").read_text()
 
 # Any work would cost IREE a dispatch, so its entry has none.
 IREE = """
@@ -101,7 +88,7 @@ def measure_growth(calls: int) -> int:
 
     def resident_after(count: int) -> int:
         for _ in range(count):
-            program.add_first(array, array, program.fresh(array))
+            program.add_first(array, array, program.sum_first(array, array))
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE")
 
