@@ -42,6 +42,13 @@ def expected():
     return dict(zip(names, session.run(names, FEED), strict=True))
 
 
+def test_python_takes_and_gives_names(program, expected):
+    mine = np.zeros(2, np.float32)
+    found = program.main.by_name(**dict(reversed(FEED.items())), out={"class": mine})
+    np.testing.assert_equal(found, {**expected, 3: expected["1st"]})
+    assert found["class"] is mine
+
+
 def test_disc_run_takes_and_gives_names(program, expected, tmp_path):
     np.savez(tmp_path / "in.npz", **dict(reversed(FEED.items())))
     command = [RUNNER, program.save(tmp_path), "--input=in.npz", "--output=out.npz"]
