@@ -27,7 +27,8 @@ TensorFunction::TensorFunction(nb::handle entry, nb::handle library)
       makeDense(library.attr("make_dense")),
       findShapes(library.attr("find_shapes")),
       checkShapes(library.attr("check_shapes")),
-      checkResult(library.attr("check_result")), adapt(library.attr("adapt")) {
+      checkResult(library.attr("check_result")), adapt(library.attr("adapt")),
+      requests(this->entry.results.size()) {
   if (!api || !api->dltensor_from_py_object_no_sync)
     throw nb::type_error("the tensors lack DLPack's C exchange API");
 }
@@ -38,6 +39,19 @@ static nb::object tupleOf(const int64_t *numbers, int32_t count) {
     PyTuple_SET_ITEM(tuple.ptr(), index,
                      nb::int_(numbers[index]).release().ptr());
   return tuple;
+}
+
+nb::object TensorFunction::getRequest(size_t position, const int64_t *words,
+                                      int32_t rank) const {
+  Request &last = requests[position];
+  if (last.arguments.is_valid() &&
+      std::equal(words, words + rank, last.sizes.begin()))
+    return last.arguments;
+  // Another thread may run while this is made, and replace `last`.
+  nb::object arguments = nb::make_tuple(
+      tupleOf(words, rank), tupleOf(words + rank, rank), dtypes[position]);
+  last = {{words, words + rank}, arguments};
+  return arguments;
 }
 
 static runtime::View viewOf(const DLTensor &tensor) {
@@ -206,10 +220,9 @@ void TensorFunction::Invocation::allocate(size_t position, int64_t *words) {
     stride *= std::max<int64_t>(words[axis], 1);
   }
   bool isOnHost = !onDevice || type.rank == DISC_RAL_SCALAR;
-  nb::object tensor =
-      (isOnHost ? function.emptyOnHost : function.emptyOnDevice)(
-          tupleOf(words, rank), tupleOf(words + rank, rank),
-          function.dtypes[position]);
+  nb::object tensor = checked(PyObject_Call(
+      (isOnHost ? function.emptyOnHost : function.emptyOnDevice).ptr(),
+      function.getRequest(position, words, rank).ptr(), nullptr));
   DLTensor view;
   if (function.api->dltensor_from_py_object_no_sync(tensor.ptr(), &view) != 0)
     throw nb::python_error();

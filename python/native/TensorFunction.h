@@ -26,10 +26,21 @@ public:
 private:
   class Invocation;
 
+  /// The allocator's arguments for a result. The next call mostly needs the
+  /// same.
+  struct Request {
+    std::vector<int64_t> sizes;
+    nb::object arguments;
+  };
+  /// `words` has the sizes, and then the strides.
+  nb::object getRequest(size_t position, const int64_t *words,
+                        int32_t rank) const;
+
   nb::tuple types, dtypes;
   const DLPackExchangeAPI *api;
   nb::object emptyOnHost, emptyOnDevice, makeDense, findShapes, checkShapes,
       checkResult, adapt;
+  mutable std::vector<Request> requests;
 };
 
 } // namespace disc_ral::python

@@ -87,6 +87,9 @@ public:
   void withdraw();
   void call(uint64_t *stack) const;
 
+  /// Its Python object, while it serves.
+  nb::handle self;
+
 private:
   void *createLibrary(const char *key);
   nb::object takeArgument(char kind, uint64_t word) const;
@@ -113,7 +116,7 @@ static std::array<TorchKernel *, 1024> slots;
       throw std::runtime_error("the op was registered again during its call");
     // Another thread may register the op again while this one is in the
     // runtime.
-    nb::object kernel = nb::find(*slots[slot]);
+    nb::object kernel = nb::borrow(slots[slot]->self);
     slots[slot]->call(stack);
   } catch (...) {
     // Only a message can pass through the dispatcher.
@@ -164,6 +167,7 @@ void TorchKernel::serve(std::string space, const std::string &name,
     throw std::runtime_error(runtime::concat("a process can have at most ",
                                              slots.size(), " ops of disc_ral"));
   *slot = this;
+  self = nb::find(*this);
   this->space = std::move(space);
   if (torch.addKernel(createLibrary("CompositeExplicitAutograd"), name.c_str(),
                       entrances[slot - slots.begin()]) != 0)

@@ -42,6 +42,13 @@ def test_any_tensor_gives_a_result_like_eagers(program, form, shapes):
     assert result.resize_(100).fill_(1).sum() == 100
 
 
+def test_the_shape_may_change_between_calls(program):
+    product = torch_function(program.product, lambda x, y: x.shape)
+    for shape in ((2, 3), (2, 3), (2, 4), (4, 2), (2, 3)):
+        x = torch.rand(shape)
+        assert torch.equal(product(x, x)[0], x * x)
+
+
 def test_results_alias_nothing(program):
     x = torch.arange(3)
     first, second, number = torch_function(program.aliases)(x, 21)
