@@ -189,3 +189,13 @@ def test_changed_parameter_is_refused():
         disc_ral.from_torch(Assigns(2, 2), (torch.ones(2),))
     with pytest.raises(disc_ral.CompileError, match="changes 'bias'"):
         disc_ral.from_torch(Model(2, 2), (torch.ones(2),))
+
+
+def test_inputs_have_the_names_of_forwards_parameters():
+    class Module(nn.Module):
+        def forward(self, input, count, mask):
+            return input * count - mask
+
+    x, mask = torch.arange(3, dtype=torch.uint8), torch.ones(3)
+    program = disc_ral.from_torch(Module(), (x, 2), {"mask": mask})
+    assert program.main(mask=mask, input=x).tolist() == [-1, 1, 3]
