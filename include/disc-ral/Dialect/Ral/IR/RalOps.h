@@ -38,9 +38,10 @@ constexpr llvm::StringLiteral kEntryAttr = "disc_ral.entry";
 constexpr llvm::StringLiteral kHandlerAttr = "disc_ral.handler";
 /// On one device's copy of a function or a `gpu.module`: the original's name.
 constexpr llvm::StringLiteral kOriginalAttr = "disc_ral.original";
-/// On an argument that was a tensor, of a function that also takes memrefs.
+/// On an argument that was a tensor, of a public function.
 constexpr llvm::StringLiteral kExclusiveAttr = "disc_ral.exclusive";
 /// On a dispatch: the positions of the arguments that its handler only reads.
+/// On an argument with kExclusiveAttr: the tensor was not writable.
 constexpr llvm::StringLiteral kReadOnlyAttr = "disc_ral.read_only";
 /// On a `gpu.module` with declarations only: its precompiled code.
 constexpr llvm::StringLiteral kBlobAttr = "gpu.binary_blob";

@@ -101,7 +101,8 @@ def PlaceBuffersPass : Pass<"disc-ral-place-buffers", "::mlir::ModuleOp"> {
     The pass also records in each `#disc_ral.entry` how each input is used, so
     that the runtime can copy it to the device and back. If an argument is
     marked `disc_ral.exclusive`, the record says that it must not overlap an
-    input that is written.
+    input that is written. If it is marked `disc_ral.read_only`, the record says
+    that it is not written itself.
 
     On a device that shares the host's memory, the pass makes only that record.
     It skips a function that has no device or no context.
