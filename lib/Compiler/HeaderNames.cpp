@@ -50,8 +50,12 @@ static bool isReservedWord(StringRef name) {
           // What the function itself uses.
           "execution memcpy",
           ' '));
+  // POSIX lets its headers define the fields of these structures as macros.
+  static const llvm::Regex fields(
+      "^((sa|si|sigev|sched|ifa|ifc|ifr|s6)_.*|st_[acm]time|h_addr|h_errno|"
+      "d_fileno)$");
   // Any header may have a macro in capitals.
-  return isReserved(name) || words.contains(name) ||
+  return isReserved(name) || words.contains(name) || fields.match(name) ||
          (name.size() > 1 && llvm::none_of(name, llvm::isLower));
 }
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch._library import autograd
+from torch.autograd import forward_ad
 
 from . import _native
 from ._entry import Entry
@@ -128,6 +130,21 @@ def _define(name: str, schema: str) -> _Op:
     return _ops[name]
 
 
+def _make_recorder(op: Any, derivative: Any) -> Callable[..., Any]:
+    """As `register_autograd` does, but that would drop a tangent without a word."""
+    record = autograd.make_autograd_impl(op, derivative)
+
+    def recorder(keys: Any, *arguments: Any) -> Any:
+        if forward_ad._current_level >= 0 and any(
+            torch.is_tensor(x) and forward_ad.unpack_dual(x).tangent is not None
+            for x in arguments
+        ):
+            raise NotImplementedError(f"{op} has no derivative in forward mode")
+        return record(keys, *arguments)
+
+    return recorder
+
+
 def register(
     entry: Entry,
     name: str,
@@ -165,8 +182,8 @@ def register(
         op.kernel, op.rules = kernel, torch.library.Library(space, "FRAGMENT")
         kernel.serve(space, short, backward is not None)
         torch.library.register_fake(name, rules.fake, lib=op.rules)
+        overload = getattr(getattr(torch.ops, space), short).default
         if backward is not None:
-            torch.library.register_autograd(
-                name, backward, setup_context=setup_context, lib=op.rules
-            )
-    return getattr(getattr(torch.ops, space), short).default
+            recorder = _make_recorder(overload, autograd.Info(backward, setup_context))
+            op.rules.impl(short, recorder, "Autograd", with_keyset=True)
+    return overload

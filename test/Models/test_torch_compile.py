@@ -3,6 +3,8 @@
 import copy
 import functools
 import re
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import torch
 import transformers
 from test_torch import DECODERS, IMAGE_MODELS, build
 from torch import nn
+from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.profiler import profile
 
@@ -183,6 +186,52 @@ def test_empty_results_keep_their_other_sizes():
 
     x = torch.randn(3, 2)
     close(compile(function, dynamic=True)(x), function(x))
+
+
+def test_chunks_of_a_dynamic_axis():
+    def function(x):
+        return [part * 2 for part in x.exp().chunk(3, -1)]
+
+    compiled = compile(function, dynamic=True)
+    for size in 12, 17:
+        x = torch.randn(2, size)
+        close(compiled(x), function(x))
+
+
+def test_result_in_another_order_is_no_view():
+    conv = nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
+    x = torch.randn(2, 3, 8, 8)
+    with torch.enable_grad():
+        ours, theirs = (
+            torch.autograd.grad(layer(x).relu_().sum(), conv.weight)
+            for layer in (compile(conv), conv)
+        )
+    close(ours, theirs)
+
+
+def test_forward_mode_keeps_its_tangents():
+    compiled, x = compile(lambda x: x * x), torch.tensor([1.0, 3.0])
+    compiled(x)
+    with forward_ad.dual_level(), pytest.warns(match="forward-mode"):
+        result = compiled(forward_ad.make_dual(x, torch.ones(2)))
+        close(forward_ad.unpack_dual(result).tangent, 2 * x)
+
+
+def test_warning_that_is_an_error_stays_one():
+    compiled = compile(lambda x: torch.special.bessel_j0(x))
+    for _ in range(2):
+        with pytest.raises(Exception, match="bessel_j0"):
+            compiled(torch.ones(2))
+
+
+def test_from_torch_after_the_backend_in_a_new_process():
+    code = """
+import disc_ral, torch
+model, x = torch.nn.Linear(4, 4).requires_grad_(False), torch.ones(3, 4)
+result = torch.compile(model, backend="disc_ral")(x)
+torch.testing.assert_close(torch.tensor(disc_ral.from_torch(model, (x,))(x)), result)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_training_step():

@@ -159,6 +159,8 @@ def test_a_formula_for_backward(program):
     x, y = (torch.rand(2, 3, requires_grad=True) for _ in "xy")
     op(x, y).sum().backward()
     assert torch.equal(x.grad, y) and torch.equal(y.grad, x)
+    with pytest.raises(NotImplementedError, match="no derivative in forward mode"):
+        torch.func.jvp(op, (x, y), (x, y))
 
 
 def test_registering_again_replaces_the_kernel(program):

@@ -26,11 +26,14 @@ private:
   /// The input, allocation or global that `memref` is a view of, or null.
   Value getRoot(Value memref);
   bool isOnlyRead(OpOperand &use, unsigned depth = 0);
+  bool checksDestination(cf::AssertOp check) const;
+  bool mayFail(Operation *op, unsigned depth = 0);
   bool canBeInPlace(Operation *copy, Value allocation, int64_t input);
 
   OriginFinder &origins;
   SymbolTableCollection &symbols;
   DenseMap<Value, Value> roots;
+  DenseMap<Operation *, bool> failing;
 };
 } // namespace
 
@@ -111,6 +114,48 @@ static bool escapes(Value memref) {
   });
 }
 
+/// Whether `check` is a copy's own, on a size of its destination. An array of
+/// another size never takes an allocation's place.
+bool Search::checksDestination(cf::AssertOp check) const {
+  auto test = check.getArg().getDefiningOp<arith::CmpIOp>();
+  return test && llvm::any_of(test.getOperands(), [&](Value size) {
+           auto dim = size.getDefiningOp<memref::DimOp>();
+           return dim && findInput(dim.getSource()) &&
+                  llvm::any_of(dim.getSource().getUsers(), [&](Operation *op) {
+                    return isa<CopyOp, memref::CopyOp>(op) &&
+                           op->getLoc() == check.getLoc();
+                  });
+         });
+}
+
+/// Whether the program's own logic may end the run in `op`.
+bool Search::mayFail(Operation *op, unsigned depth) {
+  auto failsIn = [&](Operation *user, SymbolRefAttr name) {
+    Operation *callee = symbols.lookupNearestSymbolFrom(user, name);
+    // A recursive call finds this first guess.
+    if (callee && failing.try_emplace(callee, true).second && depth < 16) {
+      bool result = mayFail(callee, depth + 1);
+      failing[callee] = result;
+    }
+    return failing.lookup(callee);
+  };
+  auto fails = [&](Operation *each) {
+    if (auto call = dyn_cast<func::CallOp>(each))
+      return failsIn(call, call.getCalleeAttr());
+    if (auto launch = dyn_cast<gpu::LaunchFuncOp>(each))
+      return failsIn(launch, launch.getKernel());
+    // Those of a schedule come before it writes.
+    if (!isa<cf::AssertOp, DispatchOp>(each) ||
+        each->getParentOfType<FunctionOpInterface>()->hasAttr(kScheduledAttr))
+      return false;
+    auto check = dyn_cast<cf::AssertOp>(each);
+    return !check || !checksDestination(check);
+  };
+  return op
+      ->walk([&](Operation *each) { return WalkResult(failure(fails(each))); })
+      .wasInterrupted();
+}
+
 bool Search::canBeInPlace(Operation *copy, Value allocation, int64_t input) {
   if (allocation.getParentBlock() != copy->getBlock() ||
       llvm::any_of(inputs, [&](auto known) {
@@ -118,11 +163,13 @@ bool Search::canBeInPlace(Operation *copy, Value allocation, int64_t input) {
       }))
     return false;
 
-  bool isCopied = false;
+  bool isUsed = false, isCopied = false;
   auto isHarmless = [&](OpOperand &use) {
     if (!isa<BaseMemRefType>(use.get().getType()))
       return true;
     Value root = getRoot(use.get());
+    isUsed |= root == allocation &&
+              !isa<memref::DimOp, ViewLikeOpInterface>(use.getOwner());
     if (root == allocation)
       return !isCopied || isOnlyRead(use);
     return (root && inputs.lookup_or(root, -1) != input) ||
@@ -136,6 +183,9 @@ bool Search::canBeInPlace(Operation *copy, Value allocation, int64_t input) {
                           return WalkResult(success(llvm::all_of(
                               nested->getOpOperands(), isHarmless)));
                         }).wasInterrupted())
+      return false;
+    // A run that fails before the copy must leave the input as it was.
+    if (isUsed && !isCopied && mayFail(op))
       return false;
   }
   return false;

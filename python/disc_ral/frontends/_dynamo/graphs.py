@@ -15,12 +15,13 @@ from torch._functorch import config
 from torch._functorch.aot_autograd import make_boxed_func
 from torch._guards import tracing as tracing_context
 from torch._subclasses import FakeTensor
+from torch.autograd import forward_ad
 from torch.fx import Graph, GraphModule, Node
 
 from ..._errors import CompileError, CompileWarning
 from ..._program import compile
 from ..._torch_call import torch_function
-from .._torch import resizes
+from .._torch import resizes, table
 from .._torch.graph import place_of
 from . import inference, nodes, segments, tracing, units
 
@@ -128,9 +129,11 @@ class _Splitter:
             result = self.graph.call_function(operator.getitem, (call, index))
             if nodes.value_of(node).dtype == torch.uint8:
                 result = self.graph.call_method("view", (result, torch.uint8))
-            self._made[node] = self._permute(
-                result, segments.invert(segments.order_of(node))
-            )
+            result = self._permute(result, segments.invert(segments.order_of(node)))
+            if result.op == "call_method":
+                # Autograd would forbid some writes to a view.
+                result = self.graph.call_method("detach", (result,))
+            self._made[node] = result
 
     def add(self, node: Node) -> None:
         if self._is_lazy(node) or (nodes.is_item(node) and node.args[0] in self._units):
@@ -185,12 +188,12 @@ def _warn(reasons: Mapping[Node, str], warned: set[Any]) -> None:
         file, line, _ = place_of(node) or ("<torch.compile>", 0, 0)
         if (name, file, line) in warned:
             continue
-        warned.add((name, file, line))
         called = (node.meta.get("source_fn_stack") or [(None, name)])[-1][1]
         called = getattr(called, "__name__", str(called)).removesuffix(".default")
         within = "" if called in name else f", in '{called}',"
         message = f"the op '{name}'{within} runs in PyTorch: {reasons[node]}"
         warnings.warn_explicit(message, CompileWarning, file, line)
+        warned.add((name, file, line))
 
 
 def _compile_graph(
@@ -219,7 +222,7 @@ def _compile_graph(
 
 
 @resizes.kept_whole()
-def compile_module(
+def _compile_module(
     module: Any, examples: Sequence[Any], options: Mapping[str, Any], warned: set[Any]
 ) -> Callable[..., Any]:
     values = [node.meta.get("example_value") for node in module.graph.nodes]
@@ -239,3 +242,20 @@ def compile_module(
             module, examples
         )
     return compiled
+
+
+def compile_module(
+    module: Any, examples: Sequence[Any], options: Mapping[str, Any], warned: set[Any]
+) -> Callable[..., Any]:
+    # PyTorch remembers its decompositions as it first finds them.
+    table.get()
+    compiled = _compile_module(module, examples, options, warned)
+
+    def forward(*arguments: Any) -> Any:
+        if forward_ad._current_level < 0:
+            return compiled(*arguments)
+        message = "in forward-mode differentiation, the whole graph runs in PyTorch"
+        warnings.warn(message, CompileWarning, stacklevel=1)
+        return module(*arguments)
+
+    return forward

@@ -7,6 +7,7 @@ that cannot be lowered is known by itself, and the others are not lost with it.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -151,11 +152,20 @@ def _lower_all(modules: list[Any]) -> list[Unit | str]:
         return [*others[:at], _UNLOWERED, *others[at:]]
 
 
+def _split(x: Any, sizes: list[Any], dim: int = 0) -> list[Any]:
+    """torch-mlir takes only constant sizes."""
+    bounds = pairwise(accumulate(sizes, initial=0))
+    return [aten.slice.Tensor(x, dim, start, end) for start, end in bounds]
+
+
 def lower(ops: Iterable[Node]) -> dict[Node, Unit | str]:
     """Gives each op its unit, or the reason why it has none."""
     # The weights are not known, so they may not be finite.
     convolve = on_reals(layers.convolve_without_zeros)
-    rules = table.get() | {aten.convolution.default: convolve}
+    rules = table.get() | {
+        aten.convolution.default: convolve,
+        aten.split_with_sizes.default: _split,
+    }
     keys: dict[Node, Any] = {}
     traced: dict[Any, Any] = {}
     known: dict[Any, Unit | str] = {}

@@ -143,3 +143,25 @@ func.func @source_changes(%x: f32, %out: memref<f32>) {
   memref.dealloc %buffer : memref<f32>
   return
 }
+
+func.func @fails_before_the_copy(%x: f32, %holds: i1, %out: memref<f32>) {
+  %buffer = memref.alloc() : memref<f32>
+  memref.store %x, %buffer[] : memref<f32>
+  cf.assert %holds, "rejected"
+  memref.copy %buffer, %out : memref<f32> to memref<f32>
+  memref.dealloc %buffer : memref<f32>
+  return
+}
+
+func.func @kernel_fails(%x: f32, %holds: i1, %out: memref<f32>) {
+  %one = arith.constant 1 : index
+  %buffer = memref.alloc() : memref<f32>
+  gpu.launch blocks(%i, %j, %k) in (%a = %one, %b = %one, %c = %one) threads(%l, %m, %n) in (%d = %one, %e = %one, %f = %one) {
+    memref.store %x, %buffer[] : memref<f32>
+    cf.assert %holds, "rejected"
+    gpu.terminator
+  }
+  memref.copy %buffer, %out : memref<f32> to memref<f32>
+  memref.dealloc %buffer : memref<f32>
+  return
+}

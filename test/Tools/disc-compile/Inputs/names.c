@@ -1,7 +1,9 @@
 // Calls each form of a function of names.mlir. It is C and C++ alike.
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #ifndef __cplusplus
 #include <complex.h>
 #endif

@@ -23,3 +23,7 @@ func.func @words(%int: i8, %int_: i8, %class: i8, %execution: i8, %memcpy: i8, %
                  %q: i8 {disc_ral.name = "clash"}, %clash: i8) -> i8 {
   return %in : i8
 }
+
+func.func @posix(%st_mtime: i8, %si_pid: i8, %sa_handler: i8) {
+  return
+}
