@@ -25,7 +25,12 @@ func.func @double_tensor(%x: tensor<?xf32>, %out: tensor<?xf32>) -> tensor<?xf32
 // The caller may pass one array for both.
 func.func @reverse(%in: memref<8xf32>, %out: memref<8xf32>) {
   %x = bufferization.to_tensor %in restrict : memref<8xf32> to tensor<8xf32>
-  %reversed = tosa.reverse %x {axis = 0 : i32} : (tensor<8xf32>) -> tensor<8xf32>
+  %empty = tensor.empty() : tensor<8xf32>
+  %reversed = linalg.generic {indexing_maps = [affine_map<(i) -> (7 - i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<8xf32>) outs(%empty : tensor<8xf32>) {
+  ^bb0(%element: f32, %unused: f32):
+    linalg.yield %element : f32
+  } -> tensor<8xf32>
   bufferization.materialize_in_destination %reversed in writable %out : (tensor<8xf32>, memref<8xf32>) -> ()
   return
 }

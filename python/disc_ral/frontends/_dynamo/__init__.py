@@ -1,5 +1,6 @@
 """The backend of `torch.compile`, which finds it through an entry point."""
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -34,9 +35,16 @@ class _Backend:
             given.get("target")
         )
         _require("torch", "torch_mlir")
-        from . import graphs
+        # With a framework loaded, each full collection takes half a second.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            from . import graphs
 
-        return graphs.compile_module(module, examples, given, self._warned)
+            return graphs.compile_module(module, examples, given, self._warned)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 backend = _Backend()
