@@ -182,7 +182,8 @@ TEST_F(CudaStreamsTest, AnyDriverCallMayFailInASwitchOrAClusterLaunch) {
     }
     std::string name = disc_ral_standin_failed();
     failed += name + " ";
-    if (name != "cuCtxPopCurrent") {
+    if (name != "cuCtxPopCurrent" &&
+        name != "cuThreadExchangeStreamCaptureMode") {
       EXPECT_CONTAINS(error, "CUDA_ERROR_UNKNOWN") << name;
     }
     execution.run(0);

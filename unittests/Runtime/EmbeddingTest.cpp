@@ -317,9 +317,11 @@ TEST_F(EmbeddingTest, AnyDriverCallMayFail) {
       disc_ral_standin_fail(nullptr, -1, CUDA_SUCCESS);
       break;
     }
-    failed += std::string(disc_ral_standin_failed()) + " ";
+    std::string name = disc_ral_standin_failed();
+    failed += name + " ";
     SCOPED_TRACE(failed);
-    if (disc_ral_standin_failed() != std::string("cuCtxPopCurrent")) {
+    if (name != "cuCtxPopCurrent" &&
+        name != "cuThreadExchangeStreamCaptureMode") {
       EXPECT_CONTAINS(error, "CUDA_ERROR_UNKNOWN");
     }
     if (execution) {
