@@ -52,8 +52,8 @@ def test_crash_names_the_op(crash_on_tanh):
 
 
 def test_endless_lowering_is_ended(monkeypatch):
-    def spin(model):
-        while "tanh" in model.module.get_asm():
+    def spin(module):
+        while "tanh" in module.get_asm():
             pass
 
     monkeypatch.setattr(linalg, "lower", spin)
