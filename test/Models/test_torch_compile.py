@@ -181,11 +181,11 @@ def test_resizes_pick_the_pixels_of_eager_mode(gradient):
 
 
 def test_empty_results_keep_their_other_sizes():
-    def function(x):
-        return x.exp().repeat(0, 2, 3), x[:0].sum(0)
+    def function(x, count):
+        return x.exp().repeat(count, 2, 3), x[:0].sum(0)
 
     x = torch.randn(3, 2)
-    close(compile(function, dynamic=True)(x), function(x))
+    close(compile(function, dynamic=True)(x, 0), function(x, 0))
 
 
 def test_chunks_of_a_dynamic_axis():

@@ -58,10 +58,13 @@ static LogicalResult showSass(const PtxJob &job, const CudaToolkit &toolkit,
 /// ptxas may spill a little to fit one more block on a multiprocessor, for
 /// which a schedule's kernel seldom has the shared memory. This tells it to aim
 /// lower, unless that has been done or cannot help.
-static bool allowMoreRegisters(PtxJob &job) {
-  const CodeReport &kernel = job.kernels.front();
-  StringRef directive = "\n.maxntid ",
-            rest = StringRef(job.ptx).split(directive).second;
+static bool allowMoreRegisters(PtxJob &job, const CodeReport &kernel) {
+  // Up to the kernel's body.
+  StringRef head = StringRef(job.ptx)
+                       .split((".entry " + Twine(kernel.symbol) + "(").str())
+                       .second.split('{')
+                       .first;
+  StringRef rest = head.split("\n.maxntid ").second;
   int64_t threads = 0, registers = kernel.figures.lookup("registers");
   if (kernel.figures.lookup("spill_store_bytes") == 0 ||
       rest.contains(".minnctapersm") || rest.consumeInteger(10, threads))
@@ -106,7 +109,10 @@ LogicalResult disc_ral::assemble(PtxJob &job, const CudaToolkit &toolkit,
              << " bytes of private memory, over the limit of "
              << kMaxStackBytes;
   }
-  if (job.isScheduled && allowMoreRegisters(job))
+  if (job.isScheduled &&
+      llvm::count_if(job.kernels, [&](const CodeReport &kernel) {
+        return allowMoreRegisters(job, kernel);
+      }))
     return assemble(job, toolkit, observer, objects);
   recordStackFrames(job.records, *log);
 

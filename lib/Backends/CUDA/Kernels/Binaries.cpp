@@ -94,7 +94,9 @@ static LogicalResult addJobs(const CudaModule &kernels,
     return failure();
 
   bool isScheduled =
-      launched->size() == 1 && launched->front().first->hasAttr(kScheduledAttr);
+      !launched->empty() && llvm::all_of(*launched, [](const auto &each) {
+        return each.first->hasAttr(kScheduledAttr);
+      });
   addSourceLines(module);
   for (NVVM::NVVMTargetAttr target : *targets) {
     StringRef chip = target.getChip();

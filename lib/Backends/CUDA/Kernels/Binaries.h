@@ -22,7 +22,7 @@ struct PtxJob {
   SmallVector<KernelOp, 0> records;
   /// The oldest PTX that will do, where LLVM does not see the need.
   unsigned minVersion = 0;
-  /// Whether a schedule has written its kernel. Assembling may then change its
+  /// Whether a schedule has written its kernels. Assembling may then change its
   /// PTX, so an observer sees that last.
   bool isScheduled = false;
   std::string ptx = "";

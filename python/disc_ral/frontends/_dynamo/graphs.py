@@ -167,7 +167,7 @@ def _tidy(graph: Graph) -> None:
 
 def _is_op(node: Node) -> bool:
     """Whether it computes on tensors. Empty results need only their shapes."""
-    is_empty = [0 in map(nodes.identify, x.shape) for x in nodes.tensors_of(node)]
+    is_empty = [0 in map(nodes.example, x.shape) for x in nodes.tensors_of(node)]
     return (
         node.op == "call_function"
         and not nodes.is_item(node)

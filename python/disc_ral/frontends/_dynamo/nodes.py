@@ -33,6 +33,11 @@ def identify(number: Any) -> Any:
     return number.node.expr if hasattr(number, "node") else number
 
 
+def example(number: Any) -> Any:
+    """Its value in the call that is being compiled, or None if that is not known."""
+    return number.node.hint if hasattr(number, "node") else number
+
+
 def is_number(node: Node) -> bool:
     return isinstance(value_of(node), _NUMBERS)
 
@@ -67,7 +72,7 @@ def find_order(tensor: Any) -> list[int] | None:
     order = list(range(tensor.ndim))
     if is_contiguous_or_false(tensor):
         return order
-    strides = [getattr(getattr(s, "node", None), "hint", s) for s in tensor.stride()]
+    strides = [*map(example, tensor.stride())]
     if None in strides:
         return None
     order.sort(key=lambda axis: -strides[axis])
